@@ -1,0 +1,86 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+const TESTS = ['**/*.test.ts', '**/fixtures/**'];
+
+/** Which of our packages each workspace may import, always by its entry point. */
+const MAY_IMPORT = {
+  'packages/protocol': [],
+  'packages/journal': [],
+  'packages/runtime': ['journal'],
+  'packages/actors': ['protocol', 'runtime'],
+  'packages/node': ['protocol', 'journal', 'runtime', 'actors'],
+  'packages/server': ['protocol', 'node'],
+  'packages/client': ['protocol'],
+  'apps/cli': ['protocol', 'node', 'server', 'client'],
+  'apps/inspector': ['protocol', 'client'],
+  'apps/ledger': [],
+  'apps/bench': ['protocol', 'journal', 'runtime', 'actors', 'node', 'server', 'client'],
+  'apps/simulator': ['protocol', 'journal', 'runtime', 'actors', 'node'],
+};
+
+const WITHOUT_IO = ['packages/protocol', 'packages/actors', 'packages/client'];
+const INJECTED = 'Machines get time, randomness and I/O through their ports, so a simulator can own them.';
+
+function boundary(workspace, allowed) {
+  const patterns = [
+    {
+      regex: `^@pawl/(?!(${allowed.join('|')})$)`,
+      message: `${workspace} may import: ${allowed.join(', ') || 'none of our packages'}.`,
+    },
+    { regex: '^(\\.\\./)+(packages/|apps/)?[a-z]+/src/', message: 'Import a package by its entry point.' },
+  ];
+  if (WITHOUT_IO.includes(workspace))
+    patterns.push({ regex: '^node:', message: `${workspace} does no I/O.` });
+  return {
+    files: [`${workspace}/src/**`],
+    ignores: TESTS,
+    rules: { 'no-restricted-imports': ['error', { patterns }] },
+  };
+}
+
+export default defineConfig(
+  { ignores: ['**/dist/', '**/.turbo/', 'coverage/'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['**/*.{ts,tsx}'], extends: [tseslint.configs.strict] },
+  {
+    files: ['**/*.{ts,tsx}'],
+    ignores: TESTS,
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-floating-promises': 'error',
+      '@typescript-eslint/no-misused-promises': 'error',
+      '@typescript-eslint/no-unsafe-argument': 'error',
+      '@typescript-eslint/no-unsafe-assignment': 'error',
+      '@typescript-eslint/no-unsafe-call': 'error',
+      '@typescript-eslint/no-unsafe-member-access': 'error',
+      '@typescript-eslint/no-unsafe-return': 'error',
+    },
+  },
+  Object.entries(MAY_IMPORT).map(([workspace, allowed]) => boundary(workspace, allowed)),
+  {
+    files: ['packages/actors/src/**'],
+    ignores: TESTS,
+    rules: {
+      'no-restricted-globals': [
+        'error',
+        ...[
+          'Date',
+          'performance',
+          'setTimeout',
+          'setInterval',
+          'setImmediate',
+          'fetch',
+          'process',
+          'console',
+          'crypto',
+        ].map((name) => ({ name, message: INJECTED })),
+      ],
+      'no-restricted-properties': ['error', { object: 'Math', property: 'random', message: INJECTED }],
+    },
+  },
+);

@@ -1,0 +1,25 @@
+import type { Config } from 'jest';
+
+const shared: Config = {
+  testEnvironment: 'node',
+  transform: { '^.+\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2022' }, module: { type: 'commonjs' } }] },
+  moduleNameMapper: { '^pawl$': '<rootDir>/src/index.ts', '^pawl/(client|testing)$': '<rootDir>/src/$1.ts' },
+  setupFilesAfterEnv: ['<rootDir>/test/support/after-each.ts'],
+};
+
+const config: Config = {
+  testTimeout: 60_000,
+  maxWorkers: 2,
+  projects: [
+    {
+      ...shared,
+      displayName: 'unit',
+      testMatch: ['<rootDir>/**/*.test.ts'],
+      testPathIgnorePatterns: ['/node_modules/', '\\.system\\.test\\.ts$'],
+    },
+    // These need more than Node: strace, Chromium, etcd, a package registry.
+    { ...shared, displayName: 'system', testMatch: ['<rootDir>/**/*.system.test.ts'] },
+  ],
+};
+
+export default config;
