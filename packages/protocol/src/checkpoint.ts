@@ -1,0 +1,26 @@
+// https://c2sp.org/tlog-checkpoint
+import { HASH_BYTES } from './digest';
+import { fromHex, parseBase64, parseCount, toBase64, toHex } from './encoding';
+import { mustHold } from './errors';
+import type { Signer, Verifier } from './keys';
+import type { TreeHead } from './merkle/verify';
+import { signNote, verifyNote } from './note';
+
+export interface Checkpoint extends TreeHead {
+  readonly origin: string;
+}
+
+export function signCheckpoint({ origin, size, root }: Checkpoint, signer: Signer): string {
+  return signNote(`${origin}\n${size}\n${toBase64(fromHex(root))}\n`, origin, signer);
+}
+
+export function verifyCheckpoint(note: string, key: Verifier): Checkpoint {
+  const [origin, sizeText = '', rootText, ...extensions] = verifyNote(note, key).slice(0, -1).split('\n');
+  const size = parseCount(sizeText);
+  const root = parseBase64(rootText);
+  mustHold(origin === key.origin, `the checkpoint is of ${origin}, not of ${key.origin}`);
+  mustHold(size !== undefined, 'line 2 of the checkpoint is not a size');
+  mustHold(root?.length === HASH_BYTES, 'line 3 of the checkpoint is not a hash');
+  mustHold(!extensions.includes(''), 'the checkpoint has an empty line');
+  return { origin, size, root: toHex(root) };
+}

@@ -1,0 +1,42 @@
+export * from './wire/blocks';
+export * from './wire/json';
+export * from './wire/status';
+export * from './wire/txs';
+
+export * from './schemas/blocks';
+export * from './schemas/scalars';
+export * from './schemas/status';
+export * from './schemas/txs';
+
+export * from './canonical-json';
+export { HASH_BYTES, hashAt, hashCount, sha256, sha256Hex } from './digest';
+export {
+  fromBase64,
+  fromHex,
+  isCount,
+  isHash,
+  parseBase64,
+  parseCount,
+  toBase64,
+  toHex,
+  toUtf8,
+} from './encoding';
+export * from './errors';
+export * from './frames';
+export * from './ids';
+export * from './limits';
+export * from './placement';
+export * from './printable';
+
+export * from './merkle/frontier';
+export { EMPTY_ROOT, leafHash, leafHashes, merkleRoot } from './merkle/nodes';
+export * from './merkle/prove';
+export * from './merkle/tiles';
+export * from './merkle/verify';
+
+export * from './batch';
+export * from './block';
+export * from './checkpoint';
+export * from './keys';
+export * from './note';
+export * from './tlog-proof';

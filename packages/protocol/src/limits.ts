@@ -1,0 +1,8 @@
+/** The most that one submit request may hold. */
+export const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
+export const MAX_REQUEST_TXS = 10_000;
+
+/** The highest `maxTxBytes` that a chain can be given. */
+export const MAX_TX_BYTES = 1024 * 1024;
+
+export const DEFAULT_WAIT_MS = 30_000;

@@ -1,0 +1,56 @@
+// The hashes of RFC 6962, section 2.1. Sizes may pass 2^32, so this folder divides where others shift.
+import { copyHash, digest, digestToHex, HASH_BYTES, hashCount, writeDigest, type Digest } from '../digest';
+
+const leaf = new Uint8Array(1 + HASH_BYTES);
+const parent = new Uint8Array(1 + 2 * HASH_BYTES).fill(1, 0, 1);
+
+export const EMPTY_ROOT = digestToHex(digest(''));
+
+export function idLeafDigest(packedIds: Uint8Array, position: number): Digest {
+  copyHash(packedIds, position * HASH_BYTES, leaf, 1);
+  return digest(leaf);
+}
+
+export function parentDigest(left: Digest, right: Digest): Digest {
+  writeDigest(left, parent, 1);
+  writeDigest(right, parent, 1 + HASH_BYTES);
+  return digest(parent);
+}
+
+function leafDigest(entry: Uint8Array | string): Digest {
+  if (typeof entry === 'string') return digest(`\0${entry}`);
+  const prefixed = new Uint8Array(1 + entry.length);
+  prefixed.set(entry, 1);
+  return digest(prefixed);
+}
+
+/** The leaf hash of any entry. A string counts as its UTF-8. */
+export function leafHash(entry: Uint8Array | string): string {
+  return digestToHex(leafDigest(entry));
+}
+
+/** The leaf hash of each id, packed: the contents of a tile of level 0. */
+export function leafHashes(packedIds: Uint8Array): Uint8Array {
+  const hashes = new Uint8Array(packedIds.length);
+  for (let i = 0, count = hashCount(packedIds); i < count; i++)
+    writeDigest(idLeafDigest(packedIds, i), hashes, i * HASH_BYTES);
+  return hashes;
+}
+
+/** The root over entries of any length. A string counts as its UTF-8. */
+export function merkleRoot(entries: readonly (Uint8Array | string)[]): string {
+  return entries.length === 0 ? EMPTY_ROOT : digestToHex(rootOfRow(entries.map(leafDigest)));
+}
+
+/** The root over one or more nodes of equal height. */
+export function rootOfRow(row: readonly Digest[]): Digest {
+  if (row.length <= 1) return joinPeaks(row);
+  const above: Digest[] = [];
+  for (let i = 0; i < row.length; i += 2) above.push(joinPeaks(row.slice(i, i + 2)));
+  return rootOfRow(above);
+}
+
+/** The root over one or more complete subtrees, the largest first. */
+export function joinPeaks(peaks: readonly Digest[]): Digest {
+  return peaks.reduceRight((right, left) => parentDigest(left, right));
+}
