@@ -31,8 +31,13 @@ await Promise.all([
       cli: 'apps/cli/src/main.ts',
       index: 'src/index.ts',
       testing: 'src/testing.ts',
-      'app-worker': 'packages/node/src/app/worker.ts',
     }),
+  }),
+  // On its own, so that a worker starts without loading the rest of the node.
+  build({
+    ...shared,
+    platform: 'node',
+    entryPoints: present({ 'app-worker': 'packages/node/src/app/worker.ts' }),
   }),
   build({ ...shared, platform: 'browser', entryPoints: present({ client: 'src/client.ts' }) }),
 ]);
