@@ -1,0 +1,53 @@
+export interface AppIdentity {
+  readonly name: string;
+  readonly version: string;
+}
+
+/** What prepares the state for an app: `genesis` on a chain that never had one, `migrate` after another. */
+export type Setup = { readonly hook: 'genesis' } | { readonly hook: 'migrate'; readonly from: string };
+
+export interface BlockContext {
+  readonly number: number;
+  readonly timestamp: number;
+}
+
+/** Consecutive transactions to execute in one block. */
+export interface AppRun {
+  readonly block: BlockContext;
+  /** The index of the first transaction. */
+  readonly start: number;
+  readonly frames: Uint8Array;
+  readonly firstLogIndex: number;
+  readonly gasLeft: number;
+  readonly maxGas: number;
+  /** The run ends with the transaction that takes its results to this size. */
+  readonly maxResultBytes: number;
+  /** Writes of a setup hook, which will be journaled together with this run's results. */
+  readonly setupWrites: Uint8Array | null;
+}
+
+/** Why the transaction after the last result has none. */
+export type RunStop =
+  | { readonly kind: 'done' }
+  | { readonly kind: 'out_of_block_gas' }
+  | { readonly kind: 'stalled'; readonly detail: string };
+
+export interface RunOutcome {
+  /** For a prefix of the run, in the format of `results.ts`. */
+  readonly results: Uint8Array;
+  readonly stop: RunStop;
+}
+
+/**
+ * All that the block-producer knows of an app. It makes one call at a time, and journals a run's results
+ * before it makes the next. A run that does not start where the last one ended disowns that one.
+ */
+export interface AppPort {
+  readonly identity: AppIdentity;
+  /** Resolves with the hook's writes, which take effect only once they are journaled. Rejects if it fails. */
+  setUp(setup: Setup, block: BlockContext): Promise<Uint8Array>;
+  execute(run: AppRun): Promise<RunOutcome>;
+}
+
+/** The largest `maxResultBytes`. */
+export const MAX_RUN_RESULT_BYTES = 4 * 1024 * 1024;

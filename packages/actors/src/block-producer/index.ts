@@ -1,0 +1,2 @@
+export * from './app-port';
+export * from './results';

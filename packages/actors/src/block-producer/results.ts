@@ -1,0 +1,84 @@
+/**
+ * Results as the journal holds them: UTF-8, a line for each transaction, with tabs between its fields.
+ *
+ *     receipt <tab> reason <tab> key <tab> value <tab> key <tab> value ...
+ *
+ * Every field is canonical JSON, which has no raw tab or line feed. The receipt lacks its `reason`, so it is
+ * the very text that `receiptsRoot` hashes. A value of null deletes. A setup hook's writes are the pairs alone.
+ */
+import type { Receipt } from '@pawl/protocol';
+
+/** A key and its new value as canonical JSON. */
+export type Write = readonly [key: string, json: string];
+
+export const DELETED = 'null';
+
+export interface ResultFields {
+  readonly index: number;
+  readonly id: string;
+  readonly code: Receipt['code'];
+  readonly reason: string | null;
+  readonly gasUsed: number;
+  readonly outputJson: string;
+  readonly logsJson: readonly string[];
+  readonly consumedJson: readonly string[];
+  readonly writes: Iterable<Write>;
+}
+
+export interface StoredResult {
+  readonly receiptJson: string;
+  readonly reasonJson: string;
+  readonly writes: readonly Write[];
+}
+
+const decoder = new TextDecoder();
+
+export function formatWrites(writes: Iterable<Write>): string {
+  let text = '';
+  for (const [key, json] of writes) text += `\t${JSON.stringify(key)}\t${json}`;
+  return text;
+}
+
+export function formatResult(result: ResultFields): string {
+  const { code } = result;
+  return (
+    `{"code":${code === null ? 'null' : `"${code}"`},"consumed":[${result.consumedJson.join()}],` +
+    `"gasUsed":${result.gasUsed},"id":"${result.id}","index":${result.index},"logs":[${result.logsJson.join()}],` +
+    `"outcome":"${code === null ? 'succeeded' : 'reverted'}","output":${result.outputJson}}` +
+    `\t${JSON.stringify(result.reason)}${formatWrites(result.writes)}\n`
+  );
+}
+
+export function parseWrites(bytes: Uint8Array): Write[] {
+  return pairUp(decoder.decode(bytes).split('\t'), 1);
+}
+
+export function parseResults(bytes: Uint8Array): StoredResult[] {
+  const lines = decoder.decode(bytes).split('\n');
+  if (lines.pop() !== '') throw new Error('The last result is cut short');
+  return lines.map((line) => {
+    const fields = line.split('\t');
+    const [receiptJson, reasonJson] = fields;
+    if (!receiptJson || !reasonJson) throw new Error('A result lacks its receipt or its reason');
+    return { receiptJson, reasonJson, writes: pairUp(fields, 2) };
+  });
+}
+
+export function receiptOf(result: StoredResult): Receipt {
+  const { index, id, outcome, code, output, gasUsed, logs, consumed } = JSON.parse(
+    result.receiptJson,
+  ) as Receipt;
+  const reason = JSON.parse(result.reasonJson) as string | null;
+  return { index, id, outcome, code, reason, output, gasUsed, logs, consumed };
+}
+
+function pairUp(fields: readonly string[], first: number): Write[] {
+  const writes: Write[] = [];
+  for (let at = first; at < fields.length; at += 2) {
+    const keyJson = fields[at];
+    const json = fields[at + 1];
+    if (!keyJson || !json) throw new Error('A write lacks its key or its value');
+    writes.push([JSON.parse(keyJson) as string, json]);
+  }
+  return writes;
+}

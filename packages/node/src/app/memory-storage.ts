@@ -1,0 +1,25 @@
+import { DELETED, type Write } from '@pawl/actors';
+import { inListingOrder, isInRange, type AppStorage, type StatePage, type StateRange } from './app-storage';
+
+/** App state in a map, for tests. */
+export class MemoryStorage implements AppStorage {
+  private readonly entries = new Map<string, string>();
+
+  constructor(readonly readLog: AppStorage['readLog']) {}
+
+  apply(writes: Iterable<Write>): void {
+    for (const [key, json] of writes) {
+      if (json === DELETED) this.entries.delete(key);
+      else this.entries.set(key, json);
+    }
+  }
+
+  async get(key: string): Promise<string> {
+    return this.entries.get(key) ?? DELETED;
+  }
+
+  async list(range: StateRange): Promise<StatePage> {
+    const all = [...this.entries].filter(([key]) => isInRange(key, range)).sort(inListingOrder(range));
+    return { entries: all.slice(0, range.limit), more: all.length > range.limit };
+  }
+}

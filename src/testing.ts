@@ -1,0 +1,1 @@
+export { testApp, type TestAppOptions, type TestChain } from '@pawl/node';
