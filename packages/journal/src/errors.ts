@@ -1,0 +1,38 @@
+/** Stored data is not what was written. Trying again cannot help, so nothing does. */
+export class DamageError extends Error {
+  override readonly name = 'DamageError';
+
+  constructor(
+    readonly problem: string,
+    readonly remedy: string = REPAIR,
+    options?: ErrorOptions,
+  ) {
+    super(`${problem}. ${remedy}.`, options);
+  }
+}
+
+/** The data directory cannot be used as asked, though nothing in it is damaged. */
+export class DirectoryError extends Error {
+  override readonly name = 'DirectoryError';
+}
+
+/** A write or sync failed, so what is on disk is unknown until the journal is opened again. */
+export class CommitError extends Error {
+  override readonly name = 'CommitError';
+
+  constructor(cause: unknown) {
+    super(
+      `The journal could not be written: ${rootMessage(cause)}. Nothing unwritten was acknowledged. ` +
+        'Fix the disk, then start again.',
+      { cause },
+    );
+  }
+}
+
+const REPAIR = 'Restore a backup, or run `pawl replay --repair` on the data directory';
+
+/** The message of the innermost cause, which is the one that names the file and the errno. */
+export function rootMessage(error: unknown): string {
+  const { cause, message } = Object(error) as Partial<Error>;
+  return cause === undefined ? (message ?? String(error)) : rootMessage(cause);
+}

@@ -1,0 +1,218 @@
+import { CommitError, DamageError } from './errors';
+import type { HighWater } from './high-water';
+import type { Store, StoreSnapshot, Write } from './store';
+import { lastOffsetOf, putStream, readStreams, type Streams, type StreamTotals } from './streams';
+import { eventKey, View, type JournalRecord } from './view';
+
+/** What a journal is kept on: a data directory, or a simulation of one. */
+export interface Storage {
+  readonly store: Store;
+  /** Null where the storage is read-only. */
+  readonly highWater: HighWater | null;
+  close(): Promise<void>;
+}
+
+/** Records and other writes that become durable together or not at all. */
+export interface Append {
+  readonly records: readonly JournalRecord[];
+  readonly writes: readonly Write[];
+  /** It holds a signature, so the high-water mark must be on disk before anyone can read it. */
+  readonly signed?: boolean;
+}
+
+export interface CommitReport {
+  readonly records: readonly JournalRecord[];
+  readonly bytes: number;
+}
+
+export interface JournalOptions {
+  /** Wraps each commit: to time it, or to store it elsewhere first. A rejection stops the journal. */
+  readonly aroundCommit?: (report: CommitReport, commit: () => Promise<void>) => Promise<void>;
+}
+
+/** Everything appended while the previous commit was in flight. */
+class Group {
+  readonly records: JournalRecord[] = [];
+  readonly writes: Write[] = [];
+  readonly callbacks: (() => void)[] = [];
+  signed = false;
+}
+
+interface Lease {
+  readonly view: View;
+  readonly snapshot: StoreSnapshot;
+  holders: number;
+}
+
+/** An append-only log with one writer, group commit, and reads that show only what is durable. */
+export class Journal {
+  private lastHandedOut: number;
+  private waiting: Group | null = null;
+  private inFlight: Group | null = null;
+  private draining: Promise<void> | null = null;
+  private failure: Error | null = null;
+  private closed = false;
+  private readonly failureListeners = new Set<(error: Error) => void>();
+
+  private constructor(
+    private readonly storage: Storage,
+    private readonly options: JournalOptions,
+    private lease: Lease,
+  ) {
+    this.lastHandedOut = lease.view.offset;
+  }
+
+  static async open(storage: Storage, options: JournalOptions = {}): Promise<Journal> {
+    const snapshot = storage.store.snapshot();
+    const lease = leaseOf(snapshot, await readStreams(snapshot));
+    // Recovery may have found a commit, with a signature, that the mark never heard of.
+    storage.highWater?.write(lease.view.offset);
+    await storage.highWater?.sync();
+    return new Journal(storage, options, lease);
+  }
+
+  /** The high watermark: the last offset handed out. */
+  get high(): number {
+    return this.lastHandedOut;
+  }
+
+  /** The low watermark: the last offset that is durable. */
+  get low(): number {
+    return this.lease.view.offset;
+  }
+
+  /** Durable totals of every stream. */
+  get streams(): Streams {
+    return this.lease.view.streams;
+  }
+
+  /** Takes records numbered on from `high`. All that is appended in one synchronous stretch shares a commit. */
+  append({ records, writes, signed = false }: Append): void {
+    if (this.failure) throw this.failure;
+    if (this.closed || !this.storage.highWater) throw new Error('The journal is not open for writing');
+    if (records.some(({ offset }, i) => offset !== this.high + 1 + i)) {
+      throw new Error(`Records must be numbered on from offset ${this.high}`);
+    }
+    this.draining ??= Promise.resolve().then(() => this.drain());
+    const group = (this.waiting ??= new Group());
+    for (const record of records) group.records.push(record);
+    for (const write of writes) group.writes.push(write);
+    group.signed ||= signed;
+    this.lastHandedOut += records.length;
+  }
+
+  /**
+   * Calls back, never synchronously, once `offset` is durable, and never if its commit fails. Callbacks for
+   * rising offsets run in the order given. They must not throw.
+   */
+  onDurable(offset: number, callback: () => void): void {
+    if (offset <= this.low) return queueMicrotask(callback);
+    const inFlightTo = this.low + (this.inFlight?.records.length ?? 0);
+    (offset <= inFlightTo ? this.inFlight : this.waiting)?.callbacks.push(callback);
+  }
+
+  /** Resolves once all that was appended so far is durable. */
+  settled(): Promise<void> {
+    const group = this.waiting ?? this.inFlight;
+    if (this.failure) return Promise.reject(this.failure);
+    if (!group) return Promise.resolve();
+    return new Promise((resolve, reject) => {
+      const stopListening = this.onFailure(reject);
+      group.callbacks.push(stopListening, resolve);
+    });
+  }
+
+  /** Lends the durable view, as it is at the call, until `use` settles. Damage that it meets stops the journal. */
+  async read<T>(use: (view: View) => Promise<T>): Promise<T> {
+    if (this.closed) throw new Error('The journal is closed');
+    const { lease } = this;
+    lease.holders++;
+    try {
+      return await use(lease.view);
+    } catch (error) {
+      if (error instanceof DamageError) this.fail(error);
+      throw error;
+    } finally {
+      release(lease);
+    }
+  }
+
+  /** Returns the function that stops listening. */
+  onFailure(listener: (error: Error) => void): () => void {
+    this.failureListeners.add(listener);
+    return () => void this.failureListeners.delete(listener);
+  }
+
+  /** Stops the journal for good: nothing more becomes durable. */
+  fail(error: Error): void {
+    if (this.failure) return;
+    this.failure = error;
+    for (const listener of this.failureListeners) listener(error);
+  }
+
+  /** Commits what is waiting, then closes the storage. */
+  async close(): Promise<void> {
+    if (this.closed) return;
+    this.closed = true;
+    await this.draining;
+    release(this.lease);
+    await this.storage.close();
+  }
+
+  private async drain(): Promise<void> {
+    while (this.waiting && !this.failure) {
+      const group = (this.inFlight = this.waiting);
+      this.waiting = null;
+      await this.commit(group);
+    }
+    this.draining = null;
+  }
+
+  private async commit(group: Group): Promise<void> {
+    const { records, writes } = group;
+    const streams = new Map(this.streams);
+    const grown = new Map<string, StreamTotals>();
+    let bytes = 0;
+    for (const { stream, offset, payload } of records) {
+      const totals = { lastOffset: offset, bytes: (streams.get(stream)?.bytes ?? 0) + payload.length };
+      streams.set(stream, totals);
+      grown.set(stream, totals);
+      writes.push({ kind: 'put', key: eventKey(stream, offset), value: payload });
+      bytes += payload.length;
+    }
+    for (const [stream, totals] of grown) writes.push(putStream(stream, totals));
+
+    const store = (): Promise<void> => this.store(group);
+    try {
+      await (this.options.aroundCommit?.({ records, bytes }, store) ?? store());
+    } catch (error) {
+      return this.fail(error as Error);
+    }
+    if (this.failure) return;
+
+    // No write is in flight at this instant, so the snapshot holds exactly what is durable.
+    release(this.lease);
+    this.lease = leaseOf(this.storage.store.snapshot(), streams);
+    this.inFlight = null;
+    for (const callback of group.callbacks) callback();
+  }
+
+  private async store({ records, writes, signed }: Group): Promise<void> {
+    const { store, highWater } = this.storage;
+    try {
+      await store.commit(writes);
+      highWater?.write(this.low + records.length);
+      if (signed) await highWater?.sync();
+    } catch (error) {
+      throw new CommitError(error);
+    }
+  }
+}
+
+function leaseOf(snapshot: StoreSnapshot, streams: Streams): Lease {
+  return { view: new View(snapshot, lastOffsetOf(streams), streams), snapshot, holders: 1 };
+}
+
+function release(lease: Lease): void {
+  if (--lease.holders === 0) lease.snapshot.release();
+}

@@ -1,0 +1,51 @@
+import type { KeyRange } from './store';
+
+/** A number takes 8 big-endian bytes, a name its UTF-8 and a zero byte, and bytes stand as they are. */
+export type KeyPart = number | string | Uint8Array;
+
+/** The first byte of every key. Part of the disk format. */
+export const Space = {
+  streams: Uint8Array.of(0x01),
+  events: Uint8Array.of(0x02),
+  snapshots: Uint8Array.of(0x10),
+  projections: Uint8Array.of(0x11),
+} as const;
+
+export const NUMBER_BYTES = 8;
+const WORD = 2 ** 32;
+
+export function writeNumber(target: Buffer, value: number, at: number): void {
+  target.writeUInt32BE(Math.floor(value / WORD), at);
+  target.writeUInt32BE(value >>> 0, at + 4);
+}
+
+/** Reads the number at `at`: by default, the one that ends the buffer. */
+export function readNumber(source: Buffer, at: number = source.length - NUMBER_BYTES): number {
+  return source.readUInt32BE(at) * WORD + source.readUInt32BE(at + 4);
+}
+
+/** Joins parts into bytes that sort as the parts do. */
+export function pack(...parts: readonly KeyPart[]): Buffer {
+  const packed = Buffer.allocUnsafe(parts.reduce<number>((bytes, part) => bytes + widthOf(part), 0));
+  let at = 0;
+  for (const part of parts) {
+    if (typeof part === 'number') writeNumber(packed, part, at);
+    else if (typeof part === 'string') packed[at + packed.write(part, at)] = 0;
+    else packed.set(part, at);
+    at += widthOf(part);
+  }
+  return packed;
+}
+
+function widthOf(part: KeyPart): number {
+  if (typeof part === 'number') return NUMBER_BYTES;
+  return typeof part === 'string' ? Buffer.byteLength(part) + 1 : part.length;
+}
+
+/** All keys that begin with `prefix`, which must hold a byte below 0xff. */
+export function under(prefix: Uint8Array): KeyRange {
+  const last = prefix.findLastIndex((byte) => byte < 0xff);
+  const end = Buffer.from(prefix.subarray(0, last + 1));
+  end.writeUInt8(end.readUInt8(last) + 1, last);
+  return { start: prefix, end };
+}
