@@ -1,0 +1,78 @@
+import * as Schema from '@effect/schema/Schema';
+import { DamageError, rootMessage, type JournalRecord } from '@pawl/journal';
+import type { Fact, Model } from './model';
+
+/** An event in its place. */
+export interface JournalEvent<Event extends Fact = Fact> {
+  readonly offset: number;
+  readonly stream: string;
+  /** The kind of actor that decided it. */
+  readonly actor: string;
+  readonly time: number;
+  /** The next event belongs to the same decision, so a journal cut here would hold half of it. */
+  readonly continues: boolean;
+  readonly event: Event;
+}
+
+const Header = Schema.Struct({
+  actor: Schema.String,
+  time: Schema.Number,
+  continues: Schema.Boolean,
+  event: Schema.Record({ key: Schema.String, value: Schema.Unknown }),
+  bytes: Schema.Array(Schema.Tuple(Schema.String, Schema.Int.pipe(Schema.nonNegative()))),
+});
+const decodeHeader = Schema.decodeUnknownSync(Header);
+const LENGTH_BYTES = 4;
+
+/** A payload is the header's length, the header as JSON, then the event's byte fields in the header's order. */
+export function encodeEvent({ offset, stream, actor, time, continues, event }: JournalEvent): JournalRecord {
+  const plain: Record<string, unknown> = {};
+  const bytes: [string, number][] = [];
+  const attachments: Uint8Array[] = [];
+  for (const [name, value] of Object.entries(event) as [string, unknown][]) {
+    if (ArrayBuffer.isView(value)) {
+      bytes.push([name, value.byteLength]);
+      attachments.push(value as Uint8Array);
+    } else plain[name] = value;
+  }
+  const header = Buffer.from(`size${JSON.stringify({ actor, time, continues, event: plain, bytes })}`);
+  header.writeUInt32BE(header.length - LENGTH_BYTES);
+  return { offset, stream, payload: Buffer.concat([header, ...attachments]) };
+}
+
+/** The models of a system, and the reading of their events. */
+export class Catalog {
+  private readonly known = new Map<string, { model: Model; decode: (event: unknown) => unknown }>();
+
+  constructor(models: readonly Model[]) {
+    for (const model of models)
+      this.known.set(model.kind, { model, decode: Schema.decodeUnknownSync(model.events) });
+  }
+
+  model(kind: string): Model {
+    return this.lookUp(kind).model;
+  }
+
+  /** Byte fields are views of the record's payload. */
+  decode({ offset, stream, payload }: JournalRecord): JournalEvent {
+    try {
+      let at = LENGTH_BYTES + payload.readUInt32BE(0);
+      const header = decodeHeader(JSON.parse(payload.toString('utf8', LENGTH_BYTES, at)));
+      const fields = { ...header.event };
+      for (const [name, length] of header.bytes) fields[name] = payload.subarray(at, (at += length));
+      if (at !== payload.length) throw new Error(`it has ${payload.length} bytes, not ${at}`);
+      const { actor, time, continues } = header;
+      return { offset, stream, actor, time, continues, event: this.lookUp(actor).decode(fields) as Fact };
+    } catch (error) {
+      throw new DamageError(
+        `The event at offset ${offset} of "${stream}" cannot be read: ${rootMessage(error)}`,
+      );
+    }
+  }
+
+  private lookUp(kind: string): { model: Model; decode: (event: unknown) => unknown } {
+    const found = this.known.get(kind);
+    if (!found) throw new Error(`no actor of kind ${JSON.stringify(kind)} is known`);
+    return found;
+  }
+}

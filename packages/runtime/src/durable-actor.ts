@@ -1,0 +1,280 @@
+import { DamageError, rootMessage } from '@pawl/journal';
+import { createActor } from 'xstate';
+import type {
+  Actor,
+  AnyActorRef,
+  AnyMachineSnapshot,
+  AnyStateMachine,
+  EventObject,
+  InspectionEvent,
+  Observer,
+  StateValue,
+} from 'xstate';
+import type { Clock } from './clock';
+import type { EventLog } from './event-log';
+import { Mailbox, type MailboxLimits } from './mailbox';
+import { addressOf, type Model } from './model';
+import { DECIDED, type Decision } from './record';
+
+const BACK_OFF = { firstMs: 50, maxMs: 5000 };
+/** This many crashes in a row make an actor `failed`. It is still tried again. */
+const FAILED_AFTER = 5;
+/** A run this long ends a row of crashes. */
+const STABLE_AFTER_MS = 2000;
+const DEFAULT_LIMITS: MailboxLimits = { messages: 10_000, bytes: 64 * 1024 * 1024 };
+
+export type Health = 'running' | 'restarting' | 'failed' | 'stopped';
+export type Inspect = Observer<InspectionEvent> | ((event: InspectionEvent) => void);
+
+/** A request that its actor did not answer: `overloaded` if it never got in, `unavailable` if it may have. */
+export class MailError extends Error {
+  override readonly name = 'MailError';
+
+  constructor(
+    readonly code: 'overloaded' | 'unavailable',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface ActorOptions {
+  readonly model: Model;
+  readonly machine: AnyStateMachine;
+  /** Null for an actor that serves the whole node. */
+  readonly stream: string | null;
+  readonly ports: unknown;
+  readonly mailbox?: MailboxLimits;
+  /** How far it is behind what it consumes, in its own unit. */
+  readonly lag?: () => number;
+}
+
+export interface Surroundings {
+  readonly log: EventLog;
+  readonly clock: Clock;
+  readonly inspect?: Inspect;
+  readonly onCrash?: (address: string, error: unknown) => void;
+}
+
+export interface ActorReport {
+  readonly stream: string | null;
+  readonly kind: string;
+  /** The machine's finite state, such as `open.idle`. */
+  readonly state: string;
+  readonly health: Health;
+  readonly mailbox: MailboxLimits;
+  readonly lag: number;
+  readonly restarts: number;
+  readonly error: string | null;
+}
+
+interface Request {
+  delivered: boolean;
+  fail(error: MailError): void;
+}
+
+/** Hosts one machine: feeds it from a mailbox, journals what it decides, and starts it again if it throws. */
+export class DurableActor<Message extends EventObject = never> {
+  readonly address: string;
+  private readonly mailbox: Mailbox<Message>;
+  private readonly requests = new Set<Request>();
+  private instance: Actor<AnyStateMachine> | null = null;
+  private lastOffset = 0;
+  private timer: unknown = null;
+  private pumpScheduled = false;
+  private stopped = false;
+  private restarts = 0;
+  private crashesInRow = 0;
+  private lastError: string | null = null;
+
+  constructor(
+    readonly options: ActorOptions,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.address = addressOf(options.model, options.stream);
+    this.mailbox = new Mailbox(options.mailbox ?? DEFAULT_LIMITS);
+    queueMicrotask(() => this.start());
+  }
+
+  /** Sends a request, which holds its room in the mailbox until it is answered. A control request needs none. */
+  ask<Reply>(
+    compose: (reply: (value: Reply) => void) => Message,
+    { bytes = 0, control = false }: { bytes?: number; control?: boolean } = {},
+  ): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      if (this.stopped || (!this.instance && this.health === 'failed')) throw this.unavailable();
+      const release = control ? () => undefined : this.mailbox.reserve(bytes);
+      if (!release) throw new MailError('overloaded', `The mailbox of ${this.address} is full`);
+      const finish = (settle: () => void): void => {
+        if (!this.requests.delete(request)) return;
+        release();
+        settle();
+      };
+      const request: Request = { delivered: false, fail: (error) => finish(() => reject(error)) };
+      this.requests.add(request);
+      const message = compose((value) => finish(() => resolve(value)));
+      this.mailbox.post(
+        { message, onDelivery: () => (request.delivered = true) },
+        control ? 'control' : 'ordinary',
+      );
+      this.schedulePump();
+    });
+  }
+
+  /** Says that there may be work. It is never refused, and replaces a waiting nudge of its type. */
+  nudge(message: Message): void {
+    if (this.stopped) return;
+    this.mailbox.post({ message }, 'nudge');
+    this.schedulePump();
+  }
+
+  get health(): Health {
+    if (this.stopped) return 'stopped';
+    if (this.crashesInRow >= FAILED_AFTER) return 'failed';
+    return this.instance || this.crashesInRow === 0 ? 'running' : 'restarting';
+  }
+
+  report(): ActorReport {
+    const { health, restarts, options } = this;
+    const snapshot = this.instance?.getSnapshot() as { value: StateValue } | undefined;
+    return {
+      stream: options.stream,
+      kind: options.model.kind,
+      state: snapshot ? stateName(snapshot.value) : health,
+      health,
+      mailbox: this.mailbox.depth,
+      lag: options.lag?.() ?? 0,
+      restarts,
+      error: this.lastError,
+    };
+  }
+
+  /** Ends the machine. Effects of what it has recorded still run; other requests are refused. */
+  stop(): void {
+    this.stopped = true;
+    this.dropInstance();
+    this.afterOwnEvents(() => this.failRequests('all'));
+  }
+
+  /** As `stop`, when what it has recorded will never be durable. */
+  abandon(): void {
+    this.stop();
+    this.failRequests('all');
+  }
+
+  private start(): void {
+    if (this.stopped) return;
+    const { log, clock, inspect } = this.surroundings;
+    const { machine, model, stream, ports } = this.options;
+    const input = { model, state: log.latest.of(model, stream), ports };
+    const instance = (this.instance = createActor(machine, { id: this.address, input, clock, inspect }));
+    const ifCurrent = (act: () => void): void => (this.instance === instance ? this.guard(act) : undefined);
+
+    instance.on(DECIDED, ({ decision }: { decision: Decision }) => ifCurrent(() => this.commit(decision)));
+    instance.subscribe({
+      next: () => this.schedulePump(),
+      error: (error) => ifCurrent(() => this.crash(error)),
+    });
+    if (this.crashesInRow > 0) {
+      this.timer = clock.setTimeout(() => {
+        this.crashesInRow = 0;
+        this.lastError = null;
+      }, STABLE_AFTER_MS);
+    }
+    this.guard(() => instance.start());
+  }
+
+  private commit({ events = [], effect }: Decision): void {
+    const { model, stream } = this.options;
+    if (events.length > 0) this.lastOffset = this.surroundings.log.record(model, stream, events);
+    if (effect) this.afterOwnEvents(() => this.guard(effect));
+  }
+
+  private afterOwnEvents(callback: () => void): void {
+    this.surroundings.log.journal.onDurable(this.lastOffset, callback);
+  }
+
+  /** XState lets an actor live on after a listener throws. */
+  private guard(act: () => void): void {
+    try {
+      act();
+    } catch (error) {
+      this.crash(error);
+    }
+  }
+
+  private schedulePump(): void {
+    if (this.pumpScheduled) return;
+    this.pumpScheduled = true;
+    queueMicrotask(() => {
+      this.pumpScheduled = false;
+      this.pump();
+    });
+  }
+
+  /** XState drops a message that the current state does not handle, so none is sent while it is `busy`. */
+  private pump(): void {
+    while (this.instance && !(this.instance.getSnapshot() as AnyMachineSnapshot).hasTag('busy')) {
+      const { instance } = this;
+      const letter = this.mailbox.take();
+      if (!letter) return;
+      letter.onDelivery?.();
+      this.guard(() => instance.send(letter.message));
+    }
+  }
+
+  private crash(error: unknown): void {
+    const { log, clock, onCrash } = this.surroundings;
+    if (error instanceof DamageError) return log.journal.fail(error);
+    if (!this.instance) return;
+    this.dropInstance();
+    this.crashesInRow++;
+    this.lastError = rootMessage(error);
+    onCrash?.(this.address, error);
+    this.afterOwnEvents(() => {
+      if (this.stopped) return;
+      this.failRequests(this.health === 'failed' ? 'all' : 'delivered');
+      const delayMs = Math.min(BACK_OFF.firstMs * 2 ** (this.crashesInRow - 1), BACK_OFF.maxMs);
+      this.timer = clock.setTimeout(() => {
+        this.restarts++;
+        this.start();
+      }, delayMs);
+    });
+  }
+
+  private dropInstance(): void {
+    const { instance } = this;
+    this.instance = null;
+    if (this.timer !== null) this.surroundings.clock.clearTimeout(this.timer);
+    this.timer = null;
+    if (instance) halt(instance);
+  }
+
+  private failRequests(which: 'all' | 'delivered'): void {
+    if (which === 'all') this.mailbox.clear();
+    for (const request of this.requests)
+      if (which === 'all' || request.delivered) request.fail(this.unavailable());
+  }
+
+  private unavailable(): MailError {
+    const cause = this.stopped ? 'has stopped' : `crashed: ${this.lastError}`;
+    return new MailError('unavailable', `${this.address} ${cause}`);
+  }
+}
+
+/** Stops a machine, even one that threw: XState leaves that one's I/O running. */
+function halt(instance: Actor<AnyStateMachine>): void {
+  const { status, children = {} } = instance.getSnapshot() as {
+    status: string;
+    children?: Record<string, AnyActorRef>;
+  };
+  if (status !== 'error') return void instance.stop();
+  for (const child of Object.values(children)) child.send({ type: 'xstate.stop' });
+}
+
+function stateName(value: StateValue): string {
+  if (typeof value === 'string') return value;
+  return Object.entries(value)
+    .map(([name, child = {}]) => [name, stateName(child)].filter(Boolean).join('.'))
+    .join(', ');
+}

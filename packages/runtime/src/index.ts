@@ -1,0 +1,15 @@
+export { systemClock, type Clock } from './clock';
+export { Catalog, encodeEvent, type JournalEvent } from './codec';
+export { MailError, type ActorReport, type DurableActor, type Health, type Inspect } from './durable-actor';
+export { EventLog } from './event-log';
+export { addressOf, Bytes, defineEvent, defineModel, type Fact, type Model, type Occurrence } from './model';
+export { record, task, type Decision, type Durable } from './record';
+export { replay, statesAt, type ReplayStep } from './replay';
+export { decodeSnapshot, SnapshotSchedule } from './snapshots';
+export { States } from './states';
+export { ActorSystem } from './system';
+export { defineTable, type Table } from './table';
+
+// What projections and their readers need of the journal.
+export { DamageError, NUMBER_BYTES, pack, readNumber, writeNumber } from '@pawl/journal';
+export type { KeyRange, Reader, View, Write } from '@pawl/journal';

@@ -1,0 +1,57 @@
+import type { EventObject } from 'xstate';
+
+export interface MailboxLimits {
+  readonly messages: number;
+  readonly bytes: number;
+}
+
+export interface Letter<Message> {
+  readonly message: Message;
+  /** Called as the actor takes the message. */
+  readonly onDelivery?: () => void;
+}
+
+/** What waits for one actor. Control messages go first, then nudges, then the rest; each in order. */
+export class Mailbox<Message extends EventObject> {
+  private readonly control: Letter<Message>[] = [];
+  private readonly nudges = new Map<string, Letter<Message>>();
+  private readonly ordinary: Letter<Message>[] = [];
+  private held = { messages: 0, bytes: 0 };
+
+  constructor(private readonly limits: MailboxLimits) {}
+
+  /** What counts against the limits: everything reserved and not yet released, delivered or not. */
+  get depth(): MailboxLimits {
+    return this.held;
+  }
+
+  /** Returns the function that gives the room back, or null if there is none. An empty mailbox takes any size. */
+  reserve(bytes: number): (() => void) | null {
+    const { held, limits } = this;
+    const full = held.messages >= limits.messages || held.bytes + bytes > limits.bytes;
+    if (full && held.messages > 0) return null;
+    this.held = { messages: held.messages + 1, bytes: held.bytes + bytes };
+    return () => {
+      this.held = { messages: this.held.messages - 1, bytes: this.held.bytes - bytes };
+    };
+  }
+
+  post(letter: Letter<Message>, lane: 'control' | 'nudge' | 'ordinary'): void {
+    if (lane === 'nudge') this.nudges.set(letter.message.type, letter);
+    else this[lane].push(letter);
+  }
+
+  take(): Letter<Message> | undefined {
+    if (this.control.length > 0) return this.control.shift();
+    for (const [type, letter] of this.nudges) {
+      this.nudges.delete(type);
+      return letter;
+    }
+    return this.ordinary.shift();
+  }
+
+  clear(): void {
+    this.control.length = this.ordinary.length = 0;
+    this.nudges.clear();
+  }
+}
