@@ -1,0 +1,93 @@
+import { mustHold, nextStateHash, receiptsRoot, verifyBlock, ZERO_HASH } from '@pawl/protocol';
+import type { Block, BlockContents } from '@pawl/protocol';
+import { streamEvents } from './events';
+import { checkRange } from './follow';
+import type { BlockOptions, FollowOptions } from './options';
+import type { Session } from './session';
+
+type FullBlock = Block & BlockContents;
+
+export async function readBlock(
+  session: Session,
+  number: number | 'latest',
+  options: BlockOptions,
+): Promise<FullBlock> {
+  const { receipts, diff, signal } = options;
+  const block = await session.get<FullBlock>(`/blocks/${number}`, { receipts, diff }, signal);
+  await verify(session, block, undefined, options);
+  mustHold(
+    number === 'latest' || block.number === number,
+    `the node sent block ${block.number} for ${number}`,
+  );
+  return block;
+}
+
+export async function* followBlocks(
+  session: Session,
+  options: FollowOptions & BlockOptions,
+): AsyncGenerator<FullBlock> {
+  const { receipts, diff, signal } = options;
+  const { from, to } = checkRange(options);
+  if (from >= to) return;
+  let next = from;
+  let parent: Block | undefined;
+  const events = streamEvents(session, '/stream/blocks', () => ({ from: next, receipts, diff }), signal);
+  for await (const { name, data } of events) {
+    if (name !== 'block') continue;
+    const block = data as FullBlock;
+    await verify(session, block, parent, options);
+    mustHold(block.number === next, `the node sent block ${block.number} where ${next} was due`);
+    parent = { ...block };
+    yield block;
+    if (++next >= to) return;
+  }
+}
+
+/** Whatever the block carries is verified, asked for or not. */
+async function verify(
+  session: Session,
+  block: FullBlock,
+  knownParent: Block | undefined,
+  wanted: BlockOptions,
+): Promise<void> {
+  const { signal } = wanted;
+  const key = await session.key(signal);
+  verifyBlock(block, key, knownParent);
+  const { number, receipts, diff } = block;
+
+  if (wanted.receipts || receipts !== undefined)
+    mustHold(
+      Array.isArray(receipts) && hashesTo(block.receiptsRoot, () => receiptsRoot(receipts)),
+      `the node sent other receipts than block ${number} signs`,
+    );
+
+  if (wanted.diff || diff !== undefined) {
+    const previous = knownParent?.stateHash ?? (await parentStateHash(session, block, signal));
+    mustHold(
+      diff !== undefined && hashesTo(block.stateHash, () => nextStateHash(previous, diff)),
+      `the node sent another diff than block ${number} signs`,
+    );
+  }
+}
+
+async function parentStateHash(
+  session: Session,
+  block: Block,
+  signal: AbortSignal | undefined,
+): Promise<string> {
+  if (block.number === 0) return ZERO_HASH;
+  const key = await session.key(signal);
+  const parent = await session.get<Block>(`/blocks/${block.number - 1}`, {}, signal);
+  verifyBlock(parent, key);
+  verifyBlock(block, key, parent);
+  return parent.stateHash;
+}
+
+/** What cannot be hashed at all was not signed either. */
+function hashesTo(expected: string, hash: () => string): boolean {
+  try {
+    return hash() === expected;
+  } catch {
+    return false;
+  }
+}

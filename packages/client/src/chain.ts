@@ -1,0 +1,103 @@
+import type {
+  Batch,
+  BatchPage,
+  Block,
+  BlockContents,
+  ChainInfo,
+  Heads,
+  ItemError,
+  Json,
+} from '@pawl/protocol';
+import type { LogPage, NodeStatus, PendingBlock, StatePage, StateValue, SubmitResult } from '@pawl/protocol';
+import type { Tile, TxPage, TxState, WaitLevel } from '@pawl/protocol';
+import type { Abortable, BlockOptions, FollowOptions, PageOptions, WaitOptions } from './options';
+import type { InclusionProof, SignedCheckpoint } from './proofs';
+import type { Body } from './submitter';
+import type { VerifiedTx } from './verified-tx';
+
+type Waiting = WaitOptions & { readonly wait: WaitLevel };
+
+export interface StateOptions extends Abortable {
+  readonly prefix?: string;
+  readonly after?: string;
+  readonly limit?: number;
+}
+
+export interface LogOptions extends PageOptions {
+  readonly to?: number;
+  readonly address?: string;
+  readonly topic?: string;
+}
+
+/** One chain of a node or cluster. What is not said to be verified is only the node's word. */
+export interface Chain {
+  /** Resolves once the transaction is durable. Concurrent calls share requests, and keep their call order. */
+  submit(body: Body, options: Waiting): Promise<SubmitResult & TxState>;
+  submit(body: Body, options?: WaitOptions): Promise<SubmitResult>;
+  /** Gives a result for each body, in order. One that is refused does not stop the others. */
+  submitMany(bodies: readonly Body[], options: Waiting): Promise<((SubmitResult & TxState) | ItemError)[]>;
+  submitMany(bodies: readonly Body[], options?: WaitOptions): Promise<(SubmitResult | ItemError)[]>;
+
+  /** Verified: yields only what a signed batch covers, in order, from history on into the present. */
+  follow(options?: FollowOptions): AsyncGenerator<VerifiedTx>;
+  /** Verified, with their receipts and diffs. */
+  followBlocks(options?: FollowOptions & BlockOptions): AsyncGenerator<Block & BlockContents>;
+  followHeads(options?: Abortable): AsyncGenerator<Heads>;
+
+  /** Verified. */
+  batch(number: number | 'latest', options?: Abortable): Promise<Batch>;
+  /** Verified. */
+  batches(options?: PageOptions): Promise<BatchPage>;
+  /** Verified, with its receipts and diff. */
+  block(number: number | 'latest', options?: BlockOptions): Promise<Block & BlockContents>;
+  /** Verified, and proved to extend the checkpoint text `since`, if that is given. */
+  checkpoint(options?: Abortable & { readonly since?: string }): Promise<SignedCheckpoint>;
+  /** Verified. Fails with `not_yet` until the transaction is in a batch. */
+  proof(id: string, options?: Abortable): Promise<InclusionProof>;
+
+  info(options?: Abortable): Promise<ChainInfo>;
+  heads(options?: Abortable): Promise<Heads>;
+  tx(id: string, options?: WaitOptions): Promise<TxState>;
+  txs(options?: PageOptions): Promise<TxPage>;
+  /** Null when no block is open. */
+  pendingBlock(options?: BlockOptions): Promise<(PendingBlock & BlockContents) | null>;
+  state(key: string, options?: Abortable): Promise<StateValue>;
+  listState(options?: StateOptions): Promise<StatePage>;
+  logs(options?: LogOptions): Promise<LogPage>;
+  inclusionProof(index: number, size: number, options?: Abortable): Promise<readonly string[]>;
+  consistencyProof(from: number, to: number, options?: Abortable): Promise<readonly string[]>;
+  tile(tile: Tile, options?: Abortable): Promise<Uint8Array>;
+
+  readonly node: NodeRoutes;
+  readonly admin: AdminRoutes;
+}
+
+/** The routes that belong to no chain. */
+export interface NodeRoutes {
+  chains(options?: Abortable): Promise<readonly ChainInfo[]>;
+  status(options?: Abortable): Promise<NodeStatus>;
+  /** False, with no back-off, if no node answers. */
+  isHealthy(options?: Abortable): Promise<boolean>;
+  isReady(options?: Abortable): Promise<boolean>;
+  /** In Prometheus's text format. */
+  metrics(options?: Abortable): Promise<string>;
+  openapi(options?: Abortable): Promise<Json>;
+  /** A JSON-RPC 2.0 call. Its errors are answers, with codes of their own, and are not thrown. */
+  rpc(method: string, params?: readonly Json[], options?: Abortable): Promise<RpcAnswer>;
+}
+
+export interface RpcAnswer {
+  readonly result?: Json;
+  readonly error?: { readonly code: number; readonly message: string };
+}
+
+/** The routes that need the admin token. */
+export interface AdminRoutes {
+  pause(options?: Abortable): Promise<void>;
+  resume(options?: Abortable): Promise<void>;
+  /** Resolves once all that was sequenced before it is batched and sealed. */
+  flush(options?: Abortable): Promise<void>;
+  settle(blocks: { readonly safe?: number; readonly finalized?: number }, options?: Abortable): Promise<void>;
+  /** The bytes of an online backup of the whole node. It throws if the download breaks off. */
+  backup(options?: Abortable): AsyncGenerator<Uint8Array>;
+}

@@ -1,0 +1,116 @@
+import { formatTilePath, hasReached, mustHold, PawlError, verifyBatch } from '@pawl/protocol';
+import type {
+  Batch,
+  BlockContents,
+  Heads,
+  ItemError,
+  PendingBlock,
+  SubmitResult,
+  TxState,
+} from '@pawl/protocol';
+import { followBlocks, readBlock } from './blocks';
+import type { Chain } from './chain';
+import { streamEvents } from './events';
+import { follow } from './follow';
+import { adminRoutes, nodeRoutes } from './node-routes';
+import type { Abortable, BlockOptions, ConnectOptions, WaitOptions } from './options';
+import { readBatches } from './pages';
+import { readCheckpoint, readHashes, readProof, txRoute } from './proofs';
+import { Session } from './session';
+import { checkWait, Submitter, type Body } from './submitter';
+import { timeLeftMs } from './wait-queue';
+
+/** Makes no request yet. There is nothing to close: idle connections do not keep a process alive. */
+export function connect(options: ConnectOptions): Chain {
+  return chainOf(new Session(options));
+}
+
+export function chainOf(session: Session): Chain {
+  const submitter = new Submitter(session);
+
+  async function submit(body: Body, options: WaitOptions = {}): Promise<SubmitResult> {
+    const [result] = (await submitter.submit([body], options)) as [SubmitResult | ItemError];
+    if ('error' in result) throw new PawlError(result.error.code, result.error.detail);
+    return result;
+  }
+
+  return {
+    submit: submit as Chain['submit'],
+    submitMany: ((bodies, options = {}) => submitter.submit(bodies, options)) as Chain['submitMany'],
+
+    follow: (options = {}) => follow(session, options),
+    followBlocks: (options = {}) => followBlocks(session, options),
+    followHeads: (options = {}) => followHeads(session, options),
+
+    batch: (number, options = {}) => readBatch(session, number, options),
+    batches: (options = {}) => readBatches(session, options),
+    block: (number, options = {}) => readBlock(session, number, options),
+    checkpoint: (options = {}) => readCheckpoint(session, options),
+    proof: (id, options = {}) => readProof(session, id, options),
+
+    info: ({ signal } = {}) => session.get('', {}, signal),
+    heads: ({ signal } = {}) => session.get('/heads', {}, signal),
+    tx: (id, options = {}) => readTx(session, id, options),
+    txs: ({ signal, ...query } = {}) => session.get('/txs', query, signal),
+    pendingBlock: (options = {}) => readPendingBlock(session, options),
+    state: (key, { signal } = {}) => session.get(`/state/${encodeURIComponent(key)}`, {}, signal),
+    listState: ({ signal, ...query } = {}) => session.get('/state', query, signal),
+    logs: ({ signal, ...query } = {}) => session.get('/logs', query, signal),
+    inclusionProof: (index, size, { signal } = {}) =>
+      readHashes(session, 'inclusion', { index, size }, signal),
+    consistencyProof: (from, to, { signal } = {}) => readHashes(session, 'consistency', { from, to }, signal),
+    tile: (tile, { signal } = {}) =>
+      session.requester.request({ path: `${session.path}/${formatTilePath(tile)}`, signal }, (r) =>
+        r.bytes(),
+      ),
+
+    node: nodeRoutes(session),
+    admin: adminRoutes(session),
+  };
+}
+
+async function readTx(session: Session, id: string, options: WaitOptions): Promise<TxState> {
+  checkWait(options);
+  const { wait, signal } = options;
+  if (!wait) return session.get(txRoute(id), {}, signal);
+  const path = session.path + txRoute(id);
+  const deadline = performance.now() + (options.timeoutMs ?? Infinity);
+  for (;;) {
+    const timeoutMs = timeLeftMs(deadline);
+    const tx = await session.requester.json<TxState>({
+      path,
+      query: { wait, timeoutMs },
+      waitMs: timeoutMs,
+      signal,
+    });
+    if (hasReached(tx, wait) || timeLeftMs(deadline) === 0) return tx;
+  }
+}
+
+async function readBatch(session: Session, number: number | 'latest', { signal }: Abortable): Promise<Batch> {
+  const key = await session.key(signal);
+  const batch = await session.get<Batch>(`/batches/${number}`, {}, signal);
+  verifyBatch(batch, key);
+  mustHold(
+    number === 'latest' || batch.number === number,
+    `the node sent batch ${batch.number} for ${number}`,
+  );
+  return batch;
+}
+
+async function readPendingBlock(
+  session: Session,
+  { signal, ...query }: BlockOptions,
+): Promise<(PendingBlock & BlockContents) | null> {
+  try {
+    return await session.get<PendingBlock>('/blocks/pending', query, signal);
+  } catch (error) {
+    if (error instanceof PawlError && error.code === 'not_found') return null;
+    throw error;
+  }
+}
+
+async function* followHeads(session: Session, { signal }: Abortable): AsyncGenerator<Heads> {
+  for await (const { name, data } of streamEvents(session, '/stream/heads', () => ({}), signal))
+    if (name === 'heads') yield data as Heads;
+}

@@ -1,0 +1,75 @@
+import { mustHold, PawlError } from '@pawl/protocol';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { backoffMs, isRetriable } from './backoff';
+import { parseObject } from './replies';
+import type { Query } from './requester';
+import type { Session } from './session';
+import { MAX_REPLY_BYTES, type Reply } from './transport/transport';
+
+/** A node writes a comment on an idle stream well within this time. */
+const HEARTBEAT_MS = 30_000;
+
+export interface StreamEvent {
+  readonly name: string;
+  /** Parsed, and not yet checked. */
+  readonly data: unknown;
+}
+
+/**
+ * The events of a stream, over as many connections as it takes. `resume` is called before each, and says where
+ * to start. Once a first connection was made, only a refusal or the signal ends the stream.
+ */
+export async function* streamEvents(
+  { requester, path }: Session,
+  route: string,
+  resume: () => Query,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<StreamEvent> {
+  const call = { path: path + route, accept: 'text/event-stream', waitMs: HEARTBEAT_MS, signal };
+  let retryForMs: number | undefined;
+  for (let failures = 1; ; failures++) {
+    const reply = await requester.request({ ...call, query: resume(), retryForMs }, expectStream);
+    const openedAt = performance.now();
+    retryForMs = Infinity;
+    let end = new PawlError('unavailable', 'the node closed the stream');
+    try {
+      for await (const event of readEvents(reply)) {
+        signal?.throwIfAborted();
+        yield event;
+      }
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (!isRetriable(error)) throw error;
+      end = error;
+    }
+    if (performance.now() - openedAt > HEARTBEAT_MS) failures = 1;
+    await requester.pause(end, backoffMs(failures), signal);
+  }
+}
+
+async function expectStream(reply: Reply): Promise<Reply> {
+  if (reply.header('content-type')?.startsWith('text/event-stream')) return reply;
+  await reply.bytes();
+  throw new PawlError('invalid', 'the answer is not an event stream; is this the URL of a Pawl node?');
+}
+
+/** Reads no further than its consumer has asked, so a slow consumer holds the node back and not its memory. */
+async function* readEvents(reply: Reply): AsyncGenerator<StreamEvent> {
+  const decoder = new TextDecoder();
+  const messages: EventSourceMessage[] = [];
+  const parser = createParser({ onEvent: (message) => messages.push(message) });
+  let unfinishedBytes = 0;
+  for await (const chunk of reply.chunks()) {
+    const text = decoder.decode(chunk, { stream: true });
+    parser.feed(text);
+    unfinishedBytes = messages.length > 0 || text.endsWith('\n\n') ? 0 : unfinishedBytes + chunk.length;
+    if (unfinishedBytes > MAX_REPLY_BYTES)
+      throw new PawlError('too_large', 'an event of the stream never ends');
+    for (const message of messages.splice(0)) {
+      const name = message.event ?? 'message';
+      const data = parseObject(message.data);
+      mustHold(data !== undefined, `a "${name}" event is not JSON`);
+      yield { name, data };
+    }
+  }
+}

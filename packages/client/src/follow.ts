@@ -1,0 +1,162 @@
+import {
+  isCount,
+  isHash,
+  mustHold,
+  PawlError,
+  verifyBatch,
+  ZERO_HASH,
+  type Batch,
+  type Tx,
+} from '@pawl/protocol';
+import { streamEvents } from './events';
+import { hashRun, type HashedTx, type Position } from './hash-chain';
+import type { FollowOptions } from './options';
+import { readRuns } from './pages';
+import type { Session } from './session';
+import { VouchedTx, type VerifiedTx } from './verified-tx';
+
+/** The most that a follower holds while it waits for a batch. */
+export const MAX_HELD_BYTES = 32 * 1024 * 1024;
+
+/** Roughly what a held transaction costs beside its body. */
+const OVERHEAD_BYTES = 400;
+
+export interface VouchedRun {
+  readonly batch: Batch;
+  readonly txs: readonly HashedTx[];
+}
+
+export async function* follow(session: Session, options: FollowOptions): AsyncGenerator<VerifiedTx> {
+  for await (const { batch, txs } of followRuns(session, options))
+    for (const tx of txs) {
+      options.signal?.throwIfAborted();
+      yield new VouchedTx(tx, batch);
+    }
+}
+
+export function checkRange({ from = 0, to = Infinity }: FollowOptions): { from: number; to: number } {
+  if (!isCount(from) || !(isCount(to) || to === Infinity))
+    throw new PawlError('invalid', `from and to must be whole numbers from 0, not ${from} and ${to}`);
+  return { from, to };
+}
+
+/** Holds what the stream sends until a signed batch has the same chain hash, and only then yields it. */
+export async function* followRuns(
+  session: Session,
+  options: FollowOptions,
+  maxHeldBytes = MAX_HELD_BYTES,
+): AsyncGenerator<VouchedRun> {
+  const { signal } = options;
+  const { from, to } = checkRange(options);
+  if (from >= to) return;
+  const key = await session.key(signal);
+  const held = new Held(from, maxHeldBytes);
+  let last: Batch | undefined;
+
+  for (;;) {
+    for await (const { name, data } of streamEvents(session, '/stream/txs', () => held.restart(), signal)) {
+      if (name === 'txs') held.add(data as readonly Tx[]);
+      if (name !== 'batch') continue;
+      const batch = data as Batch;
+      const isNews = !isCount(batch.end) || batch.end > held.start.index;
+      verifyBatch(batch, key, isNews ? last : undefined);
+      if (batch.number === last?.number)
+        mustHold(batch.hash === last.hash, `the node signed two batches numbered ${batch.number}`);
+      if (!isNews) continue;
+      mustHold(batch.start <= held.start.index, `the node skipped the batch before batch ${batch.number}`);
+      last = batch;
+
+      const { overflowed, start } = held;
+      for await (const txs of overflowed ? readTwice(session, start, batch, signal) : [held.take(batch)]) {
+        const room = to - (txs[0]?.index ?? to);
+        yield { batch, txs: txs.length > room ? txs.slice(0, room) : txs };
+        if (txs.length >= room) return;
+      }
+      held.start = { index: batch.end, chainHash: batch.chainHash };
+      if (overflowed) break;
+    }
+  }
+}
+
+/** The transactions that were received, and that no batch has vouched for yet. */
+class Held {
+  /**
+   * Where they begin. A follower that starts midway takes this chain hash from the node on trust: a false one
+   * cannot lead, in the right number of steps, to a signed one.
+   */
+  start: Position;
+  overflowed = false;
+  readonly #maxBytes: number;
+  #txs: HashedTx[] = [];
+  #bytes = 0;
+
+  constructor(from: number, maxBytes: number) {
+    this.start = { index: from, chainHash: from === 0 ? ZERO_HASH : '' };
+    this.#maxBytes = maxBytes;
+  }
+
+  /** Forgets what is held, and says where a new stream must start. */
+  restart(): { from: number } {
+    this.#drop();
+    this.overflowed = false;
+    return { from: this.start.chainHash ? this.start.index : this.start.index - 1 };
+  }
+
+  add(claimed: readonly Tx[]): void {
+    if (this.overflowed || claimed.length === 0) return;
+    if (!this.start.chainHash) {
+      const before = claimed[0];
+      mustHold(isHash(before?.chainHash), 'the node sent a malformed chain hash');
+      this.start = { index: this.start.index, chainHash: before.chainHash };
+      return this.add(claimed.slice(1));
+    }
+    const chainHash = this.#txs.at(-1)?.chainHash ?? this.start.chainHash;
+    for (const tx of hashRun({ index: this.start.index + this.#txs.length, chainHash }, claimed).txs) {
+      this.#txs.push(tx);
+      this.#bytes += OVERHEAD_BYTES + tx.body.length;
+    }
+    this.overflowed = this.#bytes > this.#maxBytes;
+    if (this.overflowed) this.#drop();
+  }
+
+  take(batch: Batch): HashedTx[] {
+    const count = batch.end - this.start.index;
+    mustHold(count <= this.#txs.length, `batch ${batch.number} covers transactions that the node left out`);
+    const txs = this.#txs.splice(0, count);
+    mustMatch(batch, txs.at(-1)?.chainHash);
+    for (const tx of txs) this.#bytes -= OVERHEAD_BYTES + tx.body.length;
+    return txs;
+  }
+
+  #drop(): void {
+    this.#txs = [];
+    this.#bytes = 0;
+  }
+}
+
+/** For a batch too large to hold: verifies it, keeping a chain hash for each page, and then reads it again. */
+async function* readTwice(
+  session: Session,
+  start: Position,
+  batch: Batch,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<readonly HashedTx[]> {
+  const marks: Position[] = [];
+  for await (const { end } of readRuns(session, start, batch.end, signal)) marks.push(end);
+  mustMatch(batch, marks.at(-1)?.chainHash);
+
+  for (const [i, mark] of marks.entries()) {
+    const txs: HashedTx[] = [];
+    for await (const run of readRuns(session, marks[i - 1] ?? start, mark.index, signal))
+      txs.push(...run.txs);
+    mustMatch({ ...batch, chainHash: mark.chainHash }, txs.at(-1)?.chainHash);
+    yield txs;
+  }
+}
+
+function mustMatch(batch: Batch, chainHash: string | undefined): void {
+  mustHold(
+    chainHash === batch.chainHash,
+    `the node sent other transactions than batch ${batch.number} signs`,
+  );
+}

@@ -1,0 +1,41 @@
+import { chainHashes, fromHex, mustHold, parseBase64, txId, type Tx } from '@pawl/protocol';
+
+/** A place in a chain: how many transactions lie before it, and their chain hash. */
+export interface Position {
+  readonly index: number;
+  readonly chainHash: string;
+}
+
+export interface HashedTx {
+  readonly index: number;
+  readonly id: string;
+  readonly chainHash: string;
+  readonly body: Uint8Array;
+}
+
+export interface Run {
+  readonly txs: readonly HashedTx[];
+  readonly packedIds: Uint8Array;
+  readonly end: Position;
+}
+
+/**
+ * Checks that these transactions are what they say, and continue from `start`. That alone proves nothing: they
+ * can be trusted once `end`, or a later position, matches a signed chain hash.
+ */
+export function hashRun(start: Position, claimed: readonly Tx[]): Run {
+  mustHold(Array.isArray(claimed) && claimed.every(Boolean), 'the node sent malformed transactions');
+  const txs = claimed.map(({ index, id, chainHash, body: encoded }: Tx, i): HashedTx => {
+    const due = start.index + i;
+    const body = parseBase64(encoded);
+    if (index !== due) mustHold(false, `the node sent transaction ${index} where ${due} was due`);
+    if (!body || txId(body) !== id) mustHold(false, `the body of transaction ${due} does not match its id`);
+    return { index, id, chainHash, body };
+  });
+  const packedIds = fromHex(txs.map((tx) => tx.id).join(''));
+  const hashes = chainHashes(start.chainHash, packedIds);
+  const wrong = txs.findIndex((tx, i) => tx.chainHash !== hashes[i]);
+  mustHold(wrong < 0, `transaction ${start.index + wrong} does not continue the chain hash`);
+  const end = { index: start.index + txs.length, chainHash: hashes.at(-1) ?? start.chainHash };
+  return { txs, packedIds, end };
+}

@@ -1,0 +1,73 @@
+import { frameBody, isCount, PawlError, toFrames, toUtf8, WAIT_LEVELS } from '@pawl/protocol';
+import type { Frames, ItemError, SubmitResult, WaitLevel } from '@pawl/protocol';
+import type { WaitOptions } from './options';
+import type { Session } from './session';
+import { SubmitQueue } from './submit-queue';
+import { WaitQueue, type Waited } from './wait-queue';
+
+/** A string is sent as UTF-8. */
+export type Body = string | Uint8Array;
+
+/** First gets transactions their places, in call order. Only then does it wait, so a wait holds up no one. */
+export class Submitter {
+  readonly #session: Session;
+  readonly #queue: SubmitQueue;
+  /** A queue leaves this map when its last caller is answered. */
+  readonly #waits = new Map<string, WaitQueue>();
+
+  constructor(session: Session) {
+    this.#session = session;
+    this.#queue = new SubmitQueue(session);
+  }
+
+  async submit(bodies: readonly Body[], options: WaitOptions): Promise<(SubmitResult | ItemError)[]> {
+    checkWait(options);
+    // Framing copies the bodies, so the caller may reuse its buffers at once.
+    const frames = toFrames(bodies.map(toBytes));
+    const results = await this.#queue.push(frames, options.signal);
+    return options.wait ? this.#wait(frames, results, options.wait, options) : results;
+  }
+
+  #wait(
+    frames: Frames,
+    results: readonly (SubmitResult | ItemError)[],
+    level: WaitLevel,
+    { timeoutMs = Infinity, signal }: WaitOptions,
+  ): Promise<(Waited | ItemError)[]> {
+    signal?.throwIfAborted();
+    const deadline = performance.now() + timeoutMs;
+    const waits = results.map(async (result, i) => {
+      if ('error' in result) return result;
+      // A duplicate may be old, and should not queue behind what is new.
+      const queue = this.#waitQueue(`${level} ${timeoutMs} ${result.duplicate}`, level);
+      return { ...(await queue.push(frameBody(frames, i), deadline, signal)), duplicate: result.duplicate };
+    });
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(signal?.reason);
+      signal?.addEventListener('abort', abort);
+      void Promise.all(waits)
+        .then(resolve, reject)
+        .finally(() => signal?.removeEventListener('abort', abort));
+    });
+  }
+
+  #waitQueue(key: string, level: WaitLevel): WaitQueue {
+    const queue = this.#waits.get(key) ?? new WaitQueue(this.#session, level, () => this.#waits.delete(key));
+    this.#waits.set(key, queue);
+    return queue;
+  }
+}
+
+/** Before anything is sent: a mistake here must not leave a transaction sequenced and its call failed. */
+export function checkWait({ wait, timeoutMs }: WaitOptions): void {
+  if (wait !== undefined && !WAIT_LEVELS.includes(wait))
+    throw new PawlError('invalid', `wait must be one of ${WAIT_LEVELS.join(', ')}, not ${wait}`);
+  if (timeoutMs !== undefined && !isCount(Math.ceil(timeoutMs)))
+    throw new PawlError('invalid', `timeoutMs must be a number from 0, not ${timeoutMs}`);
+}
+
+function toBytes(body: Body): Uint8Array {
+  if (typeof body === 'string') return toUtf8(body);
+  if (ArrayBuffer.isView(body) && body.BYTES_PER_ELEMENT === 1) return body;
+  throw new PawlError('invalid', 'a transaction is a string or a Uint8Array; JSON.stringify an object first');
+}
