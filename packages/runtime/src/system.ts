@@ -8,14 +8,24 @@ type PortsOf<Machine extends AnyStateMachine> =
 export type SpawnOptions<Machine extends AnyStateMachine> = Omit<ActorOptions, 'machine' | 'ports'> & {
   readonly machine: Machine;
   readonly ports: PortsOf<Machine>;
+  /** By event type, the nudge to send when one becomes durable: in the actor's stream, or in any if it has none. */
+  readonly wakeOn?: Readonly<Record<string, EventFromLogic<Machine>>>;
 };
 
 /** The live actors that write to one event log. */
 export class ActorSystem {
   private readonly living = new Map<string, DurableActor>();
+  private readonly wakers = new Map<string | null, ((type: string) => void)[]>();
+  private readonly stopListening: (() => void)[];
 
   constructor(private readonly surroundings: Surroundings) {
-    surroundings.log.journal.onFailure(() => this.actors.forEach((actor) => actor.abandon()));
+    const { log } = surroundings;
+    this.stopListening = [
+      log.journal.onFailure(() => this.actors.forEach((actor) => actor.abandon())),
+      log.subscribe(({ stream, event }) => {
+        for (const scope of [stream, null]) for (const wake of this.wakers.get(scope) ?? []) wake(event.type);
+      }),
+    ];
   }
 
   get actors(): DurableActor[] {
@@ -32,10 +42,18 @@ export class ActorSystem {
     }
     const actor = new DurableActor<EventFromLogic<Machine>>(options, this.surroundings);
     this.living.set(address, actor as DurableActor);
+    const wake = (type: string): void => {
+      const nudge = options.wakeOn?.[type];
+      if (nudge) actor.nudge(nudge);
+    };
+    this.wakers.set(options.stream, [...(this.wakers.get(options.stream) ?? []), wake]);
     return actor;
   }
 
   stop(): void {
     for (const actor of this.actors) actor.stop();
+    // A commit still in flight may fail, and its requests must hear of that.
+    const letGo = (): void => this.stopListening.forEach((stop) => stop());
+    this.surroundings.log.journal.settled().then(letGo, letGo);
   }
 }
