@@ -1,1 +1,4 @@
+export * from './batch-maker';
 export * from './block-producer';
+export * from './ingest';
+export * from './sequencer';

@@ -1,0 +1,34 @@
+import * as Schema from '@effect/schema/Schema';
+import { BatchSchema, CountSchema, EMPTY_FRONTIER, ZERO_HASH } from '@pawl/protocol';
+import { defineModel } from '@pawl/runtime';
+import { BatchMakerEvent, Frontier } from './events';
+import { projectBatch } from './projection';
+
+const BatchMakerState = Schema.Struct({
+  latest: Schema.NullOr(BatchSchema),
+  /** Its `size` is the first index that no batch covers. */
+  frontier: Frontier,
+  /** Null while no batch is open. */
+  deadline: Schema.NullOr(CountSchema),
+});
+export type BatchMakerState = typeof BatchMakerState.Type;
+
+export const batchMaker = defineModel<BatchMakerState, BatchMakerEvent>({
+  kind: 'batch-maker',
+  events: BatchMakerEvent,
+  state: BatchMakerState,
+  initial: { latest: null, frontier: EMPTY_FRONTIER, deadline: null },
+  evolve(state, event) {
+    switch (event.type) {
+      case 'BatchOpened':
+        return { ...state, deadline: event.deadline };
+      case 'BatchSigned':
+        if (event.batch.parent !== (state.latest?.hash ?? ZERO_HASH)) {
+          throw new Error(`batch ${event.batch.number} is not a child of the latest batch`);
+        }
+        return { latest: event.batch, frontier: event.frontier, deadline: null };
+    }
+  },
+  project: (event, { stream }) => (event.type === 'BatchSigned' ? projectBatch(stream, event) : []),
+  isSigned: (event) => event.type === 'BatchSigned',
+});

@@ -1,0 +1,42 @@
+import { appendIds, rootOf, signBatch, ZERO_HASH, type Signer, type TileHash } from '@pawl/protocol';
+import type { SequencedRun, SequencedTxs } from '../sequencer';
+import { BatchSigned } from './events';
+import type { BatchMakerState } from './model';
+
+export interface SigningPorts {
+  readonly origin: string;
+  readonly signer: Signer;
+  readonly txs: SequencedTxs;
+  readonly maxTxs: number;
+  now(): number;
+  /** Resolves once all that was recorded so far is durable. */
+  settled(): Promise<void>;
+}
+
+/** Batch 0 is empty. Each later one takes what is unbatched, up to the limit, however large the backlog. */
+export async function signNextBatch(
+  { latest, frontier }: BatchMakerState,
+  ports: SigningPorts,
+): Promise<BatchSigned> {
+  // A backlog is worked off at the pace of the disk, and leaves the event loop to others in between.
+  await ports.settled();
+  const start = frontier.size;
+  const end = latest ? Math.min(ports.txs.size(), start + ports.maxTxs) : 0;
+  const tileHashes: TileHash[] = [];
+  let lastRun: SequencedRun | undefined;
+  for await (lastRun of ports.txs.runs(start, end)) {
+    const grown = appendIds(frontier, lastRun.ids);
+    frontier = grown.frontier;
+    tileHashes.push(...grown.tileHashes);
+  }
+  const fields = {
+    number: latest ? latest.number + 1 : 0,
+    start,
+    end,
+    timestamp: Math.max(ports.now(), latest?.timestamp ?? 0),
+    parent: latest?.hash ?? ZERO_HASH,
+    chainHash: lastRun?.chainHash ?? ZERO_HASH,
+    root: rootOf(frontier),
+  };
+  return BatchSigned.make({ batch: signBatch(ports.origin, fields, ports.signer), frontier, tileHashes });
+}

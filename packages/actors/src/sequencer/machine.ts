@@ -1,0 +1,52 @@
+import { record, type Durable } from '@pawl/runtime';
+import { setup } from 'xstate';
+import { ChainCreated, type SequencerEvent } from './events';
+import type { SequencerState } from './model';
+import { place, type Run } from './place';
+import { RecentIds } from './recent-ids';
+
+export interface SequencerPorts {
+  /** For a chain that does not exist yet. */
+  readonly identity: { readonly origin: string; readonly verifierKey: string };
+}
+
+export type SequencerMessage = {
+  readonly type: 'sequence';
+  readonly run: Run;
+  /** Once `placed`, the run's placements are final and durable. A `stale` run must be looked up again. */
+  readonly reply: (outcome: 'placed' | 'stale') => void;
+};
+
+type Input = Durable<SequencerState, SequencerEvent, SequencerPorts>;
+
+/** Gives each new transaction its index, and has the last word on what is a duplicate. */
+export const sequencerMachine = setup({
+  types: {} as { input: Input; context: Input & { recent: RecentIds }; events: SequencerMessage },
+  guards: {
+    exists: ({ context }) => context.state.identity !== null,
+    stale: ({ context, event }) => !context.recent.covers(event.run.lookedUpAt),
+  },
+  actions: {
+    create: record(({ context }) => ({ events: [ChainCreated.make(context.ports.identity)] })),
+    sendBack: record(({ event }) => ({ effect: () => event.reply('stale') })),
+    place: record(({ context, event }) => ({
+      events: place(event.run, context.state, context.recent),
+      effect: () => event.reply('placed'),
+    })),
+  },
+}).createMachine({
+  id: 'sequencer',
+  context: ({ input }) => ({ ...input, recent: new RecentIds(input.state.size) }),
+  initial: 'starting',
+  states: {
+    starting: {
+      always: [
+        { guard: 'exists', target: 'open' },
+        { actions: 'create', target: 'open' },
+      ],
+    },
+    open: {
+      on: { sequence: [{ guard: 'stale', actions: 'sendBack' }, { actions: 'place' }] },
+    },
+  },
+});

@@ -1,0 +1,109 @@
+import {
+  extendChainHash,
+  HASH_BYTES,
+  sliceFrames,
+  type Frames,
+  type Placement,
+  type Refusal,
+} from '@pawl/protocol';
+import { TxsSequenced } from './events';
+import type { SequencerState } from './model';
+import type { RecentIds } from './recent-ids';
+
+/** A request after its look-up: known ids are marked as duplicates, and refused bodies have their errors. */
+export interface Screened {
+  readonly frames: Frames;
+  readonly placement: Placement;
+}
+
+/** Requests on their way to the sequencer, which owns their placements until it answers. */
+export interface Run {
+  /** The durable size of the chain when the look-up began. */
+  readonly lookedUpAt: number;
+  readonly requests: readonly Screened[];
+  /** If set, nothing new is placed, for this reason. */
+  readonly closed: Refusal | null;
+}
+
+/** An event takes no more once it is this large, so that reading one transaction back is cheap. */
+const EVENT_LIMIT = { bytes: 512 * 1024, txs: 2048 };
+
+/** Fills in the run's placements, and returns the events that make them true. */
+export function place(run: Run, state: SequencerState, recent: RecentIds): TxsSequenced[] {
+  recent.forgetBelow(run.lookedUpAt, state.size);
+  const events = new EventBuilder(state);
+  let next = state.size;
+
+  for (const request of run.requests) {
+    const { ids, indexes, duplicates, errors } = request.placement;
+    const keys = Buffer.from(ids.buffer, ids.byteOffset, ids.length).toString('latin1');
+    for (let i = 0; i < indexes.length; i++) {
+      if (duplicates[i]) continue;
+      const id = keys.slice(i * HASH_BYTES, (i + 1) * HASH_BYTES);
+      const earlier = recent.indexOf(id);
+      if (earlier !== undefined) {
+        indexes[i] = earlier;
+        duplicates[i] = 1;
+        errors.delete(i);
+      } else if (errors.size > 0 && errors.has(i)) continue;
+      else if (run.closed) errors.set(i, run.closed);
+      else {
+        indexes[i] = next;
+        recent.add(id, next++);
+        events.add(request, i);
+      }
+    }
+  }
+  return events.finish();
+}
+
+/** Neighbouring transactions of one request, which are copied as one piece. */
+interface Span {
+  readonly request: Screened;
+  readonly start: number;
+  end: number;
+}
+
+class EventBuilder {
+  private readonly events: TxsSequenced[] = [];
+  private spans: Span[] = [];
+  private txs = 0;
+  private bytes = 0;
+
+  constructor(private readonly state: SequencerState) {}
+
+  add(request: Screened, position: number): void {
+    const last = this.spans.at(-1);
+    if (last?.request === request && last.end === position) last.end++;
+    else this.spans.push({ request, start: position, end: position + 1 });
+    const { starts } = request.frames;
+    this.bytes += (starts[position + 1] ?? 0) - (starts[position] ?? 0);
+    if (++this.txs >= EVENT_LIMIT.txs || this.bytes >= EVENT_LIMIT.bytes) this.cut();
+  }
+
+  finish(): TxsSequenced[] {
+    if (this.txs > 0) this.cut();
+    return this.events;
+  }
+
+  private cut(): void {
+    const previous = this.events.at(-1);
+    const start = previous?.end ?? this.state.size;
+    const fromChainHash = previous?.chainHash ?? this.state.chainHash;
+    const ids = this.join(({ request, start, end }) =>
+      request.placement.ids.subarray(start * HASH_BYTES, end * HASH_BYTES),
+    );
+    const bodies = this.join(({ request, start, end }) => sliceFrames(request.frames, start, end).bytes);
+    const chainHash = extendChainHash(fromChainHash, ids);
+    this.events.push(
+      TxsSequenced.make({ start, end: start + this.txs, fromChainHash, chainHash, ids, bodies }),
+    );
+    this.spans = [];
+    this.txs = this.bytes = 0;
+  }
+
+  /** Always a copy, so that an event does not keep a whole request alive. */
+  private join(pieceOf: (span: Span) => Uint8Array): Uint8Array {
+    return Buffer.concat(this.spans.map(pieceOf));
+  }
+}

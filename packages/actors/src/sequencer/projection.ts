@@ -1,0 +1,93 @@
+import { HASH_BYTES } from '@pawl/protocol';
+import { DamageError, defineTable, NUMBER_BYTES, pack, readNumber, writeNumber } from '@pawl/runtime';
+import type { Reader, Write } from '@pawl/runtime';
+import type { TxsSequenced } from './events';
+
+/** id → index. */
+const indexesById = defineTable('i');
+/** A run's end → its start, and the offset and size of its event. */
+const runsByEnd = defineTable('r');
+/** A run's end → its ids. They stay when the bodies are archived, for proofs and tiles. */
+const idsByEnd = defineTable('d');
+
+export interface RunLocation {
+  readonly start: number;
+  readonly end: number;
+  readonly offset: number;
+  readonly bytes: number;
+}
+
+export function projectRun(
+  chain: string,
+  offset: number,
+  { start, end, ids, bodies }: TxsSequenced,
+): Write[] {
+  const count = end - start;
+  const prefix = indexesById.key(chain);
+  const keyBytes = prefix.length + HASH_BYTES;
+  const keys = Buffer.allocUnsafe(count * keyBytes).fill(pack(prefix, new Uint8Array(HASH_BYTES)));
+  const values = Buffer.allocUnsafe(count * NUMBER_BYTES);
+  for (let i = 0; i < count; i++) {
+    const to = i * keyBytes + prefix.length;
+    for (let byte = 0; byte < HASH_BYTES; byte++) keys[to + byte] = ids[i * HASH_BYTES + byte] ?? 0;
+    writeNumber(values, start + i, i * NUMBER_BYTES);
+  }
+  return [
+    { kind: 'putMany', count, keys, values },
+    runsByEnd.put(chain, [end], pack(start, offset, bodies.length)),
+    idsByEnd.put(chain, [end], ids),
+  ];
+}
+
+/** The index of each id, or null for one that is not sequenced. */
+export async function readIndexes(
+  reader: Reader,
+  chain: string,
+  ids: readonly Uint8Array[],
+): Promise<(number | null)[]> {
+  const prefix = indexesById.key(chain);
+  const values = await reader.getMany(ids.map((id) => pack(prefix, id)));
+  return values.map((value) => value && readNumber(value));
+}
+
+/** The runs that hold the transactions from `start` up to `end`, which must all be sequenced. */
+export async function* locateRuns(
+  reader: Reader,
+  chain: string,
+  start: number,
+  end: number,
+): AsyncGenerator<RunLocation, void> {
+  if (start >= end) return;
+  let next = start;
+  const scan = reader.scan(runsByEnd.from(chain, start + 1), { limit: end - start, readAhead: 64 });
+  for await (const { key, value } of scan) {
+    const [first, offset, bytes] = [readNumber(value, 0), readNumber(value, NUMBER_BYTES), readNumber(value)];
+    if (first > next) break;
+    next = readNumber(key);
+    yield { start: first, end: next, offset, bytes };
+    if (next >= end) return;
+  }
+  throw missing(chain, next);
+}
+
+/** The ids from `start` up to `end`, packed. */
+export async function readIds(
+  reader: Reader,
+  chain: string,
+  start: number,
+  end: number,
+): Promise<Uint8Array> {
+  const runs: RunLocation[] = [];
+  for await (const run of locateRuns(reader, chain, start, end)) runs.push(run);
+  const values = await reader.getMany(runs.map((run) => idsByEnd.key(chain, run.end)));
+  const pieces = runs.map((run, i) => {
+    const ids = values[i];
+    if (!ids) throw missing(chain, run.start);
+    return ids.subarray(Math.max(0, start - run.start) * HASH_BYTES, (end - run.start) * HASH_BYTES);
+  });
+  return Buffer.concat(pieces);
+}
+
+function missing(chain: string, index: number): DamageError {
+  return new DamageError(`The index of "${chain}" lacks transaction ${index}`, 'Run `pawl replay --rebuild`');
+}
