@@ -1,0 +1,86 @@
+// What a node offers to the server and to a program that embeds it. Every answer is durable.
+import type { Batch, BatchPage, Block, BlockContents, ChainInfo, Heads, ItemError } from '@pawl/protocol';
+import type { LogPage, PendingBlock, StatePage, StateValue, SubmitResult, TxPage } from '@pawl/protocol';
+import type { TxState, WaitLevel } from '@pawl/protocol';
+
+export type LogLevel = 'debug' | 'info' | 'warn' | 'error' | 'silent';
+
+export type Logger = Readonly<
+  Record<Exclude<LogLevel, 'silent'>, (message: string, fields?: Readonly<Record<string, unknown>>) => void>
+>;
+
+export interface WaitOptions {
+  /** Answer once this is reached, or else after `timeoutMs` with the status so far. */
+  readonly wait?: WaitLevel;
+  readonly timeoutMs?: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface PageOptions {
+  readonly from?: number;
+  readonly limit?: number;
+}
+
+/** A string stands for its UTF-8. */
+export type Body = Uint8Array | string;
+
+/** With `wait`, a result also says how far its transaction has come. */
+export type Submitted = SubmitResult & Partial<TxState>;
+
+export interface OrderQueries {
+  txs(options?: PageOptions): Promise<TxPage>;
+  tx(id: string, options?: WaitOptions): Promise<TxState>;
+  /** A C2SP `tlog-proof`. */
+  proof(id: string): Promise<string>;
+  batch(number: number | 'latest'): Promise<Batch>;
+  batches(options?: PageOptions): Promise<BatchPage>;
+  checkpoint(): Promise<string>;
+  inclusionProof(index: number, size: number): Promise<string[]>;
+  consistencyProof(from: number, to: number): Promise<string[]>;
+}
+
+export interface BlockOptions {
+  readonly receipts?: boolean;
+  readonly diff?: boolean;
+}
+
+export interface BlockQueries {
+  block(number: number | 'latest', options?: BlockOptions): Promise<Block & BlockContents>;
+  pendingBlock(options?: BlockOptions): Promise<PendingBlock & BlockContents>;
+  state(key: string): Promise<StateValue>;
+  listState(options?: {
+    readonly prefix?: string;
+    readonly after?: string;
+    readonly limit?: number;
+  }): Promise<StatePage>;
+}
+
+export interface LogFilter extends PageOptions {
+  /** The first block that is left out. */
+  readonly to?: number;
+  readonly address?: string;
+  readonly topic?: string;
+}
+
+export interface HeadQueries {
+  heads(): Promise<Heads>;
+  logs(filter?: LogFilter): Promise<LogPage>;
+}
+
+export interface ChainCommands {
+  submit(body: Body, options?: WaitOptions): Promise<Submitted>;
+  /** The new ones get consecutive indexes. Each has its own result, in order. */
+  submitMany(bodies: readonly Body[], options?: WaitOptions): Promise<(Submitted | ItemError)[]>;
+  pause(): Promise<void>;
+  resume(): Promise<void>;
+  /** Resolves once all that was sequenced before the call is batched and sealed. */
+  flush(): Promise<void>;
+  /** For `manual` settlement. */
+  settle(blocks: { readonly safe?: number; readonly finalized?: number }): Promise<void>;
+}
+
+/** One chain of a node. What cannot be served is thrown as a `PawlError`. */
+export interface NodeChain extends OrderQueries, BlockQueries, HeadQueries, ChainCommands {
+  readonly name: string;
+  info(): Promise<ChainInfo>;
+}

@@ -1,0 +1,135 @@
+import {
+  DEFAULT_WAIT_MS,
+  frameCount,
+  MAX_REQUEST_BYTES,
+  MAX_REQUEST_TXS,
+  PawlError,
+  resultsOf,
+} from '@pawl/protocol';
+import {
+  toFrames,
+  toUtf8,
+  WAIT_LEVELS,
+  type Frames,
+  type ItemError,
+  type Placement,
+  type TxPage,
+} from '@pawl/protocol';
+import { MailError } from '@pawl/runtime';
+import type { Body, NodeChain, PageOptions, Submitted, WaitOptions } from './api';
+import type { Core } from './core';
+import { requireCount } from './queries/arguments';
+import { batchQueries, type BatchQueries } from './queries/batches';
+import { blockQueries, lastSealed } from './queries/blocks';
+import { headQueries } from './queries/heads';
+import { chainInfo } from './queries/info';
+import { progressOf, readTxStates, type Progress } from './queries/progress';
+import { indexOfId, readTxPage } from './queries/txs';
+import type { Writers } from './writers/writers';
+
+/** A chain as the server sees it: the public methods, and the fast paths under them. */
+export interface Chain extends NodeChain, BatchQueries {
+  txs(options?: PageOptions & { readonly maxBytes?: number }): Promise<TxPage>;
+  /** Sequences one request, and resolves once its results are durable. */
+  place(frames: Frames): Promise<Placement>;
+  /** A placement as results. With `wait` they come later, and say how far each transaction has come. */
+  results(placement: Placement, options?: WaitOptions): Promise<(Submitted | ItemError)[]>;
+  progress(): Progress;
+  /** The number of the last sealed block. */
+  lastSealed(): number;
+  /** Asks `holds` now and after each commit to this chain. False if the signal aborts or the node stops first. */
+  until(holds: () => boolean, options?: Pick<WaitOptions, 'timeoutMs' | 'signal'>): Promise<boolean>;
+}
+
+/** Runs a command on the node's actors, or refuses it if the node takes none. */
+export type Command = <T>(run: (writers: Writers) => Promise<T>) => Promise<T>;
+
+export function createChain(core: Core, name: string, command: Command): Chain {
+  const progress = (): Progress => progressOf(core.log.durable, name);
+  const until: Chain['until'] = (holds, options) => core.watcher.until(name, holds, options);
+  const send: Command = (run) =>
+    command(run).catch((error: unknown) => {
+      throw error instanceof MailError ? new PawlError(error.code, error.message) : error;
+    });
+
+  async function reach(
+    index: number,
+    { wait, timeoutMs = DEFAULT_WAIT_MS, signal }: WaitOptions,
+  ): Promise<void> {
+    if (wait) await until(() => progress()[wait] > index, { timeoutMs, signal });
+    signal?.throwIfAborted();
+  }
+
+  async function place(frames: Frames): Promise<Placement> {
+    if (frameCount(frames) === 0) throw new PawlError('invalid', 'the request holds no transactions');
+    if (frameCount(frames) > MAX_REQUEST_TXS)
+      throw new PawlError('too_large', `a request holds at most ${MAX_REQUEST_TXS} transactions`);
+    return send((writers) => writers.of(name).ordering.place(frames));
+  }
+
+  async function results(
+    placement: Placement,
+    options: WaitOptions = {},
+  ): Promise<(Submitted | ItemError)[]> {
+    const plain = resultsOf(placement);
+    if (!options.wait) return plain;
+    const indexes = plain.flatMap((result) => ('error' in result ? [] : [result.index]));
+    await reach(Math.max(-1, ...indexes), options);
+    const states = await readTxStates(core, name, indexes);
+    return plain.map((result) => ('error' in result ? result : { ...result, ...states.get(result.index) }));
+  }
+
+  async function submitMany(
+    bodies: readonly Body[],
+    options: WaitOptions = {},
+  ): Promise<(Submitted | ItemError)[]> {
+    checkWait(options);
+    const frames = toFrames(bodies.map(bytesOf));
+    if (frames.bytes.length > MAX_REQUEST_BYTES)
+      throw new PawlError('too_large', `a request holds at most ${MAX_REQUEST_BYTES} bytes`);
+    return results(await place(frames), options);
+  }
+
+  return {
+    name,
+    ...batchQueries(core, name),
+    ...blockQueries(core, name),
+    ...headQueries(core, name),
+    info: async () => chainInfo(core, name),
+    txs: (options) => readTxPage(core, name, options),
+    async tx(id, options = {}) {
+      checkWait(options);
+      const index = await indexOfId(core, name, id);
+      await reach(index, options);
+      const [state] = (await readTxStates(core, name, [index])).values();
+      return { index, id, status: 'sequenced', batch: null, block: null, receipt: null, ...state };
+    },
+    progress,
+    lastSealed: () => lastSealed(core.log.durable, name),
+    until,
+    place,
+    results,
+    submitMany,
+    async submit(body, options) {
+      const [result] = (await submitMany([body], options)) as [Submitted | ItemError];
+      if ('error' in result) throw new PawlError(result.error.code, result.error.detail);
+      return result;
+    },
+    pause: () => send((writers) => writers.of(name).ordering.setPaused(true)),
+    resume: () => send((writers) => writers.of(name).ordering.setPaused(false)),
+    flush: () => send((writers) => writers.flush(name)),
+    settle: () => Promise.reject(new PawlError('conflict', `"${name}" is not settled by hand`)),
+  };
+}
+
+function bytesOf(body: Body): Uint8Array {
+  if (typeof body === 'string') return toUtf8(body);
+  if (!ArrayBuffer.isView(body)) throw new PawlError('invalid', 'a transaction is a string or a Uint8Array');
+  return body;
+}
+
+function checkWait({ wait, timeoutMs }: WaitOptions): void {
+  if (wait !== undefined && !WAIT_LEVELS.includes(wait))
+    throw new PawlError('invalid', `wait must be one of ${WAIT_LEVELS.join(', ')}`);
+  if (timeoutMs !== undefined) requireCount('timeoutMs', timeoutMs);
+}

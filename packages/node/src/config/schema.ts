@@ -1,0 +1,111 @@
+import * as Schema from '@effect/schema/Schema';
+import { canonicalJson, isOrigin, MAX_TX_BYTES, type Json } from '@pawl/protocol';
+import { field, flag, integer, list, named, oneOf, section, text, type Field } from './fields';
+import type { ArchiveConfig, ChainConfig, Config, FollowConfig, SettlementConfig } from './types';
+
+const MiB = 1024 * 1024;
+const ANY = Number.MAX_SAFE_INTEGER;
+const DAY_MS = 24 * 60 * 60 * 1000;
+const CHAIN_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
+
+const isHttpUrl = (value: string): boolean => /^https?:\/\//.test(value) && URL.canParse(value);
+const path = text('a path', (value) => value !== '', null);
+const url = text('an http or https URL', isHttpUrl, null);
+const variable = text('the name of an environment variable', (value) => /^[A-Za-z_]\w*$/.test(value), null);
+
+function readJson(value: unknown): Json | undefined {
+  try {
+    return JSON.parse(canonicalJson(value)) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+function needsOneRpc({ rpc, rpcEnv }: Pick<FollowConfig, 'rpc' | 'rpcEnv'>): string | true {
+  return (rpc === null) !== (rpcEnv === null) || 'needs either rpc or rpcEnv';
+}
+
+const settlement = section<SettlementConfig>({
+  kind: oneOf(['local', 'manual', 'evm'], 'local'),
+  finalizeAfterMs: integer(0, 21 * DAY_MS, 1000),
+  rpc: url,
+  rpcEnv: variable,
+  keyEnv: variable,
+  intervalMs: integer(0, DAY_MS, 60_000),
+  pollMs: integer(1, DAY_MS, 1000),
+}).pipe(
+  Schema.filter((each) => {
+    if (each.kind === 'evm') return each.keyEnv === null ? 'needs keyEnv' : needsOneRpc(each);
+    return (each.rpc ?? each.rpcEnv ?? each.keyEnv) === null || 'has settings that need "kind: evm"';
+  }),
+);
+
+const archive = section<ArchiveConfig>({
+  keepBytes: integer(0, ANY, 256 * MiB),
+  segmentBytes: integer(1, 4096 * MiB, 64 * MiB),
+});
+
+const chain = section<ChainConfig>({
+  app: path,
+  params: field<Json>('plain JSON', readJson, {}),
+  submitTokenEnv: variable,
+  readTokenEnv: variable,
+  maxTxBytes: integer(1, MAX_TX_BYTES, 128 * 1024),
+  batch: section<ChainConfig['batch']>({
+    maxTxs: integer(1, 1_000_000, 10_000),
+    maxDelayMs: integer(0, DAY_MS, 200),
+  }),
+  block: section<ChainConfig['block']>({
+    maxTxs: integer(1, 1_000_000, 10_000),
+    maxBytes: integer(1, ANY, 8 * MiB),
+    maxGas: integer(1, ANY, 30_000_000),
+    timeMs: integer(0, DAY_MS, 1000),
+    txTimeoutMs: integer(1, DAY_MS, 1000),
+  }),
+  settlement,
+  archive,
+  retired: flag,
+});
+
+const followed = section<FollowConfig>({
+  rpc: url,
+  rpcEnv: variable,
+  chainId: integer(1, ANY),
+  startBlock: integer(0, ANY, null),
+  pollMs: integer(1, DAY_MS, 1000),
+  readTokenEnv: variable,
+  archive,
+  retired: flag,
+}).pipe(Schema.filter((each) => each.retired || needsOneRpc(each)));
+
+export const ConfigSchema: Field<Config> = section<Config>({
+  origin: text('a name such as example.com/log, without spaces or "+"', isOrigin, null),
+  keyFile: path,
+  cors: list(
+    text(
+      '"*" or an origin such as https://app.example, with no path',
+      (value) => value === '*' || (isHttpUrl(value) && new URL(value).origin === value),
+    ),
+  ),
+  chains: named(CHAIN_NAME, chain, { main: {} }),
+  follow: named(CHAIN_NAME, followed, {}),
+  limits: section<Config['limits']>({
+    admittedBytes: integer(MiB, ANY, 64 * MiB),
+    streams: integer(1, ANY, 1000),
+    waitingRequests: integer(1, ANY, 10_000),
+    chains: integer(1, ANY, 100),
+  }),
+  cluster: field<null>('null', () => undefined, null),
+}).pipe(
+  Schema.filter(({ chains, follow, limits }) => {
+    const twice = Object.keys(follow).find((name) => Object.hasOwn(chains, name));
+    if (twice) return { path: ['follow', twice], message: 'has the name of a chain under "chains"' };
+    const count = Object.keys(chains).length + Object.keys(follow).length;
+    return (
+      count <= limits.chains || {
+        path: ['chains'],
+        message: `has ${count} chains, and limits.chains is ${limits.chains}`,
+      }
+    );
+  }),
+);

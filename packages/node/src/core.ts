@@ -1,0 +1,15 @@
+import type { Clock, EventLog } from '@pawl/runtime';
+import type { Logger } from './api';
+import type { Config } from './config/types';
+import type { RunReader } from './run-reader';
+import type { Watcher } from './watcher';
+
+/** What queries and actors share. It is all that a node needs in order to serve reads. */
+export interface Core {
+  readonly config: Config;
+  readonly log: EventLog;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly runs: RunReader;
+  readonly watcher: Watcher;
+}

@@ -1,0 +1,5 @@
+import { batchMaker, ingest, sequencer } from '@pawl/actors';
+import type { Model } from '@pawl/runtime';
+
+/** Every kind of actor whose events a journal may hold. */
+export const MODELS: readonly Model[] = [ingest, sequencer, batchMaker];

@@ -1,0 +1,158 @@
+import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
+import { PawlError, type NodeStatus } from '@pawl/protocol';
+import { EventLog, type Clock } from '@pawl/runtime';
+import type { Logger } from './api';
+import { createChain, type Chain } from './chain';
+import { ConfigError, type Config } from './config/types';
+import type { Core } from './core';
+import { MODELS } from './models';
+import { headsOf } from './queries/heads';
+import { chainInfo } from './queries/info';
+import { RunReader } from './run-reader';
+import { VERSION } from './version';
+import { Watcher } from './watcher';
+import type { WriterPorts } from './writers/context';
+import { Writers } from './writers/writers';
+
+export interface NodeParts {
+  readonly config: Config;
+  readonly storage: Storage;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly aroundCommit?: JournalOptions['aroundCommit'];
+}
+
+/** A journal with its chains. It serves reads from the start, and takes commands once its actors run. */
+export class Node {
+  /** Settles when the node has stopped: rejected, with the cause, if it could not go on. */
+  readonly closed: Promise<void>;
+  private readonly chains = new Map<string, Chain>();
+  private readonly commands = new Set<Promise<unknown>>();
+  private writers: Writers | null = null;
+  private failure: Error | null = null;
+  private draining: Promise<void> | null = null;
+  private closing: Promise<void> | null = null;
+  private onClosed = (): void => undefined;
+
+  private constructor(readonly core: Core) {
+    const { config, log, logger } = core;
+    for (const name of [...Object.keys(config.chains), ...Object.keys(config.follow)]) {
+      this.chains.set(
+        name,
+        createChain(core, name, (run) => this.command(run)),
+      );
+    }
+    this.closed = new Promise(
+      (resolve, reject) => (this.onClosed = () => (this.failure ? reject(this.failure) : resolve())),
+    );
+    this.closed.catch(() => undefined); // It is logged below, for a host that does not listen.
+    log.journal.onFailure((error) => {
+      this.failure = error;
+      logger.error('The node is stopping', { error: error.message });
+      void this.close();
+    });
+  }
+
+  /** Recovers from `storage`, which it closes if that fails. */
+  static async open({ config, storage, clock, logger, aroundCommit }: NodeParts): Promise<Node> {
+    try {
+      const journal = await Journal.open(storage, { aroundCommit });
+      refuseUnlistedChains(journal, config);
+      const log = await EventLog.open(journal, MODELS, clock);
+      return new Node({
+        config,
+        log,
+        clock,
+        logger,
+        runs: new RunReader(log),
+        watcher: new Watcher(log, clock),
+      });
+    } catch (error) {
+      await storage.close();
+      throw error;
+    }
+  }
+
+  /** Starts the actors, and resolves once every chain has its genesis. */
+  async startWriting(ports: WriterPorts): Promise<void> {
+    this.writers = await Writers.start(this.core, ports);
+    if (this.failure) throw this.failure;
+  }
+
+  get chainNames(): string[] {
+    return [...this.chains.keys()];
+  }
+
+  chain(name: string): Chain {
+    const chain = this.chains.get(name);
+    if (!chain)
+      throw new PawlError('unknown_chain', `there is no chain named ${JSON.stringify(name.slice(0, 64))}`);
+    return chain;
+  }
+
+  status(): NodeStatus {
+    const { journal, durable } = this.core.log;
+    return {
+      version: VERSION,
+      readOnly: this.writers === null,
+      watermarks: { high: journal.high, low: journal.low },
+      chains: this.chainNames.map((name) => ({
+        ...chainInfo(this.core, name),
+        heads: headsOf(durable, name),
+      })),
+      actors: (this.writers?.system.actors ?? []).map((actor) => {
+        const { stream, kind, ...report } = actor.report();
+        return { chain: stream, actor: kind, ...report };
+      }),
+    };
+  }
+
+  /** True from the moment that the node begins to stop. */
+  get stopping(): boolean {
+    return this.draining !== null;
+  }
+
+  /** Refuses new commands, finishes those admitted, batches and seals, and ends every wait. Reads go on. */
+  drain(): Promise<void> {
+    return (this.draining ??= (async () => {
+      await Promise.allSettled(this.commands);
+      if (!this.failure) await this.writers?.drain();
+      this.core.watcher.releaseAll();
+    })());
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= (async () => {
+      const { log } = this.core;
+      await this.drain();
+      await this.writers?.stop();
+      if (this.writers && !this.failure) await log.snapshot().catch(() => undefined); // Now it is `failure`.
+      await log.journal.close();
+    })().finally(() => this.onClosed()));
+  }
+
+  private async command<T>(run: (writers: Writers) => Promise<T>): Promise<T> {
+    if (this.stopping)
+      throw new PawlError('unavailable', this.failure?.message ?? 'the node is shutting down');
+    if (!this.writers) throw new PawlError('unavailable', 'this node is read-only');
+    const running = run(this.writers);
+    this.commands.add(running);
+    try {
+      return await running;
+    } catch (error) {
+      throw this.failure ? new PawlError('unavailable', this.failure.message) : error;
+    } finally {
+      this.commands.delete(running);
+    }
+  }
+}
+
+function refuseUnlistedChains({ streams }: Journal, { chains, follow }: Config): void {
+  for (const name of streams.keys()) {
+    if (Object.hasOwn(chains, name) || Object.hasOwn(follow, name)) continue;
+    throw new ConfigError(
+      `The data directory holds the chain "${name}", which the config leaves out. ` +
+        'Put it back; with "retired: true" it stays read-only.',
+    );
+  }
+}

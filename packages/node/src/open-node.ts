@@ -1,0 +1,53 @@
+import { EventEmitter } from 'node:events';
+import { openDirectory, type CommitReport } from '@pawl/journal';
+import { systemClock, type Inspect } from '@pawl/runtime';
+import type { Logger } from './api';
+import type { Config } from './config/types';
+import { Node } from './node';
+import { loadAdminToken, loadSigner } from './secrets';
+
+export interface OpenNodeOptions {
+  /** The data directory. It is made if it does not exist. */
+  readonly data: string;
+  readonly config: Config;
+  readonly logger: Logger;
+  readonly inspect?: Inspect;
+}
+
+export interface CommitTiming {
+  readonly events: number;
+  readonly bytes: number;
+  readonly durationMs: number;
+}
+
+/** A node on a real disk. */
+export interface OpenNode {
+  readonly node: Node;
+  readonly adminToken: string;
+  readonly commits: EventEmitter<{ commit: [CommitTiming] }>;
+}
+
+export async function openNode({ data, config, logger, inspect }: OpenNodeOptions): Promise<OpenNode> {
+  const commits: OpenNode['commits'] = new EventEmitter();
+  const aroundCommit = async (
+    { records, bytes }: CommitReport,
+    commit: () => Promise<void>,
+  ): Promise<void> => {
+    const began = performance.now();
+    await commit();
+    commits.emit('commit', { events: records.length, bytes, durationMs: performance.now() - began });
+  };
+
+  const storage = await openDirectory(data, 'write');
+  const node = await Node.open({ config, storage, clock: systemClock, logger, aroundCommit });
+  try {
+    const signer = await loadSigner(storage.path, config.keyFile, node.core.log.journal.low === 0);
+    const adminToken = await loadAdminToken(storage.path);
+    await node.startWriting({ signer, inspect });
+    logger.info('The journal is open', { data: storage.path, offset: node.core.log.journal.low });
+    return { node, adminToken, commits };
+  } catch (error) {
+    await node.close();
+    throw error;
+  }
+}

@@ -1,0 +1,18 @@
+import { ingest, sequencer } from '@pawl/actors';
+import type { ChainInfo } from '@pawl/protocol';
+import type { Core } from '../core';
+
+export function chainInfo({ log, config }: Core, name: string): ChainInfo {
+  const states = log.durable;
+  const { identity, size, chainHash } = states.of(sequencer, name);
+  return {
+    name,
+    kind: Object.hasOwn(config.follow, name) ? 'followed' : 'sequenced',
+    origin: identity?.origin ?? null,
+    verifierKey: identity?.verifierKey ?? null,
+    size,
+    chainHash: identity && chainHash,
+    archivedTo: 0,
+    paused: states.of(ingest, name).paused,
+  };
+}

@@ -1,0 +1,30 @@
+import { sequencer } from '@pawl/actors';
+import { parseVerifierKey, sha256Hex, toHex, verifierKeyOf, type Signer } from '@pawl/protocol';
+import { ConfigError } from '../config/types';
+import type { Core } from '../core';
+import { KEY_FILE } from '../secrets';
+
+export interface Identity {
+  readonly origin: string;
+  readonly verifierKey: string;
+}
+
+/** A chain's origin and key are fixed at genesis. Signing under others would make a second history. */
+export function identityOf({ config, log }: Core, signer: Signer, chain: string): Identity {
+  const origin = `${config.origin ?? `pawl.local/${sha256Hex(signer.publicKey).slice(0, 8)}`}/${chain}`;
+  const stored = log.durable.of(sequencer, chain).identity;
+  if (!stored) return { origin, verifierKey: verifierKeyOf(origin, signer.publicKey) };
+  if (toHex(parseVerifierKey(stored.verifierKey).publicKey) !== toHex(signer.publicKey)) {
+    throw new ConfigError(
+      `Chain "${chain}" was signed with another key than ${config.keyFile ?? `the data directory's ${KEY_FILE}`}. ` +
+        `Put back the private key of ${stored.verifierKey}, or name it as keyFile in the config.`,
+    );
+  }
+  if (stored.origin !== origin) {
+    throw new ConfigError(
+      `Chain "${chain}" has the origin ${stored.origin}, which is fixed, but the config makes it ${origin}. ` +
+        `Set "origin: ${stored.origin.slice(0, -chain.length - 1)}".`,
+    );
+  }
+  return stored;
+}

@@ -1,0 +1,42 @@
+import { openDirectory } from '@pawl/journal';
+import { createLogger, Node, parseConfig, type Chain, type ConfigInput, type WriterPorts } from '@pawl/node';
+import { signerFromSeed } from '@pawl/protocol';
+import { systemClock, type Clock } from '@pawl/runtime';
+import { onTestEnd, scratchDirectory } from './cleanup';
+import { gate, type GatedStorage } from './gated-storage';
+
+export const TEST_SIGNER = signerFromSeed(Uint8Array.from({ length: 32 }, (_, i) => i));
+
+export interface TestNodeOptions extends Partial<WriterPorts> {
+  readonly data?: string;
+  readonly config?: ConfigInput;
+  readonly clock?: Clock;
+}
+
+export interface TestNode {
+  readonly node: Node;
+  /** The node's first chain. */
+  readonly chain: Chain;
+  readonly data: string;
+  readonly storage: GatedStorage;
+  /** Stops as a crash would: nothing more is written, and nothing is drained. */
+  crash(): Promise<void>;
+}
+
+/** A node in this process, on real RocksDB, that lasts for the current test. */
+export async function startTestNode(options: TestNodeOptions = {}): Promise<TestNode> {
+  const { data = scratchDirectory(), config = {}, clock = systemClock, ...ports } = options;
+  const parsed = parseConfig(config);
+  const storage = gate(await openDirectory(data, 'write'));
+  const node = await Node.open({ config: parsed, storage, clock, logger: createLogger('silent') });
+  const close = (): Promise<void> => (storage.release(), node.close());
+  onTestEnd(close);
+  await node
+    .startWriting({ signer: TEST_SIGNER, idFilterBytes: 1 << 16, ...ports })
+    .catch(async (error: unknown) => {
+      await close();
+      throw error;
+    });
+  const crash = (): Promise<void> => (node.core.log.journal.fail(new Error('crashed by a test')), close());
+  return { node, chain: node.chain(node.chainNames[0] ?? ''), data, storage, crash };
+}
