@@ -65,6 +65,7 @@ export interface ActorReport {
   readonly mailbox: MailboxLimits;
   readonly lag: number;
   readonly restarts: number;
+  /** Why it last crashed, or else its context's `trouble`: a fault outside, which it is waiting out. */
   readonly error: string | null;
 }
 
@@ -136,7 +137,8 @@ export class DurableActor<Message extends EventObject = never> {
 
   report(): ActorReport {
     const { health, restarts, options } = this;
-    const snapshot = this.instance?.getSnapshot() as { value: StateValue } | undefined;
+    const snapshot = this.instance?.getSnapshot() as
+      { value: StateValue; context?: { trouble?: string | null } } | undefined;
     return {
       stream: options.stream,
       kind: options.model.kind,
@@ -145,7 +147,7 @@ export class DurableActor<Message extends EventObject = never> {
       mailbox: this.mailbox.depth,
       lag: options.lag?.() ?? 0,
       restarts,
-      error: this.lastError,
+      error: this.lastError ?? snapshot?.context?.trouble ?? null,
     };
   }
 
