@@ -1,0 +1,64 @@
+import { connect } from '@pawl/client';
+import type { ActorStatus, Head, NodeStatus } from '@pawl/protocol';
+import { EXIT_FAILED } from '../failure';
+import { printJson, printLine, printTable } from '../output';
+import { reach } from '../reach';
+import type { StatusFlags } from './status';
+
+type Chains = NodeStatus['chains'];
+
+export async function status(flags: StatusFlags): Promise<void> {
+  const client = connect(await reach(flags));
+  // For the node's own word on a chain that is unknown or guarded.
+  if (flags.chain !== undefined) await client.info();
+  const isShown = (chain: string | null): boolean => !flags.chain || !chain || chain === flags.chain;
+  const whole = await client.node.status();
+  const chains = whole.chains.filter(({ name }) => isShown(name));
+  const actors = whole.actors.filter(({ chain }) => isShown(chain));
+  if (actors.some(({ health }) => health === 'failed')) process.exitCode = EXIT_FAILED;
+  if (flags.json) return printJson({ ...whole, chains, actors });
+
+  const { high, low } = whole.watermarks;
+  printLine(`pawl ${whole.version}${whole.readOnly ? ', read-only' : ''}; journal at ${high}, durable to ${low}`);
+  printChains(chains);
+  printActors(actors);
+}
+
+function printChains(chains: Chains): void {
+  printLine('');
+  if (chains.length === 0) return printLine('No chain is visible. A guarded one needs its token in PAWL_TOKEN.');
+  printTable([
+    ['CHAIN', 'KIND', 'TXS', 'ARCHIVED', 'UNSAFE', 'SAFE', 'FINALIZED', 'VERIFIER KEY'],
+    ...chains.map(({ name, kind, paused, size, archivedTo, heads, verifierKey }) => [
+      name,
+      paused ? `${kind}, paused` : kind,
+      size,
+      archivedTo,
+      formatHeads(heads.crossUnsafe, heads.localUnsafe),
+      formatHeads(heads.crossSafe, heads.localSafe),
+      formatHeads(heads.crossFinalized, heads.localFinalized),
+      verifierKey ?? '-',
+    ]),
+  ]);
+  for (const { name, heads } of chains) {
+    if (!heads.blocked) continue;
+    const { level, block, source, reason } = heads.blocked;
+    const by = source ? ` by log ${source.logIndex} of ${source.chain} block ${source.block}` : '';
+    printLine(`${name}: block ${block} is held from cross-${level}${by}: ${reason}`);
+  }
+}
+
+function formatHeads(cross: Head | null, local: Head | null): string {
+  const shown = String(cross?.number ?? '-');
+  return local && local.number !== cross?.number ? `${shown} (local ${local.number})` : shown;
+}
+
+function printActors(actors: readonly ActorStatus[]): void {
+  printLine('');
+  printTable([
+    ['CHAIN', 'ACTOR', 'STATE', 'HEALTH', 'MAILBOX', 'LAG', 'RESTARTS'],
+    ...actors.map((a) => [a.chain ?? '-', a.actor, a.state, a.health, a.mailbox.messages, a.lag, a.restarts]),
+  ]);
+  for (const { chain, actor, error } of actors)
+    if (error) printLine(`${chain ? `${chain}/` : ''}${actor}: ${error}`);
+}

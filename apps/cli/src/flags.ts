@@ -1,0 +1,25 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+
+export const DEFAULT_PORT = 7340;
+
+export interface NodeFlags {
+  readonly url: string;
+  readonly chain?: string;
+}
+
+/** The flags of every command that calls a node. */
+export function withNodeFlags(command: Command, chainHelp = 'the chain (default: "main")'): Command {
+  return command
+    .addOption(
+      new Option('--url <url>', "the node, or a cluster's nodes with commas between them")
+        .env('PAWL_URL')
+        .default(`http://127.0.0.1:${DEFAULT_PORT}`),
+    )
+    .option('--chain <name>', chainHelp)
+    .addHelpText('after', '\nA guarded chain needs its token in PAWL_TOKEN.');
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 0.');
+  return Number(text);
+}

@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import manifest from '../../../package.json';
+import { addStatus } from './commands/status';
+import { addSubmit } from './commands/submit';
+import { addTail } from './commands/tail';
+import { addVerify } from './commands/verify';
+import { reportFailure } from './failure';
+
+// A command's file only declares its flags, and imports the rest when it runs, so that `pawl` starts fast.
+const COMMANDS = [addSubmit, addTail, addStatus, addVerify];
+
+const program = new Command('pawl')
+  .description(manifest.description)
+  .version(manifest.version)
+  .showHelpAfterError('(add --help for usage)')
+  .exitOverride();
+for (const addCommand of COMMANDS) addCommand(program);
+
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // The reader has had enough, as in `pawl tail | head`.
+  if (error.code === 'EPIPE') process.exit();
+  process.exit(reportFailure(error));
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = reportFailure(error);
+}
