@@ -29,7 +29,7 @@ export interface AppRun {
 /** Why the transaction after the last result has none. */
 export type RunStop =
   | { readonly kind: 'done' }
-  | { readonly kind: 'out_of_block_gas' }
+  | { readonly kind: 'block_full' }
   | { readonly kind: 'stalled'; readonly detail: string };
 
 export interface RunOutcome {

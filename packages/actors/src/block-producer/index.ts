@@ -1,2 +1,9 @@
 export * from './app-port';
+export { readStatePage, readStateValue, type StateRange, type StoredPage } from './app-state';
+export { readContents, receiptFinder, type StoredChain, type StoredContents } from './contents';
+export type { BlockOpened, BlockProducerEvent, BlockSealed, TxsExecuted } from './events';
+export { blockProducerMachine, type BlockProducerMessage, type BlockProducerPorts } from './machine';
+export { blockProducer, executedTo, type BlockProducerState } from './model';
+export { locateBlock, readBlocks, readLog, scanConsumed, scanLogs } from './projection';
 export * from './results';
+export { diffJson } from './seal';

@@ -9,7 +9,7 @@
 import type { Receipt } from '@pawl/protocol';
 
 /** A key and its new value as canonical JSON. */
-export type Write = readonly [key: string, json: string];
+export type StateWrite = readonly [key: string, json: string];
 
 export const DELETED = 'null';
 
@@ -22,18 +22,19 @@ export interface ResultFields {
   readonly outputJson: string;
   readonly logsJson: readonly string[];
   readonly consumedJson: readonly string[];
-  readonly writes: Iterable<Write>;
+  readonly writes: Iterable<StateWrite>;
 }
 
 export interface StoredResult {
   readonly receiptJson: string;
   readonly reasonJson: string;
-  readonly writes: readonly Write[];
+  readonly writes: readonly StateWrite[];
 }
 
+const LINE_FEED = 0x0a;
 const decoder = new TextDecoder();
 
-export function formatWrites(writes: Iterable<Write>): string {
+export function formatWrites(writes: Iterable<StateWrite>): string {
   let text = '';
   for (const [key, json] of writes) text += `\t${JSON.stringify(key)}\t${json}`;
   return text;
@@ -49,8 +50,16 @@ export function formatResult(result: ResultFields): string {
   );
 }
 
-export function parseWrites(bytes: Uint8Array): Write[] {
+export function parseWrites(bytes: Uint8Array): StateWrite[] {
   return pairUp(decoder.decode(bytes).split('\t'), 1);
+}
+
+/** A view of each result's bytes. */
+export function splitResults(bytes: Uint8Array): Uint8Array[] {
+  const lines: Uint8Array[] = [];
+  for (let start = 0, end; (end = bytes.indexOf(LINE_FEED, start) + 1) > 0; start = end)
+    lines.push(bytes.subarray(start, end));
+  return lines;
 }
 
 export function parseResults(bytes: Uint8Array): StoredResult[] {
@@ -72,8 +81,8 @@ export function receiptOf(result: StoredResult): Receipt {
   return { index, id, outcome, code, reason, output, gasUsed, logs, consumed };
 }
 
-function pairUp(fields: readonly string[], first: number): Write[] {
-  const writes: Write[] = [];
+function pairUp(fields: readonly string[], first: number): StateWrite[] {
+  const writes: StateWrite[] = [];
   for (let at = first; at < fields.length; at += 2) {
     const keyJson = fields[at];
     const json = fields[at + 1];

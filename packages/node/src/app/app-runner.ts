@@ -1,5 +1,6 @@
 import {
   formatResult,
+  splitResults,
   type AppPort,
   type AppRun,
   type BlockContext,
@@ -18,7 +19,6 @@ import type { Scoreboard } from './scoreboard';
 import { splitFrames } from './split-frames';
 
 const MAX_LOGGED_CHARS = 8192;
-const LINE_FEED = 0x0a;
 
 /** An app as a node uses it, in threads or not. */
 export interface AppRunner extends AppPort {
@@ -98,7 +98,7 @@ function revertCulprit(
   { code, reason, inJob }: Death,
   board: Scoreboard,
 ): Buffer {
-  const finished = results.reduce((lines, byte) => lines + Number(byte === LINE_FEED), 0);
+  const finished = splitResults(results).length;
   const body = splitFrames(run.frames)[finished];
   if (!inJob || !body) return Buffer.alloc(0);
   const kept = code === 'timeout' ? { ...NO_EFFECTS, gasUsed: 0 } : board.lastSavepoint();

@@ -1,19 +1,5 @@
-import type { Write } from '@pawl/actors';
+import type { StateRange, StateWrite, StoredPage } from '@pawl/actors';
 import type { ConsumedLog, LogRef } from './define-app';
-
-export interface StateRange {
-  readonly prefix: string;
-  /** Exclusive, in the direction of the listing. */
-  readonly after: string | null;
-  readonly limit: number;
-  readonly reverse: boolean;
-}
-
-export interface StatePage {
-  /** At least one, if `more`. A page may be cut short by bytes. */
-  readonly entries: readonly Write[];
-  readonly more: boolean;
-}
 
 export type LogLookup = ConsumedLog | 'not_yet' | 'no_such_log';
 
@@ -21,7 +7,7 @@ export type LogLookup = ConsumedLog | 'not_yet' | 'no_such_log';
 export interface AppStorage {
   /** The value's JSON, which is `null` for an absent key. */
   get(key: string): Promise<string>;
-  list(range: StateRange): Promise<StatePage>;
+  list(range: StateRange): Promise<StoredPage>;
   readLog(ref: LogRef): Promise<LogLookup>;
 }
 
@@ -33,7 +19,7 @@ export function compareKeys(a: string, b: string): number {
   return a.length - b.length;
 }
 
-export function inListingOrder({ reverse }: StateRange): (a: Write, b: Write) => number {
+export function inListingOrder({ reverse }: StateRange): (a: StateWrite, b: StateWrite) => number {
   return reverse ? ([a], [b]) => compareKeys(b, a) : ([a], [b]) => compareKeys(a, b);
 }
 

@@ -1,7 +1,7 @@
 /** Checks of what an app passes to `ctx`. Each failure is thrown at the app. */
+import type { StateRange } from '@pawl/actors';
 import { canonicalJson } from '@pawl/protocol';
 import { kindOf } from './app-shape';
-import type { StateRange } from './app-storage';
 import { reasonOf } from './reason';
 import type { ListOptions, LogRef } from './define-app';
 import { MAX_KEY_BYTES, MAX_LIST_LIMIT, MAX_VALUE_DEPTH } from './limits';

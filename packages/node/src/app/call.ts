@@ -131,7 +131,7 @@ export class Call {
     const { gasLeft, maxGas } = this.terms.receipt;
     if (total > maxGas)
       this.revert('gas', `The transaction needs ${total} gas, and a whole block has ${maxGas}`);
-    if (total > gasLeft) this.stop({ kind: 'out_of_block_gas' }, 'The transaction moves to the next block');
+    if (total > gasLeft) this.stop({ kind: 'block_full' }, 'The transaction moves to the next block');
     this.gasUsed = total;
   }
 

@@ -1,8 +1,8 @@
-import type { Write } from '@pawl/actors';
+import type { StateWrite } from '@pawl/actors';
 
 /** What a receipt keeps of a transaction's work. */
 export interface KeptEffects {
-  readonly writes: Iterable<Write>;
+  readonly writes: Iterable<StateWrite>;
   readonly logsJson: readonly string[];
   readonly consumedJson: readonly string[];
 }

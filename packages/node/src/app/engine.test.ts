@@ -137,7 +137,7 @@ test('a transaction that does not fit the rest of the gas ends the run and leave
   const chain = start();
   const late = [['get', 'k'], ['set', 'k', 1], ['savepoint'], ['useGas', 41]];
   const first = await chain.run([[['useGas', 60]], late, []]);
-  expect(first).toMatchObject({ stop: { kind: 'out_of_block_gas' }, receipts: [{ index: 0 }] });
+  expect(first).toMatchObject({ stop: { kind: 'block_full' }, receipts: [{ index: 0 }] });
   expect((await chain.run([late])).receipts).toMatchObject([{ index: 1, output: [null, null, null, null] }]);
 });
 

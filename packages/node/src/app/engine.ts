@@ -86,7 +86,7 @@ export class Engine {
       const verdict = await call.run((ctx) => this.app.execute({ index, id, body, text, json }, ctx));
       for (const resume of this.afterTransaction) resume();
       this.afterTransaction = null;
-      if (verdict.kind === 'out_of_block_gas' || verdict.kind === 'stalled') {
+      if (verdict.kind === 'block_full' || verdict.kind === 'stalled') {
         // Setup writes are journaled only with a first result.
         if (run.setupWrites && index === run.start) this.dropCache();
         return verdict;

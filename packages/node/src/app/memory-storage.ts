@@ -1,5 +1,5 @@
-import { DELETED, type Write } from '@pawl/actors';
-import { inListingOrder, isInRange, type AppStorage, type StatePage, type StateRange } from './app-storage';
+import { DELETED, type StateWrite, type StoredPage, type StateRange } from '@pawl/actors';
+import { inListingOrder, isInRange, type AppStorage } from './app-storage';
 
 /** App state in a map, for tests. */
 export class MemoryStorage implements AppStorage {
@@ -7,7 +7,7 @@ export class MemoryStorage implements AppStorage {
 
   constructor(readonly readLog: AppStorage['readLog']) {}
 
-  apply(writes: Iterable<Write>): void {
+  apply(writes: Iterable<StateWrite>): void {
     for (const [key, json] of writes) {
       if (json === DELETED) this.entries.delete(key);
       else this.entries.set(key, json);
@@ -18,7 +18,7 @@ export class MemoryStorage implements AppStorage {
     return this.entries.get(key) ?? DELETED;
   }
 
-  async list(range: StateRange): Promise<StatePage> {
+  async list(range: StateRange): Promise<StoredPage> {
     const all = [...this.entries].filter(([key]) => isInRange(key, range)).sort(inListingOrder(range));
     return { entries: all.slice(0, range.limit), more: all.length > range.limit };
   }

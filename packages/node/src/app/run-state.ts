@@ -1,5 +1,5 @@
-import { DELETED, type Write } from '@pawl/actors';
-import { inListingOrder, isInRange, type AppStorage, type StateRange } from './app-storage';
+import { DELETED, type StateWrite, type StateRange } from '@pawl/actors';
+import { inListingOrder, isInRange, type AppStorage } from './app-storage';
 import type { StateCache } from './state-cache';
 
 /** State as a run sees it: its own writes, which storage does not have yet, over the cache, over storage. */
@@ -16,14 +16,14 @@ export class RunState {
     return this.written.get(key) ?? this.cache.get(key);
   }
 
-  apply(writes: Iterable<Write>): void {
+  apply(writes: Iterable<StateWrite>): void {
     for (const [key, json] of writes) {
       this.written.set(key, json);
       this.cache.set(key, json);
     }
   }
 
-  async list(range: StateRange, txWrites: Iterable<Write>): Promise<Write[]> {
+  async list(range: StateRange, txWrites: Iterable<StateWrite>): Promise<StateWrite[]> {
     const merged = new Map<string, string>();
     for (const writes of [this.written, txWrites])
       for (const [key, json] of writes) if (isInRange(key, range)) merged.set(key, json);

@@ -1,5 +1,5 @@
-import { DELETED } from '@pawl/actors';
-import type { AppStorage, StatePage } from './app-storage';
+import { DELETED, type StoredPage } from '@pawl/actors';
+import type { AppStorage } from './app-storage';
 
 /** A map entry and the headers of two strings. */
 const ENTRY_OVERHEAD_BYTES = 112;
@@ -39,7 +39,7 @@ export class StateCache {
   async warm(storage: AppStorage, pause?: () => Promise<void>): Promise<void> {
     let after: string | null = null;
     while (this.coverage === 'warming') {
-      const page: StatePage | null = await storage
+      const page: StoredPage | null = await storage
         .list({ prefix: '', after, limit: WARM_PAGE_KEYS, reverse: false })
         // A transaction that needs what cannot be read will report it.
         .catch(() => null);
@@ -54,7 +54,7 @@ export class StateCache {
     if (this.coverage === 'warming') this.coverage = 'some';
   }
 
-  private fill({ entries, more }: StatePage): void {
+  private fill({ entries, more }: StoredPage): void {
     for (const [key, json] of entries) {
       if (this.usedBytes + bytesOf(key, json) > this.maxBytes) this.stopWarming();
       if (this.coverage !== 'warming') return;

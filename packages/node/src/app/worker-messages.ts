@@ -1,5 +1,4 @@
-import type { AppIdentity, AppRun, BlockContext, RunStop, Setup } from '@pawl/actors';
-import type { StateRange } from './app-storage';
+import type { AppIdentity, AppRun, BlockContext, RunStop, Setup, StateRange } from '@pawl/actors';
 import type { ChainContext } from './call';
 import type { LogRef } from './define-app';
 

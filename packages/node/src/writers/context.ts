@@ -1,5 +1,6 @@
 import type { Signer } from '@pawl/protocol';
 import type { ActorSystem, Inspect } from '@pawl/runtime';
+import type { AppRunner, AppRunnerOptions } from '../app';
 import type { Core } from '../core';
 
 /** The world as actors meet it. A simulator passes its own. */
@@ -7,6 +8,8 @@ export interface WriterPorts {
   readonly signer: Signer;
   /** The size of the filter that spares new ids a look-up. */
   readonly idFilterBytes?: number;
+  /** Loads an app: into worker threads, unless this is given. */
+  readonly startRunner?: (options: AppRunnerOptions) => Promise<AppRunner>;
   readonly inspect?: Inspect;
 }
 

@@ -2,8 +2,11 @@ import { batchMaker, IdFilter } from '@pawl/actors';
 import { rootMessage } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import { ActorSystem } from '@pawl/runtime';
+import type { AppRunner } from '../app';
 import type { Core } from '../core';
-import { progressOf } from '../queries/progress';
+import { progressOf, type Progress } from '../queries/progress';
+import { startApp } from './apps';
+import { startBlocks, type Blocks } from './blocks';
 import type { WriterContext, WriterPorts } from './context';
 import { identityOf } from './identity';
 import { knownIds } from './known-ids';
@@ -16,11 +19,13 @@ const DRAIN_TIMEOUT_MS = 5000;
 
 export interface ChainWriters {
   readonly ordering: Ordering;
+  readonly blocks: Blocks;
 }
 
 /** The live actors of a node. A node that only serves reads has none. */
 export class Writers {
   private readonly chains = new Map<string, ChainWriters>();
+  private readonly apps = new Map<string, AppRunner | null>();
   private readonly stopping = new AbortController();
 
   private constructor(private readonly context: WriterContext) {}
@@ -56,7 +61,9 @@ export class Writers {
     const { log, watcher } = this.context;
     const end = progressOf(log.durable, chain).sequenced;
     this.of(chain).ordering.flush(end);
-    const flushed = await watcher.until(chain, (states) => progressOf(states, chain).batched >= end, {
+    this.of(chain).blocks.flush(end);
+    const caughtUp = ({ batched, sealed }: Progress): boolean => batched >= end && sealed >= end;
+    const flushed = await watcher.until(chain, (states) => caughtUp(progressOf(states, chain)), {
       timeoutMs: FLUSH_TIMEOUT_MS,
     });
     if (!flushed)
@@ -66,16 +73,17 @@ export class Writers {
       );
   }
 
-  /** Batches what is sequenced, for a node that takes no more. */
+  /** Batches what is sequenced and seals what has executed, for a node that takes no more. */
   async drain(): Promise<void> {
     const { log, watcher } = this.context;
     await Promise.all(
-      Array.from(this.chains, ([chain, { ordering }]) => {
+      Array.from(this.chains, ([chain, { ordering, blocks }]) => {
         const end = progressOf(log.durable, chain).sequenced;
         ordering.flush(end);
-        return watcher.until(chain, (states) => progressOf(states, chain).batched >= end, {
+        const batching = watcher.until(chain, (states) => progressOf(states, chain).batched >= end, {
           timeoutMs: DRAIN_TIMEOUT_MS,
         });
+        return Promise.all([batching, blocks.drain()]);
       }),
     );
   }
@@ -83,6 +91,7 @@ export class Writers {
   async stop(): Promise<void> {
     this.stopping.abort();
     this.system.stop();
+    for (const app of this.apps.values()) app?.close();
   }
 
   private async spawnAll(): Promise<void> {
@@ -94,17 +103,16 @@ export class Writers {
       chain,
       identity: identityOf(context, signer, name),
     }));
+    for (const { name, chain, identity } of chains)
+      this.apps.set(name, await startApp(context, name, chain, identity.origin));
     const filter = new IdFilter(idFilterBytes);
     for (const { name, chain, identity } of chains) {
-      const ordering = startOrdering(
-        context,
-        name,
-        chain,
-        identity,
-        knownIds(context, name, filter, this.stopping.signal),
-      );
-      this.chains.set(name, { ordering });
+      const app = this.apps.get(name) ?? null;
+      const screening = { ...knownIds(context, name, filter, this.stopping.signal), check: app?.check };
+      const ordering = startOrdering(context, name, chain, identity, screening);
+      this.chains.set(name, { ordering, blocks: startBlocks(context, name, chain, identity.origin, app) });
     }
+    for (const { blocks } of this.chains.values()) await blocks.recovered;
     for (const { name } of chains)
       await watcher.until(name, (states) => states.of(batchMaker, name).latest !== null);
   }

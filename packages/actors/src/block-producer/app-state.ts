@@ -1,0 +1,65 @@
+import { defineTable, type KeyRange, type Reader, type Write } from '@pawl/runtime';
+import { DELETED, type StateWrite } from './results';
+
+/** A key's UTF-8 → its value as canonical JSON. */
+const values = defineTable('s');
+
+/** A page ends with the entry that takes it to this size. */
+const MAX_PAGE_BYTES = 4 * 1024 * 1024;
+
+export interface StateRange {
+  readonly prefix: string;
+  /** Exclusive, in the direction of the listing. */
+  readonly after: string | null;
+  readonly limit: number;
+  readonly reverse: boolean;
+}
+
+export interface StoredPage {
+  /** At least one, if `more`. A page may be cut short by bytes. */
+  readonly entries: readonly StateWrite[];
+  readonly more: boolean;
+}
+
+export function projectState(chain: string, writes: readonly StateWrite[]): Write[] {
+  // Chain names are ASCII, and so is the whole prefix: one conversion then makes each key.
+  const prefix = values.key(chain).toString();
+  const projected: Write[] = [];
+  for (const [name, json] of new Map(writes)) {
+    const key = Buffer.from(prefix + name);
+    projected.push(
+      json === DELETED ? { kind: 'delete', key } : { kind: 'put', key, value: Buffer.from(json) },
+    );
+  }
+  return projected;
+}
+
+/** The value's JSON, which is `null` for an absent key. */
+export async function readStateValue(reader: Reader, chain: string, key: string): Promise<string> {
+  const [value] = await reader.getMany([values.key(chain, Buffer.from(key))]);
+  return value?.toString() ?? DELETED;
+}
+
+export async function readStatePage(reader: Reader, chain: string, range: StateRange): Promise<StoredPage> {
+  const { limit, reverse } = range;
+  const keys = keysOf(chain, range);
+  const entries: StateWrite[] = [];
+  if (Buffer.compare(keys.start, keys.end) >= 0) return { entries, more: false };
+  const nameAt = values.key(chain).length;
+  let bytes = 0;
+  for await (const { key, value } of reader.scan(keys, { reverse, limit: limit + 1, readAhead: 128 })) {
+    if (entries.length === limit || bytes >= MAX_PAGE_BYTES) return { entries, more: true };
+    entries.push([key.toString('utf8', nameAt), value.toString()]);
+    bytes += key.length + value.length;
+  }
+  return { entries, more: false };
+}
+
+function keysOf(chain: string, { prefix, after, reverse }: StateRange): KeyRange {
+  const { start, end } = values.under(chain, Buffer.from(prefix));
+  if (after === null) return { start, end };
+  // The key that directly follows `after` is `after` and a zero byte.
+  const bound = values.key(chain, Buffer.from(reverse ? after : `${after}\0`));
+  if (reverse) return { start, end: Buffer.compare(bound, end) < 0 ? bound : end };
+  return { start: Buffer.compare(bound, start) > 0 ? bound : start, end };
+}

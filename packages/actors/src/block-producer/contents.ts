@@ -1,0 +1,112 @@
+import type { PendingBlock, Receipt } from '@pawl/protocol';
+import { DamageError, type EventLog, type View } from '@pawl/runtime';
+import type { BlockOpened, BlockProducerEvent } from './events';
+import { locateOpening, locateResults } from './projection';
+import {
+  parseResults,
+  parseWrites,
+  receiptOf,
+  splitResults,
+  type StateWrite,
+  type StoredResult,
+} from './results';
+
+const EVENTS_PER_READ = 64;
+
+/** One chain's stored events, at one offset. */
+export interface StoredChain {
+  readonly log: Pick<EventLog, 'events'>;
+  readonly view: View;
+  readonly chain: string;
+}
+
+export interface StoredContents {
+  readonly results: readonly StoredResult[];
+  readonly receipts: readonly Receipt[];
+  /** Each key that the block wrote, with the JSON of its last value. */
+  readonly diff: ReadonlyMap<string, string>;
+}
+
+/** What a sealed or pending block holds, from its events. Anything missing or out of place is damage. */
+export async function readContents(stored: StoredChain, block: PendingBlock): Promise<StoredContents> {
+  const damaged = (problem: string): DamageError =>
+    new DamageError(`Block ${block.number} of "${stored.chain}" is damaged: ${problem}`);
+  const opening = await readOpening(stored, block.number);
+  if (!opening) throw damaged('its opening is missing');
+
+  const results: StoredResult[] = [];
+  const receipts: Receipt[] = [];
+  const diff = new Map<string, string>();
+  const apply = (writes: readonly StateWrite[]): void => writes.forEach(([key, json]) => diff.set(key, json));
+  apply(parseWrites(opening.setupWrites));
+  if (!opening.app) return { results, receipts, diff };
+
+  for await (const bytes of readResults(stored, block.start, block.end)) {
+    try {
+      for (const result of parseResults(bytes)) {
+        results.push(result);
+        receipts.push(receiptOf(result));
+        apply(result.writes);
+      }
+    } catch (error) {
+      throw damaged(`its results cannot be read (${String(error)})`);
+    }
+  }
+  if (
+    receipts.length !== block.end - block.start ||
+    receipts.some(({ index }, i) => index !== block.start + i)
+  ) {
+    throw damaged(`its ${receipts.length} receipts are not those from ${block.start} up to ${block.end}`);
+  }
+  return { results, receipts, diff };
+}
+
+/** Finds receipts in rising order of index, with one read for each run. What no app executed has none. */
+export function receiptFinder(stored: StoredChain): (index: number) => Promise<Receipt | null> {
+  let run = { start: 0, end: 0, lines: [] as Uint8Array[] };
+  async function runAtOrAfter(index: number): Promise<typeof run> {
+    for await (const offset of locateResults(stored.view, stored.chain, index, index + 1)) {
+      const event = await readEvent(stored, offset);
+      if (event?.type === 'TxsExecuted')
+        return { start: event.start, end: event.end, lines: splitResults(event.results) };
+    }
+    return { start: Infinity, end: Infinity, lines: [] };
+  }
+  return async (index) => {
+    if (index >= run.end) run = await runAtOrAfter(index);
+    const line = run.lines[index - run.start];
+    const [result] = line ? parseResults(line) : [];
+    return result ? receiptOf(result) : null;
+  };
+}
+
+async function readOpening(stored: StoredChain, number: number): Promise<BlockOpened | null> {
+  const offset = await locateOpening(stored.view, stored.chain, number);
+  const event = offset === null ? null : await readEvent(stored, offset);
+  return event?.type === 'BlockOpened' && event.number === number ? event : null;
+}
+
+/** Many small events are fetched together; a block's results are bounded, so their sum is too. */
+async function* readResults(
+  { log, view, chain }: StoredChain,
+  start: number,
+  end: number,
+): AsyncGenerator<Uint8Array, void> {
+  const offsets: number[] = [];
+  for await (const offset of locateResults(view, chain, start, end)) offsets.push(offset);
+  for (let at = 0; at < offsets.length; at += EVENTS_PER_READ) {
+    for (const event of await log.events<BlockProducerEvent>(
+      view,
+      chain,
+      offsets.slice(at, at + EVENTS_PER_READ),
+    ))
+      if (event.type === 'TxsExecuted') yield event.results;
+  }
+}
+
+async function readEvent(
+  { log, view, chain }: StoredChain,
+  offset: number,
+): Promise<BlockProducerEvent | undefined> {
+  return (await log.events<BlockProducerEvent>(view, chain, [offset]))[0];
+}

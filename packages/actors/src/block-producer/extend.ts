@@ -1,0 +1,106 @@
+import { frameCount, parseFrames, sliceFrames, type BlockConfig } from '@pawl/protocol';
+import type { SequencedTxs } from '../sequencer';
+import { MAX_RUN_RESULT_BYTES, type AppPort, type RunStop } from './app-port';
+import { TxsExecuted } from './events';
+import type { Pending } from './model';
+import { parseResults, receiptOf } from './results';
+import { bodyBytesOf, takeFitting, type Room } from './take-run';
+
+/** A block closes at this many bytes of receipts and writes, which bounds the work of sealing or serving one. */
+export const MAX_BLOCK_RESULT_BYTES = 16 * 1024 * 1024;
+/** What the app gets at once. Large enough to hide the cost of a thread hop and a commit. */
+const MAX_RUN = { txs: 2000, bytes: 2 * 1024 * 1024 };
+
+export interface ExtendingPorts {
+  readonly txs: SequencedTxs;
+  readonly app: AppPort | null;
+  readonly config: BlockConfig;
+}
+
+export interface Extension {
+  /** Null if not even one transaction joined the block. */
+  readonly executed: TxsExecuted | null;
+  readonly stop: RunStop;
+}
+
+export function isFull(block: Pending, { maxTxs, maxBytes, maxGas }: BlockConfig): boolean {
+  return (
+    block.end - block.start >= maxTxs ||
+    block.bodyBytes >= maxBytes ||
+    block.gasUsed >= maxGas ||
+    block.resultBytes >= MAX_BLOCK_RESULT_BYTES
+  );
+}
+
+/** Adds the next run of transactions to a block that is not full. At least one must be waiting. */
+export function extendBlock(
+  block: Pending,
+  ports: ExtendingPorts,
+  setupWrites: Uint8Array | null = null,
+): Promise<Extension> {
+  const room = {
+    txs: ports.config.maxTxs - (block.end - block.start),
+    bytes: ports.config.maxBytes - block.bodyBytes,
+    atLeastOne: block.end === block.start,
+  };
+  return ports.app ? execute(block, room, ports, ports.app, setupWrites) : group(block, room, ports.txs);
+}
+
+const NOTHING_FITS: Extension = { executed: null, stop: { kind: 'block_full' } };
+const NO_RESULTS = { gasUsed: 0, logCount: 0, consumedCount: 0, results: new Uint8Array() };
+
+async function group(block: Pending, room: Room, txs: SequencedTxs): Promise<Extension> {
+  const grouped = { block: block.number, start: block.end, end: block.end, bodyBytes: 0 };
+  for await (const frames of takeFitting(txs, block.end, room)) {
+    grouped.end += frameCount(frames);
+    grouped.bodyBytes += bodyBytesOf(frames);
+  }
+  if (grouped.end === grouped.start) return NOTHING_FITS;
+  return { executed: TxsExecuted.make({ ...grouped, ...NO_RESULTS }), stop: { kind: 'done' } };
+}
+
+async function execute(
+  block: Pending,
+  room: Room,
+  { txs, config }: ExtendingPorts,
+  app: AppPort,
+  setupWrites: Uint8Array | null,
+): Promise<Extension> {
+  const { number, timestamp, end: start } = block;
+  const runRoom = {
+    ...room,
+    txs: Math.min(room.txs, MAX_RUN.txs),
+    bytes: Math.min(room.bytes, MAX_RUN.bytes),
+  };
+  const pieces: Uint8Array[] = [];
+  for await (const { bytes } of takeFitting(txs, start, runRoom)) pieces.push(bytes);
+  const frames = Buffer.concat(pieces);
+  if (frames.length === 0) return NOTHING_FITS;
+
+  const { results, stop } = await app.execute({
+    block: { number, timestamp },
+    start,
+    frames,
+    firstLogIndex: block.logCount,
+    gasLeft: config.maxGas - block.gasUsed,
+    maxGas: config.maxGas,
+    maxResultBytes: Math.min(MAX_RUN_RESULT_BYTES, MAX_BLOCK_RESULT_BYTES - block.resultBytes),
+    setupWrites,
+  });
+  const receipts = parseResults(results).map(receiptOf);
+  if (receipts.length === 0) return { executed: null, stop };
+
+  const tally = { ...NO_RESULTS, results };
+  for (const [i, { index, gasUsed, logs, consumed }] of receipts.entries()) {
+    if (index !== start + i)
+      throw new Error(`The app's runner gave receipt ${index} for transaction ${start + i}`);
+    tally.gasUsed += gasUsed;
+    tally.logCount += logs.length;
+    tally.consumedCount += consumed.length;
+  }
+  const bodyBytes = bodyBytesOf(sliceFrames(parseFrames(frames), 0, receipts.length));
+  return {
+    executed: TxsExecuted.make({ block: number, start, end: start + receipts.length, bodyBytes, ...tally }),
+    stop,
+  };
+}

@@ -1,0 +1,196 @@
+import { record, task, type Durable } from '@pawl/runtime';
+import { and, assign, enqueueActions, or, setup } from 'xstate';
+import type { RunStop } from './app-port';
+import type { BlockProducerEvent } from './events';
+import { extendBlock, isFull } from './extend';
+import { emptyBlock, executedTo, type BlockProducerState } from './model';
+import { nextOpening, type OpeningPorts } from './open';
+import { sealPending, type SealingPorts } from './seal';
+
+/** Without an app, a commit for each transaction would double the syncs that a lone submitter waits behind. */
+const GROUPING_PAUSE_MS = 20;
+const STALL_RETRY_MS = 1000;
+/** How long a drain waits for the run in hand. None of it was shown, so giving it up breaks no promise. */
+const DRAIN_PATIENCE_MS = 3000;
+
+export interface BlockProducerPorts extends OpeningPorts, SealingPorts {
+  readonly timeMs: number;
+  onStall(detail: string): void;
+}
+
+export type BlockProducerMessage =
+  | { readonly type: 'sequenced' }
+  /** Seal everything below `end` without waiting for a deadline. */
+  | { readonly type: 'flush'; readonly end: number }
+  /** Seal what has executed, and execute no more. The reply comes once that is durable. */
+  | { readonly type: 'drain'; readonly reply: (drained: null) => void }
+  | { readonly type: 'giveUp' };
+
+type Input = Durable<BlockProducerState, BlockProducerEvent, BlockProducerPorts>;
+
+interface Context extends Input {
+  readonly flushTo: number;
+  readonly onDrained: ((drained: null) => void) | null;
+  /** These three are about the pending block. None is stored, since a restart seals it at once. */
+  readonly openedAt: number;
+  readonly due: boolean;
+  readonly stop: RunStop['kind'];
+}
+
+interface Run {
+  readonly events: readonly BlockProducerEvent[];
+  readonly stop: RunStop;
+}
+
+/** A block opens only together with its first results. */
+async function nextRun({ state, ports }: Context): Promise<Run> {
+  if (state.pending) {
+    const { executed, stop } = await extendBlock(state.pending, ports);
+    return { events: executed ? [executed] : [], stop };
+  }
+  const opened = await nextOpening(state, ports);
+  const { executed, stop } = await extendBlock(emptyBlock(state, opened), ports, opened.setupWrites);
+  return { events: executed ? [opened, executed] : [], stop };
+}
+
+const waiting = ({ state, ports }: Context): number => ports.txs.size() - executedTo(state);
+
+const machine = setup({
+  types: {} as { input: Input; context: Context; events: BlockProducerMessage },
+  actors: {
+    genesis: task(({ state, ports }: Context) => nextOpening(state, ports)),
+    run: task(nextRun),
+    seal: task(({ state, ports }: Context) => sealPending(state, ports)),
+  },
+  guards: {
+    pending: ({ context }) => context.state.pending !== null,
+    noGenesis: ({ context }) => context.state.latest === null,
+    noApp: ({ context }) => context.ports.app === null,
+    anyWaiting: ({ context }) => waiting(context) > 0,
+    stalled: ({ context }) => context.stop === 'stalled',
+    draining: ({ context }) => context.onDrained !== null,
+    due: ({ context }) => context.due,
+    full: ({ context: { state, ports, stop } }) =>
+      stop === 'block_full' || (state.pending !== null && isFull(state.pending, ports.config)),
+    flushing: ({ context: { state, flushTo } }) => flushTo > (state.latest?.end ?? 0),
+    flushExecuted: ({ context: { state, flushTo } }) => flushTo <= executedTo(state),
+    blockWaiting: ({ context }) => waiting(context) >= context.ports.config.maxTxs,
+  },
+  actions: {
+    recordRun: enqueueActions(({ context, enqueue }, { events, stop }: Run) => {
+      const effect = stop.kind === 'stalled' ? () => context.ports.onStall(stop.detail) : undefined;
+      enqueue(record(() => ({ events, effect })));
+      enqueue.assign({ stop: stop.kind });
+    }),
+  },
+  delays: {
+    // Never longer than the setting, in case the clock was set back.
+    blockTime: ({ context: { ports, openedAt } }) =>
+      Math.min(Math.max(0, openedAt + ports.timeMs - ports.now()), ports.timeMs),
+  },
+});
+
+const closing = or(['full', 'due', 'draining', and(['flushing', 'flushExecuted'])]);
+
+/** Runs the app over the order, a run at a time, and seals the results into signed blocks. */
+export const blockProducerMachine = machine.createMachine({
+  id: 'block-producer',
+  context: ({ input }) => ({ ...input, flushTo: 0, onDrained: null, openedAt: 0, due: false, stop: 'done' }),
+  on: {
+    sequenced: {},
+    flush: { actions: assign({ flushTo: ({ context, event }) => Math.max(context.flushTo, event.end) }) },
+    drain: {
+      actions: enqueueActions(({ event, enqueue }) => {
+        enqueue.assign({ onDrained: event.reply });
+        enqueue.raise({ type: 'giveUp' }, { delay: DRAIN_PATIENCE_MS });
+      }),
+    },
+  },
+  initial: 'idle',
+  states: {
+    idle: {
+      always: [
+        // Recovery: a block that was left pending is sealed as it is, before anything executes.
+        { guard: 'pending', target: 'sealing' },
+        { guard: 'draining', target: 'drained' },
+        { guard: 'noGenesis', target: 'genesis' },
+        { guard: 'anyWaiting', target: 'opening' },
+      ],
+    },
+    genesis: {
+      invoke: {
+        src: 'genesis',
+        input: ({ context }) => context,
+        onDone: { target: 'sealing', actions: record(({ event }) => ({ events: [event.output] })) },
+      },
+      on: { giveUp: 'idle' },
+    },
+    opening: {
+      entry: assign({ openedAt: ({ context }) => context.ports.now(), due: false }),
+      invoke: {
+        src: 'run',
+        input: ({ context }) => context,
+        onDone: [
+          {
+            guard: ({ event }) => event.output.events.length > 0,
+            target: 'open',
+            actions: { type: 'recordRun', params: ({ event }) => event.output },
+          },
+          { target: 'stalled', actions: { type: 'recordRun', params: ({ event }) => event.output } },
+        ],
+      },
+      on: { giveUp: 'idle' },
+    },
+    stalled: {
+      always: { guard: 'draining', target: 'idle' },
+      after: { [STALL_RETRY_MS]: 'idle' },
+    },
+    open: {
+      after: { blockTime: { actions: assign({ due: true }) } },
+      on: { giveUp: 'sealing' },
+      initial: 'ran',
+      states: {
+        ran: {
+          always: [{ guard: 'stalled', target: 'stalled' }, { guard: 'noApp', target: 'pausing' }, 'waiting'],
+        },
+        waiting: {
+          always: [
+            { guard: closing, target: '#block-producer.sealing' },
+            { guard: 'anyWaiting', target: 'executing' },
+          ],
+        },
+        executing: {
+          invoke: {
+            src: 'run',
+            input: ({ context }) => context,
+            onDone: { target: 'ran', actions: { type: 'recordRun', params: ({ event }) => event.output } },
+          },
+        },
+        pausing: {
+          always: { guard: or([closing, 'flushing', 'blockWaiting']), target: 'waiting' },
+          after: { [GROUPING_PAUSE_MS]: 'waiting' },
+        },
+        stalled: {
+          always: { guard: closing, target: 'waiting' },
+          after: { [STALL_RETRY_MS]: 'waiting' },
+        },
+      },
+    },
+    sealing: {
+      invoke: {
+        src: 'seal',
+        input: ({ context }) => context,
+        onDone: { target: 'idle', actions: record(({ event }) => ({ events: [event.output] })) },
+      },
+    },
+    drained: {
+      always: {
+        guard: 'draining',
+        actions: [
+          record(({ context: { onDrained } }) => ({ effect: () => onDrained?.(null) })),
+          assign({ onDrained: null }),
+        ],
+      },
+    },
+  },
+});

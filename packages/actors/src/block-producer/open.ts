@@ -1,0 +1,34 @@
+import type { AppIdentity, Setup } from './app-port';
+import { BlockOpened } from './events';
+import type { ExtendingPorts } from './extend';
+import { nextBlockNumber, type BlockProducerState } from './model';
+
+export interface OpeningPorts extends ExtendingPorts {
+  /** Of `config`. */
+  readonly configHash: string;
+  now(): number;
+}
+
+/** The next block under today's app and config, with the writes of `genesis` or `migrate` if one is due. */
+export async function nextOpening(state: BlockProducerState, ports: OpeningPorts): Promise<BlockOpened> {
+  const { app, config, configHash } = ports;
+  const block = {
+    number: nextBlockNumber(state),
+    timestamp: Math.max(ports.now(), state.latest?.timestamp ?? 0),
+  };
+  const setup = app && setupFor(app.identity, state.app);
+  return BlockOpened.make({
+    ...block,
+    app: config.app,
+    configHash,
+    newConfig: configHash === state.latest?.configHash ? null : config,
+    setupWrites: setup ? await app.setUp(setup, block) : new Uint8Array(),
+  });
+}
+
+function setupFor(app: AppIdentity, before: AppIdentity | null): Setup | null {
+  if (!before) return { hook: 'genesis' };
+  return app.name === before.name && app.version === before.version
+    ? null
+    : { hook: 'migrate', from: before.version };
+}

@@ -1,0 +1,143 @@
+import { toUtf8, type Block, type Consumed, type SequencedLogEntry } from '@pawl/protocol';
+import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
+import { projectState } from './app-state';
+import type { BlockProducerEvent, TxsExecuted } from './events';
+import { parseResults, parseWrites, receiptOf } from './results';
+
+/** number → the sealed block as JSON. */
+const blocks = defineTable('b');
+/** A sealed block's end → its number. */
+const blocksByEnd = defineTable('B');
+/** number → the offset of its `BlockOpened`. */
+const openings = defineTable('o');
+/** The end of a run with results → the offset of its `TxsExecuted`. Receipts and diffs are read from there. */
+const resultsByEnd = defineTable('x');
+/** Block and log index → `{topic, data}` as JSON. The pending block's logs are here too. */
+const logs = defineTable('l');
+/** Block and transaction index → the messages that it consumed, as JSON. */
+const consumed = defineTable('c');
+
+export function projectBlockEvent(chain: string, offset: number, event: BlockProducerEvent): Write[] {
+  switch (event.type) {
+    case 'BlockOpened':
+      return [
+        openings.put(chain, [event.number], pack(offset)),
+        ...projectState(chain, parseWrites(event.setupWrites)),
+      ];
+    case 'TxsExecuted':
+      return event.results.length === 0 ? [] : projectResults(chain, offset, event);
+    case 'BlockSealed':
+      return [
+        blocks.put(chain, [event.block.number], jsonBytes(event.block)),
+        blocksByEnd.put(chain, [event.block.end], pack(event.block.number)),
+      ];
+  }
+}
+
+function projectResults(chain: string, offset: number, event: TxsExecuted): Write[] {
+  const results = parseResults(event.results);
+  const writes = projectState(
+    chain,
+    results.flatMap((result) => result.writes),
+  );
+  writes.push(resultsByEnd.put(chain, [event.end], pack(offset)));
+  for (const receipt of event.logCount + event.consumedCount > 0 ? results.map(receiptOf) : []) {
+    for (const { logIndex, topic, data } of receipt.logs)
+      writes.push(logs.put(chain, [event.block, logIndex], jsonBytes({ topic, data })));
+    if (receipt.consumed.length > 0)
+      writes.push(consumed.put(chain, [event.block, receipt.index], jsonBytes(receipt.consumed)));
+  }
+  return writes;
+}
+
+function jsonBytes(value: unknown): Uint8Array {
+  return toUtf8(JSON.stringify(value));
+}
+
+export async function readBlocks(
+  reader: Reader,
+  chain: string,
+  from: number,
+  limit: number,
+): Promise<Block[]> {
+  const found: Block[] = [];
+  for await (const { value } of reader.scan(blocks.from(chain, from), { limit, readAhead: 256 })) {
+    found.push(JSON.parse(value.toString()) as Block);
+  }
+  return found;
+}
+
+/** The number and end of the sealed block that holds a transaction, or null before there is one. */
+export async function locateBlock(
+  reader: Reader,
+  chain: string,
+  index: number,
+): Promise<{ number: number; end: number } | null> {
+  for await (const { key, value } of reader.scan(blocksByEnd.from(chain, index + 1), { limit: 1 })) {
+    return { number: readNumber(value), end: readNumber(key) };
+  }
+  return null;
+}
+
+/** The offset of a block's `BlockOpened`. */
+export async function locateOpening(reader: Reader, chain: string, number: number): Promise<number | null> {
+  const [value] = await reader.getMany([openings.key(chain, number)]);
+  return value ? readNumber(value) : null;
+}
+
+/** The offsets of the `TxsExecuted` with the results from `start` up to `end`, and perhaps one after them. */
+export async function* locateResults(
+  reader: Reader,
+  chain: string,
+  start: number,
+  end: number,
+): AsyncGenerator<number, void> {
+  if (start >= end) return;
+  for await (const { key, value } of reader.scan(resultsByEnd.from(chain, start + 1), {
+    limit: end - start,
+    readAhead: 64,
+  })) {
+    yield readNumber(value);
+    if (readNumber(key) >= end) return;
+  }
+}
+
+/** A log of a sealed or pending block, as `ctx.consume` returns it. */
+export async function readLog(
+  reader: Reader,
+  chain: string,
+  block: number,
+  logIndex: number,
+): Promise<Pick<SequencedLogEntry, 'topic' | 'data'> | null> {
+  const [value] = await reader.getMany([logs.key(chain, block, logIndex)]);
+  return value ? (JSON.parse(value.toString()) as SequencedLogEntry) : null;
+}
+
+/** The logs of the blocks from `from` up to, and without, `to`. The caller keeps `to` below the pending block. */
+export async function* scanLogs(
+  reader: Reader,
+  chain: string,
+  from: number,
+  to: number,
+): AsyncGenerator<SequencedLogEntry, void> {
+  if (from >= to) return;
+  for await (const { key, value } of reader.scan(
+    { start: logs.key(chain, from), end: logs.key(chain, to) },
+    { readAhead: 64 },
+  )) {
+    const { topic, data } = JSON.parse(value.toString()) as SequencedLogEntry;
+    yield { block: readNumber(key, key.length - 2 * NUMBER_BYTES), logIndex: readNumber(key), topic, data };
+  }
+}
+
+/** The messages that a block consumed, in order, each with the index of its transaction. */
+export async function* scanConsumed(
+  reader: Reader,
+  chain: string,
+  block: number,
+): AsyncGenerator<Consumed & { readonly index: number }, void> {
+  for await (const { key, value } of reader.scan(consumed.under(chain, block), { readAhead: 64 })) {
+    for (const message of JSON.parse(value.toString()) as Consumed[])
+      yield { ...message, index: readNumber(key) };
+  }
+}

@@ -1,0 +1,39 @@
+import { FRAME_HEADER_BYTES, frameCount, frameLength, sliceFrames, type Frames } from '@pawl/protocol';
+import type { SequencedTxs } from '../sequencer';
+
+export interface Room {
+  readonly txs: number;
+  readonly bytes: number;
+  /** Take a first transaction of any size, so that one larger than a block gets a block to itself. */
+  readonly atLeastOne: boolean;
+}
+
+/** The sequenced transactions from `start` that fit, a piece at a time. */
+export async function* takeFitting(
+  txs: SequencedTxs,
+  start: number,
+  room: Room,
+): AsyncGenerator<Frames, void> {
+  let bytesLeft = room.bytes;
+  for await (const run of txs.runs(start, Math.min(txs.size(), start + room.txs))) {
+    const { frames } = run;
+    if (bodyBytesOf(frames) > bytesLeft) {
+      const least = room.atLeastOne && run.start === start ? 1 : 0;
+      yield sliceFrames(frames, 0, Math.max(least, countFitting(frames, bytesLeft)));
+      return;
+    }
+    bytesLeft -= bodyBytesOf(frames);
+    yield frames;
+  }
+}
+
+export function bodyBytesOf(frames: Frames): number {
+  return frames.bytes.length - frameCount(frames) * FRAME_HEADER_BYTES;
+}
+
+/** Not all of them fit. */
+function countFitting(frames: Frames, bytes: number): number {
+  let count = 0;
+  while ((bytes -= frameLength(frames, count)) >= 0) count++;
+  return count;
+}

@@ -1,0 +1,97 @@
+import { blockProducer, blockProducerMachine, executedTo, readContents, type AppPort } from '@pawl/actors';
+import { configHash } from '@pawl/protocol';
+import type { ChainConfig } from '../config/types';
+import { blockEnds, lastSealed } from '../queries/blocks';
+import { readOwnWrites } from './apps';
+import type { WriterContext } from './context';
+
+const GROUPING_TIMEOUT_MS = 3000;
+
+/** A chain's block-producer. */
+export interface Blocks {
+  /** Resolves once block 0 and any block that was left pending are sealed. Rejects if the app's `genesis` fails. */
+  readonly recovered: Promise<void>;
+  /** Asks for everything below `end` to be executed and sealed now. */
+  flush(end: number): void;
+  /** Seals what has executed, and executes no more. */
+  drain(): Promise<void>;
+}
+
+export function startBlocks(
+  context: WriterContext,
+  stream: string,
+  chain: ChainConfig,
+  origin: string,
+  app: AppPort | null,
+): Blocks {
+  const { system, log, clock, signer, runs, logger, watcher } = context;
+  const { maxTxs, maxBytes, maxGas, timeMs } = chain.block;
+  const config = { app: app && app.identity, params: chain.params, maxTxs, maxBytes, maxGas };
+  const state = log.latest.of(blockProducer, stream);
+  const { latest, pending } = state;
+  // A retired chain's app is not loaded, and what it has yet to execute must not be grouped without it.
+  const frozen = chain.retired && (chain.app !== null || state.app !== null);
+  const txs = frozen ? { ...runs.of(stream), size: () => executedTo(state) } : runs.of(stream);
+  if (state.app && !app && !chain.retired)
+    logger.warn('The chain had an app and has none now: new transactions will never be executed', {
+      chain: stream,
+      app: state.app.name,
+    });
+  const mustSeal = (pending ?? latest)?.number ?? 0;
+  if (pending)
+    logger.info('Sealing the block that was left pending', { chain: stream, block: pending.number });
+
+  let onGenesisFailure: (error: unknown) => void = () => undefined;
+  const recovered = new Promise<void>((resolve, reject) => {
+    onGenesisFailure = reject;
+    void watcher.until(stream, (states) => lastSealed(states, stream) >= mustSeal).then(() => resolve());
+  });
+  recovered.catch(() => undefined); // The start may fail for another reason before it awaits this.
+
+  const actor = system.spawn({
+    model: blockProducer,
+    machine: blockProducerMachine,
+    stream,
+    ports: {
+      origin,
+      signer,
+      txs,
+      config,
+      configHash: configHash(config),
+      timeMs,
+      app: app && {
+        identity: app.identity,
+        execute: (run) => app.execute(run),
+        setUp: (setup, block) =>
+          app.setUp(setup, block).catch((error: unknown) => {
+            if (block.number === 0) onGenesisFailure(error);
+            throw error;
+          }),
+      },
+      now: () => clock.now(),
+      contents: (block) =>
+        readOwnWrites(context, stream, (view) => readContents({ log, view, chain: stream }, block)),
+      onStall: (detail) => logger.warn('Execution waits for a read that failed', { chain: stream, detail }),
+    },
+    lag: () => txs.size() - executedTo(log.durable.of(blockProducer, stream)),
+    wakeOn: { TxsSequenced: { type: 'sequenced' } },
+  });
+
+  const flush = (end: number): void => actor.nudge({ type: 'flush', end });
+  return {
+    recovered,
+    flush,
+    async drain() {
+      if (!app) {
+        // Grouping costs next to nothing, so nothing is left for the next start.
+        const end = txs.size();
+        flush(end);
+        await watcher.until(stream, (states) => blockEnds(states, stream).sealed >= end, {
+          timeoutMs: GROUPING_TIMEOUT_MS,
+        });
+      }
+      // An actor that has crashed cannot answer. The next start seals what it left.
+      await actor.ask<null>((reply) => ({ type: 'drain', reply }), { control: true }).catch(() => undefined);
+    },
+  };
+}
