@@ -2,3 +2,4 @@ export * from './batch-maker';
 export * from './block-producer';
 export * from './ingest';
 export * from './sequencer';
+export * from './settler';

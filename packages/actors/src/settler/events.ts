@@ -1,0 +1,71 @@
+import * as Schema from '@effect/schema/Schema';
+import { CountSchema, HashSchema } from '@pawl/protocol';
+import { defineEvent } from '@pawl/runtime';
+
+/** A sealed block of this chain. `end` is the first index after it. */
+export const SettledBlock = Schema.Struct({ number: CountSchema, hash: HashSchema, end: CountSchema });
+export type SettledBlock = typeof SettledBlock.Type;
+
+export const Hex = Schema.String.pipe(Schema.pattern(/^0x[0-9a-f]*$/));
+const Wei = Schema.String.pipe(Schema.pattern(/^\d+$/));
+
+/** One signed transaction. A post that is priced again has several, all with its nonce. */
+export const Attempt = Schema.Struct({
+  hash: Hex,
+  /** Exactly what is sent. */
+  raw: Hex,
+  maxFee: Wei,
+  tip: Wei,
+  /** The time, and the settlement chain's height, when it was signed. */
+  time: CountSchema,
+  height: CountSchema,
+});
+export type Attempt = typeof Attempt.Type;
+
+/** Where a post stands on the settlement chain. */
+export const Inclusion = Schema.Struct({ txHash: Hex, height: CountSchema, blockHash: Hex });
+export type Inclusion = typeof Inclusion.Type;
+
+/** The only event that moves the heads. `safe` may fall as far as `finalized`, which never does. */
+export const BlocksSettled = defineEvent('BlocksSettled', 1, { safe: SettledBlock, finalized: SettledBlock });
+export type BlocksSettled = typeof BlocksSettled.Type;
+
+/** For `local`: everything up to this block is final by the deadline. */
+export const FinalityScheduled = defineEvent('FinalityScheduled', 1, {
+  block: SettledBlock,
+  deadline: CountSchema,
+});
+
+/** Posts go from this account on this chain. Those of an earlier account are followed no further. */
+export const AccountChosen = defineEvent('AccountChosen', 1, { chainId: CountSchema, address: Hex });
+
+/** Durable before it is sent. */
+export const PostSigned = defineEvent('PostSigned', 1, {
+  nonce: CountSchema,
+  block: SettledBlock,
+  checkpoint: Schema.String,
+  attempt: Attempt,
+});
+
+/** Durable before it is sent. */
+export const PostRepriced = defineEvent('PostRepriced', 1, { nonce: CountSchema, attempt: Attempt });
+
+export const PostIncluded = defineEvent('PostIncluded', 1, { nonce: CountSchema, inclusion: Inclusion });
+
+/** A reorganisation took the post's block away. */
+export const PostDropped = defineEvent('PostDropped', 1, { nonce: CountSchema });
+
+/** Its block is final on the settlement chain, and so is every nonce up to its own. */
+export const PostFinalized = defineEvent('PostFinalized', 1, { nonce: CountSchema });
+
+export const SettlerEvent = Schema.Union(
+  BlocksSettled,
+  FinalityScheduled,
+  AccountChosen,
+  PostSigned,
+  PostRepriced,
+  PostIncluded,
+  PostDropped,
+  PostFinalized,
+);
+export type SettlerEvent = typeof SettlerEvent.Type;

@@ -1,0 +1,2 @@
+export type { BlocksSettled, SettledBlock, SettlerEvent } from './events';
+export { settler, type SettlerState } from './model';
