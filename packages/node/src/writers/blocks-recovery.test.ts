@@ -1,0 +1,145 @@
+import { cpSync } from 'node:fs';
+import { openDirectory, pack, Space } from '@pawl/journal';
+import { systemClock } from '@pawl/runtime';
+import { startAppNode } from '../../../../test/support/app-node';
+import { scratchDirectory } from '../../../../test/support/cleanup';
+import { eventually } from '../../../../test/support/eventually';
+
+const EVERYTHING = { receipts: true, diff: true };
+const clockAt = (now) => ({ ...systemClock, now: () => now });
+
+const summing = {
+  name: 'summing',
+  version: '1',
+  genesis: (ctx) => ctx.set('sum', 100),
+  async execute(tx, ctx) {
+    ctx.useGas(5);
+    ctx.set('sum', (await ctx.get('sum')) + tx.index);
+    ctx.emit('added', tx.text());
+    if (tx.index % 3 === 2) throw new Error('every third');
+  },
+};
+
+/** Other code, params, limits and time. */
+async function restartChanged(data, options = {}) {
+  const other = { name: 'other', version: '2', genesis: jest.fn(), migrate: jest.fn(), execute: jest.fn() };
+  const block = { maxTxs: 1, maxBytes: 1, maxGas: 1 };
+  return { other, ...(await startAppNode(other, { data, block, params: { new: true }, clock: clockAt(9000), ...options })) };
+}
+
+async function build(app, sealed, pending) {
+  const started = await startAppNode(app, { clock: clockAt(5000) });
+  for (let n = 0; n < sealed + pending; n++) {
+    await started.chain.submit(`tx ${n}`, { wait: 'executed' });
+    if (n < sealed) await started.chain.flush();
+  }
+  return started;
+}
+
+async function allBlocks(chain) {
+  const numbers = Array.from({ length: chain.lastSealed() + 1 }, (_, number) => number);
+  return JSON.stringify(await Promise.all(numbers.map((number) => chain.block(number, EVERYTHING))));
+}
+
+async function sealedNormally(app, sealed, pending) {
+  const { chain } = await build(app, sealed, pending);
+  await chain.flush();
+  expect(chain.lastSealed()).toBe(sealed + Math.min(pending, 1));
+  return allBlocks(chain);
+}
+
+describe('a recovered block has the bytes of one sealed normally, and calls no app', () => {
+  test.each([
+    ['pending on an empty chain', summing, 0, 4],
+    ['pending above earlier blocks', summing, 2, 4],
+    ['none pending', summing, 2, 0],
+    ['pending without an app', null, 1, 2],
+  ])('%s', async (_, app, sealed, pending) => {
+    const crashed = await build(app, sealed, pending);
+    await crashed.crash();
+    const { chain, other } = await restartChanged(crashed.data);
+    expect(await allBlocks(chain)).toBe(await sealedNormally(app, sealed, pending));
+    await expect(chain.pendingBlock()).rejects.toMatchObject({ code: 'not_found' });
+    for (const hook of [other.genesis, other.migrate, other.execute]) expect(hook).not.toHaveBeenCalled();
+  });
+});
+
+test('a block opens in one commit with its first results, and is sealed in one with the tip', async () => {
+  const { chain, node, storage, data, crash } = await startAppNode(summing);
+  const offsets = new Map();
+  node.core.log.subscribe(({ event, continues }) => offsets.set(event.type, continues));
+  await chain.submit('tx', { wait: 'executed' });
+  expect([offsets.get('BlockOpened'), offsets.get('TxsExecuted')]).toEqual([true, false]);
+
+  // Only the first commit of the seal gets to the disk.
+  await chain.submit('tx', { wait: 'batched' });
+  const before = storage.commits;
+  storage.hold();
+  chain.flush().catch(() => undefined);
+  await eventually(() => expect(storage.commits).toBe(before + 1));
+  await crash();
+  const again = await restartChanged(data);
+  expect(await again.chain.block('latest')).toEqual(await again.chain.block(1));
+  expect(await again.chain.block(1)).toMatchObject({ start: 0, end: 1 });
+});
+
+test('what was sequenced and not executed runs once, after the recovered block and under the new rules', async () => {
+  const hanging = { ...summing, execute: (tx, ctx) => (tx.index < 2 ? summing.execute(tx, ctx) : new Promise(() => {})) };
+  const crashed = await build(hanging, 0, 2);
+  await crashed.chain.submitMany(['late 1', 'late 2']);
+  await crashed.crash();
+  const { chain, other } = await restartChanged(crashed.data);
+  await chain.flush();
+  expect(other.execute.mock.calls.map(([tx, ctx]) => [tx.index, ctx.block.number])).toEqual([
+    [2, 2],
+    [3, 3],
+  ]);
+  expect(other.migrate).toHaveBeenCalledTimes(1);
+});
+
+test('a retired chain seals its pending block, and leaves the rest for its app', async () => {
+  const hanging = { ...summing, execute: (tx) => (tx.index < 1 ? null : new Promise(() => {})) };
+  const crashed = await build(hanging, 0, 1);
+  const { id } = await crashed.chain.submit('late');
+  await crashed.crash();
+  const retired = await startAppNode(summing, { data: crashed.data, config: { chains: { main: { retired: true } } } });
+  await retired.node.drain();
+  expect(retired.chain.progress()).toMatchObject({ sequenced: 2, executed: 1, sealed: 1 });
+  await retired.node.close();
+  const { chain } = await startAppNode(summing, { data: crashed.data });
+  expect((await chain.tx(id, { wait: 'executed' })).receipt).toMatchObject({ gasUsed: 5 });
+});
+
+describe('a damaged pending block stops the start, and is not dropped', () => {
+  const replacing = (from, to) => (key, value) => ({ kind: 'put', key, value: Buffer.from(value.toString('latin1').replace(from, to), 'latin1') });
+
+  test.each([
+    ['a missing event', (key) => ({ kind: 'delete', key }), /no event at offset/],
+    ['a receipt that is not JSON', replacing('"gasUsed":5,"id"', '"gasUsed":?,"id"'), /Block 1 of "main" is damaged/],
+    ['a receipt for another index', replacing('"index":1', '"index":7'), /Block 1 of "main" is damaged/],
+    ['a changed value', replacing('\t101\n', '\t999\n'), /Block 1 of "main" is damaged/],
+  ])('%s', async (_, damage, message) => {
+    const crashed = await build(summing, 0, 3);
+    // So that only the seal reads the block's events.
+    await crashed.node.core.log.snapshot();
+    await crashed.crash();
+    const data = scratchDirectory();
+    cpSync(crashed.data, data, { recursive: true });
+
+    const storage = await openDirectory(data, 'write');
+    const snapshot = storage.store.snapshot();
+    let original;
+    for await (const entry of snapshot.scan({ start: pack(Space.events, 'main', 0), end: pack(Space.events, 'main', 1e6) }))
+      if (entry.value.includes('"index":1')) original = entry;
+    snapshot.release();
+    await storage.store.commit([damage(original.key, original.value)]);
+    await storage.close();
+    await expect(restartChanged(data)).rejects.toThrow(message);
+    await expect(restartChanged(data)).rejects.toThrow('pawl replay --repair');
+
+    const mended = await openDirectory(data, 'write');
+    await mended.store.commit([{ kind: 'put', ...original }]);
+    await mended.close();
+    expect(await allBlocks((await restartChanged(data)).chain)).toBe(await allBlocks((await restartChanged(crashed.data)).chain));
+  });
+});
