@@ -15,7 +15,12 @@ export interface AppNodeOptions extends TestNodeOptions {
 /** A node whose chain `main` runs this app on the test's own thread. Its blocks do not close on time. */
 export function startAppNode(app: App<unknown> | null, options: AppNodeOptions = {}): Promise<TestNode> {
   const { block, params = {}, wrapStorage = (storage) => storage, config, ...rest } = options;
-  const main = { app: app && 'app.ts', params, block: { timeMs: NEVER_MS, ...block }, ...config?.chains?.main };
+  const main = {
+    app: app && 'app.ts',
+    params,
+    block: { timeMs: NEVER_MS, ...block },
+    ...config?.chains?.main,
+  };
   return startTestNode({
     ...rest,
     config: { origin: 'example.com', ...config, chains: { ...config?.chains, main } },

@@ -25,7 +25,13 @@ test('the settings that the config shows as defaults are the defaults', async ()
 test('init overwrites nothing', async () => {
   const cwd = scratchDirectory();
   writeFileSync(join(cwd, 'app.ts'), 'mine');
-  expect(await runPawl(['init'], { cwd })).toMatchObject({ code: 0, stdout: 'wrote pawl.yaml\nkept app.ts, which already exists\n' });
+  expect(await runPawl(['init'], { cwd })).toMatchObject({
+    code: 0,
+    stdout: 'wrote pawl.yaml\nkept app.ts, which already exists\n',
+  });
   expect(readFileSync(join(cwd, 'app.ts'), 'utf8')).toBe('mine');
-  expect(await runPawl(['init', 'app.ts'], { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining('app.ts') });
+  expect(await runPawl(['init', 'app.ts'], { cwd })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('app.ts'),
+  });
 });

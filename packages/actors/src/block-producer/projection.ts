@@ -130,14 +130,17 @@ export async function* scanLogs(
   }
 }
 
-/** The messages that a block consumed, in order, each with the index of its transaction. */
+/** The messages that the blocks from `from` up to, and without, `to` consumed, in order, each with its consumer. */
 export async function* scanConsumed(
   reader: Reader,
   chain: string,
-  block: number,
-): AsyncGenerator<Consumed & { readonly index: number }, void> {
-  for await (const { key, value } of reader.scan(consumed.under(chain, block), { readAhead: 64 })) {
-    for (const message of JSON.parse(value.toString()) as Consumed[])
-      yield { ...message, index: readNumber(key) };
+  from: number,
+  to: number,
+): AsyncGenerator<{ readonly block: number; readonly index: number; readonly source: Consumed }, void> {
+  if (from >= to) return;
+  const range = { start: consumed.key(chain, from), end: consumed.key(chain, to) };
+  for await (const { key, value } of reader.scan(range, { readAhead: 64 })) {
+    const [block, index] = [readNumber(key, key.length - 2 * NUMBER_BYTES), readNumber(key)];
+    for (const source of JSON.parse(value.toString()) as Consumed[]) yield { block, index, source };
   }
 }

@@ -9,7 +9,8 @@ import vectors from '../../../protocol/src/fixtures/vectors.json';
 const EVERYTHING = { receipts: true, diff: true };
 const bodies = (count, prefix = 'tx') => Array.from({ length: count }, (_, i) => `${prefix} ${i}`);
 const appOf = (execute, more = {}) => ({ name: 'test', version: '1', execute, ...more });
-const producerOf = (node) => node.status().actors.find(({ actor, chain }) => actor === 'block-producer' && chain === 'main');
+const producerOf = (node) =>
+  node.status().actors.find(({ actor, chain }) => actor === 'block-producer' && chain === 'main');
 
 /** Checks every block as an outsider would, and gives those after block 0. */
 async function verifiedBlocks(chain) {
@@ -20,7 +21,8 @@ async function verifiedBlocks(chain) {
     verifyBlock(block, key, blocks.at(-1));
     expect(block.receiptsRoot).toBe(receiptsRoot(block.receipts));
     expect(block.stateHash).toBe(nextStateHash(blocks.at(-1)?.stateHash ?? ZERO_HASH, block.diff));
-    if (number > 0) expect(block.chainHash).toBe((await chain.txs({ from: block.end - 1, limit: 1 })).txs[0].chainHash);
+    if (number > 0)
+      expect(block.chainHash).toBe((await chain.txs({ from: block.end - 1, limit: 1 })).txs[0].chainHash);
     blocks.push(block);
   }
   return blocks.slice(1);
@@ -52,7 +54,10 @@ test('a node produces the known blocks, byte for byte', async () => {
   };
   const { chain } = await startAppNode(counter, { clock: { ...systemClock, now: () => now } });
   now = vectors.blocks[1].timestamp;
-  await sizesAfter(chain, vectors.txs.slice(0, 3).map(({ body }) => Buffer.from(body, 'base64')));
+  await sizesAfter(
+    chain,
+    vectors.txs.slice(0, 3).map(({ body }) => Buffer.from(body, 'base64')),
+  );
   expect([await chain.block(0, EVERYTHING), await chain.block('latest', EVERYTHING)]).toEqual(vectors.blocks);
 });
 
@@ -69,12 +74,17 @@ describe.each([
   test('on its bytes, and a transaction larger than a block gets one to itself', async () => {
     const { chain } = await startAppNode(app, { block: { maxBytes: 10 } });
     await chain.submit('aaaa', { wait: 'executed' });
-    expect(await sizesAfter(chain, ['bbbbbb', 'cccc', 'd'.repeat(11), 'eeeee', 'ffffff'])).toEqual([2, 1, 1, 1, 1]);
+    expect(await sizesAfter(chain, ['bbbbbb', 'cccc', 'd'.repeat(11), 'eeeee', 'ffffff'])).toEqual([
+      2, 1, 1, 1, 1,
+    ]);
   });
 
   test('on time, though transactions keep coming and the clock runs backwards', async () => {
     let now = 2_000_000;
-    const { chain } = await startAppNode(app, { block: { timeMs: 60 }, clock: { ...systemClock, now: () => now } });
+    const { chain } = await startAppNode(app, {
+      block: { timeMs: 60 },
+      clock: { ...systemClock, now: () => now },
+    });
     for (let n = 0; chain.lastSealed() < 2; n++, now -= 100) await chain.submit(`tx ${n}`);
     expect((await verifiedBlocks(chain))[1].timestamp).toBe(2_000_000);
   });
@@ -130,7 +140,11 @@ test('without an app there are no receipts, and grouping takes a commit only now
   const began = Date.now();
   for (const body of bodies(60)) await chain.submit(body);
   expect(groupings).toBeLessThanOrEqual(2 + (Date.now() - began) / 15);
-  expect(await chain.submit('last', { wait: 'executed' })).toMatchObject({ status: 'executed', block: 1, receipt: null });
+  expect(await chain.submit('last', { wait: 'executed' })).toMatchObject({
+    status: 'executed',
+    block: 1,
+    receipt: null,
+  });
   await chain.flush();
   expect(await verifiedBlocks(chain)).toMatchObject([{ end: 61, receipts: [], diff: {} }]);
 });
@@ -148,9 +162,18 @@ test('no receipt, value or pending block shows before it is durable', async () =
   expect(await chain.state('k')).toEqual({ key: 'k', value: null, executedTo: 0 });
   await expect(chain.pendingBlock()).rejects.toMatchObject({ code: 'not_found' });
   storage.release();
-  expect(await chain.tx(id, { wait: 'executed' })).toMatchObject({ block: 1, receipt: { outcome: 'succeeded' } });
+  expect(await chain.tx(id, { wait: 'executed' })).toMatchObject({
+    block: 1,
+    receipt: { outcome: 'succeeded' },
+  });
   expect(await chain.state('k')).toEqual({ key: 'k', value: 1, executedTo: 1 });
-  expect(await chain.pendingBlock({ diff: true })).toEqual({ number: 1, start: 0, end: 1, timestamp: expect.any(Number), diff: { k: 1 } });
+  expect(await chain.pendingBlock({ diff: true })).toEqual({
+    number: 1,
+    start: 0,
+    end: 1,
+    timestamp: expect.any(Number),
+    diff: { k: 1 },
+  });
 });
 
 test('a read from storage waits for the results that came before it', async () => {
@@ -181,7 +204,8 @@ test('state is listed by UTF-8 bytes, in pages, to readers and to the app', asyn
   const rest = await chain.listState({ prefix: 'a', after: first.next, limit: 4 });
   expect([rest.entries.map(({ key }) => key), rest.next]).toEqual([keys.slice(2, 6), null]);
 
-  const list = async (...args) => (await chain.submit(JSON.stringify(args), { wait: 'executed' })).receipt.output;
+  const list = async (...args) =>
+    (await chain.submit(JSON.stringify(args), { wait: 'executed' })).receipt.output;
   expect(await list('')).toEqual(keys);
   expect(await list('a/', { reverse: true, after: 'z' })).toEqual(['a/😀', 'a/\uffff', 'a/1']);
   expect(await list('a', { reverse: true, after: 'a/1', limit: 1 })).toEqual(['a\0']);
@@ -192,11 +216,15 @@ test('state is listed by UTF-8 bytes, in pages, to readers and to the app', asyn
 });
 
 test('a log can be consumed once its block is sealed, and the seal names each source block once', async () => {
-  const app = appOf((tx, ctx) => (ctx.chain === 'source' ? ctx.emit('sent', tx.text()) : ctx.consume(tx.json())));
+  const app = appOf((tx, ctx) =>
+    ctx.chain === 'source' ? ctx.emit('sent', tx.text()) : ctx.consume(tx.json()),
+  );
   const source = { app: 'app.ts', block: { timeMs: NEVER_MS } };
   const { node } = await startAppNode(app, { config: { chains: { source } } });
   const seals = [];
-  node.core.log.subscribe(({ stream, event }) => stream === 'main' && event.type === 'BlockSealed' && seals.push(event));
+  node.core.log.subscribe(
+    ({ stream, event }) => stream === 'main' && event.type === 'BlockSealed' && seals.push(event),
+  );
   let nonce = 0;
   async function consume(ref) {
     const body = JSON.stringify({ chain: 'source', block: 1, logIndex: 0, nonce: nonce++, ...ref });
@@ -210,7 +238,10 @@ test('a log can be consumed once its block is sealed, and the seal names each so
     { topic: 'sent', data: 'a' },
     { topic: 'sent', data: 'b' },
   ]);
-  expect([await consume({ logIndex: 2 }), await consume({ chain: 'constructor' })]).toEqual(['no_such_log', 'no_such_log']);
+  expect([await consume({ logIndex: 2 }), await consume({ chain: 'constructor' })]).toEqual([
+    'no_such_log',
+    'no_such_log',
+  ]);
   await node.chain('main').flush();
   expect(seals).toMatchObject([{ sources: [{ chain: 'source', block: 1 }] }]);
 });
@@ -218,13 +249,20 @@ test('a log can be consumed once its block is sealed, and the seal names each so
 test('a source that cannot be read stalls its transaction, and the block before it still closes', async () => {
   let down = true;
   const readLog = async () => (down ? Promise.reject(new Error('down')) : { topic: 'up', data: null });
-  const app = appOf((tx, ctx) => (tx.index === 1 ? ctx.consume({ chain: 'x', block: 1, logIndex: 0 }) : null));
-  const { chain, node } = await startAppNode(app, { block: { timeMs: 20 }, wrapStorage: (storage) => ({ ...storage, readLog }) });
+  const app = appOf((tx, ctx) =>
+    tx.index === 1 ? ctx.consume({ chain: 'x', block: 1, logIndex: 0 }) : null,
+  );
+  const { chain, node } = await startAppNode(app, {
+    block: { timeMs: 20 },
+    wrapStorage: (storage) => ({ ...storage, readLog }),
+  });
   const [, stalled] = await chain.submitMany(bodies(3));
   await eventually(() => expect(producerOf(node)).toMatchObject({ state: 'stalled', lag: 2, restarts: 0 }));
   expect(chain.progress().sealed).toBe(1);
   down = false;
-  expect((await chain.tx(stalled.id, { wait: 'executed' })).receipt).toMatchObject({ output: { topic: 'up' } });
+  expect((await chain.tx(stalled.id, { wait: 'executed' })).receipt).toMatchObject({
+    output: { topic: 'up' },
+  });
 });
 
 test('check refuses before sequencing, and a known id keeps its index', async () => {
@@ -232,7 +270,10 @@ test('check refuses before sequencing, and a known id keeps its index', async ()
   await before.chain.submit('bad old');
   await before.node.close();
   const check = (tx) => tx.text().startsWith('bad') && Promise.reject(new Error('no bad ones'));
-  const { chain } = await startAppNode(appOf(() => null, { check }), { data: before.data });
+  const { chain } = await startAppNode(
+    appOf(() => null, { check }),
+    { data: before.data },
+  );
   expect(await chain.submitMany(['bad old', 'bad new', 'good'])).toMatchObject([
     { index: 0, duplicate: true },
     { error: { code: 'rejected', detail: 'no bad ones' } },
@@ -252,7 +293,9 @@ describe('genesis and migrate', () => {
     const data = scratchDirectory();
     await expect(startAppNode(appOf(readAll, { genesis: fail }), { data })).rejects.toThrow('oops');
     const genesis = (ctx) => ctx.set('from', ctx.params.from);
-    await (await startAppNode(appOf(readAll, { genesis }), { data, params: { from: 'params' } })).node.close();
+    await (
+      await startAppNode(appOf(readAll, { genesis }), { data, params: { from: 'params' } })
+    ).node.close();
     const { chain } = await startAppNode(appOf(readAll, { genesis: fail }), { data });
     expect(await outputOf(chain, 'tx')).toEqual([{ key: 'from', value: 'params' }]);
   });
@@ -261,7 +304,10 @@ describe('genesis and migrate', () => {
     const before = await startAppNode(null);
     const { id } = await before.chain.submit('grouped');
     await before.node.close();
-    const { chain } = await startAppNode(appOf(readAll, { genesis: (ctx) => ctx.set('k', ctx.block.number) }), { data: before.data });
+    const { chain } = await startAppNode(
+      appOf(readAll, { genesis: (ctx) => ctx.set('k', ctx.block.number) }),
+      { data: before.data },
+    );
     expect(await outputOf(chain, 'executed')).toEqual([{ key: 'k', value: 2 }]);
     expect(await chain.tx(id)).toMatchObject({ block: 1, receipt: null });
   });
@@ -275,7 +321,10 @@ describe('genesis and migrate', () => {
     await broken.node.close();
 
     const migrate = jest.fn((ctx, from) => ctx.set('from', from));
-    const { chain } = await startAppNode(appOf((_, ctx) => ctx.get('from'), { version: '3', migrate }), { data, block: { maxTxs: 1 } });
+    const { chain } = await startAppNode(
+      appOf((_, ctx) => ctx.get('from'), { version: '3', migrate }),
+      { data, block: { maxTxs: 1 } },
+    );
     await chain.submit('next', { wait: 'sealed' });
     const blocks = await verifiedBlocks(chain);
     expect(blocks.map(({ diff, receipts }) => [diff, receipts[0].output])).toEqual([
