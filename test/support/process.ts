@@ -55,7 +55,9 @@ export function startPawl(args: readonly string[], options: ProcessOptions = {})
   child.stderr.setEncoding('utf8').on('data', (text: string) => (output.stderr += text));
   child.stdin.on('error', () => {}); // A command may end without reading its input.
   child.on('error', (error) => (output.stderr += error.message));
-  const finished = new Promise<Finished>((resolve) => child.on('close', (code) => resolve({ code, ...output })));
+  const finished = new Promise<Finished>((resolve) =>
+    child.on('close', (code) => resolve({ code, ...output })),
+  );
 
   function kill(signal: NodeJS.Signals = 'SIGKILL'): Promise<Finished> {
     child.kill(signal);
@@ -84,7 +86,9 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
       const found = /^pawl listening on (\S+)\n/.exec(running.stdout())?.[1];
       if (found) resolve(found);
     });
-    void running.finished.then(({ code, stderr }) => reject(new Error(`pawl serve exited with ${code}:\n${stderr}`)));
+    void running.finished.then(({ code, stderr }) =>
+      reject(new Error(`pawl serve exited with ${code}:\n${stderr}`)),
+    );
   });
   return { ...running, url, port: Number(new URL(url).port), data };
 }

@@ -10,7 +10,7 @@ export class UsageError extends Error {
 }
 
 /** By name, so that reporting an error does not load the node. */
-const USAGE_ERRORS = ['UsageError', 'ConfigError', 'AppError'];
+const USAGE_ERRORS = ['UsageError', 'ConfigError', 'DirectoryError', 'AppError'];
 
 /** These come from this machine, and may have several lines. Others may quote a node, and get one. */
 const REMOTE_ERRORS = ['PawlError', 'VerificationError'];
@@ -18,12 +18,14 @@ const REMOTE_ERRORS = ['PawlError', 'VerificationError'];
 /** Says what went wrong on stderr, and gives the exit code. */
 export function reportFailure(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
-  const { name, message, stack, code } = error instanceof Error ? (error as NodeJS.ErrnoException) : new Error(String(error));
+  const { name, message, stack, code }: NodeJS.ErrnoException =
+    error instanceof Error ? error : new Error(String(error));
   const isBug = ['TypeError', 'RangeError', 'ReferenceError'].includes(name);
   const text = (isBug && stack) || message;
   const lines = REMOTE_ERRORS.includes(name) ? [`${text} (${code})`] : text.split('\n');
   process.stderr.write(`error: ${lines.map(printable).join('\n')}\n`);
-  if (name === 'PawlError' && code === 'unauthorized') process.stderr.write('Set PAWL_TOKEN to the chain\'s token.\n');
+  if (name === 'PawlError' && code === 'unauthorized')
+    process.stderr.write("Set PAWL_TOKEN to the chain's token.\n");
   return USAGE_ERRORS.includes(name) ? EXIT_USAGE : EXIT_FAILED;
 }
 

@@ -24,7 +24,8 @@ export async function* readLines(chunks: AsyncIterable<Buffer>, maxBytes: number
     const start = ++number === 1 && UTF8_BOM.equals(raw.subarray(0, 3)) ? UTF8_BOM.length : 0;
     const body = raw.subarray(start, raw.at(-1) === CR ? -1 : raw.length);
     if (skipping || body.length > maxBytes) lines.push({ number, body: undefined });
-    else if (!body.every((byte) => byte === SPACE || byte === TAB || byte === CR)) lines.push({ number, body });
+    else if (!body.every((byte) => byte === SPACE || byte === TAB || byte === CR))
+      lines.push({ number, body });
     skipping = false;
   }
 
@@ -59,5 +60,7 @@ function refuseUtf16(start: Buffer): void {
 
 function refuseCrLines(whole: Buffer): void {
   if (whole.subarray(0, -1).includes(CR))
-    throw new UsageError('the input ends its lines with CR alone; use LF or CRLF, or send it as one transaction with --raw');
+    throw new UsageError(
+      'the input ends its lines with CR alone; use LF or CRLF, or send it as one transaction with --raw',
+    );
 }

@@ -17,7 +17,9 @@ export async function startProgress(): Promise<Progress> {
     // Cuts a long line itself. The default turns the terminal's wrapping off, and Ctrl-C would leave it so.
     linewrap: true,
     format(options, { progress }, { label, sized }: { label: string; sized: boolean }) {
-      return sized ? `${Format.BarFormat(progress, options)} ${Math.floor(progress * 100)}%  ${label}` : label;
+      return sized
+        ? `${Format.BarFormat(progress, options)} ${Math.floor(progress * 100)}%  ${label}`
+        : label;
     },
   });
   bar.start(1, 0, { label: '', sized: false });

@@ -19,14 +19,17 @@ export async function status(flags: StatusFlags): Promise<void> {
   if (flags.json) return printJson({ ...whole, chains, actors });
 
   const { high, low } = whole.watermarks;
-  printLine(`pawl ${whole.version}${whole.readOnly ? ', read-only' : ''}; journal at ${high}, durable to ${low}`);
+  printLine(
+    `pawl ${whole.version}${whole.readOnly ? ', read-only' : ''}; journal at ${high}, durable to ${low}`,
+  );
   printChains(chains);
   printActors(actors);
 }
 
 function printChains(chains: Chains): void {
   printLine('');
-  if (chains.length === 0) return printLine('No chain is visible. A guarded one needs its token in PAWL_TOKEN.');
+  if (chains.length === 0)
+    return printLine('No chain is visible. A guarded one needs its token in PAWL_TOKEN.');
   printTable([
     ['CHAIN', 'KIND', 'TXS', 'ARCHIVED', 'UNSAFE', 'SAFE', 'FINALIZED', 'VERIFIER KEY'],
     ...chains.map(({ name, kind, paused, size, archivedTo, heads, verifierKey }) => [

@@ -106,7 +106,8 @@ async function send(chain: Chain, { stream, bytes }: Input, raw: boolean, tally:
       const result = (body && results.next().value) ?? { error: TOO_LARGE };
       if (!('error' in result)) tally.accept(result, body as Uint8Array);
       // The fault is not this line's, and going on would let later lines overtake it.
-      else if (ERROR_STATUS[result.error.code] >= 429) throw new PawlError(result.error.code, result.error.detail);
+      else if (ERROR_STATUS[result.error.code] >= 429)
+        throw new PawlError(result.error.code, result.error.detail);
       else tally.refuse(number, result.error);
     }
     progress?.update(upTo, bytes, tally.toString());

@@ -12,9 +12,12 @@ export async function verify(flags: VerifyFlags): Promise<void> {
   await asUsage('--key', () => parseVerifierKey(flags.key));
   if ((proof === undefined) !== (body === undefined)) throw new UsageError('--proof and --body go together');
   try {
-    await (proof !== undefined && body !== undefined ? verifyOffline(proof, body, flags) : verifyChain(flags));
+    await (proof !== undefined && body !== undefined
+      ? verifyOffline(proof, body, flags)
+      : verifyChain(flags));
   } catch (error) {
-    if (flags.json && !(error instanceof UsageError)) printJson({ ok: false, problems: [(error as Error).message] });
+    if (flags.json && !(error instanceof UsageError))
+      printJson({ ok: false, problems: [(error as Error).message] });
     throw error;
   }
 }

@@ -24,12 +24,13 @@ export function verifyInclusion(leaf: string, index: number, tree: TreeHead, pro
 export function verifyConsistency(older: TreeHead, newer: TreeHead, proof: readonly string[]): void {
   const failure = `the tree of size ${newer.size} does not extend the tree of size ${older.size}`;
   mustHold(isCount(older.size) && isCount(newer.size) && older.size <= newer.size, failure);
-  mustHold(isHash(older.root) && isHash(newer.root), 'a root is not a hash');
-  if (older.size === 0) {
+  mustHold(older.size > 0 || older.root === EMPTY_ROOT, failure);
+  if (older.size === 0 || older.size === newer.size) {
     pairUp([], proof);
-    mustHold(older.root === EMPTY_ROOT && (newer.size > 0 || newer.root === EMPTY_ROOT), failure);
+    mustHold(older.size < newer.size || older.root === newer.root, failure);
     return;
   }
+  mustHold(isHash(older.root), 'the older root is not a hash');
   let oldNode = digestFromHex(older.root);
   let newNode = oldNode;
   for (const { end, hash } of pairUp(consistencyPath(older.size, newer.size), proof)) {

@@ -1,0 +1,5 @@
+// The same answers again, on the code that a browser runs.
+import './encoding.test';
+import './vectors.test';
+
+jest.mock('./platform', () => ({}));
