@@ -101,7 +101,7 @@ export const blockProducerMachine = machine.createMachine({
     flush: { actions: assign({ flushTo: ({ context, event }) => Math.max(context.flushTo, event.end) }) },
     drain: {
       actions: enqueueActions(({ event, enqueue }) => {
-        enqueue.assign({ onDrained: event.reply });
+        enqueue.assign(() => ({ onDrained: event.reply }));
         enqueue.raise({ type: 'giveUp' }, { delay: DRAIN_PATIENCE_MS });
       }),
     },

@@ -102,6 +102,18 @@ describe.each([
   });
 });
 
+test('a stopping node seals what has executed, and does not wait for ever for the rest', async () => {
+  const clock = { ...systemClock, setTimeout: (callback, ms) => systemClock.setTimeout(callback, ms / 20) };
+  const { chain, node } = await startAppNode(
+    appOf((tx) => (tx.index === 0 ? null : new Promise(() => {}))),
+    { clock },
+  );
+  await chain.submit('quick', { wait: 'executed' });
+  await chain.submit('endless');
+  await node.drain();
+  expect(chain.progress()).toMatchObject({ sequenced: 2, executed: 1, sealed: 1 });
+});
+
 test('a transaction that does not fit the gas left starts the next block, and sees that block', async () => {
   const app = appOf(async (tx, ctx) => {
     ctx.set('runs', (await ctx.get('runs')) + 1);
