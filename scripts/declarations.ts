@@ -1,0 +1,49 @@
+import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { rollup, type Plugin } from 'rollup';
+import { dts } from 'rollup-plugin-dts';
+import ts from 'typescript';
+
+const ENTRY_POINTS = ['index', 'client', 'testing'];
+
+const outDir = mkdtempSync(resolve('node_modules/.pawl-types-'));
+
+/** The workspaces are not published, so their declarations are folded into the package's own. */
+const workspaces: Plugin = {
+  name: 'workspaces',
+  resolveId(id) {
+    if (id.startsWith('@pawl/')) return join(outDir, 'packages', id.slice('@pawl/'.length), 'src/index.d.ts');
+    return /^[./]/.test(id) ? null : { id, external: true };
+  },
+};
+
+function emitEachFile(): void {
+  const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile) as { config: object };
+  const { options, fileNames } = ts.parseJsonConfigFileContent(
+    { ...config, include: ['src', 'packages/*/src'] },
+    ts.sys,
+    resolve(),
+  );
+  const emitOnly = {
+    noEmit: false,
+    noCheck: true,
+    incremental: false,
+    declaration: true,
+    emitDeclarationOnly: true,
+  };
+  ts.createProgram(fileNames, { ...options, ...emitOnly, rootDir: resolve(), outDir }).emit();
+}
+
+try {
+  emitEachFile();
+  const build = await rollup({
+    input: Object.fromEntries(ENTRY_POINTS.map((name) => [name, join(outDir, `src/${name}.d.ts`)])),
+    treeshake: { moduleSideEffects: false },
+    plugins: [workspaces, dts({ respectExternal: true })],
+  });
+  mkdirSync('dist', { recursive: true });
+  for (const file of readdirSync('dist')) if (file.endsWith('.d.ts')) rmSync(join('dist', file));
+  await build.write({ dir: 'dist', entryFileNames: '[name].d.ts', chunkFileNames: 'types-[hash].d.ts' });
+} finally {
+  rmSync(outDir, { recursive: true });
+}
