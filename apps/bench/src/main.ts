@@ -1,0 +1,35 @@
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import { describeMachine } from './floor';
+import type { Scenario, Settings } from './scenario';
+import { follower } from './scenarios/follower';
+import { growth } from './scenarios/growth';
+import { shapes } from './scenarios/shapes';
+import { subscribers } from './scenarios/subscribers';
+
+const SCENARIOS: readonly Scenario[] = [shapes, growth, follower, subscribers];
+
+function positive(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.');
+  return Number(text);
+}
+
+await new Command('npm run bench --')
+  .addArgument(
+    new Argument('[scenarios...]').choices(SCENARIOS.map(({ name }) => name)).default([shapes.name]),
+  )
+  .option('--peers', 'also measure Redis and PostgreSQL', false)
+  .option('--seconds <n>', 'the length of each timed run', positive, 4)
+  .option('--rounds <n>', 'interleaved rounds, of which the median is shown', positive, 3)
+  .option('--scale <n>', 'multiplies counts and long durations; 0.01 is a smoke run', positive, 1)
+  .addHelpText(
+    'after',
+    `\nScenarios:\n${SCENARIOS.map(({ name, description }) => `  ${name.padEnd(12)} ${description}`).join('\n')}`,
+  )
+  .action(async (names: string[], settings: Settings) => {
+    console.log(describeMachine());
+    for (const { name, description, run } of SCENARIOS.filter(({ name }) => names.includes(name))) {
+      console.log(`\n## ${name}: ${description}`);
+      await run(settings);
+    }
+  })
+  .parseAsync();

@@ -1,0 +1,14 @@
+export interface Settings {
+  /** How long each timed run lasts. */
+  readonly seconds: number;
+  readonly rounds: number;
+  /** Multiplies counts and long durations. Below 1 it gives a smoke run, whose figures mean little. */
+  readonly scale: number;
+  readonly peers: boolean;
+}
+
+export interface Scenario {
+  readonly name: string;
+  readonly description: string;
+  run(settings: Settings): Promise<void>;
+}
