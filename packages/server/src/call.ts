@@ -1,0 +1,69 @@
+import type { Chain, Node } from '@pawl/node';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Access, AccessLevel } from './access';
+import { readBody } from './body';
+import type { Capacity } from './capacity';
+import { hangUpSignal } from './hang-up';
+import { parseJson } from './json';
+import { MAX_COMMAND_BYTES } from './limits';
+import type { Metrics } from './metrics';
+import type { ReadQueue } from './read-queue';
+import type { Route } from './route';
+import type { Feed } from './streams/feed';
+
+/** What all requests to one node share. */
+export interface Services {
+  readonly node: Node;
+  readonly routes: readonly Route[];
+  readonly access: Access;
+  readonly capacity: Capacity;
+  readonly reads: ReadQueue;
+  readonly feed: Feed;
+  readonly metrics: Metrics;
+}
+
+const COMMAND_LIMIT = {
+  bytes: MAX_COMMAND_BYTES,
+  items: 100_000,
+  refusal: `this request holds at most ${MAX_COMMAND_BYTES} bytes and 100000 JSON values`,
+};
+
+/** One request, as a route's handler sees it. */
+export class Call {
+  private hangUp: AbortSignal | undefined;
+
+  constructor(
+    readonly services: Services,
+    readonly request: FastifyRequest,
+    readonly reply: FastifyReply,
+    /** Empty if the path names no chain. */
+    readonly chainName: string,
+  ) {}
+
+  get node(): Node {
+    return this.services.node;
+  }
+
+  get chain(): Chain {
+    return this.node.chain(this.chainName);
+  }
+
+  /** Aborts when the client hangs up. */
+  get signal(): AbortSignal {
+    return (this.hangUp ??= hangUpSignal(this.reply.raw));
+  }
+
+  may(level: AccessLevel, chain?: string): boolean {
+    return this.services.access.allows(this.request.headers, level, chain);
+  }
+
+  /** The body as JSON, whatever its content type. */
+  async json(): Promise<unknown> {
+    const hold = this.services.capacity.commandBytes.open(this.chainName);
+    try {
+      return parseJson(await readBody(this.reply.raw, hold, COMMAND_LIMIT), COMMAND_LIMIT);
+    } finally {
+      hold.release();
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import type { Config } from '@pawl/node';
+import { Budget } from './budget';
+import { MAX_COMMAND_BYTES, MAX_UNSENT_BYTES, MAX_WAITING_TXS } from './limits';
+
+/** Everything that a request can make the server hold. */
+export type Capacity = Readonly<
+  Record<
+    'admittedBytes' | 'commandBytes' | 'unsentBytes' | 'streams' | 'waitingRequests' | 'waitingTxs',
+    Budget
+  >
+>;
+
+export function createCapacity({ limits, chains, follow }: Config): Capacity {
+  const severalWritten = Object.values(chains).filter((chain) => !chain.retired).length > 1;
+  const severalRead = Object.keys({ ...chains, ...follow }).length > 1;
+  return {
+    admittedBytes: new Budget(limits.admittedBytes, 'bytes admitted and not yet durable', severalWritten),
+    commandBytes: new Budget(16 * MAX_COMMAND_BYTES, 'bytes of JSON being uploaded', true),
+    unsentBytes: new Budget(MAX_UNSENT_BYTES, 'bytes of answers that clients have yet to read', severalRead),
+    streams: new Budget(limits.streams, 'open streams', severalRead),
+    waitingRequests: new Budget(limits.waitingRequests, 'waiting requests', severalWritten),
+    waitingTxs: new Budget(MAX_WAITING_TXS, 'transactions in waiting requests', severalWritten),
+  };
+}

@@ -1,0 +1,67 @@
+import { Readable } from 'node:stream';
+import { PawlError } from '@pawl/protocol';
+import type { FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
+import { Call, type Services } from './call';
+import { onGone } from './hang-up';
+import { LARGE_ANSWER_BYTES, MAX_QUEUED_READS, STALLED_ANSWER_MS } from './limits';
+import type { Route } from './route';
+
+type Given = Readonly<Record<string, string | undefined>>;
+
+/** The one way from a row of the table to fastify: access first, then the chain, the parameters and the handler. */
+export function toFastifyRoute(services: Services, route: Route): RouteOptions {
+  const [answerType] = Object.keys(route.answer);
+  const namesChain = route.path.includes('{chain}');
+  const parameters = Object.entries(route.parameters ?? {}).map(([name, parameter]) => {
+    const inPath = route.path.includes(`{${name}*}`) ? '*' : route.path.includes(`{${name}}`) && name;
+    return { name, parameter, inPath };
+  });
+
+  async function handler(request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
+    const path = request.params as Given;
+    const call = new Call(services, request, reply, path.chain ?? '');
+    services.access.require(request.raw, route.access, call.chainName);
+    if (namesChain) services.node.chain(call.chainName);
+    const values: Record<string, unknown> = {};
+    for (const { name, parameter, inPath } of parameters)
+      values[name] = parameter.read(name, inPath ? path[inPath] : (request.query as Given)[name]);
+
+    reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
+    if (answerType) reply.type(answerType);
+    const answer = async (): Promise<unknown> => encode(call, await route.handle(call, values));
+    return route.large ? inTurn(call, answer) : answer();
+  }
+
+  const url = route.path.replace(/\{\w+\*\}/, '*').replace(/\{(\w+)\}/g, ':$1');
+  return { method: route.method, url, handler };
+}
+
+function inTurn(call: Call, answer: () => Promise<unknown>): Promise<unknown> {
+  const { reads, capacity } = call.services;
+  if (reads.length >= MAX_QUEUED_READS)
+    throw new PawlError('overloaded', `the node is at its limit of ${MAX_QUEUED_READS} queued reads`);
+  return reads.run(call.chainName, () => {
+    if (call.request.socket.destroyed) throw new PawlError('invalid', 'the client hung up');
+    capacity.unsentBytes.take(call.chainName, LARGE_ANSWER_BYTES).release();
+    return answer();
+  });
+}
+
+function encode(call: Call, answer: unknown): unknown {
+  const { reply } = call;
+  if (reply.sent) return undefined;
+  if (answer === undefined) return (reply.code(204).removeHeader('content-type'), '');
+  if (answer instanceof Readable) return answer;
+  const payload = typeof answer === 'string' || ArrayBuffer.isView(answer) ? answer : JSON.stringify(answer);
+  if (typeof payload === 'string' && payload.length <= LARGE_ANSWER_BYTES) return payload;
+  const bytes = typeof payload === 'string' ? Buffer.from(payload) : payload;
+  if (bytes.byteLength > LARGE_ANSWER_BYTES) countUntilTaken(call, bytes.byteLength);
+  return bytes;
+}
+
+function countUntilTaken({ services, reply, chainName }: Call, bytes: number): void {
+  const hold = services.capacity.unsentBytes.open(chainName);
+  hold.charge(bytes);
+  reply.raw.setTimeout(STALLED_ANSWER_MS, () => reply.raw.destroy());
+  onGone(reply.raw, hold.release);
+}

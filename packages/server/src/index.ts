@@ -1,0 +1,2 @@
+export { startNode } from './start-node';
+export type { HttpOptions, RunningNode, StartNodeOptions } from './start-node';

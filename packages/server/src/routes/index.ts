@@ -1,0 +1,17 @@
+import type { Route } from '../route';
+import { adminRoutes } from './admin';
+import { blockRoutes } from './blocks';
+import { nodeRoutes } from './node';
+import { orderRoutes } from './order';
+import { streamRoutes } from './streams';
+import { submitRoutes } from './submit';
+
+/** Every route that the node has. */
+export const ROUTES: readonly Route[] = [
+  ...submitRoutes,
+  ...orderRoutes,
+  ...blockRoutes,
+  ...streamRoutes,
+  ...nodeRoutes,
+  ...adminRoutes,
+];

@@ -1,0 +1,114 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import cors from '@fastify/cors';
+import type { OpenNode } from '@pawl/node';
+import { PawlError } from '@pawl/protocol';
+import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import { Access, type ChainTokens } from './access';
+import type { Services } from './call';
+import { createCapacity } from './capacity';
+import { toFastifyRoute } from './dispatch';
+import { MAX_HEADER_BYTES } from './limits';
+import type { Listener } from './listener';
+import { Metrics } from './metrics';
+import { quoted, refuseMalformed, writeProblem } from './problem';
+import { ReadQueue } from './read-queue';
+import { ROUTES } from './routes';
+import { Feed } from './streams/feed';
+
+/** Puts a node behind a listener. */
+export async function serve(
+  listener: Listener,
+  opened: OpenNode,
+  tokens: ChainTokens,
+): Promise<FastifyInstance> {
+  const { node, adminToken } = opened;
+  const { config, logger } = node.core;
+  const loopbackName = listener.isLoopback ? listener.host : null;
+  const access = new Access({ tokens, adminToken, cors: config.cors, loopbackName });
+  const capacity = createCapacity(config);
+  const reads = new ReadQueue();
+  const metrics = new Metrics(opened, capacity);
+  const app = await createApp(listener, {
+    node,
+    routes: ROUTES,
+    access,
+    capacity,
+    reads,
+    feed: new Feed(reads),
+    metrics,
+  });
+  listener.handler = (request, response) => app.routing(request, response);
+  listener.server.on('error', ({ message }) =>
+    logger.error('A connection was not accepted', { error: message }),
+  );
+
+  const open = Object.entries(config.chains).filter(([, chain]) => !chain.submitTokenEnv && !chain.retired);
+  if (!listener.isLoopback && open.length > 0) {
+    logger.warn('Listening beyond loopback with no submit token: anyone who can connect can submit', {
+      chains: open.map(([name]) => name),
+      remedy: 'set submitTokenEnv',
+    });
+  }
+  return app;
+}
+
+async function createApp({ server }: Listener, services: Services): Promise<FastifyInstance> {
+  const { node, access, metrics } = services;
+
+  function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+    reply.hijack();
+    if (request.socket.destroyed) return;
+    const refusal = explain(services, error, request);
+    if (reply.raw.headersSent) return void reply.raw.destroy();
+    metrics.countRefusal(refusal.code);
+    writeProblem(reply.raw, refusal, reply.getHeaders() as OutgoingHttpHeaders);
+  }
+
+  const app = fastify({
+    serverFactory: () => server,
+    routerOptions: { maxParamLength: MAX_HEADER_BYTES },
+    frameworkErrors: (_, request, reply) =>
+      refuse(new PawlError('invalid', 'the path is not percent-encoded UTF-8'), request, reply),
+    clientErrorHandler: (error, socket) => refuseMalformed(error, socket, isAnswering(socket)),
+  });
+  // Bodies are left to `readBody`, which reserves room first and takes any content type.
+  app.addHttpMethod('POST', { hasBody: false, overrideExisting: true });
+  app.setErrorHandler(refuse);
+  app.setNotFoundHandler((request, reply) => refuse(noRoute(request), request, reply));
+  app.addHook('onRequest', (request, _, done) => done(access.refusalOfHost(request.raw)));
+
+  const origins = node.core.config.cors;
+  if (origins.length > 0) {
+    await app.register(cors, {
+      origin: origins.includes('*') ? '*' : [...origins],
+      methods: ['GET', 'HEAD', 'POST'],
+      exposedHeaders: ['Retry-After'],
+      maxAge: 600,
+      strictPreflight: false,
+    });
+  }
+  for (const route of services.routes) app.route(toFastifyRoute(services, route));
+  await app.ready();
+  return app;
+}
+
+function noRoute({ method, url }: FastifyRequest): PawlError {
+  const path = quoted(url.replace(/\?.*/, ''));
+  return new PawlError('not_found', `there is no route ${method} ${path}; /openapi.json lists them`);
+}
+
+function explain({ node }: Services, error: unknown, request: FastifyRequest): PawlError {
+  if (error instanceof PawlError) return error;
+  if (request.is404) return noRoute(request); // Fastify failed on the body of a method that no route has.
+  if (node.stopping) return new PawlError('unavailable', 'the node is shutting down');
+  // The route's pattern and not the URL, in which a client may have put a secret.
+  const route = `${request.method} ${request.routeOptions.url}`;
+  node.core.logger.error('A request failed', { route, error: (error as Error).stack ?? String(error) });
+  return new PawlError('internal', 'the node could not answer; its log has the cause');
+}
+
+/** Whether an answer has begun on this socket, into which a problem document must not be written. */
+function isAnswering(socket: Socket & { _httpMessage?: ServerResponse | null }): boolean {
+  return socket._httpMessage?.headersSent ?? false;
+}
