@@ -21,6 +21,7 @@ export function gate(storage: Storage): GatedStorage {
     open();
   };
   return {
+    files: storage.files,
     highWater: storage.highWater,
     store: {
       ...storage.store,

@@ -1,11 +1,12 @@
 import { mkdir, open, readdir, readFile, realpath, rename, type FileHandle } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
+import { filesIn } from './archive/files';
 import { DamageError, DirectoryError, rootMessage } from './errors';
 import { syncDirectory, unlessMissing, writeFileDurably } from './files';
 import { openHighWater, readHighWater, resetHighWater } from './high-water';
 import type { Storage } from './journal';
-import { openRocksStore } from './rocks-store';
+import { openRocksStore, suspects } from './rocks-store';
 import { lastOffsetOf, readStreams } from './streams';
 import type { Store } from './store';
 
@@ -18,6 +19,7 @@ export const Layout = {
   lock: 'lock',
   highWater: 'high-water',
   store: 'journal',
+  archive: 'archive',
 } as const;
 
 const FORMAT_LINE = `pawl data ${FORMAT_VERSION}\n`;
@@ -43,7 +45,7 @@ export async function openDirectory(given: string, mode: 'write' | 'read'): Prom
       await highWater?.close();
       await lock?.close();
     };
-    return { path, store, highWater, close };
+    return { path, store, files: filesIn(join(path, Layout.archive)), highWater, close };
   } catch (error) {
     await lock?.close();
     throw error;
@@ -113,7 +115,7 @@ async function openCheckedStore(path: string, mode: 'write' | 'read'): Promise<S
     if (last < acknowledged) {
       throw new DamageError(
         `${storePath} ends at offset ${last}, but ${Layout.highWater} shows that ${acknowledged} was acknowledged: ` +
-          'its newest *.log file is missing or cut short',
+          (await suspects(storePath)),
       );
     }
   } catch (error) {

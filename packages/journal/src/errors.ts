@@ -29,6 +29,31 @@ export class CommitError extends Error {
   }
 }
 
+/** An archive file cannot give what was asked of it. That fails the read alone: the file may be on its way back. */
+export class SegmentError extends Error {
+  override readonly name = 'SegmentError';
+  readonly problem: string;
+  readonly remedy: string;
+
+  constructor(
+    readonly segment: string,
+    /** `lost` is either of the others, once an operator has accepted it. */
+    readonly reason: 'missing' | 'damaged' | 'lost',
+    detail?: string,
+  ) {
+    const problem = `archive/${segment} is ${reason}${detail ? `: ${detail}` : ''}`;
+    super(`${problem}. ${SEGMENT_REMEDIES[reason]}.`);
+    this.problem = problem;
+    this.remedy = SEGMENT_REMEDIES[reason];
+  }
+}
+
+const SEGMENT_REMEDIES = {
+  missing: 'Put it back from cold storage',
+  damaged: 'Replace it with a good copy, or run `pawl replay --repair` on the data directory',
+  lost: 'If a good copy turns up, put it there',
+};
+
 const REPAIR = 'Restore a backup, or run `pawl replay --repair` on the data directory';
 
 /** The message of the innermost cause, which is the one that names the file and the errno. */

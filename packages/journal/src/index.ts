@@ -1,10 +1,13 @@
+export type { Files, FileWriter } from './archive/files';
+export { archiveWrites, segmentName, type OffsetRange, type Segment } from './archive/segment';
 export { FORMAT_VERSION, openDirectory, type Directory } from './directory';
-export { CommitError, DamageError, DirectoryError, rootMessage } from './errors';
+export { CommitError, DamageError, DirectoryError, rootMessage, SegmentError } from './errors';
 export { unlessMissing, writeFileDurably } from './files';
 export type { HighWater } from './high-water';
 export { Journal, type Append, type CommitReport, type JournalOptions, type Storage } from './journal';
 export { NUMBER_BYTES, pack, readNumber, Space, under, writeNumber, type KeyPart } from './keys';
+export type { JournalRecord } from './record';
 export { forEachPut } from './store';
 export type { Entry, KeyRange, Reader, ScanOptions, Store, StoreSnapshot, Write } from './store';
 export type { Streams, StreamTotals } from './streams';
-export type { JournalRecord, View } from './view';
+export type { View } from './view';

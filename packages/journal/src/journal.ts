@@ -1,12 +1,19 @@
-import { CommitError, DamageError } from './errors';
+import { Archive } from './archive/archive';
+import type { Files } from './archive/files';
+import type { OffsetRange, Segment } from './archive/segment';
+import { CommitError, DamageError, SegmentError } from './errors';
 import type { HighWater } from './high-water';
+import { eventKey } from './keys';
+import type { JournalRecord } from './record';
 import type { Store, StoreSnapshot, Write } from './store';
 import { lastOffsetOf, putStream, readStreams, type Streams, type StreamTotals } from './streams';
-import { eventKey, View, type JournalRecord } from './view';
+import { View } from './view';
 
 /** What a journal is kept on: a data directory, or a simulation of one. */
 export interface Storage {
   readonly store: Store;
+  /** Where segments are kept. */
+  readonly files: Files;
   /** Null where the storage is read-only. */
   readonly highWater: HighWater | null;
   close(): Promise<void>;
@@ -28,6 +35,8 @@ export interface CommitReport {
 export interface JournalOptions {
   /** Wraps each commit: to time it, or to store it elsewhere first. A rejection stops the journal. */
   readonly aroundCommit?: (report: CommitReport, commit: () => Promise<void>) => Promise<void>;
+  /** Gives the error that a read is to fail with, when a segment is missing or damaged. */
+  readonly explainSegment?: (error: SegmentError) => Error;
 }
 
 /** Everything appended while the previous commit was in flight. */
@@ -64,7 +73,7 @@ export class Journal {
 
   static async open(storage: Storage, options: JournalOptions = {}): Promise<Journal> {
     const snapshot = storage.store.snapshot();
-    const lease = leaseOf(snapshot, await readStreams(snapshot));
+    const lease = leaseOf(snapshot, await readStreams(snapshot), new Archive(storage.files));
     // Recovery may have found a commit, with a signature, that the mark never heard of.
     storage.highWater?.write(lease.view.offset);
     await storage.highWater?.sync();
@@ -131,10 +140,26 @@ export class Journal {
       return await use(lease.view);
     } catch (error) {
       if (error instanceof DamageError) this.fail(error);
-      throw error;
+      throw (error instanceof SegmentError && this.options.explainSegment?.(error)) || error;
     } finally {
       release(lease);
     }
+  }
+
+  /**
+   * Copies a stream's records to a segment file, and resolves once that is durable. Only then may its
+   * `archiveWrites` be appended. A replica passes the leader's segment, and gets the same records or an error.
+   */
+  async writeSegment(stream: string, range: OffsetRange | Segment): Promise<Segment> {
+    if (range.last > this.low) await this.settled();
+    return this.read((view) => view.archive.write(stream, range, recordsIn(view, stream, range)));
+  }
+
+  /** Gives the disk back the room of a stream's archived records, up to offset `last`. */
+  async reclaim(stream: string, last: number): Promise<void> {
+    await this.settled();
+    if (this.closed) return;
+    await this.storage.store.compact({ start: eventKey(stream, 0), end: eventKey(stream, last + 1) });
   }
 
   /** Returns the function that stops listening. */
@@ -192,7 +217,7 @@ export class Journal {
 
     // No write is in flight at this instant, so the snapshot holds exactly what is durable.
     release(this.lease);
-    this.lease = leaseOf(this.storage.store.snapshot(), streams);
+    this.lease = leaseOf(this.storage.store.snapshot(), streams, this.lease.view.archive);
     this.inFlight = null;
     for (const callback of group.callbacks) callback();
   }
@@ -209,8 +234,19 @@ export class Journal {
   }
 }
 
-function leaseOf(snapshot: StoreSnapshot, streams: Streams): Lease {
-  return { view: new View(snapshot, lastOffsetOf(streams), streams), snapshot, holders: 1 };
+async function* recordsIn(
+  view: View,
+  stream: string,
+  range: OffsetRange,
+): AsyncGenerator<JournalRecord, void> {
+  for await (const record of view.scanStream(stream, range.first - 1)) {
+    if (record.offset > range.last) return;
+    yield record;
+  }
+}
+
+function leaseOf(snapshot: StoreSnapshot, streams: Streams, archive: Archive): Lease {
+  return { view: new View(snapshot, lastOffsetOf(streams), streams, archive), snapshot, holders: 1 };
 }
 
 function release(lease: Lease): void {

@@ -5,8 +5,11 @@ export type KeyPart = number | string | Uint8Array;
 
 /** The first byte of every key. Part of the disk format. */
 export const Space = {
+  /** RocksDB's own: see `CommitChain`. */
+  commits: Uint8Array.of(0x00),
   streams: Uint8Array.of(0x01),
   events: Uint8Array.of(0x02),
+  segments: Uint8Array.of(0x03),
   snapshots: Uint8Array.of(0x10),
   projections: Uint8Array.of(0x11),
 } as const;
@@ -48,4 +51,8 @@ export function under(prefix: Uint8Array): KeyRange {
   const end = Buffer.from(prefix.subarray(0, last + 1));
   end.writeUInt8(end.readUInt8(last) + 1, last);
   return { start: prefix, end };
+}
+
+export function eventKey(stream: string, offset: number): Buffer {
+  return pack(Space.events, stream, offset);
 }

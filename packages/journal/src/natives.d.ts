@@ -33,7 +33,11 @@ declare module 'rocksdb-native' {
 
   export default class RocksDB {
     static readonly constants: {
-      walRecoveryMode: { TOLERATE_CORRUPTED_TAIL_RECORDS: number; POINT_IN_TIME: number };
+      walRecoveryMode: {
+        TOLERATE_CORRUPTED_TAIL_RECORDS: number;
+        POINT_IN_TIME: number;
+        SKIP_ANY_CORRUPTED_RECORDS: number;
+      };
     };
     constructor(path: string, options?: Options);
     ready(): Promise<void>;
@@ -42,6 +46,8 @@ declare module 'rocksdb-native' {
     read(options: { capacity: number; autoDestroy: true }): ReadBatch;
     write(options: { capacity: number; autoDestroy: true }): WriteBatch;
     iterator(options: IteratorOptions): AsyncIterable<{ key: Buffer; value: Buffer }>;
+    /** The public `compactRange` takes a buffer for its options, and so loses the end of the range. */
+    _state: { compactRange(db: RocksDB, start: Uint8Array, end: Uint8Array, options: object): Promise<void> };
     currentWalFile(): Promise<{ number: number }>;
   }
 }

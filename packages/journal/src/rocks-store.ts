@@ -1,38 +1,70 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- ambient modules cannot be imported
 /// <reference path="./natives.d.ts" />
+import { readdir } from 'node:fs/promises';
 import RocksDB from 'rocksdb-native';
+import { CommitChain } from './commit-chain';
 import { DamageError, rootMessage } from './errors';
 import { forEachPut, type Entry, type Store, type StoreSnapshot, type Write } from './store';
 import { WalSyncer } from './wal-syncer';
 
 const DEFAULT_READ_AHEAD = 16;
 
+const { walRecoveryMode } = RocksDB.constants;
+
+const MODES = {
+  // These three accept a torn last write. RocksDB's default would also drop, in silence, all that follows damage.
+  create: { createIfMissing: true, walRecoveryMode: walRecoveryMode.TOLERATE_CORRUPTED_TAIL_RECORDS },
+  write: { walRecoveryMode: walRecoveryMode.TOLERATE_CORRUPTED_TAIL_RECORDS },
+  read: { readOnly: true, walRecoveryMode: walRecoveryMode.TOLERATE_CORRUPTED_TAIL_RECORDS },
+  /** Drops the log from its first damaged commit on. For a copy. */
+  cut: { walRecoveryMode: walRecoveryMode.POINT_IN_TIME },
+  /** Shows whatever can be read, with holes. */
+  salvage: { readOnly: true, walRecoveryMode: walRecoveryMode.SKIP_ANY_CORRUPTED_RECORDS },
+  /** Never synced. */
+  scratch: { createIfMissing: true },
+};
+
 /** The one file that knows the RocksDB binding. `path` must be a real path, or it could be opened twice. */
-export async function openRocksStore(path: string, mode: 'create' | 'write' | 'read'): Promise<Store> {
+export async function openRocksStore(path: string, mode: keyof typeof MODES): Promise<Store> {
   const db = new RocksDB(path, {
-    readOnly: mode === 'read',
-    createIfMissing: mode === 'create',
-    // Accepts a torn last write. The default would also drop, in silence, all that follows damage.
-    walRecoveryMode: RocksDB.constants.walRecoveryMode.TOLERATE_CORRUPTED_TAIL_RECORDS,
+    createIfMissing: false,
     writeBufferSize: 16 * 1024 * 1024,
     tableCacheIndexAndFilterBlocks: false,
+    ...MODES[mode],
   });
-  await db.ready().catch((error: unknown) => {
-    throw explain(error, path);
+  await db.ready().catch(async (error: unknown) => {
+    throw await explainOpening(error, path);
   });
-  const wal = new WalSyncer(path, async () => (await db.currentWalFile()).number);
+  const durable = mode !== 'salvage' && mode !== 'scratch';
+  const wal = durable ? new WalSyncer(path, async () => (await db.currentWalFile()).number) : null;
+  const chain = durable ? await readChain(db, path) : null;
 
   return {
     async commit(writes) {
-      await write(db, writes);
-      await wal.sync();
+      await write(db, chain ? [...writes, ...chain.extend()] : writes);
+      await wal?.sync();
     },
     snapshot: () => snapshotOf(db.snapshot(), path),
+    compact: ({ start, end }) =>
+      db._state.compactRange(db, start, end, {}).catch((error: unknown) => {
+        throw explain(error, path);
+      }),
     async close() {
-      await wal.close();
+      await wal?.close();
       await db.close({ force: true });
     },
   };
+}
+
+async function readChain(db: RocksDB, path: string): Promise<CommitChain> {
+  try {
+    const chain = await CommitChain.read(snapshotOf(db, path));
+    if (chain) return chain;
+    throw new DamageError(`${path} lacks earlier commits: ${await suspects(path)}`);
+  } catch (error) {
+    await db.close({ force: true });
+    throw error;
+  }
 }
 
 function write(db: RocksDB, writes: readonly Write[]): Promise<void> {
@@ -79,4 +111,18 @@ function explain(error: unknown, path: string): Error {
   return /corrupt|checksum|no such file|does not exist/i.test(message)
     ? new DamageError(`RocksDB found damage in ${path}: ${message}`, undefined, { cause: error })
     : new Error(`RocksDB could not read ${path}: ${message}`, { cause: error });
+}
+
+/** RocksDB names a bad table, but seldom a bad log. */
+async function explainOpening(error: unknown, path: string): Promise<Error> {
+  const explained = explain(error, path);
+  if (!(explained instanceof DamageError) || /\.sst|no such file/i.test(explained.problem)) return explained;
+  return new DamageError(`${explained.problem}: ${await suspects(path)}`, undefined, { cause: error });
+}
+
+/** Says which files to look at when a store is not whole and RocksDB names none. */
+export async function suspects(path: string): Promise<string> {
+  const names = await readdir(path).catch(() => []);
+  const present = names.filter((name) => /^(\d+\.log|MANIFEST-\d+)$/.test(name)).sort();
+  return `a *.log file is missing, or one of ${['CURRENT', ...present].join(', ')} is damaged or cut short`;
 }

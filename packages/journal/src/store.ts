@@ -20,7 +20,10 @@ export type Write =
   | { readonly kind: 'put'; readonly key: Uint8Array; readonly value: Uint8Array }
   | { readonly kind: 'delete'; readonly key: Uint8Array }
   | ({ readonly kind: 'deleteRange' } & KeyRange)
-  /** `count` puts, their keys of one width and their values of another, each packed end to end. */
+  /**
+   * `count` puts, their keys of one width and their values of another, each packed end to end.
+   * It is for a table whose keys are all written this way, once, and never deleted.
+   */
   | {
       readonly kind: 'putMany';
       readonly count: number;
@@ -46,6 +49,8 @@ export interface Store {
   commit(writes: readonly Write[]): Promise<void>;
   /** Freezes what is visible now, which during a commit may be more than is durable. */
   snapshot(): StoreSnapshot;
+  /** Frees the room of what was deleted in the range. It changes no answer, and may overlap a commit. */
+  compact(range: KeyRange): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -1,25 +1,21 @@
+import type { Archive } from './archive/archive';
+import { scanSegments, type Segment } from './archive/segment';
 import { DamageError } from './errors';
-import { pack, readNumber, Space } from './keys';
+import { eventKey, readNumber } from './keys';
+import type { JournalRecord } from './record';
 import type { Entry, KeyRange, Reader, ScanOptions } from './store';
 import type { Streams } from './streams';
 
-export interface JournalRecord {
-  /** Its place among all records: from 1, without gaps. */
-  readonly offset: number;
-  readonly stream: string;
-  readonly payload: Buffer;
-}
+/** Few, since a record may be large and `scanAll` reads every stream at once. */
+const RECORDS_AHEAD = 8;
 
-export function eventKey(stream: string, offset: number): Buffer {
-  return pack(Space.events, stream, offset);
-}
-
-/** The journal as it stood at one durable offset. It shows nothing later. */
+/** The journal as it stood at one durable offset. It shows nothing later, and hides where a record is kept. */
 export class View implements Reader {
   constructor(
     private readonly reader: Reader,
     readonly offset: number,
     readonly streams: Streams,
+    readonly archive: Archive,
   ) {}
 
   async get(key: Uint8Array): Promise<Buffer | null> {
@@ -35,11 +31,20 @@ export class View implements Reader {
     return this.reader.scan(range, options);
   }
 
+  /** The stream's segments that reach above `after`, in order. */
+  segments(stream: string, after = 0): AsyncGenerator<Segment, void> {
+    return scanSegments(this.reader, stream, after);
+  }
+
   /** The records at offsets that are known to be in `stream`. */
   async records(stream: string, offsets: readonly number[]): Promise<JournalRecord[]> {
     const payloads = await this.getMany(offsets.map((offset) => eventKey(stream, offset)));
+    const archived = await this.archivedPayloads(
+      stream,
+      offsets.filter((_, i) => !payloads[i]),
+    );
     return offsets.map((offset, i) => {
-      const payload = payloads[i];
+      const payload = payloads[i] ?? archived.get(offset);
       if (!payload) throw new DamageError(`The journal has no event at offset ${offset} of "${stream}"`);
       return { offset, stream, payload };
     });
@@ -47,8 +52,12 @@ export class View implements Reader {
 
   /** One stream's records with offsets above `after`, in order. */
   async *scanStream(stream: string, after: number): AsyncGenerator<JournalRecord, void> {
+    for await (const segment of this.segments(stream, after)) {
+      yield* this.archive.scan(stream, segment, after);
+      after = segment.last;
+    }
     const range = { start: eventKey(stream, after + 1), end: eventKey(stream, this.offset + 1) };
-    for await (const { key, value } of this.scan(range))
+    for await (const { key, value } of this.scan(range, { readAhead: RECORDS_AHEAD }))
       yield { offset: readNumber(key), stream, payload: value };
   }
 
@@ -73,5 +82,21 @@ export class View implements Reader {
     } finally {
       for (const scan of scans) await scan.return();
     }
+  }
+
+  private async archivedPayloads(stream: string, offsets: readonly number[]): Promise<Map<number, Buffer>> {
+    const payloads = new Map<number, Buffer>();
+    let left = offsets.toSorted((a, b) => a - b);
+    while (left[0] !== undefined) {
+      let segment: Segment | undefined;
+      for await (segment of scanSegments(this.reader, stream, left[0] - 1, { limit: 1 }));
+      if (!segment) break;
+      const { last } = segment;
+      const inside = left.filter((offset) => offset <= last);
+      for (const { offset, payload } of await this.archive.pick(stream, segment, inside))
+        payloads.set(offset, payload);
+      left = left.slice(inside.length);
+    }
+    return payloads;
   }
 }

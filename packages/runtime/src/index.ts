@@ -11,5 +11,5 @@ export { ActorSystem } from './system';
 export { defineTable, type Table } from './table';
 
 // What projections and their readers need of the journal.
-export { DamageError, NUMBER_BYTES, pack, readNumber, writeNumber } from '@pawl/journal';
-export type { KeyRange, Reader, View, Write } from '@pawl/journal';
+export { archiveWrites, DamageError, NUMBER_BYTES, pack, readNumber, writeNumber } from '@pawl/journal';
+export type { KeyRange, OffsetRange, Reader, Segment, View, Write } from '@pawl/journal';

@@ -1,0 +1,140 @@
+import { LRUCache } from 'lru-cache';
+import { DamageError, SegmentError } from '../errors';
+import type { JournalRecord } from '../record';
+import type { Files } from './files';
+import { lossMarkName, segmentName, type OffsetRange, type Segment } from './segment';
+import { RecordDigest, SegmentFile, writeSegmentFile, type Frame } from './segment-file';
+
+const CACHED = { indexedFrames: 32_768, frameBytes: 16 * 1024 * 1024 };
+/** Roughly what a cached record holds besides its payload. */
+const RECORD_OVERHEAD_BYTES = 200;
+
+/** What is wrong with a segment, and which of its offsets cannot be read. */
+export interface SegmentFault {
+  readonly error: SegmentError;
+  readonly unreadable: readonly OffsetRange[];
+}
+
+/** The segment files of a journal. */
+export class Archive {
+  private readonly opened = new LRUCache<string, SegmentFile>({
+    maxSize: CACHED.indexedFrames,
+    sizeCalculation: ({ index }) => index.frames.length + 8,
+  });
+  private readonly frames = new LRUCache<Frame, JournalRecord[]>({
+    maxSize: CACHED.frameBytes,
+    sizeCalculation: (records) =>
+      records.reduce((bytes, { payload }) => bytes + payload.length + RECORD_OVERHEAD_BYTES, 0),
+  });
+
+  constructor(private readonly files: Files) {}
+
+  /** Resolves once the file is durable under its name. With a `digest`, other records than expected are damage. */
+  async write(
+    stream: string,
+    range: OffsetRange & { readonly digest?: string },
+    records: AsyncIterable<JournalRecord>,
+  ): Promise<Segment> {
+    // One for each stream, so a crash leaves at most one behind and the next try replaces it.
+    const temporary = `${encodeURIComponent(stream)}.tmp`;
+    const file = await this.files.create(temporary);
+    let segment: Segment;
+    try {
+      segment = await writeSegmentFile(file, stream, records);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    const { first, last, digest = segment.digest } = range;
+    if (segment.first !== first || segment.last !== last || segment.digest !== digest)
+      throw new DamageError(`The events ${first} to ${last} of "${stream}" are not those to be archived`);
+    await this.files.rename(temporary, segmentName(stream, segment));
+    await this.files.syncDirectory();
+    return segment;
+  }
+
+  /** The records at these offsets, where the segment has them. */
+  async pick(stream: string, segment: Segment, offsets: readonly number[]): Promise<JournalRecord[]> {
+    const wanted = new Set(offsets);
+    const picked: JournalRecord[] = [];
+    try {
+      const file = await this.open(stream, segment);
+      for (const frame of file.index.frames) {
+        if (!offsets.some((offset) => offset >= frame.first && offset <= frame.last)) continue;
+        const records = this.frames.get(frame) ?? (await file.records(frame));
+        this.frames.set(frame, records);
+        for (const record of records) if (wanted.has(record.offset)) picked.push(record);
+      }
+    } catch (error) {
+      throw await this.explain(error, stream, segment);
+    }
+    return picked;
+  }
+
+  /** The records above `after`. It leaves the cache alone, and checks the digest if it reads them all. */
+  async *scan(stream: string, segment: Segment, after: number): AsyncGenerator<JournalRecord, void> {
+    const digest = after < segment.first ? new RecordDigest() : null;
+    try {
+      const file = await this.open(stream, segment);
+      for (const frame of file.index.frames.filter(({ last }) => last > after)) {
+        const records = await file.records(frame);
+        for (const record of records) digest?.add(record);
+        if (digest && frame.last === segment.last && digest.hex() !== segment.digest)
+          throw new SegmentError(file.name, 'damaged', 'its records do not match their digest');
+        yield* records.filter(({ offset }) => offset > after);
+      }
+    } catch (error) {
+      throw await this.explain(error, stream, segment);
+    }
+  }
+
+  /** The file as it is, a checked piece at a time. */
+  async *bytes(stream: string, segment: Segment): AsyncGenerator<Buffer, void> {
+    try {
+      yield* (await this.open(stream, segment)).bytes();
+    } catch (error) {
+      throw await this.explain(error, stream, segment);
+    }
+  }
+
+  async isPresent(stream: string, range: OffsetRange): Promise<boolean> {
+    return (await this.files.size(segmentName(stream, range))) !== null;
+  }
+
+  async isGivenUp(stream: string, range: OffsetRange): Promise<boolean> {
+    return (await this.files.size(lossMarkName(stream, range))) !== null;
+  }
+
+  /** Reads all of a segment. Null if it is whole. */
+  async examine(stream: string, segment: Segment): Promise<SegmentFault | null> {
+    try {
+      for await (const record of this.scan(stream, segment, 0)) void record;
+      return null;
+    } catch (error) {
+      if (!(error instanceof SegmentError)) throw error;
+      const file = await this.open(stream, segment).catch(() => null);
+      const unreadable: OffsetRange[] = [];
+      for (const frame of file?.index.frames ?? [])
+        await file?.records(frame).catch(() => unreadable.push(frame));
+      return { error, unreadable: unreadable.length > 0 ? unreadable : [segment] };
+    }
+  }
+
+  /** Looks for the file every time, so that one that was moved away is missed at once. */
+  private async open(stream: string, segment: Segment): Promise<SegmentFile> {
+    const name = segmentName(stream, segment);
+    const known = this.opened.get(name);
+    if (known && known.size === (await this.files.size(name))) return known;
+    const file = await SegmentFile.open(this.files, name);
+    if (file.index.stream !== stream || file.index.digest !== segment.digest)
+      throw new SegmentError(name, 'damaged', 'it holds other events than this journal archived');
+    this.opened.set(name, file);
+    return file;
+  }
+
+  private async explain(error: unknown, stream: string, segment: Segment): Promise<unknown> {
+    if (!(error instanceof SegmentError)) return error;
+    this.opened.delete(segmentName(stream, segment));
+    return (await this.isGivenUp(stream, segment)) ? new SegmentError(error.segment, 'lost') : error;
+  }
+}
