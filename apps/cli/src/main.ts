@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../../../package.json';
 import { addInit } from './commands/init';
+import { addServe } from './commands/serve';
 import { addStatus } from './commands/status';
 import { addSubmit } from './commands/submit';
 import { addTail } from './commands/tail';
@@ -9,7 +10,7 @@ import { addVerify } from './commands/verify';
 import { reportFailure } from './failure';
 
 // A command's file only declares its flags, and imports the rest when it runs, so that `pawl` starts fast.
-const COMMANDS = [addInit, addSubmit, addTail, addStatus, addVerify];
+const COMMANDS = [addServe, addInit, addSubmit, addTail, addStatus, addVerify];
 
 const program = new Command('pawl')
   .description(manifest.description)

@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { startNode } from '@pawl/server';
+import { EXIT_FAILED } from '../failure';
+import { notice, printLine } from '../output';
+import type { ServeFlags } from './serve';
+
+const DEFAULT_CONFIG = 'pawl.yaml';
+const STOP_WITHIN_MS = 10_000;
+
+export async function serve({ data, config, host, port, app, logLevel }: ServeFlags): Promise<void> {
+  // The handlers stay, because one Ctrl-C under `npm start` arrives twice.
+  const signalled = new Promise<void>((resolve) => {
+    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
+  }).then(limitStopping);
+
+  const configFile = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
+  try {
+    const node = await startNode({ data, configFile, app, logLevel, http: { host, port } });
+    printLine(`pawl listening on ${node.url}`);
+    await Promise.race([signalled, node.closed]);
+    await node.close();
+    await node.closed;
+  } finally {
+    limitStopping();
+  }
+}
+
+function limitStopping(): void {
+  setTimeout(() => {
+    notice(
+      `error: the node did not stop within ${STOP_WITHIN_MS / 1000} s; all that it acknowledged is on disk`,
+    );
+    process.exit(EXIT_FAILED);
+  }, STOP_WITHIN_MS).unref();
+}

@@ -1,0 +1,40 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { DEFAULT_PORT } from '../flags';
+
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+
+export interface ServeFlags {
+  readonly data: string;
+  readonly config?: string;
+  readonly host: string;
+  readonly port: number;
+  readonly app?: string;
+  readonly logLevel: (typeof LOG_LEVELS)[number];
+}
+
+export function addServe(program: Command): void {
+  program
+    .command('serve')
+    .description('run a node')
+    .option('--data <dir>', 'the data directory, made if it is missing', notEmpty, '.pawl')
+    .option('--config <file>', 'the config (default: pawl.yaml, if there is one)', notEmpty)
+    .option('--host <host>', 'the address to listen on', notEmpty, '127.0.0.1')
+    .option('--port <port>', 'the port to listen on; 0 picks a free one', parsePort, DEFAULT_PORT)
+    .option('--app <file>', 'the app to run, a .ts or .js module', notEmpty)
+    .addOption(
+      new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
+    )
+    .action(async (flags: ServeFlags) => (await import('./serve.run')).serve(flags));
+}
+
+/** An unset shell variable must not come to mean every interface, or the working directory. */
+function notEmpty(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It must not be empty.');
+  return text;
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535)
+    throw new InvalidArgumentError('It must be from 0 to 65535.');
+  return Number(text);
+}
