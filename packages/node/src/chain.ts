@@ -118,7 +118,7 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     pause: () => send((writers) => writers.of(name).ordering.setPaused(true)),
     resume: () => send((writers) => writers.of(name).ordering.setPaused(false)),
     flush: () => send((writers) => writers.flush(name)),
-    settle: () => Promise.reject(new PawlError('conflict', `"${name}" is not settled by hand`)),
+    settle: (blocks) => send((writers) => writers.of(name).settlement.settle(blocks)),
   };
 }
 

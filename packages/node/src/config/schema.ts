@@ -11,7 +11,8 @@ const CHAIN_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 const isHttpUrl = (value: string): boolean => /^https?:\/\//.test(value) && URL.canParse(value);
 const path = text('a path', (value) => value !== '', null);
 const url = text('an http or https URL', isHttpUrl, null);
-const variable = text('the name of an environment variable', (value) => /^[A-Za-z_]\w*$/.test(value), null);
+const isVariable = (value: string): boolean => /^[A-Za-z_]\w*$/.test(value);
+const variable = text('the name of an environment variable', isVariable, null);
 
 function readJson(value: unknown): Json | undefined {
   try {
@@ -30,13 +31,23 @@ const settlement = section<SettlementConfig>({
   finalizeAfterMs: integer(0, 21 * DAY_MS, 1000),
   rpc: url,
   rpcEnv: variable,
-  keyEnv: variable,
+  // A key pasted here by mistake would pass for a name, and be repeated in errors.
+  keyEnv: text(
+    'the name of an environment variable, not the key',
+    (value) => isVariable(value) && !/^[0-9a-f]{64}$/i.test(value),
+    null,
+  ),
   intervalMs: integer(0, DAY_MS, 60_000),
   pollMs: integer(1, DAY_MS, 1000),
+  chainId: integer(1, ANY, null),
+  maxFeeGwei: integer(1, ANY, 1000),
 }).pipe(
   Schema.filter((each) => {
     if (each.kind === 'evm') return each.keyEnv === null ? 'needs keyEnv' : needsOneRpc(each);
-    return (each.rpc ?? each.rpcEnv ?? each.keyEnv) === null || 'has settings that need "kind: evm"';
+    return (
+      (each.rpc ?? each.rpcEnv ?? each.keyEnv ?? each.chainId) === null ||
+      'has settings that need "kind: evm"'
+    );
   }),
 );
 

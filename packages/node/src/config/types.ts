@@ -11,6 +11,10 @@ export interface SettlementConfig {
   /** For `evm`: the least time between two posts, and between two polls. */
   readonly intervalMs: number;
   readonly pollMs: number;
+  /** For `evm`. Null stands for the chain of the first contact. */
+  readonly chainId: number | null;
+  /** For `evm`: the most that a post offers for a unit of gas. */
+  readonly maxFeeGwei: number;
 }
 
 export interface ArchiveConfig {

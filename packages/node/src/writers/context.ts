@@ -1,7 +1,9 @@
+import type { SettlementChain } from '@pawl/actors';
 import type { Signer } from '@pawl/protocol';
 import type { ActorSystem, Inspect } from '@pawl/runtime';
 import type { AppRunner, AppRunnerOptions } from '../app';
 import type { Core } from '../core';
+import type { SettlementTarget } from '../settlement/account';
 
 /** The world as actors meet it. A simulator passes its own. */
 export interface WriterPorts {
@@ -10,6 +12,8 @@ export interface WriterPorts {
   readonly idFilterBytes?: number;
   /** Loads an app: into worker threads, unless this is given. */
   readonly startRunner?: (options: AppRunnerOptions) => Promise<AppRunner>;
+  /** For `evm` settlement: the account and the RPC that the config names, unless this is given. */
+  readonly openSettlement?: (target: SettlementTarget) => Promise<SettlementChain>;
   readonly inspect?: Inspect;
 }
 

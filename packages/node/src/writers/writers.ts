@@ -1,4 +1,4 @@
-import { batchMaker, IdFilter } from '@pawl/actors';
+import { IdFilter, settler } from '@pawl/actors';
 import { rootMessage } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import { ActorSystem } from '@pawl/runtime';
@@ -11,6 +11,7 @@ import type { WriterContext, WriterPorts } from './context';
 import { identityOf } from './identity';
 import { knownIds } from './known-ids';
 import { startOrdering, type Ordering } from './ordering';
+import { openAccounts, startSettlement, type Settlement } from './settlement';
 
 const ID_FILTER_BYTES = 32 * 1024 * 1024;
 const FLUSH_TIMEOUT_MS = 30_000;
@@ -20,6 +21,7 @@ const DRAIN_TIMEOUT_MS = 5000;
 export interface ChainWriters {
   readonly ordering: Ordering;
   readonly blocks: Blocks;
+  readonly settlement: Settlement;
 }
 
 /** The live actors of a node. A node that only serves reads has none. */
@@ -103,6 +105,7 @@ export class Writers {
       chain,
       identity: identityOf(context, signer, name),
     }));
+    const accounts = await openAccounts(context, this.stopping.signal);
     for (const { name, chain, identity } of chains)
       this.apps.set(name, await startApp(context, name, chain, identity.origin));
     const filter = new IdFilter(idFilterBytes);
@@ -110,10 +113,13 @@ export class Writers {
       const app = this.apps.get(name) ?? null;
       const screening = { ...knownIds(context, name, filter, this.stopping.signal), check: app?.check };
       const ordering = startOrdering(context, name, chain, identity, screening);
-      this.chains.set(name, { ordering, blocks: startBlocks(context, name, chain, identity.origin, app) });
+      const blocks = startBlocks(context, name, chain, identity.origin, app);
+      const settlement = startSettlement(context, name, chain.settlement, accounts.get(name), ordering);
+      this.chains.set(name, { ordering, blocks, settlement });
     }
     for (const { blocks } of this.chains.values()) await blocks.recovered;
+    // Block 0 is settled once it is sealed and batched.
     for (const { name } of chains)
-      await watcher.until(name, (states) => states.of(batchMaker, name).latest !== null);
+      await watcher.until(name, (states) => states.of(settler, name).safe !== null);
   }
 }

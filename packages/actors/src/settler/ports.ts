@@ -1,0 +1,71 @@
+import type { SettledBlock } from './events';
+
+/** This chain's durable blocks and batches. */
+export interface SealedBlocks {
+  /** The first index that is not both sealed and batched; null before block 0 and batch 0. */
+  coveredTo(): number | null;
+  genesis(): Promise<SettledBlock>;
+  /** The newest sealed block that a signed batch covers, with the checkpoint of that batch or a later one. */
+  newestCovered(): Promise<{ readonly block: SettledBlock; readonly checkpoint: string }>;
+}
+
+export interface SettlementBlock {
+  readonly height: number;
+  readonly hash: string;
+  /** Null on a chain without EIP-1559. */
+  readonly baseFee: bigint | null;
+  readonly txHashes: readonly string[];
+}
+
+/** A transaction from the account to itself. With no `tip` it is a legacy one, whose gas price is `maxFee`. */
+export interface PostTx {
+  readonly chainId: number;
+  readonly nonce: number;
+  readonly data: string;
+  readonly gas: bigint;
+  readonly maxFee: bigint;
+  readonly tip: bigint | null;
+}
+
+/**
+ * An account and the EVM node that it posts through. Bytes are lowercase `0x` hex. Every call ends in bounded
+ * time, and the message of its error is shown in status, so it holds no secret. Any answer may be stale or false.
+ */
+export interface SettlementChain {
+  readonly address: string;
+  chainId(): Promise<number>;
+  /** Null if the node has no such block, or cannot yet resolve the tag. */
+  block(which: number | 'latest' | 'safe' | 'finalized'): Promise<SettlementBlock | null>;
+  /** The account's next nonce after the block at this height. */
+  nonce(height: number): Promise<number>;
+  balance(): Promise<bigint>;
+  gasPrice(): Promise<bigint>;
+  estimateGas(data: string): Promise<bigint>;
+  receipt(txHash: string): Promise<{ readonly height: number; readonly blockHash: string } | null>;
+  sign(tx: PostTx): Promise<{ readonly hash: string; readonly raw: string }>;
+  /** Resolves too if the node has the transaction already, or has seen its nonce spent. */
+  send(raw: string): Promise<void>;
+}
+
+export interface EvmPorts {
+  readonly chain: SettlementChain;
+  /** Null accepts the chain of the first contact, and from then on no other. */
+  readonly chainId: number | null;
+  readonly intervalMs: number;
+  readonly pollMs: number;
+  /** In wei a unit of gas. */
+  readonly feeCap: bigint;
+}
+
+export interface SettlerPorts {
+  readonly settlement:
+    | { readonly kind: 'local'; readonly finalizeAfterMs: number }
+    | { readonly kind: 'manual' }
+    | ({ readonly kind: 'evm' } & EvmPorts);
+  readonly blocks: SealedBlocks;
+  now(): number;
+  /** Resolves once all that was recorded so far is durable. */
+  durable(): Promise<void>;
+  /** Called when what holds settlement changes, and with null when nothing does any more. */
+  onTrouble(trouble: string | null): void;
+}

@@ -1,0 +1,54 @@
+import { postCalldata } from './calldata';
+import type { Attempt } from './events';
+import type { Post } from './model';
+import type { EvmPorts } from './ports';
+import type { Outlook } from './survey';
+
+const STUCK_AFTER = { blocks: 3, ms: 30_000 };
+/** Far above what a post takes on any chain, so that a false estimate is caught. */
+const MAX_GAS = 10_000_000n;
+const GWEI = 1_000_000_000n;
+
+/** A block has passed it over for its price, or several have, for no known reason. */
+export function isStuck({ maxFee, height, time }: Attempt, { tip }: Outlook, now: number): boolean {
+  if (tip.height > height && BigInt(maxFee) < (tip.baseFee ?? 0n)) return true;
+  return tip.height >= height + STUCK_AFTER.blocks && Math.abs(now - time) >= STUCK_AFTER.ms;
+}
+
+/** Signs the post at today's price, and high enough to replace `outbid`. A string says why it cannot be paid. */
+export async function signAttempt(
+  { nonce, block, checkpoint }: Pick<Post, 'nonce' | 'block' | 'checkpoint'>,
+  outbid: Attempt | null,
+  { chainId, tip: { baseFee, height } }: Outlook,
+  { chain, feeCap }: EvmPorts,
+  time: number,
+): Promise<Attempt | string> {
+  const [gasPrice, balance] = await Promise.all([chain.gasPrice(), chain.balance()]);
+  const tip = max(gasPrice - (baseFee ?? gasPrice), raise(outbid?.tip));
+  const least = max((baseFee ?? gasPrice) + tip, raise(outbid?.maxFee));
+  if (least > feeCap) {
+    return `a post needs ${ceilGwei(least)} gwei a unit of gas, and settlement.maxFeeGwei is ${feeCap / GWEI}`;
+  }
+  // Room for the base fee to double. Only what it really is gets paid.
+  const maxFee = min(max(least, 2n * (baseFee ?? 0n) + tip), feeCap);
+
+  // Some nodes refuse to estimate for an empty account, in words of their own.
+  if (balance === 0n) return `${chain.address} has no funds on chain ${chainId}`;
+  const data = postCalldata(block, checkpoint);
+  const gas = ((await chain.estimateGas(data)) * 5n) / 4n;
+  if (gas > MAX_GAS) return `the RPC asks ${gas} gas for a post, which cannot be right`;
+  if (balance < gas * maxFee)
+    return `${chain.address} has ${balance} wei on chain ${chainId}, and a post needs up to ${gas * maxFee}`;
+
+  const signed = await chain.sign({ chainId, nonce, data, gas, maxFee, tip: baseFee === null ? null : tip });
+  return { ...signed, maxFee: String(maxFee), tip: String(tip), time, height };
+}
+
+/** Pools take a replacement that pays a tenth more, in both fee and tip. */
+function raise(wei: string | undefined): bigint {
+  return wei === undefined ? 0n : (BigInt(wei) * 9n) / 8n + 1n;
+}
+
+const max = (a: bigint, b: bigint): bigint => (a > b ? a : b);
+const min = (a: bigint, b: bigint): bigint => (a < b ? a : b);
+const ceilGwei = (wei: bigint): bigint => (wei + GWEI - 1n) / GWEI;

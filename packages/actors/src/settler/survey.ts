@@ -1,0 +1,120 @@
+import { AccountChosen, PostDropped, PostFinalized, PostIncluded } from './events';
+import type { Inclusion, SettledBlock, SettlerEvent } from './events';
+import { headsIn, higher, moveHeads } from './heads';
+import type { Post, SettlerState } from './model';
+import type { EvmPorts, SettlementBlock, SettlementChain } from './ports';
+
+/** The settlement chain at one moment. */
+export interface Outlook {
+  readonly chainId: number;
+  readonly tip: SettlementBlock;
+  /** The account's next nonce after `tip`. */
+  readonly nonce: number;
+}
+
+export interface Survey {
+  readonly outlook: Outlook;
+  readonly events: readonly SettlerEvent[];
+}
+
+/** Finds out what became of the posts, and how far that takes the heads. */
+export async function survey(state: SettlerState, ports: EvmPorts): Promise<Survey> {
+  const { chain } = ports;
+  const chainId = await chain.chainId();
+  requireChain(chainId, ports.chainId, state.account?.chainId);
+  // Tags come first: a block that is then found on the chain below a tag was there when the tag was read.
+  const [safeTag, finalizedTag] = await Promise.all([chain.block('safe'), chain.block('finalized')]);
+  const tip = await chain.block('latest');
+  if (!tip) throw new Error('the RPC has no latest block');
+  const outlook = { chainId, tip, nonce: await chain.nonce(tip.height) };
+
+  if (state.account?.chainId !== chainId || state.account.address !== chain.address)
+    return { outlook, events: [AccountChosen.make({ chainId, address: chain.address })] };
+  if (outlook.nonce < state.finalNonces) {
+    throw new Error(
+      `the RPC gives ${chain.address} nonce ${outlook.nonce}, though ${state.finalNonces - 1} is finalized: ` +
+        'it is behind, or its chain was reset (then settle with a new key)',
+    );
+  }
+
+  const { posts, events, lost } = await locatePosts(state.posts, outlook, chain);
+  const heads = headsIn(state);
+  // A tag that falls back is no news: only the loss of a post lowers safe, to the newest post before it.
+  const undone = lost && lost.block.number <= heads.safe.number;
+  const standing = undone
+    ? (posts.findLast((post) => post.inclusion && post.nonce < lost.nonce)?.block ?? heads.finalized)
+    : heads.safe;
+  const safePost = await newestUnder(safeTag, posts, standing, tip, chain);
+  const finalPost = await newestUnder(finalizedTag, posts, null, tip, chain);
+  if (finalPost) events.push(PostFinalized.make({ nonce: finalPost.nonce }));
+
+  const safe = higher(standing, safePost?.block);
+  return { outlook, events: [...events, ...moveHeads(state, { safe, finalized: finalPost?.block })] };
+}
+
+function requireChain(found: number, configured: number | null, known: number | undefined): void {
+  if (configured !== null && found !== configured)
+    throw new Error(`the RPC serves chain ${found}, and settlement.chainId is ${configured}`);
+  if (configured === null && known !== undefined && found !== known) {
+    throw new Error(
+      `the RPC serves chain ${found}, and this chain settles on ${known}; to move, set settlement.chainId to ${found}`,
+    );
+  }
+}
+
+/** The posts as they stand now, and the oldest that a reorganisation took from its block. */
+async function locatePosts(
+  known: readonly Post[],
+  { nonce: nextNonce }: Outlook,
+  chain: SettlementChain,
+): Promise<{ posts: Post[]; events: SettlerEvent[]; lost: Post | null }> {
+  const posts = [...known];
+  const events: SettlerEvent[] = [];
+  let lost: Post | null = null;
+  for (const [at, post] of [...known.entries()].reverse()) {
+    const { nonce, inclusion: before } = post;
+    const block = before && (await chain.block(before.height));
+    // Its block vouches for the blocks of all earlier posts.
+    if (before && block?.hash === before.blockHash) break;
+    const found = nonce < nextNonce ? await findInclusion(post, chain) : null;
+    // A node that lacks the block may only be behind.
+    if (before && !block && !found) continue;
+    if (found && found.blockHash === before?.blockHash) continue;
+    if (before) {
+      events.push(PostDropped.make({ nonce }));
+      lost = post;
+    }
+    if (found) events.push(PostIncluded.make({ nonce, inclusion: found }));
+    posts[at] = { ...post, inclusion: found };
+  }
+  return { posts, events, lost };
+}
+
+/** A receipt alone is not believed: nodes keep those of blocks that are no longer on the chain. */
+async function findInclusion({ attempt, replaced }: Post, chain: SettlementChain): Promise<Inclusion | null> {
+  for (const txHash of [attempt.hash, ...replaced]) {
+    const receipt = await chain.receipt(txHash);
+    const block = receipt && (await chain.block(receipt.height));
+    if (!receipt || block?.hash !== receipt.blockHash) continue;
+    if (!block.txHashes.includes(txHash))
+      throw new Error(`the RPC has a receipt for ${txHash} in block ${block.height}, which does not hold it`);
+    return { txHash, height: block.height, blockHash: block.hash };
+  }
+  return null;
+}
+
+/** The newest post at or below a tag, unless it settles nothing beyond `reached`. */
+async function newestUnder(
+  tag: SettlementBlock | null,
+  posts: readonly Post[],
+  reached: SettledBlock | null,
+  tip: SettlementBlock,
+  chain: SettlementChain,
+): Promise<Post | undefined> {
+  if (!tag || tag.height > tip.height) return undefined;
+  const post = posts.findLast(({ inclusion }) => inclusion && inclusion.height <= tag.height);
+  if (!post?.inclusion || (reached && post.block.number <= reached.number)) return undefined;
+  if ((await chain.block(tag.height))?.hash !== tag.hash)
+    throw new Error(`the RPC calls ${tag.hash} safe or finalized, and has another block ${tag.height}`);
+  return (await chain.block(post.inclusion.height))?.hash === post.inclusion.blockHash ? post : undefined;
+}

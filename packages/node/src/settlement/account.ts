@@ -1,0 +1,48 @@
+import type { SettlementChain } from '@pawl/actors';
+import { requireEnv } from '../config/load';
+import { ConfigError, type SettlementConfig } from '../config/types';
+
+export interface SettlementTarget {
+  /** The name of the chain that is settled. */
+  readonly chain: string;
+  readonly settlement: SettlementConfig;
+  /** Aborts when the node stops. */
+  readonly signal: AbortSignal;
+}
+
+/** Reads the key and the RPC's URL, which no error here repeats. It makes no request. */
+export async function openSettlementChain({
+  chain,
+  settlement,
+  signal,
+}: SettlementTarget): Promise<SettlementChain> {
+  const { rpc, rpcEnv, keyEnv } = settlement;
+  const setting = `chains.${chain}.settlement`;
+  const url = rpc ?? requireEnv(rpcEnv ?? '', `${setting}.rpcEnv`);
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+    throw new ConfigError(`${setting}.rpcEnv names ${rpcEnv}, which must hold an http or https URL`);
+  const key = requireEnv(keyEnv ?? '', `${setting}.keyEnv`).replace(/^0x/i, '');
+
+  // viem is slow to load, and most nodes never need it.
+  const { evmChain } = await import('./evm-chain');
+  try {
+    return evmChain(url, `0x${key}`, signal);
+  } catch {
+    throw new ConfigError(
+      `${setting}.keyEnv names ${keyEnv}, which must hold a secp256k1 private key: 64 hex digits`,
+    );
+  }
+}
+
+/** Two settlers on one account would outbid each other for its nonces. */
+export function refuseSharedAccounts(accounts: ReadonlyMap<string, SettlementChain>): void {
+  const users = new Map<string, string>();
+  for (const [chain, { address }] of accounts) {
+    const other = users.get(address);
+    if (other !== undefined)
+      throw new ConfigError(
+        `The chains "${other}" and "${chain}" both settle from ${address}. Give each its own key.`,
+      );
+    users.set(address, chain);
+  }
+}

@@ -1,0 +1,85 @@
+import * as Schema from '@effect/schema/Schema';
+import type { SettlementChain } from '@pawl/actors';
+import { keccak256, toHex, type Hex } from 'viem';
+import { privateKeyToAccount } from 'viem/accounts';
+import { rpcCaller, RpcError } from './rpc';
+
+const Hash = Schema.Lowercase.pipe(Schema.pattern(/^0x[0-9a-f]{64}$/));
+const quantity = (digits: number): Schema.Schema<string> =>
+  Schema.String.pipe(Schema.pattern(new RegExp(`^0x0*[0-9a-f]{1,${digits}}$`, 'i')));
+const Count = Schema.transform(quantity(13), Schema.Number, {
+  decode: Number,
+  encode: (count) => toHex(count),
+});
+const Wei = Schema.transform(quantity(64), Schema.BigIntFromSelf, {
+  decode: BigInt,
+  encode: (wei) => toHex(wei),
+});
+
+const Block = Schema.NullOr(
+  Schema.Struct({
+    number: Count,
+    hash: Hash,
+    baseFeePerGas: Schema.optional(Schema.NullOr(Wei)),
+    transactions: Schema.Array(Hash),
+  }),
+);
+/** Some nodes give a receipt with no block for a transaction in their pool. */
+const Receipt = Schema.NullOr(
+  Schema.Struct({ blockNumber: Schema.NullOr(Count), blockHash: Schema.NullOr(Hash) }),
+);
+
+/** How geth, and Besu and Erigon, say that they cannot yet resolve a tag. Others answer null. */
+const UNRESOLVED_TAG_CODES = [-32000, -39001];
+/** Nodes share no error codes for these, nor quite the same words. */
+const NOTHING_TO_SEND = /already ?(known|imported|exists)|known transaction|nonce.*too low|old ?nonce/i;
+
+/** A real EVM node. Throws if the key is not one. */
+export function evmChain(url: string, key: Hex, signal: AbortSignal): SettlementChain {
+  const account = privateKeyToAccount(key);
+  const address = account.address.toLowerCase() as Hex;
+  const call = rpcCaller(url, signal);
+
+  return {
+    address,
+    chainId: () => call('eth_chainId', [], Count),
+    async block(which) {
+      const byHeight = typeof which === 'number';
+      const block = await call('eth_getBlockByNumber', [byHeight ? toHex(which) : which, false], Block).catch(
+        (error: RpcError) => {
+          if ((which === 'safe' || which === 'finalized') && UNRESOLVED_TAG_CODES.includes(error.code ?? 0))
+            return null;
+          throw error;
+        },
+      );
+      if (!block) return null;
+      if (byHeight && block.number !== which)
+        throw new RpcError(`the RPC gave block ${block.number} for block ${which}`);
+      const { number, hash, baseFeePerGas = null, transactions } = block;
+      return { height: number, hash, baseFee: baseFeePerGas, txHashes: transactions };
+    },
+    nonce: (height) => call('eth_getTransactionCount', [address, toHex(height)], Count),
+    balance: () => call('eth_getBalance', [address, 'latest'], Wei),
+    gasPrice: () => call('eth_gasPrice', [], Wei),
+    estimateGas: (data) => call('eth_estimateGas', [{ from: address, to: address, data }], Wei),
+    async receipt(txHash) {
+      const { blockNumber = null, blockHash = null } =
+        (await call('eth_getTransactionReceipt', [txHash], Receipt)) ?? {};
+      return blockNumber === null || blockHash === null ? null : { height: blockNumber, blockHash };
+    },
+    async sign({ chainId, nonce, data, gas, maxFee, tip }) {
+      const fields = { chainId, nonce, gas, to: address, data: data as Hex };
+      const raw = await account.signTransaction(
+        tip === null
+          ? { ...fields, type: 'legacy', gasPrice: maxFee }
+          : { ...fields, type: 'eip1559', maxFeePerGas: maxFee, maxPriorityFeePerGas: tip },
+      );
+      return { raw, hash: keccak256(raw) };
+    },
+    async send(raw) {
+      await call('eth_sendRawTransaction', [raw], Schema.Unknown).catch((error: RpcError) => {
+        if (!NOTHING_TO_SEND.test(error.message)) throw error;
+      });
+    },
+  };
+}

@@ -1,0 +1,61 @@
+import * as Schema from '@effect/schema/Schema';
+import { rootMessage } from '@pawl/journal';
+import { printable } from '@pawl/protocol';
+import { BaseError, HttpRequestError, RpcRequestError, TimeoutError } from 'viem';
+import { getHttpRpcClient } from 'viem/utils';
+
+const TIMEOUT_MS = 10_000;
+const MAX_MESSAGE_LENGTH = 200;
+/** A shorter part of a URL, such as `v2`, is no key. */
+const MIN_SECRET_LENGTH = 4;
+
+/** A call that failed. Its message holds no part of the URL. `code` is null unless the node itself refused. */
+export class RpcError extends Error {
+  override readonly name = 'RpcError';
+
+  constructor(
+    message: string,
+    readonly code: number | null = null,
+  ) {
+    super(message);
+  }
+}
+
+export type Call = <T, Wire>(method: string, params: unknown[], answer: Schema.Schema<T, Wire>) => Promise<T>;
+
+export function rpcCaller(url: string, signal: AbortSignal): Call {
+  const client = getHttpRpcClient(url, { timeout: TIMEOUT_MS, fetchOptions: { signal } });
+  const secrets = secretsIn(new URL(url));
+
+  return async (method, params, answer) => {
+    const failure = (cause: string, code?: number): RpcError => {
+      const safe = secrets.reduce((text, secret) => text.replaceAll(secret, '***'), cause);
+      return new RpcError(`${method} failed: ${printable(safe.slice(0, MAX_MESSAGE_LENGTH))}`, code);
+    };
+    const { result, error } = await client.request({ body: { method, params } }).catch((thrown: unknown) => {
+      throw thrown instanceof RpcRequestError
+        ? failure(thrown.details, thrown.code)
+        : failure(causeOf(thrown));
+    });
+    if (error) throw failure(String(error.message), error.code);
+    const decoded = Schema.decodeUnknownOption(answer)(result);
+    if (decoded._tag === 'None') throw failure('the answer is malformed');
+    return decoded.value;
+  };
+}
+
+/** Never viem's own message, which holds the URL. */
+function causeOf(error: unknown): string {
+  if (error instanceof TimeoutError) return `no answer in ${TIMEOUT_MS / 1000} s`;
+  if (error instanceof HttpRequestError && error.status) return `HTTP ${error.status}`;
+  if (!(error instanceof BaseError)) return rootMessage(error);
+  const { code, name } = error.walk() as NodeJS.ErrnoException;
+  if (name === 'SyntaxError') return 'the answer is not JSON';
+  return code ?? error.shortMessage;
+}
+
+/** Providers put a key in any of these places, and some repeat it in their errors. */
+function secretsIn({ href, hostname, username, password, pathname, searchParams }: URL): string[] {
+  const parts = [href, hostname, username, password, ...pathname.split('/'), ...searchParams.values()];
+  return parts.filter((part) => part.length >= MIN_SECRET_LENGTH);
+}
