@@ -11,6 +11,7 @@ import {
   toUtf8,
   WAIT_LEVELS,
   type Frames,
+  type Heads,
   type ItemError,
   type Placement,
   type TxPage,
@@ -21,7 +22,7 @@ import type { Core } from './core';
 import { requireCount } from './queries/arguments';
 import { batchQueries, type BatchQueries } from './queries/batches';
 import { blockQueries, lastSealed } from './queries/blocks';
-import { headQueries } from './queries/heads';
+import { headQueries, headsOf } from './queries/heads';
 import { chainInfo } from './queries/info';
 import { progressOf, readTxStates, type Progress } from './queries/progress';
 import { indexOfId, readTxPage } from './queries/txs';
@@ -37,6 +38,7 @@ export interface Chain extends NodeChain, BatchQueries {
   progress(): Progress;
   /** The number of the last sealed block. */
   lastSealed(): number;
+  headsNow(): Heads;
   /** Asks `holds` now and after each commit to this chain. False if the signal aborts or the node stops first. */
   until(holds: () => boolean, options?: Pick<WaitOptions, 'timeoutMs' | 'signal'>): Promise<boolean>;
 }
@@ -95,6 +97,7 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     ...batchQueries(core, name),
     ...blockQueries(core, name),
     ...headQueries(core, name),
+    headsNow: () => headsOf(core.log.durable, name),
     info: async () => chainInfo(core, name),
     txs: (options) => readTxPage(core, name, options),
     async tx(id, options = {}) {

@@ -1,0 +1,69 @@
+// https://html.spec.whatwg.org/multipage/server-sent-events.html
+import { once } from 'node:events';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Call } from '../call';
+import { KEEP_ALIVE_MS } from '../limits';
+
+export const EVENT_STREAM = 'text/event-stream';
+
+/** One subscriber's connection. Nothing is queued for it: whoever writes waits until it has read. */
+export class EventStream {
+  private readonly response: ServerResponse;
+
+  constructor(private readonly call: Call) {
+    this.response = call.reply.raw;
+  }
+
+  /** Resolves when there is room for more. Rejects if the subscriber hangs up. */
+  async write(...parts: readonly (string | Uint8Array)[]): Promise<void> {
+    const { signal } = this.call;
+    signal.throwIfAborted();
+    for (const part of parts) this.response.write(part);
+    if (!this.response.writableNeedDrain) return;
+    await once(this.response, 'drain', { signal });
+    await nextTurn(); // A quick reader drains within the same turn, and would keep the event loop to itself.
+  }
+
+  /** Waits for the chain to come to something. False once the node has stopped short of it. */
+  async until(holds: () => boolean): Promise<boolean> {
+    const { chain, node, signal } = this.call;
+    while (!(await chain.until(holds, { timeoutMs: KEEP_ALIVE_MS, signal }))) {
+      if (node.stopping) return node.drain().then(holds);
+      await this.write(': keep-alive\n\n');
+    }
+    return true;
+  }
+}
+
+/** Answers with a stream, as one of `limits.streams`, for as long as `send` runs. */
+export async function streamEvents(call: Call, send: (stream: EventStream) => Promise<void>): Promise<void> {
+  const { reply, request } = call;
+  const slot = call.services.capacity.streams.take(call.chainName, 1);
+  try {
+    reply.header('x-accel-buffering', 'no').hijack();
+    reply.raw.writeHead(200, reply.getHeaders() as OutgoingHttpHeaders).flushHeaders();
+    if (request.method !== 'HEAD') await send(new EventStream(call));
+  } catch (error) {
+    // The subscriber resumes from its last id. If the cause lasts, it is told then, with a status.
+    if (!call.signal.aborted && !call.node.stopping)
+      call.node.core.logger.warn('A stream ended early', { chain: call.chainName, error: String(error) });
+  } finally {
+    reply.raw.end();
+    slot.release();
+  }
+}
+
+/** JSON holds no line breaks, so the data is always one line. */
+export function formatEvent(name: string, data: unknown, id?: number): string {
+  return `${formatEventHead(name, id)}${JSON.stringify(data)}\n\n`;
+}
+
+export function formatEventHead(name: string, id?: number): string {
+  return `event: ${name}\n${id === undefined ? '' : `id: ${id}\n`}data: `;
+}
+
+/** Raises no event, and makes an `EventSource` that loses its connection resume from here. */
+export function formatPosition(id: number): string {
+  return `id: ${id}\n\n`;
+}

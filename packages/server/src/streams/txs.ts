@@ -1,0 +1,62 @@
+import type { Chain } from '@pawl/node';
+import type { Call } from '../call';
+import { formatPosition, streamEvents } from './event-stream';
+import { readBatchPieces, readTxChunks, txsEvent, type BatchPiece, type TxChunk } from './tx-pieces';
+
+/** History and live are one loop over two cursors, so there is no seam at which to lose or repeat anything. */
+export async function streamTxs(call: Call, from: number | undefined): Promise<void> {
+  const { chain } = call;
+  const { feed } = call.services;
+  const chunkAt = (index: number): Promise<TxChunk> =>
+    feed.get(chain.name, 'txs', index, () => readTxChunks(chain, index));
+  const batchAt = (number: number): Promise<BatchPiece> =>
+    feed.get(chain.name, 'batch', number, () => readBatchPieces(chain, number));
+
+  const start = from ?? chain.progress().sequenced;
+  // For "now", a batch that is signed already is old news. Otherwise the first is found once it exists.
+  const latest = await chain.batch('latest');
+  let nextBatch = from === undefined ? latest.number + 1 : undefined;
+  let next = start;
+  // While a refusal can still be a status: the archive file may be gone.
+  let chunk = start < chain.progress().sequenced ? await chunkAt(start) : undefined;
+
+  await streamEvents(call, async (stream) => {
+    if (from === undefined) await stream.write(formatPosition(start));
+    for (;;) {
+      const { sequenced } = chain.progress();
+      const signed = await chain.batch('latest');
+      if (signed.end >= start) nextBatch ??= await firstBatchReaching(chain, start, signed.number);
+      const batch =
+        nextBatch !== undefined && nextBatch <= signed.number ? await batchAt(nextBatch) : undefined;
+
+      if (batch && batch.end <= next) {
+        nextBatch = batch.position + 1;
+        await stream.write(batch.bytes);
+      } else if (next < sequenced) {
+        if (!chunk || next >= chunk.end) chunk = await chunkAt(next);
+        // Never past a batch that is known, so that a resume from this event's id cannot skip it.
+        const end = Math.min(chunk.end, batch?.end ?? Infinity);
+        await stream.write(...txsEvent(chunk, next, end));
+        next = end;
+      } else {
+        chunk = undefined;
+        const hasNews = (): boolean => {
+          const now = chain.progress();
+          return now.sequenced > next || (now.batched > signed.end && now.batched >= start);
+        };
+        if (!(await stream.until(hasNews))) return;
+      }
+    }
+  });
+}
+
+/** The number of the first batch that ends at or after `index`, given that `latest` does. */
+async function firstBatchReaching(chain: Chain, index: number, latest: number): Promise<number> {
+  let [low, high] = [0, latest];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if ((await chain.batch(middle)).end >= index) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
