@@ -46,11 +46,11 @@ export async function mustExtend(
 ): Promise<void> {
   const [from, to] = [older.size, newer.size];
   mustHold(from <= to, `the node once signed for ${from} transactions, and now has only ${to}`);
-  const isTrivial = from === 0 || from === to;
+  if (from === 0) return;
   verifyConsistency(
     older,
     newer,
-    isTrivial ? [] : await readHashes(session, 'consistency', { from, to }, signal),
+    from === to ? [] : await readHashes(session, 'consistency', { from, to }, signal),
   );
 }
 

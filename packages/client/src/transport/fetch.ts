@@ -17,7 +17,8 @@ export async function fetchTransport(request: Request): Promise<Reply> {
     }
   }
 
-  const body = request.body as Uint8Array<ArrayBuffer> | undefined;
+  // A Blob, because not every `fetch` can send a buffer again after a redirect.
+  const body = request.body && new Blob([request.body as Uint8Array<ArrayBuffer>]);
   const response = await heard(fetch(base + path, { method, headers, body, signal }));
 
   async function* chunks(): AsyncGenerator<Uint8Array> {

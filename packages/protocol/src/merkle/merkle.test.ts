@@ -173,9 +173,9 @@ describe('proofs', () => {
     }
   });
 
-  it('are empty from the empty tree, which every tree extends', async () => {
+  it('from the empty tree are empty, and count for nothing', async () => {
     expect(await p.consistencyProof(0, 9, tree.readTile)).toEqual([]);
-    p.verifyConsistency(tree.head(0), tree.head(9), []);
+    expect(() => p.verifyConsistency(tree.head(0), tree.head(9), [])).toThrow('shows nothing');
   });
 
   it('are refused outside the tree, and from a short tile', async () => {

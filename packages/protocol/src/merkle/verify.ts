@@ -1,7 +1,7 @@
 import { digestFromHex, digestToHex, type Digest } from '../digest';
 import { isCount, isHash } from '../encoding';
 import { mustHold } from '../errors';
-import { EMPTY_ROOT, parentDigest } from './nodes';
+import { parentDigest } from './nodes';
 import { consistencyPath, inclusionPath, type Subtree } from './paths';
 
 export interface TreeHead {
@@ -24,10 +24,10 @@ export function verifyInclusion(leaf: string, index: number, tree: TreeHead, pro
 export function verifyConsistency(older: TreeHead, newer: TreeHead, proof: readonly string[]): void {
   const failure = `the tree of size ${newer.size} does not extend the tree of size ${older.size}`;
   mustHold(isCount(older.size) && isCount(newer.size) && older.size <= newer.size, failure);
-  mustHold(older.size > 0 || older.root === EMPTY_ROOT, failure);
-  if (older.size === 0 || older.size === newer.size) {
+  mustHold(older.size > 0, 'a proof from the empty tree shows nothing, since every tree extends it');
+  if (older.size === newer.size) {
     pairUp([], proof);
-    mustHold(older.size < newer.size || older.root === newer.root, failure);
+    mustHold(older.root === newer.root, failure);
     return;
   }
   mustHold(isHash(older.root), 'the older root is not a hash');
