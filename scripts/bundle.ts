@@ -10,6 +10,7 @@ const shared = {
   target: 'es2023',
   logLevel: 'warning',
   metafile: true,
+  external: Object.keys(manifest.dependencies),
 } satisfies BuildOptions;
 
 // Bundled CommonJS libraries still call `require` for Node's own modules.
@@ -24,7 +25,6 @@ const results = await Promise.all([
     ...shared,
     platform: 'node',
     splitting: true,
-    external: Object.keys(manifest.dependencies),
     banner: { js: REQUIRE },
     entryPoints: { cli: 'apps/cli/src/main.ts', index: 'src/index.ts', testing: 'src/testing.ts' },
   }),
