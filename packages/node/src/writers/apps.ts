@@ -38,7 +38,7 @@ export async function readOwnWrites<T>(
   return log.read(use);
 }
 
-function appStorage(core: WriterContext, chain: string): AppStorage {
+function appStorage(core: Core, chain: string): AppStorage {
   // To the app's runner any fault is a stall, but damage must stop the node.
   function failOnDamage(error: unknown): never {
     if (error instanceof DamageError) core.log.journal.fail(error);
