@@ -101,7 +101,9 @@ async function send(chain: Chain, { stream, bytes }: Input, raw: boolean, tally:
 
   async function sendLines(lines: readonly Line[], upTo: number): Promise<void> {
     const bodies = lines.flatMap((line) => line.body ?? []);
-    const results = (await chain.submitMany(bodies, { signal: stop.signal })).values();
+    // Lines are counted in order, even when these need no request.
+    const [answers] = await Promise.all([chain.submitMany(bodies, { signal: stop.signal }), ahead.at(-1)]);
+    const results = answers.values();
     for (const { number, body } of lines) {
       const result = (body && results.next().value) ?? { error: TOO_LARGE };
       if (!('error' in result)) tally.accept(result, body as Uint8Array);
