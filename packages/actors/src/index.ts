@@ -1,5 +1,7 @@
 export * from './batch-maker';
 export * from './block-producer';
+export * from './chain-monitor';
+export * from './head-tracker';
 export * from './ingest';
 export * from './sequencer';
 export * from './settler';

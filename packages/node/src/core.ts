@@ -1,6 +1,7 @@
 import type { Clock, EventLog } from '@pawl/runtime';
 import type { Logger } from './api';
 import type { Config } from './config/types';
+import type { OldBlocks } from './evm/old-blocks';
 import type { RunReader } from './run-reader';
 import type { Watcher } from './watcher';
 
@@ -12,4 +13,5 @@ export interface Core {
   readonly logger: Logger;
   readonly runs: RunReader;
   readonly watcher: Watcher;
+  readonly oldBlocks: OldBlocks;
 }

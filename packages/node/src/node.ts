@@ -5,6 +5,7 @@ import type { Logger } from './api';
 import { createChain, type Chain } from './chain';
 import { ConfigError, type Config } from './config/types';
 import type { Core } from './core';
+import { OldBlocks } from './evm/old-blocks';
 import { MODELS } from './models';
 import { headsOf } from './queries/heads';
 import { chainInfo } from './queries/info';
@@ -66,6 +67,7 @@ export class Node {
         logger,
         runs: new RunReader(log),
         watcher: new Watcher(log, clock),
+        oldBlocks: new OldBlocks(log),
       });
     } catch (error) {
       await storage.close();

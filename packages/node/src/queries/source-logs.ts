@@ -1,14 +1,19 @@
-import { readLog } from '@pawl/actors';
+import { readEvmLog, readLog, trackedIn } from '@pawl/actors';
 import type { LogLookup, LogRef } from '../app';
 import type { Core } from '../core';
 import { lastSealed } from './blocks';
 
 /** What `ctx.consume` finds: only a log that can never be undone. A rejection stalls the transaction. */
-export function readSourceLog({ log, config }: Core, { chain, block, logIndex }: LogRef): Promise<LogLookup> {
-  return log.read(async (view, states) => {
-    if (Object.hasOwn(config.follow, chain)) return 'not_yet';
-    if (!Object.hasOwn(config.chains, chain)) return 'no_such_log';
-    if (block > lastSealed(states, chain)) return 'not_yet';
-    return (await readLog(view, chain, block, logIndex)) ?? 'no_such_log';
-  });
+export async function readSourceLog(
+  { log, config, oldBlocks }: Core,
+  { chain, block, logIndex }: LogRef,
+): Promise<LogLookup> {
+  if (Object.hasOwn(config.follow, chain)) {
+    if (block > (trackedIn(log.durable, chain)?.cross.finalized.number ?? -1)) return 'not_yet';
+    await oldBlocks.ensure(chain, block);
+    return (await log.read((view) => readEvmLog(view, chain, block, logIndex))) ?? 'no_such_log';
+  }
+  if (!Object.hasOwn(config.chains, chain)) return 'no_such_log';
+  if (block > lastSealed(log.durable, chain)) return 'not_yet';
+  return (await log.read((view) => readLog(view, chain, block, logIndex))) ?? 'no_such_log';
 }

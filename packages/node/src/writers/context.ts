@@ -1,4 +1,4 @@
-import type { SettlementChain } from '@pawl/actors';
+import type { EvmReader, SettlementChain } from '@pawl/actors';
 import type { Signer } from '@pawl/protocol';
 import type { ActorSystem, Inspect } from '@pawl/runtime';
 import type { AppRunner, AppRunnerOptions } from '../app';
@@ -14,6 +14,8 @@ export interface WriterPorts {
   readonly startRunner?: (options: AppRunnerOptions) => Promise<AppRunner>;
   /** For `evm` settlement: the account and the RPC that the config names, unless this is given. */
   readonly openSettlement?: (target: SettlementTarget) => Promise<SettlementChain>;
+  /** Reads a followed chain: over JSON-RPC, unless this is given. */
+  readonly readEvm?: (url: string) => EvmReader;
   readonly inspect?: Inspect;
 }
 

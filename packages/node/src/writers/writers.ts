@@ -8,6 +8,7 @@ import { progressOf, type Progress } from '../queries/progress';
 import { startApp } from './apps';
 import { startBlocks, type Blocks } from './blocks';
 import type { WriterContext, WriterPorts } from './context';
+import { followedChains, startHeads, type HeadWriters } from './heads';
 import { identityOf } from './identity';
 import { knownIds } from './known-ids';
 import { startOrdering, type Ordering } from './ordering';
@@ -29,6 +30,7 @@ export class Writers {
   private readonly chains = new Map<string, ChainWriters>();
   private readonly apps = new Map<string, AppRunner | null>();
   private readonly stopping = new AbortController();
+  private heads: HeadWriters | null = null;
 
   private constructor(private readonly context: WriterContext) {}
 
@@ -78,6 +80,7 @@ export class Writers {
   /** Batches what is sequenced and seals what has executed, for a node that takes no more. */
   async drain(): Promise<void> {
     const { log, watcher } = this.context;
+    this.heads?.stopFollowing();
     await Promise.all(
       Array.from(this.chains, ([chain, { ordering, blocks }]) => {
         const end = progressOf(log.durable, chain).sequenced;
@@ -105,6 +108,7 @@ export class Writers {
       chain,
       identity: identityOf(context, signer, name),
     }));
+    const followed = followedChains(context);
     const accounts = await openAccounts(context, this.stopping.signal);
     for (const { name, chain, identity } of chains)
       this.apps.set(name, await startApp(context, name, chain, identity.origin));
@@ -117,9 +121,11 @@ export class Writers {
       const settlement = startSettlement(context, name, chain.settlement, accounts.get(name), ordering);
       this.chains.set(name, { ordering, blocks, settlement });
     }
+    this.heads = startHeads(context, followed);
     for (const { blocks } of this.chains.values()) await blocks.recovered;
     // Block 0 is settled once it is sealed and batched.
     for (const { name } of chains)
       await watcher.until(name, (states) => states.of(settler, name).safe !== null);
+    await this.heads.started();
   }
 }

@@ -1,0 +1,3 @@
+export type { EvmHeader, EvmReader, EvmTag } from './evm-reader';
+export { chainMonitorMachine, type ChainMonitorMessage, type ChainMonitorPorts } from './machine';
+export { chainMonitor } from './model';
