@@ -31,6 +31,8 @@ type Input = Durable<BlockProducerState, BlockProducerEvent, BlockProducerPorts>
 interface Context extends Input {
   readonly flushTo: number;
   readonly onDrained: ((drained: null) => void) | null;
+  /** Why execution is stalled, for the node's status. */
+  readonly trouble: string | null;
   /** These three are about the pending block. None is stored, since a restart seals it at once. */
   readonly openedAt: number;
   readonly due: boolean;
@@ -80,7 +82,7 @@ const machine = setup({
     recordRun: enqueueActions(({ context, enqueue }, { events, stop }: Run) => {
       const effect = stop.kind === 'stalled' ? () => context.ports.onStall(stop.detail) : undefined;
       enqueue(record(() => ({ events, effect })));
-      enqueue.assign({ stop: stop.kind });
+      enqueue.assign({ stop: stop.kind, trouble: stop.kind === 'stalled' ? stop.detail : null });
     }),
   },
   delays: {
@@ -95,7 +97,15 @@ const closing = or(['full', 'due', 'draining', and(['flushing', 'flushExecuted']
 /** Runs the app over the order, a run at a time, and seals the results into signed blocks. */
 export const blockProducerMachine = machine.createMachine({
   id: 'block-producer',
-  context: ({ input }) => ({ ...input, flushTo: 0, onDrained: null, openedAt: 0, due: false, stop: 'done' }),
+  context: ({ input }) => ({
+    ...input,
+    flushTo: 0,
+    onDrained: null,
+    trouble: null,
+    openedAt: 0,
+    due: false,
+    stop: 'done',
+  }),
   on: {
     sequenced: {},
     flush: { actions: assign({ flushTo: ({ context, event }) => Math.max(context.flushTo, event.end) }) },

@@ -180,6 +180,17 @@ test('a cache that has loaded all state answers for absent keys too', async () =
   expect(get).not.toHaveBeenCalled();
 });
 
+test('a page that arrives late does not undo a newer write or deletion', async () => {
+  const stored = new MemoryStorage(async () => 'not_yet');
+  stored.apply(['a', 'b', 'c'].map((key) => [key, '1']));
+  const cache = new StateCache(10_000);
+  const warming = cache.warm(stored);
+  cache.set('a', '2');
+  cache.set('b', 'null');
+  await warming;
+  expect(['a', 'b', 'c', 'd'].map((key) => cache.get(key))).toEqual(['2', 'null', '1', 'null']);
+});
+
 test('the cache stays within its bytes, and keeps the newest keys', () => {
   const cache = new StateCache(10_000);
   for (let n = 0; n < 5000; n++) {

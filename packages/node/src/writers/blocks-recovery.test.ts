@@ -67,12 +67,19 @@ describe('a recovered block has the bytes of one sealed normally, and calls no a
   });
 });
 
+test('a pending block takes no more after a crash, though it has room and nothing has changed', async () => {
+  const crashed = await build(summing, 0, 1);
+  await crashed.crash();
+  const { chain } = await startAppNode(summing, { data: crashed.data });
+  expect(await chain.submit('next', { wait: 'executed' })).toMatchObject({ block: 2 });
+});
+
 test('a block opens in one commit with its first results, and is sealed in one with the tip', async () => {
   const { chain, node, storage, data, crash } = await startAppNode(summing);
-  const offsets = new Map();
-  node.core.log.subscribe(({ event, continues }) => offsets.set(event.type, continues));
+  const continuing = new Map();
+  node.core.log.subscribe(({ event, continues }) => continuing.set(event.type, continues));
   await chain.submit('tx', { wait: 'executed' });
-  expect([offsets.get('BlockOpened'), offsets.get('TxsExecuted')]).toEqual([true, false]);
+  expect([continuing.get('BlockOpened'), continuing.get('TxsExecuted')]).toEqual([true, false]);
 
   // Only the first commit of the seal gets to the disk.
   await chain.submit('tx', { wait: 'batched' });

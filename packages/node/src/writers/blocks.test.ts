@@ -269,7 +269,9 @@ test('a source that cannot be read stalls its transaction, and the block before 
     wrapStorage: (storage) => ({ ...storage, readLog }),
   });
   const [, stalled] = await chain.submitMany(bodies(3));
-  await eventually(() => expect(producerOf(node)).toMatchObject({ state: 'stalled', lag: 2, restarts: 0 }));
+  await eventually(() =>
+    expect(producerOf(node)).toMatchObject({ state: 'stalled', error: 'down', lag: 2, restarts: 0 }),
+  );
   expect(chain.progress().sealed).toBe(1);
   down = false;
   expect((await chain.tx(stalled.id, { wait: 'executed' })).receipt).toMatchObject({
