@@ -3,6 +3,7 @@ import { adminRoutes } from './admin';
 import { blockRoutes } from './blocks';
 import { nodeRoutes } from './node';
 import { orderRoutes } from './order';
+import { rpcRoutes } from './rpc';
 import { streamRoutes } from './streams';
 import { submitRoutes } from './submit';
 
@@ -13,5 +14,6 @@ export const ROUTES: readonly Route[] = [
   ...blockRoutes,
   ...streamRoutes,
   ...nodeRoutes,
+  ...rpcRoutes,
   ...adminRoutes,
 ];

@@ -1,0 +1,137 @@
+// op-supervisor's methods, under its names and in its shapes.
+import * as Schema from '@effect/schema/Schema';
+import { supervisor } from '@pawl/node';
+import { PawlError, type Head } from '@pawl/protocol';
+import type { Call } from '../call';
+import { method, RpcError, type Methods } from './json-rpc';
+
+const CODES = { future: -321401, conflict: -320600, invalid: -320600, unknownChain: -320501 };
+
+function hex(pattern: RegExp, expected: string): Schema.Schema<string> {
+  const checked = Schema.String.pipe(Schema.pattern(pattern)).annotations({
+    message: () => ({ message: `must be ${expected}`, override: true }),
+  });
+  return Schema.transform(checked, Schema.String, {
+    decode: (text) => text.toLowerCase(),
+    encode: (text) => text,
+  });
+}
+
+const Hash = hex(/^0x[0-9a-f]{64}$/i, '0x and 64 hex digits');
+/** One too large to be exact still exceeds every real number, as in a message's claim. */
+const Quantity = Schema.transform(hex(/^0x[0-9a-f]{1,64}$/i, 'a number in 0x hex'), Schema.Number, {
+  decode: (text) => Number(BigInt(text)),
+  encode: (number) => `0x${number.toString(16)}`,
+});
+const Identifier = Schema.Struct({
+  origin: hex(/^0x[0-9a-f]{40}$/i, '0x and 40 hex digits'),
+  blockNumber: Quantity,
+  logIndex: Quantity,
+  timestamp: Quantity,
+  chainID: Quantity,
+});
+const Message = Schema.Struct({ identifier: Identifier, payloadHash: Hash });
+
+export const SUPERVISOR_METHODS: Methods = new Map(
+  Object.entries({
+    supervisor_checkMessage: method(Schema.Tuple(Identifier, Hash), async (call, [identifier, payloadHash]) =>
+      levelOf(await checkMessage(call, { identifier, payloadHash })),
+    ),
+
+    supervisor_checkMessages: method(
+      Schema.Tuple(Schema.Array(Message), Schema.Literal(...supervisor.SAFETIES)),
+      async (call, [messages, least]) => {
+        for (const [i, message] of messages.entries()) {
+          const verdict = await checkMessage(call, message);
+          if (verdict.kind !== 'valid')
+            throw new RpcError(CODES[verdict.kind], `message ${i}: ${verdict.detail}`);
+          if (!verdict.levels.includes(least))
+            throw new RpcError(CODES.future, `message ${i}: it is not ${least} yet`);
+        }
+        return null;
+      },
+    ),
+
+    supervisor_checkBlock: method(
+      Schema.Tuple(Quantity, Hash, Quantity),
+      async (call, [chainId, hash, number]) =>
+        levelOf(await supervisor.checkBlock(call.node.core, chainOf(call, chainId), number, hash)),
+    ),
+
+    supervisor_localUnsafe: method(Schema.Tuple(Quantity), (call, [chainId]) =>
+      headOf(call, chainId, 'unsafe'),
+    ),
+    supervisor_finalized: method(Schema.Tuple(Quantity), (call, [chainId]) =>
+      headOf(call, chainId, 'finalized'),
+    ),
+    supervisor_syncStatus: method(Schema.Tuple(), syncStatus),
+  }),
+);
+
+function chainOf(call: Call, chainId: number): string {
+  const [name] =
+    Object.entries(call.node.core.config.follow).find(([, follow]) => follow.chainId === chainId) ?? [];
+  if (name === undefined) throw new RpcError(CODES.unknownChain, `chain ${chainId} is not followed`);
+  if (!call.may('read', name))
+    throw new PawlError('unauthorized', `send the read token of chain ${chainId} as "Authorization: Bearer"`);
+  return name;
+}
+
+function checkMessage(
+  call: Call,
+  { identifier, payloadHash }: typeof Message.Type,
+): Promise<supervisor.Verdict> {
+  call.signal.throwIfAborted();
+  const { origin, blockNumber: block, logIndex, timestamp, chainID: chainId } = identifier;
+  return supervisor.checkMessage(call.node.core, chainOf(call, chainId), {
+    origin,
+    block,
+    logIndex,
+    timestamp,
+    chainId,
+    payloadHash,
+  });
+}
+
+function levelOf(verdict: supervisor.Verdict): string | undefined {
+  if (verdict.kind === 'valid') return verdict.levels.at(-1);
+  if (verdict.kind === 'invalid') return 'invalid';
+  throw new RpcError(CODES[verdict.kind], verdict.detail);
+}
+
+async function headOf(call: Call, chainId: number, safety: supervisor.Safety): Promise<object> {
+  const [heads] = (await supervisor.readHeadHeaders(call.node.core, [chainOf(call, chainId)])).values();
+  if (!heads) throw new RpcError(CODES.future, `chain ${chainId} has not been reached yet`);
+  return blockId(heads[safety]);
+}
+
+async function syncStatus(call: Call): Promise<object> {
+  const { core } = call.node;
+  const visible = Object.keys(core.config.follow).filter((name) => call.may('read', name));
+  const found = [...(await supervisor.readHeadHeaders(core, visible))];
+  const earliest = (safety: supervisor.Safety): number =>
+    found.length > 0 ? Math.min(...found.map(([, heads]) => heads[safety].timestamp)) : 0;
+  const chains = found.map(([name, heads]): [string, object] => [
+    String(core.config.follow[name]?.chainId),
+    {
+      localUnsafe: {
+        ...blockId(heads.unsafe),
+        parentHash: heads.unsafe.parent,
+        timestamp: heads.unsafe.timestamp,
+      },
+      crossUnsafe: blockId(heads['cross-unsafe']),
+      localSafe: blockId(heads['local-safe']),
+      safe: blockId(heads.safe),
+      finalized: blockId(heads.finalized),
+    },
+  ]);
+  return {
+    safeTimestamp: earliest('safe'),
+    finalizedTimestamp: earliest('finalized'),
+    chains: Object.fromEntries(chains),
+  };
+}
+
+function blockId({ hash, number }: Head): Head {
+  return { hash, number };
+}
