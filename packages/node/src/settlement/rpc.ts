@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import * as Schema from '@effect/schema/Schema';
 import { rootMessage } from '@pawl/journal';
 import { printable } from '@pawl/protocol';
@@ -5,38 +6,55 @@ import { BaseError, HttpRequestError, RpcRequestError, TimeoutError } from 'viem
 import { getHttpRpcClient } from 'viem/utils';
 
 const TIMEOUT_MS = 10_000;
+const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 const MAX_MESSAGE_LENGTH = 200;
 /** A shorter part of a URL, such as `v2`, is no key. */
 const MIN_SECRET_LENGTH = 4;
 
-/** A call that failed. Its message holds no part of the URL. `code` is null unless the node itself refused. */
+/** A call that failed. Its message holds no part of the URL. */
 export class RpcError extends Error {
   override readonly name = 'RpcError';
 
   constructor(
     message: string,
+    /** Null unless the node itself refused. */
     readonly code: number | null = null,
+    /** Null unless HTTP reported the failure. */
+    readonly status: number | null = null,
   ) {
     super(message);
   }
 }
 
-export type Call = <T, Wire>(method: string, params: unknown[], answer: Schema.Schema<T, Wire>) => Promise<T>;
+/** A `signal` here takes the place of the caller's own. */
+export type Call = <T, Wire>(
+  method: string,
+  params: unknown[],
+  answer: Schema.Schema<T, Wire>,
+  signal?: AbortSignal,
+) => Promise<T>;
 
-export function rpcCaller(url: string, signal: AbortSignal): Call {
-  const client = getHttpRpcClient(url, { timeout: TIMEOUT_MS, fetchOptions: { signal } });
+export function rpcCaller(url: string, ownSignal?: AbortSignal): Call {
+  const client = getHttpRpcClient(url, { timeout: TIMEOUT_MS, maxResponseBodySize: MAX_ANSWER_BYTES });
   const secrets = secretsIn(new URL(url));
 
-  return async (method, params, answer) => {
-    const failure = (cause: string, code?: number): RpcError => {
+  return async (method, params, answer, signal = ownSignal) => {
+    const failure = (cause: string, code?: number, status?: number): RpcError => {
       const safe = secrets.reduce((text, secret) => text.replaceAll(secret, '***'), cause);
-      return new RpcError(`${method} failed: ${printable(safe.slice(0, MAX_MESSAGE_LENGTH))}`, code);
+      return new RpcError(`${method} failed: ${printable(safe.slice(0, MAX_MESSAGE_LENGTH))}`, code, status);
     };
-    const { result, error } = await client.request({ body: { method, params } }).catch((thrown: unknown) => {
-      throw thrown instanceof RpcRequestError
-        ? failure(thrown.details, thrown.code)
-        : failure(causeOf(thrown));
-    });
+    // Calls listen to it only while they last, but there may be more of them than Node's warning allows.
+    if (signal) setMaxListeners(0, signal);
+    const { result, error } = await client
+      .request({ body: { method, params }, fetchOptions: { signal } })
+      .catch((thrown: unknown) => {
+        if (thrown instanceof RpcRequestError) throw failure(thrown.details, thrown.code, thrown.status);
+        throw failure(
+          causeOf(thrown),
+          undefined,
+          thrown instanceof HttpRequestError ? thrown.status : undefined,
+        );
+      });
     if (error) throw failure(String(error.message), error.code);
     const decoded = Schema.decodeUnknownOption(answer)(result);
     if (decoded._tag === 'None') throw failure('the answer is malformed');

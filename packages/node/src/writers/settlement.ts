@@ -1,16 +1,19 @@
 import { batchMaker, settler, settlerMachine } from '@pawl/actors';
 import type { SettledBlock, SettlementChain, SettlerPorts } from '@pawl/actors';
 import { PawlError, type Refusal } from '@pawl/protocol';
+import type { States } from '@pawl/runtime';
 import type { ChainCommands } from '../api';
 import type { SettlementConfig } from '../config/types';
 import { requireCount } from '../queries/arguments';
 import { lastSealed } from '../queries/blocks';
+import { headsOf } from '../queries/heads';
 import { openSettlementChain, refuseSharedAccounts } from '../settlement/account';
 import { readSettledBlock, sealedBlocks } from '../settlement/sealed-blocks';
 import type { WriterContext } from './context';
 import type { Ordering } from './ordering';
 
-const BATCH_TIMEOUT_MS = 5000;
+/** How long `settle` waits for another actor. */
+const CATCH_UP_MS = 5000;
 const WEI_PER_GWEI = 1_000_000_000n;
 
 /** A chain's settler. */
@@ -68,7 +71,7 @@ export function startSettlement(
     const block = await readSettledBlock(log, stream, number);
     const batched = (): boolean => log.durable.of(batchMaker, stream).frontier.size >= block.end;
     if (!batched()) ordering.flush(block.end);
-    if (await watcher.until(stream, batched, { timeoutMs: BATCH_TIMEOUT_MS })) return block;
+    if (await watcher.until(stream, batched, { timeoutMs: CATCH_UP_MS })) return block;
     throw new PawlError('not_yet', `block ${number} cannot be ${level}: no signed batch covers it yet`);
   }
 
@@ -95,8 +98,18 @@ export function startSettlement(
         reply,
       }));
       if (refusal) throw new PawlError(refusal.code, refusal.detail);
+      // The head-tracker follows a commit later, and whoever asked will read the heads next.
+      await watcher.until(stream, (states) => headsShowSettlement(states, stream), {
+        timeoutMs: CATCH_UP_MS,
+      });
     },
   };
+}
+
+function headsShowSettlement(states: States, chain: string): boolean {
+  const { safe, finalized } = states.of(settler, chain);
+  const { localSafe, localFinalized } = headsOf(states, chain);
+  return localSafe?.number === safe?.number && localFinalized?.number === finalized?.number;
 }
 
 function settlementPorts(
