@@ -1,0 +1,57 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { onTestEnd } from './cleanup';
+
+export interface RpcRequest {
+  readonly method: string;
+  readonly params: readonly unknown[];
+}
+
+export type RpcAnswer = { readonly result?: unknown; readonly error?: { code: number; message: string } };
+
+/** `hang` never answers, `cut` drops the connection, and a number is an HTTP status. */
+export type RpcFault = RpcAnswer | 'hang' | 'cut' | number;
+
+/** Stands between a node and anvil, to play an RPC that is down, slow or lying. */
+export interface RpcProxy {
+  /** With an API key in its path, as a provider's has. */
+  readonly url: string;
+  readonly requests: RpcRequest[];
+  /** Decides each answer. Null passes everything through. */
+  answer: ((request: RpcRequest, forward: () => Promise<RpcAnswer>) => RpcFault | Promise<RpcFault>) | null;
+  target: string;
+}
+
+export const RPC_API_KEY = 'apikey5f3a9c';
+
+/** It lasts for the current test. */
+export async function startRpcProxy(target: string): Promise<RpcProxy> {
+  async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const request = (await json(incoming)) as RpcRequest;
+    proxy.requests.push(request);
+    const forward = async (): Promise<RpcAnswer> => {
+      const init = {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify(request),
+      };
+      return (await (await fetch(proxy.target, init)).json()) as RpcAnswer;
+    };
+    const answer = await (proxy.answer ? proxy.answer(request, forward) : forward());
+    if (answer === 'cut') response.destroy();
+    else if (typeof answer === 'number') response.writeHead(answer).end(`no ${incoming.url}`);
+    else if (answer !== 'hang')
+      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(answer));
+  }
+
+  const server = createServer(
+    (incoming, response) => void handle(incoming, response).catch(() => response.destroy()),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestEnd(() => server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v2/${RPC_API_KEY}`;
+  const proxy: RpcProxy = { url, requests: [], answer: null, target };
+  return proxy;
+}
