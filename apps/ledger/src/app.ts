@@ -1,14 +1,9 @@
-import { defineApp, type AppContext } from 'pawl';
-import { parseAccount, parseAmount, verifyTransfer, type Account } from './transfer';
+import { defineApp } from 'pawl';
+import { parseClaim, readPayment, type Payment, type Source } from './claim';
+import type { Context, LedgerParams } from './params';
+import { parseAccount, parseAmount, verifyTransfer, type Account, type Transfer } from './transfer';
 
-export interface LedgerParams {
-  /** All the money there will ever be. */
-  readonly balances?: Readonly<Record<Account, string>>;
-}
-
-type Context = AppContext<LedgerParams>;
-
-const TRANSFER_GAS = 1000;
+const TX_GAS = 1000;
 
 export default defineApp<LedgerParams>({
   name: 'ledger',
@@ -16,7 +11,8 @@ export default defineApp<LedgerParams>({
 
   // Keeps what can never succeed out of the order.
   check(tx) {
-    verifyTransfer(tx.json());
+    const json = tx.json();
+    if (!parseClaim(json)) verifyTransfer(json);
   },
 
   async genesis(ctx) {
@@ -28,24 +24,51 @@ export default defineApp<LedgerParams>({
       );
   },
 
-  async execute(tx, ctx) {
-    ctx.useGas(TRANSFER_GAS);
-    // Again, because the order may hold transactions from before this `check` was in force.
-    const { origin, from, to, amount, nonce } = verifyTransfer(tx.json());
-    if (origin !== ctx.origin) throw new Error(`The transfer is for ${origin}, and this is ${ctx.origin}`);
-
-    const expected = (await ctx.get<number>(`nonce/${from}`)) ?? 0;
-    if (nonce !== expected) throw new Error(`The sender's next nonce is ${expected}, not ${nonce}`);
-    ctx.set(`nonce/${from}`, nonce + 1);
-    // A transfer that bounces still spends its nonce, so nobody can send it again once the money is there.
-    ctx.savepoint();
-
-    const balance = await add(ctx, from, -BigInt(amount));
-    const received = await add(ctx, to, BigInt(amount));
-    ctx.emit('transfer', { from, to, amount });
-    return { balance: to === from ? received : balance };
+  execute(tx, ctx) {
+    ctx.useGas(TX_GAS);
+    // Checked again, because the order may hold transactions from before this `check` was in force.
+    const json = tx.json();
+    const source = parseClaim(json);
+    return source ? claim(ctx, source, tx.index) : transfer(ctx, verifyTransfer(json));
   },
 });
+
+async function transfer(
+  ctx: Context,
+  { origin, from, to, toChain, amount, nonce }: Transfer,
+): Promise<{ balance: string }> {
+  if (origin !== ctx.origin) throw new Error(`The transfer is for ${origin}, and this is ${ctx.origin}`);
+
+  const expected = (await ctx.get<number>(`nonce/${from}`)) ?? 0;
+  if (nonce !== expected) throw new Error(`The sender's next nonce is ${expected}, not ${nonce}`);
+  ctx.set(`nonce/${from}`, nonce + 1);
+  // A transfer that bounces still spends its nonce, so nobody can send it again once the money is there.
+  ctx.savepoint();
+
+  const balance = await add(ctx, from, -BigInt(amount));
+  if (toChain !== undefined) {
+    if (!(ctx.params.peers ?? []).includes(toChain))
+      throw new Error(`This ledger sends no money to ${toChain}`);
+    // The log is the money now, until it is claimed there.
+    ctx.emit('sent', { from, to, toChain, amount });
+    return { balance };
+  }
+  const received = await add(ctx, to, BigInt(amount));
+  ctx.emit('transfer', { from, to, amount });
+  return { balance: to === from ? received : balance };
+}
+
+async function claim(ctx: Context, source: Source, index: number): Promise<Payment> {
+  // Pawl lets a log be consumed any number of times. Paying only once is up to the app.
+  const key = `claimed/${source.chain}/${source.block}/${source.logIndex}`;
+  const payment = await readPayment(ctx, source);
+  const claimedBy = await ctx.get<number>(key);
+  if (claimedBy !== null) throw new Error(`Already claimed, by transaction ${claimedBy}`);
+  ctx.set(key, index);
+  await add(ctx, payment.to, BigInt(payment.amount));
+  ctx.emit('claimed', { ...payment, source });
+  return payment;
+}
 
 async function add(ctx: Context, account: Account, change: bigint): Promise<string> {
   const before = BigInt((await ctx.get<string>(`balance/${account}`)) ?? 0);

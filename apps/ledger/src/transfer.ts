@@ -8,6 +8,8 @@ export interface Transfer {
   readonly origin: string;
   readonly from: Account;
   readonly to: Account;
+  /** The name of another ledger on this node, if the money is to be claimed there. */
+  readonly toChain?: string;
   /** A whole number as a decimal string, since JSON's numbers are exact only to 2^53. */
   readonly amount: string;
   /** How many transfers `from` has made before this one. */
@@ -22,8 +24,9 @@ export interface SignedTransfer extends Transfer {
 const ACCOUNT = /^[0-9a-f]{64}$/;
 const AMOUNT = /^[1-9][0-9]{0,77}$/;
 
-export function signedBytes({ origin, from, to, amount, nonce }: Transfer): Buffer {
-  return Buffer.from(JSON.stringify(['ledger transfer v1', origin, from, to, amount, nonce]));
+export function signedBytes({ origin, from, to, toChain, amount, nonce }: Transfer): Buffer {
+  const fields = ['ledger transfer v1', origin, from, to, amount, nonce];
+  return Buffer.from(JSON.stringify(toChain === undefined ? fields : [...fields, toChain]));
 }
 
 export function parseAccount(field: string, value: unknown): Account {
@@ -38,14 +41,16 @@ export function parseAmount(field: string, value: unknown): string {
 
 /** Throws unless this is a well-formed transfer that its sender signed. */
 export function verifyTransfer(json: unknown): Transfer {
-  const { origin, from, to, amount, nonce, signature } = (json ?? {}) as Record<string, unknown>;
+  const { origin, from, to, toChain, amount, nonce, signature } = (json ?? {}) as Record<string, unknown>;
   if (typeof origin !== 'string') throw new Error("origin must be the chain's origin");
   if (typeof nonce !== 'number' || !Number.isSafeInteger(nonce) || nonce < 0)
     throw new Error('nonce must be a whole number, 0 or more');
+  if (toChain !== undefined && typeof toChain !== 'string') throw new Error("toChain must be a chain's name");
   const transfer = {
     origin,
     from: parseAccount('from', from),
     to: parseAccount('to', to),
+    toChain,
     amount: parseAmount('amount', amount),
     nonce,
   };
