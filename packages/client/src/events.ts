@@ -55,16 +55,19 @@ async function expectStream(reply: Reply): Promise<Reply> {
 
 /** Reads no further than its consumer has asked, so a slow consumer holds the node back and not its memory. */
 async function* readEvents(reply: Reply): AsyncGenerator<StreamEvent> {
-  const decoder = new TextDecoder();
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
   const messages: EventSourceMessage[] = [];
-  const parser = createParser({ onEvent: (message) => messages.push(message) });
-  let unfinishedBytes = 0;
+  const parser = createParser({
+    maxBufferSize: MAX_REPLY_BYTES,
+    onEvent: (message) => messages.push(message),
+    onError({ type }) {
+      if (type === 'max-buffer-size-exceeded')
+        throw new PawlError('too_large', 'an event of the stream never ends');
+    },
+  });
   for await (const chunk of reply.chunks()) {
-    const text = decoder.decode(chunk, { stream: true });
-    parser.feed(text);
-    unfinishedBytes = messages.length > 0 || text.endsWith('\n\n') ? 0 : unfinishedBytes + chunk.length;
-    if (unfinishedBytes > MAX_REPLY_BYTES)
-      throw new PawlError('too_large', 'an event of the stream never ends');
+    // After an ASCII byte no character is unfinished, and saying so lets Node take its fast path.
+    parser.feed(decoder.decode(chunk, { stream: (chunk.at(-1) ?? 0x80) >= 0x80 }));
     for (const message of messages.splice(0)) {
       const name = message.event ?? 'message';
       const data = parseObject(message.data);

@@ -25,6 +25,25 @@ describe('blocks', () => {
       expect(await collect(chain.followBlocks({ from, to: 4, ...ALL }))).toEqual(HONEST.blocks.slice(from));
   });
 
+  it('keep their text wherever the network cuts it', async () => {
+    const history = new History();
+    history.seal(['a'], { receipts: ([receipt]) => [{ ...receipt, output: 'a\ufeffé😀' }] });
+    const { node, chain } = await setUp(history);
+    node.intercept = (_, response) => {
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      const event = Buffer.from(
+        `event: block\ndata: ${JSON.stringify({ ...history.blocks[1], diff: undefined })}\n\n`,
+      );
+      void (async () => {
+        for (const byte of event)
+          await new Promise((resolve) => response.write(Buffer.of(byte), () => setImmediate(resolve)));
+      })();
+      return true;
+    };
+    const [block] = await collect(chain.followBlocks({ from: 1, to: 2, receipts: true }));
+    expect(block.receipts[0].output).toBe('a\ufeffé😀');
+  });
+
   it('resume after a broken connection', async () => {
     const { node, chain } = await setUp(History.of(['a']));
     const numbers = [];

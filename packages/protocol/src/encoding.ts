@@ -31,7 +31,7 @@ export function toHex(bytes: Uint8Array): string {
 export function fromHex(text: string): Uint8Array {
   if (text.length % 2 !== 0 || /[^0-9a-f]/.test(text))
     throw new PawlError('invalid', 'not pairs of lowercase hex digits');
-  return hexToBytes(text);
+  return NodeBuffer ? plain(NodeBuffer.from(text, 'hex')) : hexToBytes(text);
 }
 
 export function toBase64(bytes: Uint8Array): string {
