@@ -1,5 +1,13 @@
 import { openDirectory } from '@pawl/journal';
-import { createLogger, Node, parseConfig, type Chain, type ConfigInput, type WriterPorts } from '@pawl/node';
+import {
+  createLogger,
+  Node,
+  parseConfig,
+  type Chain,
+  type ConfigInput,
+  type NodeParts,
+  type WriterPorts,
+} from '@pawl/node';
 import { signerFromSeed } from '@pawl/protocol';
 import { systemClock, type Clock } from '@pawl/runtime';
 import { onTestEnd, scratchDirectory } from './cleanup';
@@ -11,6 +19,7 @@ export interface TestNodeOptions extends Partial<WriterPorts> {
   readonly data?: string;
   readonly config?: ConfigInput;
   readonly clock?: Clock;
+  readonly idIndex?: NodeParts['idIndex'];
 }
 
 export interface TestNode {
@@ -25,10 +34,10 @@ export interface TestNode {
 
 /** A node in this process, on real RocksDB, that lasts for the current test. */
 export async function startTestNode(options: TestNodeOptions = {}): Promise<TestNode> {
-  const { data = scratchDirectory(), config = {}, clock = systemClock, ...ports } = options;
+  const { data = scratchDirectory(), config = {}, clock = systemClock, idIndex, ...ports } = options;
   const parsed = parseConfig(config);
   const storage = gate(await openDirectory(data, 'write'));
-  const node = await Node.open({ config: parsed, storage, clock, logger: createLogger('silent') });
+  const node = await Node.open({ config: parsed, storage, clock, idIndex, logger: createLogger('silent') });
   const close = (): Promise<void> => (storage.release(), node.close());
   onTestEnd(close);
   await node

@@ -80,6 +80,10 @@ export class Journal {
     return new Journal(storage, options, lease);
   }
 
+  get writable(): boolean {
+    return this.storage.highWater !== null;
+  }
+
   /** The high watermark: the last offset handed out. */
   get high(): number {
     return this.lastHandedOut;

@@ -12,6 +12,7 @@ export const Space = {
   segments: Uint8Array.of(0x03),
   snapshots: Uint8Array.of(0x10),
   projections: Uint8Array.of(0x11),
+  idIndex: Uint8Array.of(0x12),
 } as const;
 
 export const NUMBER_BYTES = 8;

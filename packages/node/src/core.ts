@@ -2,6 +2,7 @@ import type { Clock, EventLog } from '@pawl/runtime';
 import type { Logger } from './api';
 import type { Config } from './config/types';
 import type { OldBlocks } from './evm/old-blocks';
+import type { IdIndexes } from './id-index/id-indexes';
 import type { RunReader } from './run-reader';
 import type { Watcher } from './watcher';
 
@@ -11,6 +12,7 @@ export interface Core {
   readonly log: EventLog;
   readonly clock: Clock;
   readonly logger: Logger;
+  readonly ids: IdIndexes;
   readonly runs: RunReader;
   readonly watcher: Watcher;
   readonly oldBlocks: OldBlocks;

@@ -6,6 +6,7 @@ import { createChain, type Chain } from './chain';
 import { ConfigError, type Config } from './config/types';
 import type { Core } from './core';
 import { OldBlocks } from './evm/old-blocks';
+import { IdIndexes, type IdIndexSettings } from './id-index/id-indexes';
 import { MODELS } from './models';
 import { headsOf } from './queries/heads';
 import { chainInfo } from './queries/info';
@@ -21,6 +22,7 @@ export interface NodeParts {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly aroundCommit?: JournalOptions['aroundCommit'];
+  readonly idIndex?: IdIndexSettings;
 }
 
 /** A journal with its chains. It serves reads from the start, and takes commands once its actors run. */
@@ -55,7 +57,7 @@ export class Node {
   }
 
   /** Recovers from `storage`, which it closes if that fails. */
-  static async open({ config, storage, clock, logger, aroundCommit }: NodeParts): Promise<Node> {
+  static async open({ config, storage, clock, logger, aroundCommit, idIndex }: NodeParts): Promise<Node> {
     try {
       const journal = await Journal.open(storage, { aroundCommit });
       refuseUnlistedChains(journal, config);
@@ -65,6 +67,7 @@ export class Node {
         log,
         clock,
         logger,
+        ids: await IdIndexes.open(log, Object.keys(config.chains), idIndex),
         runs: new RunReader(log),
         watcher: new Watcher(log, clock),
         oldBlocks: new OldBlocks(log),
@@ -128,6 +131,7 @@ export class Node {
       const { log } = this.core;
       await this.drain();
       await this.writers?.stop();
+      await this.core.ids.stop();
       if (this.writers && !this.failure) await log.snapshot().catch(() => undefined); // Now it is `failure`.
       await log.journal.close();
     })().finally(() => this.onClosed()));

@@ -1,14 +1,15 @@
 import { frameBody, frameCount, frameLength, HASH_BYTES, hashFrames } from '@pawl/protocol';
 import type { Frames, Refusal } from '@pawl/protocol';
-import type { Run, Screened } from '../sequencer';
+import { ID_WORDS, wordsOf, type Run, type Screened } from '../sequencer';
 
 export interface ScreenPorts {
   readonly maxTxBytes: number;
   /** The chain's durable size. A look-up made after this call sees at least that many transactions. */
   size(): number;
   /** False only for an id that is certainly new. It must be asked of every id that may be sequenced. */
-  mayBeKnown(ids: Uint8Array, position: number): boolean;
-  lookUp(ids: readonly Uint8Array[]): Promise<readonly (number | null)[]>;
+  mayBeKnown(idWords: Int32Array, at: number): boolean;
+  /** The index of each packed id, or null. */
+  lookUp(ids: Uint8Array): Promise<readonly (number | null)[]>;
   /** The app's verdict on each body, if it has a `check`: why it is refused, or null. */
   readonly check?: (bodies: readonly Uint8Array[]) => Promise<readonly (string | null)[]>;
 }
@@ -37,13 +38,15 @@ function identify(frames: Frames): Screened {
 }
 
 async function markKnown(requests: readonly Screened[], ports: ScreenPorts): Promise<void> {
-  const suspects = select(requests, ({ placement }, position) => ports.mayBeKnown(placement.ids, position));
+  const suspects = select(requests, ({ placement }) => {
+    const words = wordsOf(placement.ids);
+    return (position) => ports.mayBeKnown(words, position * ID_WORDS);
+  });
   if (suspects.length === 0) return;
-  const indexes = await ports.lookUp(
-    suspects.map(({ request, position }) =>
-      request.placement.ids.subarray(position * HASH_BYTES, (position + 1) * HASH_BYTES),
-    ),
+  const ids = suspects.map(({ request, position }) =>
+    request.placement.ids.subarray(position * HASH_BYTES, (position + 1) * HASH_BYTES),
   );
+  const indexes = await ports.lookUp(Buffer.concat(ids));
   suspects.forEach(({ request: { placement }, position }, i) => {
     const index = indexes[i];
     if (typeof index !== 'number') return;
@@ -69,7 +72,9 @@ async function refuseRejected(
 ): Promise<void> {
   const fresh = select(
     requests,
-    ({ placement }, position) => !placement.duplicates[position] && !placement.errors.has(position),
+    ({ placement }) =>
+      (position) =>
+        !placement.duplicates[position] && !placement.errors.has(position),
   );
   if (fresh.length === 0) return;
   const reasons = await check(fresh.map(({ request, position }) => frameBody(request.frames, position)));
@@ -81,13 +86,13 @@ async function refuseRejected(
 
 function select(
   requests: readonly Screened[],
-  wanted: (request: Screened, position: number) => boolean,
+  testFor: (request: Screened) => (position: number) => boolean,
 ): Item[] {
   const items: Item[] = [];
   for (const request of requests) {
-    const count = request.placement.indexes.length;
+    const [count, wanted] = [request.placement.indexes.length, testFor(request)];
     for (let position = 0; position < count; position++)
-      if (wanted(request, position)) items.push({ request, position });
+      if (wanted(position)) items.push({ request, position });
   }
   return items;
 }

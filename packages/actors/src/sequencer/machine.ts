@@ -1,6 +1,7 @@
 import { record, type Durable } from '@pawl/runtime';
 import { setup } from 'xstate';
 import { ChainCreated, type SequencerEvent } from './events';
+import type { Salt } from './id-table';
 import type { SequencerState } from './model';
 import { place, type Run } from './place';
 import { RecentIds } from './recent-ids';
@@ -8,6 +9,7 @@ import { RecentIds } from './recent-ids';
 export interface SequencerPorts {
   /** For a chain that does not exist yet. */
   readonly identity: { readonly origin: string; readonly verifierKey: string };
+  readonly salt: Salt;
 }
 
 export type SequencerMessage = {
@@ -36,7 +38,7 @@ export const sequencerMachine = setup({
   },
 }).createMachine({
   id: 'sequencer',
-  context: ({ input }) => ({ ...input, recent: new RecentIds(input.state.size) }),
+  context: ({ input }) => ({ ...input, recent: new RecentIds(input.state.size, input.ports.salt) }),
   initial: 'starting',
   states: {
     starting: {

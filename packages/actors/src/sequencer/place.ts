@@ -7,6 +7,7 @@ import {
   type Refusal,
 } from '@pawl/protocol';
 import { TxsSequenced } from './events';
+import { ID_WORDS, wordsOf } from './id-table';
 import type { SequencerState } from './model';
 import type { RecentIds } from './recent-ids';
 
@@ -30,17 +31,16 @@ const EVENT_LIMIT = { bytes: 512 * 1024, txs: 2048 };
 
 /** Fills in the run's placements, and returns the events that make them true. */
 export function place(run: Run, state: SequencerState, recent: RecentIds): TxsSequenced[] {
-  recent.forgetBelow(run.lookedUpAt, state.size);
+  recent.forgetBelow(run.lookedUpAt);
   const events = new EventBuilder(state);
   let next = state.size;
 
   for (const request of run.requests) {
     const { ids, indexes, duplicates, errors } = request.placement;
-    const keys = Buffer.from(ids.buffer, ids.byteOffset, ids.length).toString('latin1');
+    const words = wordsOf(ids);
     for (let i = 0; i < indexes.length; i++) {
       if (duplicates[i]) continue;
-      const id = keys.slice(i * HASH_BYTES, (i + 1) * HASH_BYTES);
-      const earlier = recent.indexOf(id);
+      const earlier = recent.indexOf(words, i * ID_WORDS);
       if (earlier !== undefined) {
         indexes[i] = earlier;
         duplicates[i] = 1;
@@ -48,8 +48,8 @@ export function place(run: Run, state: SequencerState, recent: RecentIds): TxsSe
       } else if (errors.size > 0 && errors.has(i)) continue;
       else if (run.closed) errors.set(i, run.closed);
       else {
-        indexes[i] = next;
-        recent.add(id, next++);
+        indexes[i] = next++;
+        recent.add(words, i * ID_WORDS);
         events.add(request, i);
       }
     }

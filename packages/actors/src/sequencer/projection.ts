@@ -1,13 +1,11 @@
 import { HASH_BYTES } from '@pawl/protocol';
-import { DamageError, defineTable, NUMBER_BYTES, pack, readNumber, writeNumber } from '@pawl/runtime';
+import { DamageError, defineTable, NUMBER_BYTES, pack, readNumber } from '@pawl/runtime';
 import type { Reader, Write } from '@pawl/runtime';
 import type { TxsSequenced } from './events';
 
-/** id → index. */
-const indexesById = defineTable('i');
 /** A run's end → its start, and the offset and size of its event. */
 const runsByEnd = defineTable('r');
-/** A run's end → its ids. They stay when the bodies are archived, for proofs and tiles. */
+/** A run's end → its ids. They stay when the bodies are archived, for proofs, tiles and the id index. */
 const idsByEnd = defineTable('d');
 
 export interface RunLocation {
@@ -22,32 +20,7 @@ export function projectRun(
   offset: number,
   { start, end, ids, bodies }: TxsSequenced,
 ): Write[] {
-  const count = end - start;
-  const prefix = indexesById.key(chain);
-  const keyBytes = prefix.length + HASH_BYTES;
-  const keys = Buffer.allocUnsafe(count * keyBytes).fill(pack(prefix, new Uint8Array(HASH_BYTES)));
-  const values = Buffer.allocUnsafe(count * NUMBER_BYTES);
-  for (let i = 0; i < count; i++) {
-    const to = i * keyBytes + prefix.length;
-    for (let byte = 0; byte < HASH_BYTES; byte++) keys[to + byte] = ids[i * HASH_BYTES + byte] ?? 0;
-    writeNumber(values, start + i, i * NUMBER_BYTES);
-  }
-  return [
-    { kind: 'putMany', count, keys, values },
-    runsByEnd.put(chain, [end], pack(start, offset, bodies.length)),
-    idsByEnd.put(chain, [end], ids),
-  ];
-}
-
-/** The index of each id, or null for one that is not sequenced. */
-export async function readIndexes(
-  reader: Reader,
-  chain: string,
-  ids: readonly Uint8Array[],
-): Promise<(number | null)[]> {
-  const prefix = indexesById.key(chain);
-  const values = await reader.getMany(ids.map((id) => pack(prefix, id)));
-  return values.map((value) => value && readNumber(value));
+  return [runsByEnd.put(chain, [end], pack(start, offset, bodies.length)), idsByEnd.put(chain, [end], ids)];
 }
 
 /** The runs that hold the transactions from `start` up to `end`, which must all be sequenced. */

@@ -1,39 +1,44 @@
-/** The ids placed from index `from` on. A key is an id as a string with one character per byte. */
-interface Generation {
-  readonly from: number;
-  readonly indexes: Map<string, number>;
-}
+import { IdTable, type Salt } from './id-table';
+
+/** So that a trickle of requests does not make a table each. */
+const MIN_GENERATION = 64;
 
 /**
- * The ids that a look-up in storage may have missed, because they were placed after it began.
+ * The ids that a look-up may have missed, because they were placed after it began.
  * Look-ups begin in order, so this holds little more than what was admitted and is not yet durable.
  */
 export class RecentIds {
-  private older: Generation;
-  private newer: Generation;
+  private older: IdTable;
+  private newer: IdTable;
 
-  constructor(size: number) {
-    this.older = { from: size, indexes: new Map() };
-    this.newer = { from: size, indexes: new Map() };
+  constructor(
+    size: number,
+    private readonly salt: Salt,
+  ) {
+    this.older = new IdTable(size, salt);
+    this.newer = new IdTable(size, salt);
   }
 
   /** Whether every id from this index on is here. */
   covers(index: number): boolean {
-    return index >= this.older.from;
+    return index >= this.older.start;
   }
 
-  /** Lets go of ids below `index` where it can. `size` is the next index to be added. */
-  forgetBelow(index: number, size: number): void {
-    if (index < this.newer.from) return;
+  /** Lets go of ids below `index`, where it can. */
+  forgetBelow(index: number): void {
+    const { start, count } = this.newer;
+    if (index < start || count < MIN_GENERATION) return;
     this.older = this.newer;
-    this.newer = { from: size, indexes: new Map() };
+    this.newer = new IdTable(start + count, this.salt);
+    this.newer.reserve(count);
   }
 
-  indexOf(id: string): number | undefined {
-    return this.newer.indexes.get(id) ?? this.older.indexes.get(id);
+  indexOf(words: Int32Array, at: number): number | undefined {
+    return this.newer.indexOf(words, at) ?? this.older.indexOf(words, at);
   }
 
-  add(id: string, index: number): void {
-    this.newer.indexes.set(id, index);
+  /** Gives the next index to an id that is not here. */
+  add(words: Int32Array, at: number): void {
+    this.newer.add(words, at);
   }
 }

@@ -1,4 +1,4 @@
-import { readIndexes, type SequencedRun } from '@pawl/actors';
+import type { SequencedRun } from '@pawl/actors';
 import {
   chainHashes,
   frameBody,
@@ -44,9 +44,9 @@ function txsOf({ start, ids, frames, fromChainHash }: SequencedRun): Tx[] {
   }));
 }
 
-export async function indexOfId({ log }: Core, chain: string, id: string): Promise<number> {
+export async function indexOfId({ ids }: Core, chain: string, id: string): Promise<number> {
   if (!isHash(id)) throw new PawlError('invalid', 'an id is 64 lowercase hex digits');
-  const [index] = await log.read((view) => readIndexes(view, chain, [fromHex(id)]));
+  const [index] = await ids.of(chain).find(fromHex(id));
   if (typeof index !== 'number') throw new PawlError('not_found', `no transaction has the id ${id}`);
   return index;
 }

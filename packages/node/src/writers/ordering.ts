@@ -26,7 +26,7 @@ export interface Ordering {
 }
 
 export function startOrdering(
-  { system, log, clock, signer, runs, config }: WriterContext,
+  { system, log, clock, signer, runs, ids, config }: WriterContext,
   stream: string,
   chain: ChainConfig,
   identity: Identity,
@@ -38,7 +38,7 @@ export function startOrdering(
     model: sequencer,
     machine: sequencerMachine,
     stream,
-    ports: { identity },
+    ports: { identity, salt: ids.of(stream).salt },
     lag: () => log.latest.of(sequencer, stream).size - txs.size(),
   });
 

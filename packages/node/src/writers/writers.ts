@@ -112,7 +112,7 @@ export class Writers {
     const accounts = await openAccounts(context, this.stopping.signal);
     for (const { name, chain, identity } of chains)
       this.apps.set(name, await startApp(context, name, chain, identity.origin));
-    const filter = new IdFilter(idFilterBytes);
+    const filter = IdFilter.ofBytes(idFilterBytes);
     for (const { name, chain, identity } of chains) {
       const app = this.apps.get(name) ?? null;
       const screening = { ...knownIds(context, name, filter, this.stopping.signal), check: app?.check };

@@ -1,0 +1,75 @@
+import { HASH_BYTES } from '@pawl/protocol';
+
+/** An id as 32-bit words, which compare and copy far faster than bytes. */
+export const ID_WORDS = HASH_BYTES / Int32Array.BYTES_PER_ELEMENT;
+
+/** Four secret odd numbers. Without them a sender could grind ids that all fall in one place. */
+export type Salt = readonly [number, number, number, number];
+
+/** A view of packed ids, or a copy where they are not aligned. */
+export function wordsOf(bytes: Uint8Array): Int32Array {
+  const { buffer, byteOffset, length } = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
+  return new Int32Array(buffer, byteOffset, length / 4);
+}
+
+/** 32 evenly spread bits for the id that starts at word `at`. Use the top ones. */
+export function scatter(salt: Salt, words: Int32Array, at: number): number {
+  let sum = 0;
+  for (let i = 0; i < salt.length; i++)
+    sum = (sum + Math.imul(words[at + i] as number, salt[i] as number)) | 0;
+  return sum;
+}
+
+export function sameId(a: Int32Array, atA: number, b: Int32Array, atB: number): boolean {
+  for (let i = 0; i < ID_WORDS; i++) if (a[atA + i] !== b[atB + i]) return false;
+  return true;
+}
+
+/** The ids at consecutive indexes from `start`, as an open hash table that makes no object for each. */
+export class IdTable {
+  /** The ids, in order. */
+  words: Int32Array = new Int32Array(0);
+  count = 0;
+  /** 1 + a position in `words`, or 0 where free. Never more than half full. */
+  private slots = new Int32Array(2);
+  private shift = 31;
+
+  constructor(
+    readonly start: number,
+    private readonly salt: Salt,
+  ) {}
+
+  indexOf(words: Int32Array, at: number): number | undefined {
+    const taken = this.slots[this.slotFor(words, at)];
+    return taken ? this.start + taken - 1 : undefined;
+  }
+
+  /** Gives the next index to an id that is not here. */
+  add(words: Int32Array, at: number): void {
+    this.reserve(1);
+    const to = this.count * ID_WORDS;
+    for (let i = 0; i < ID_WORDS; i++) this.words[to + i] = words[at + i] as number;
+    this.slots[this.slotFor(words, at)] = ++this.count;
+  }
+
+  /** Makes room for this many more. */
+  reserve(more: number): void {
+    if ((this.count + more) * ID_WORDS <= this.words.length) return;
+    const bits = 32 - Math.clz32(this.count + more - 1);
+    const words = new Int32Array(2 ** bits * ID_WORDS);
+    words.set(this.words);
+    this.words = words;
+    this.slots = new Int32Array(2 ** (bits + 1));
+    this.shift = 31 - bits;
+    for (let i = 0; i < this.count; i++) this.slots[this.slotFor(words, i * ID_WORDS)] = i + 1;
+  }
+
+  /** The slot that holds the id, or the free one where it belongs. */
+  private slotFor(words: Int32Array, at: number): number {
+    const { slots } = this;
+    for (let slot = scatter(this.salt, words, at) >>> this.shift; ; slot = (slot + 1) & (slots.length - 1)) {
+      const taken = slots[slot] as number;
+      if (taken === 0 || sameId(this.words, (taken - 1) * ID_WORDS, words, at)) return slot;
+    }
+  }
+}

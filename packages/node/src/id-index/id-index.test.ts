@@ -1,0 +1,69 @@
+import { fromHex, txId } from '@pawl/protocol';
+import { startTestNode } from '../../../../test/support/node';
+import { checkIdIndex } from './check';
+import { liveTables, tableKey } from './shape';
+import { readManifest } from './stored';
+
+const bodies = (start, end) => Array.from({ length: end - start }, (_, i) => `tx ${start + i}`);
+const range = (end) => Array.from({ length: end }, (_, i) => i);
+const packedIds = (list) => Buffer.concat(list.map((body) => fromHex(txId(body))));
+const indexOf = ({ node }) => node.core.ids.of('main');
+const check = ({ node }, size) => node.core.log.read((view) => checkIdIndex(view, 'main', size));
+const stored = ({ node }) => node.core.log.read((view) => readManifest(view, 'main'));
+
+test.each([
+  [2, 1500, [375, 46, 5]],
+  [9, 40_000, [78, 9, 1]],
+])(
+  'with spans of 2^%i, every id is found while tables are stored and merged',
+  async (spanBits, count, built) => {
+    const started = await startTestNode({ idIndex: { spanBits } });
+    const step = count / 20;
+    for (let size = step; size <= count; size += step) {
+      await started.chain.submitMany(bodies(size - step, size));
+      const sample = range(200).map((i) => Math.floor((i * size) / 200));
+      const found = await indexOf(started).find(packedIds([...sample.map((i) => `tx ${i}`), 'never sent']));
+      expect(found).toEqual([...sample, null]);
+    }
+    await indexOf(started).idle();
+    expect((await stored(started)).built).toEqual(built);
+    expect(await indexOf(started).find(packedIds(bodies(0, count)))).toEqual(range(count));
+    expect(await check(started, count)).toBeNull();
+
+    const merged = tableKey('main', { level: 0, number: 0 }, 'page', 0);
+    expect(await started.node.core.log.read((view) => view.get(merged))).toBeNull();
+  },
+);
+
+test('a crash after any commit leaves an index that finds every id', async () => {
+  let data;
+  let size = 0;
+  for (let commits = 1; commits <= 24; commits++) {
+    const started = await startTestNode({ data, idIndex: { spanBits: 2 } });
+    ({ data } = started);
+    expect(await indexOf(started).find(packedIds(bodies(0, size)))).toEqual(range(size));
+    expect(await check(started, size)).toBeNull();
+    await started.chain.submitMany(bodies(size, (size += 37)));
+    for (let i = 0; i < commits; i++) await started.node.core.log.journal.settled();
+    await started.crash();
+  }
+});
+
+test.each([
+  ['a missing page', () => null, /lacks a page/],
+  ['a changed index', (page) => page.fill(7, 32, 33), /differs from the journal/],
+  ['a changed id', (page) => page.fill(0, 16, 28), /would not be found|differs/],
+])('the check finds %s', async (_, change, message) => {
+  const started = await startTestNode({ idIndex: { spanBits: 2 } });
+  await started.chain.submitMany(bodies(0, 5));
+  await indexOf(started).idle();
+  const { log } = started.node.core;
+  const key = tableKey('main', liveTables(await stored(started))[0], 'page', 0);
+  const value = change(await log.read((view) => view.get(key)));
+  log.journal.append({
+    records: [],
+    writes: [value ? { kind: 'put', key, value } : { kind: 'delete', key }],
+  });
+  await log.journal.settled();
+  expect(await check(started, 5)).toMatch(message);
+});

@@ -1,0 +1,81 @@
+import { ID_WORDS, IdFilter, sameId, wordsOf } from '@pawl/actors';
+import { DamageError, under, type Reader } from '@pawl/journal';
+import { ENTRY_WORDS, FILTER_BITS_PER_ID, liveTables, manifestKey, pageCount, pageOf } from './shape';
+import { tableKey, tableSize, type Manifest, type TableId } from './shape';
+
+/** Bounds the memory of one look-up. */
+const MAX_PAGES_AT_ONCE = 1024;
+
+/** A table in the store. Only its filter is in memory. */
+export interface StoredTable extends TableId {
+  readonly filter: IdFilter;
+}
+
+export function damaged(chain: string, problem: string): DamageError {
+  return new DamageError(`The id index of "${chain}" ${problem}`, 'Run `pawl replay --rebuild`');
+}
+
+export async function readManifest(reader: Reader, chain: string): Promise<Manifest | null> {
+  const [value] = await reader.getMany([manifestKey(chain)]);
+  return value ? (JSON.parse(value.toString()) as Manifest) : null;
+}
+
+export async function readTables(reader: Reader, chain: string, manifest: Manifest): Promise<StoredTable[]> {
+  const tables: StoredTable[] = [];
+  for (const id of liveTables(manifest)) {
+    const filter = IdFilter.ofBytes((tableSize(manifest, id.level) * FILTER_BITS_PER_ID) / 8);
+    let filled = 0;
+    for await (const { value } of reader.scan(under(tableKey(chain, id, 'filter')))) {
+      filter.words.set(wordsOf(value), filled);
+      filled += value.length / Int32Array.BYTES_PER_ELEMENT;
+    }
+    if (filled !== filter.words.length) throw damaged(chain, 'lacks part of a filter');
+    tables.push({ ...id, filter });
+  }
+  return tables;
+}
+
+export async function readPages(
+  reader: Reader,
+  chain: string,
+  keys: readonly Buffer[],
+): Promise<Int32Array[]> {
+  return (await reader.getMany(keys)).map((page) => {
+    if (!page) throw damaged(chain, 'lacks a page');
+    return wordsOf(page);
+  });
+}
+
+/** Fills in the index of each of `ids` that is still null and that one of the tables holds. */
+export async function findStored(
+  reader: Reader,
+  chain: string,
+  { manifest, tables }: { readonly manifest: Manifest; readonly tables: readonly StoredTable[] },
+  ids: Int32Array,
+  found: (number | null)[],
+): Promise<void> {
+  const probes = tables.flatMap((table) =>
+    found.flatMap((index, i) =>
+      index === null && table.filter.mayHold(ids, i * ID_WORDS) ? [{ table, i }] : [],
+    ),
+  );
+  for (let first = 0; first < probes.length; first += MAX_PAGES_AT_ONCE) {
+    const some = probes.slice(first, first + MAX_PAGES_AT_ONCE);
+    const keys = some.map(({ table, i }) =>
+      tableKey(
+        chain,
+        table,
+        'page',
+        pageOf(manifest.salt, pageCount(manifest, table.level), ids, i * ID_WORDS),
+      ),
+    );
+    const pages = await readPages(reader, chain, keys);
+    some.forEach(({ table, i }, probe) => {
+      const page = pages[probe] as Int32Array;
+      for (let at = 0; at < page.length; at += ENTRY_WORDS) {
+        if (sameId(page, at, ids, i * ID_WORDS))
+          found[i] = table.number * tableSize(manifest, table.level) + (page[at + ID_WORDS] as number);
+      }
+    });
+  }
+}
