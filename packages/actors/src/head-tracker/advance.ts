@@ -32,9 +32,9 @@ export async function advance(from: Cut, terms: Terms): Promise<Advance> {
     for await (const block of graph(chain, heads.of(chain) + 1, limit.of(chain) + 1)) {
       if (block.number <= heads.of(chain)) continue; // It came in with an earlier block's group.
       heads.set(chain, block.number - 1);
-      if (budget === 0) return;
       const outcome = await admit(chain, block, heads, terms);
       if (!(outcome instanceof Cut)) return void holds.set(chain, outcome);
+      if (budget === 0) return;
       heads = outcome;
       budget--;
     }
@@ -42,7 +42,7 @@ export async function advance(from: Cut, terms: Terms): Promise<Advance> {
   }
 
   // One chain's progress may free another, so go round until none that is held has anything new to see.
-  for (let chains = [...heads.keys()]; chains.length > 0 && budget > 0;) {
+  for (let chains = [...heads.keys()]; chains.length > 0;) {
     const before = new Cut(heads);
     for (const chain of chains) await advanceChain(chain);
     chains = [...heads].some(([chain, head]) => head !== before.of(chain)) ? [...holds.keys()] : [];
