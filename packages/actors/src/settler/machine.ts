@@ -83,8 +83,7 @@ export const settlerMachine = setup({
       events: moveHeads(state, { finalized: newestDue(state, ports.now()) }),
     })),
     failed: enqueueActions(({ context, event, enqueue }) => {
-      // Why a post cannot be priced again says more than the node's refusal of its old price.
-      const trouble = (context.plan.send && context.plan.trouble) || (errorOf(event) as Error).message;
+      const trouble = [context.plan.trouble ?? [], (errorOf(event) as Error).message].flat().join('; ');
       if (trouble !== context.trouble) enqueue(() => context.ports.onTrouble(trouble));
       enqueue.assign({ trouble, failures: context.failures + 1, plan: { missing: context.plan.missing } });
     }),

@@ -7,6 +7,8 @@ import type { Outlook } from './survey';
 const STUCK_AFTER = { blocks: 3, ms: 30_000 };
 /** Far above what a post takes on any chain, so that a false estimate is caught. */
 const MAX_GAS = 10_000_000n;
+/** A post that offers this many times the going price is not held up by its price. */
+const MAX_PREMIUM = 3n;
 const GWEI = 1_000_000_000n;
 
 /** A block has passed it over for its price, or several have, for no known reason. */
@@ -15,7 +17,7 @@ export function isStuck({ maxFee, height, time }: Attempt, { tip }: Outlook, now
   return tip.height >= height + STUCK_AFTER.blocks && Math.abs(now - time) >= STUCK_AFTER.ms;
 }
 
-/** Signs the post at today's price, and high enough to replace `outbid`. A string says why it cannot be paid. */
+/** Signs the post at today's price, and high enough to replace `outbid`. A string says why not. */
 export async function signAttempt(
   { nonce, block, checkpoint }: Pick<Post, 'nonce' | 'block' | 'checkpoint'>,
   outbid: Attempt | null,
@@ -24,6 +26,8 @@ export async function signAttempt(
   time: number,
 ): Promise<Attempt | string> {
   const [gasPrice, balance] = await Promise.all([chain.gasPrice(), chain.balance()]);
+  if (outbid && gasPrice * MAX_PREMIUM <= offer(outbid, baseFee))
+    return `the post with nonce ${nonce} offers ${MAX_PREMIUM} times the going price, and is not mined`;
   const tip = max(gasPrice - (baseFee ?? gasPrice), raise(outbid?.tip));
   const least = max((baseFee ?? gasPrice) + tip, raise(outbid?.maxFee));
   if (least > feeCap) {
@@ -42,6 +46,10 @@ export async function signAttempt(
 
   const signed = await chain.sign({ chainId, nonce, data, gas, maxFee, tip: baseFee === null ? null : tip });
   return { ...signed, maxFee: String(maxFee), tip: String(tip), time, height };
+}
+
+function offer({ maxFee, tip }: Attempt, baseFee: bigint | null): bigint {
+  return baseFee === null ? BigInt(maxFee) : min(BigInt(maxFee), baseFee + BigInt(tip));
 }
 
 /** Pools take a replacement that pays a tenth more, in both fee and tip. */

@@ -33,6 +33,19 @@ test('a post that the RPC fails to take is kept and retried, and each fault show
   expect(await nonce()).toBe(4);
 });
 
+test('an RPC that swallows posts cannot drive their price up without end', async () => {
+  const { anvil, proxy, seal, skip, status, state } = await startOnAnvil({ pollMs: 1 });
+  proxy.answer = ({ method }, forward) =>
+    method === 'eth_sendRawTransaction' ? { result: '0x' } : forward();
+  await seal();
+  await eventually(async () => {
+    await anvil.mine(3);
+    skip(30_000);
+    expect(status()?.error).toBe('the post with nonce 0 offers 3 times the going price, and is not mined');
+  });
+  expect(Number(state().posts[0]?.attempt.tip)).toBeLessThan(10e9);
+});
+
 test('an RPC that never answers holds up neither sequencing nor a stop', async () => {
   const { proxy, seal, node, chain } = await startOnAnvil();
   const asked = new Promise((resolve) => (proxy.answer = () => (resolve(null), 'hang')));
