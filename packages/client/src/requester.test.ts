@@ -94,11 +94,13 @@ describe.each([
       await FakeNode.start(),
     ];
     standby.intercept = redirectTo(deposed.url);
+    deposed.intercept = ({ request }, response) =>
+      !request.headers.authorization && refuse(response, 'unauthorized');
+    const chain = connect({ url: standby.url, token: 'secret', retryForMs: 0 });
+    await chain.submit('a');
     deposed.intercept = redirectTo(third.url);
-    await connect({ url: standby.url, token: 'secret', retryForMs: 0 })
-      .submit('a')
-      .catch(() => {});
-    expect([deposed.seen.length > 0, tokensAt(third).filter(Boolean)]).toEqual([true, []]);
+    await chain.submit('b').catch(() => {});
+    expect(tokensAt(third).filter(Boolean)).toEqual([]);
   });
 
   it('says so when the URL is not that of a node', async () => {
