@@ -29,10 +29,11 @@ export interface NodeParts {
 export class Node {
   /** Settles when the node has stopped: rejected, with the cause, if it could not go on. */
   readonly closed: Promise<void>;
+  /** Why the node could not go on, from the moment that it knows. */
+  failure: Error | null = null;
   private readonly chains = new Map<string, Chain>();
   private readonly commands = new Set<Promise<unknown>>();
   private writers: Writers | null = null;
-  private failure: Error | null = null;
   private draining: Promise<void> | null = null;
   private closing: Promise<void> | null = null;
   private onClosed = (): void => undefined;

@@ -5,6 +5,7 @@ import { quoted } from './problem';
 import { BYTES, JSON_TYPE } from './route';
 
 const SHAPE = '{"txs": [...], "encoding": "utf8" | "base64"}';
+const LONE_SURROGATE = /\p{Surrogate}/u;
 const ITEMS = {
   items: MAX_REQUEST_TXS + 2, // The object's two members count too.
   refusal: `a request holds at most ${MAX_REQUEST_TXS} transactions`,
@@ -35,7 +36,7 @@ function framesOfJson(json: unknown): Frames {
 function bytesOf(tx: unknown, position: number, encoding: 'utf8' | 'base64'): Uint8Array {
   if (typeof tx !== 'string') throw new PawlError('invalid', `txs[${position}] must be a string`);
   if (encoding === 'utf8') {
-    if (tx.isWellFormed()) return toUtf8(tx);
+    if (!LONE_SURROGATE.test(tx)) return toUtf8(tx);
     throw new PawlError('invalid', `txs[${position}] holds a lone surrogate, which UTF-8 cannot encode`);
   }
   const bytes = parseBase64(tx);

@@ -1,4 +1,4 @@
-import { PawlError } from '@pawl/protocol';
+import { PawlError, printable } from '@pawl/protocol';
 import { MAX_JSON_DEPTH } from './limits';
 
 /** It drops a leading BOM. */
@@ -21,7 +21,7 @@ export function parseJson(bytes: Uint8Array, limit: ItemLimit): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new PawlError('invalid', `the body is not valid JSON: ${(error as Error).message.toWellFormed()}`);
+    throw new PawlError('invalid', `the body is not valid JSON: ${printable((error as Error).message)}`);
   }
 }
 

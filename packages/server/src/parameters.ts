@@ -56,7 +56,10 @@ export const hash = kind(HashSchema, '64 lowercase hex digits', (given) =>
   isHash(given) ? given : undefined,
 );
 
-export function countOr<Word extends string>(words: Word[], description: string): Parameter<number | Word> {
+export function countOr<const Word extends string>(
+  words: readonly Word[],
+  description: string,
+): Parameter<number | Word> {
   return kind<number | Word>(
     Schema.Union(CountSchema, Schema.Literal(...words)),
     `a whole number or ${words.join(' or ')}`,

@@ -16,7 +16,7 @@ function encode({ code, detail, status }: PawlError): { headers: OutgoingHttpHea
     'cache-control': 'no-store',
     'x-content-type-options': 'nosniff',
     ...(status === 401 && { 'www-authenticate': 'Bearer' }),
-    ...((status === 429 || status === 503) && { 'retry-after': RETRY_AFTER_SECONDS }),
+    ...((status === 429 || status === 503) && { 'retry-after': String(RETRY_AFTER_SECONDS) }),
   };
   return { headers, body };
 }

@@ -26,7 +26,7 @@ export interface Route<P extends ParameterSet = ParameterSet> {
   readonly body?: Content;
   /** The first type is the one sent, unless the handler sets another. Empty for 204. */
   readonly answer: Content;
-  /** For answers that can run to megabytes: they take turns, and are refused while too many lie unread. */
+  /** For a GET whose answer can run to megabytes: it waits its turn, and is refused while too many lie unread. */
   readonly large?: true;
   /** Returns a string, bytes or a `Readable` to send as it is, an object to send as JSON, or nothing. */
   handle(call: Call, parameters: ValuesOf<P>): unknown;

@@ -1,12 +1,15 @@
 import type { Submitted, WaitOptions } from '@pawl/node';
-import { DEFAULT_WAIT_MS, hasReached, type ItemError, type Placement, type TxState } from '@pawl/protocol';
+import { DEFAULT_WAIT_MS, hasReached, PawlError } from '@pawl/protocol';
+import type { ItemError, Placement, TxState } from '@pawl/protocol';
 import type { Call } from './call';
 
 /** Runs `wait` as one of `limits.waitingRequests`. The slot is taken first, so that a refusal changes nothing. */
 export async function asWaiter<T>(call: Call, wait: () => Promise<T>): Promise<T> {
   const slot = call.services.capacity.waitingRequests.take(call.chainName, 1);
   try {
-    return await wait();
+    const answer = await wait();
+    if (call.node.failure) throw new PawlError('unavailable', call.node.failure.message);
+    return answer;
   } finally {
     slot.release();
   }
