@@ -46,11 +46,12 @@ test('a deposit on anvil is paid once it is finalized there, and only once, acro
     DEPOSITED + ledgerId('ledger.test/main') + account + (250).toString(16).padStart(64, '0'),
   );
   await anvil.mine();
-  const { block, logIndex } = await eventually(async () => {
+  const [deposit] = await eventually(async () => {
     const { logs } = await followed.logs({ address: vault, topic: DEPOSITED });
     expect(logs).toHaveLength(1);
-    return logs[0]!;
+    return logs;
   });
+  const { block, logIndex } = deposit ?? {};
   const claim = (attempt: number) =>
     ledger.submit(JSON.stringify({ claim: { chain: 'l1', block, logIndex }, attempt }), { wait: 'executed' });
 

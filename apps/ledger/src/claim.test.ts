@@ -17,7 +17,7 @@ describe('a transfer to another ledger', () => {
   async function send(transfer = alice.transfer(toWest)) {
     const east = await start('east', ['west']);
     const receipt = await east.submit(transfer);
-    return { east, receipt, log: receipt.logs[0]! };
+    return { east, receipt, log: receipt.logs[0] ?? { topic: 'none', data: null } };
   }
 
   test('leaves one ledger and is paid once on the other', async () => {

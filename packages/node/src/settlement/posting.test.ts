@@ -108,8 +108,8 @@ test('a post that is passed over for long is priced again, and counts if the old
   proxy.answer = ({ method }, forward) =>
     method === 'eth_sendRawTransaction' ? { result: '0x' } : forward();
   await seal();
-  const older = await eventually(() => calls('eth_sendRawTransaction')[0]!.params[0]);
-  const { tip } = state().posts[0]!.attempt;
+  await eventually(() => expect(calls('eth_sendRawTransaction')).not.toEqual([]));
+  const { raw: older, tip } = state().posts[0]?.attempt ?? {};
   await anvil.mine(3);
   skip(30_000);
   await eventually(() => expect(Number(state().posts[0]?.attempt.tip)).toBeGreaterThan(Number(tip) * 1.1));

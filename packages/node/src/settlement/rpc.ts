@@ -26,6 +26,11 @@ export class RpcError extends Error {
   }
 }
 
+interface Answer {
+  readonly result?: unknown;
+  readonly error?: { readonly code?: number; readonly message?: unknown };
+}
+
 /** A `signal` here takes the place of the caller's own. */
 export type Call = <T, Wire>(
   method: string,
@@ -45,7 +50,7 @@ export function rpcCaller(url: string, ownSignal?: AbortSignal): Call {
     };
     // Calls listen to it only while they last, but there may be more of them than Node's warning allows.
     if (signal) setMaxListeners(0, signal);
-    const { result, error } = await client
+    const response = await client
       .request({ body: { method, params }, fetchOptions: { signal } })
       .catch((thrown: unknown) => {
         if (thrown instanceof RpcRequestError) throw failure(thrown.details, thrown.code, thrown.status);
@@ -55,6 +60,7 @@ export function rpcCaller(url: string, ownSignal?: AbortSignal): Call {
           thrown instanceof HttpRequestError ? thrown.status : undefined,
         );
       });
+    const { result, error } = response as Answer;
     if (error) throw failure(String(error.message), error.code);
     const decoded = Schema.decodeUnknownOption(answer)(result);
     if (decoded._tag === 'None') throw failure('the answer is malformed');
