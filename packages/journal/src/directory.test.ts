@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchDirectory } from '../../../test/support/cleanup';
-import { DamageError, Journal, openDirectory } from './index';
+import { DamageError, Journal, openDirectory, writeFormat } from './index';
 
 async function directoryWithRecords() {
   const path = scratchDirectory();
@@ -54,7 +54,7 @@ test('a directory that holds something else is left alone', async () => {
 
 test('a newer format asks for an upgrade', async () => {
   const { path } = await directoryWithRecords();
-  writeFileSync(join(path, 'FORMAT'), 'pawl data 2\n');
+  await writeFormat(join(path, 'FORMAT'), 2);
   await expect(openDirectory(path, 'write')).rejects.toThrow(/format 2.*Upgrade/);
 });
 

@@ -1,60 +1,94 @@
-import { mkdir, open, readdir, readFile, realpath, rename, type FileHandle } from 'node:fs/promises';
+import { mkdir, open, readdir, realpath, rename, type FileHandle } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
 import { filesIn } from './archive/files';
 import { DamageError, DirectoryError, rootMessage } from './errors';
-import { syncDirectory, unlessMissing, writeFileDurably } from './files';
+import { syncDirectory, unlessMissing } from './files';
+import { readFormat, writeFormat } from './format';
 import { openHighWater, readHighWater, resetHighWater } from './high-water';
 import type { Storage } from './journal';
+import { Layout } from './layout';
 import { openRocksStore, suspects } from './rocks-store';
+import { withSnapshot } from './scratch';
 import { lastOffsetOf, readStreams } from './streams';
 import type { Store } from './store';
 
-export const FORMAT_VERSION = 1;
-
-export const Layout = {
-  format: 'FORMAT',
-  /** Written first and renamed to `format` last, so that a crash during the first start is told from damage. */
-  creating: 'FORMAT.creating',
-  lock: 'lock',
-  highWater: 'high-water',
-  store: 'journal',
-  archive: 'archive',
-} as const;
-
-const FORMAT_LINE = `pawl data ${FORMAT_VERSION}\n`;
+/** What may lie in a directory that still counts as empty. */
 const HARMLESS = [Layout.lock, `${Layout.creating}.tmp`, 'lost+found', '.DS_Store'];
+
+const TO_FINISH = {
+  [Layout.restoring]: 'Run `pawl restore` into it again',
+  [Layout.repairing]: 'Run `pawl replay --repair` on it again',
+  [Layout.rebuilding]: 'Run `pawl replay --rebuild` on it again',
+};
+
+type Mode = 'write' | 'read';
 
 /** An open data directory. It stays locked until `close`. */
 export interface Directory extends Storage {
   readonly path: string;
 }
 
+/** A directory that no other process writes, and that none reads if it is locked to write. */
+export interface LockedDirectory {
+  readonly path: string;
+  unlock(): Promise<void>;
+}
+
 /** Opens a data directory, or makes one where there is nothing. With `read`, no file changes. */
-export async function openDirectory(given: string, mode: 'write' | 'read'): Promise<Directory> {
-  const path = await locate(given, mode);
-  await refuseForeign(path, mode);
-  const lock = await takeLock(path, mode);
+export async function openDirectory(given: string, mode: Mode): Promise<Directory> {
+  const { path, unlock } = await lockDirectory(given, mode, { create: mode === 'write' });
   try {
-    if (!(await readdir(path)).includes(Layout.format)) await create(path);
-    await checkFormat(path);
-    const store = await openCheckedStore(path, mode);
-    const highWater = mode === 'write' ? await openHighWater(join(path, Layout.highWater)) : null;
-    const close = async (): Promise<void> => {
-      await store.close();
-      await highWater?.close();
-      await lock?.close();
-    };
-    return { path, store, files: filesIn(join(path, Layout.archive)), highWater, close };
+    const storage = await openStorage(path, mode);
+    return { ...storage, path, close: () => storage.close().finally(unlock) };
   } catch (error) {
-    await lock?.close();
+    await unlock();
     throw error;
   }
 }
 
-async function locate(given: string, mode: 'write' | 'read'): Promise<string> {
+/** Refuses a directory that holds something else, and one that holds nothing unless it may `create`. */
+export async function lockDirectory(given: string, mode: Mode, { create = false } = {}): Promise<LockedDirectory> {
+  const path = await locate(given, create);
+  const names = await contentsOf(path);
+  const isOurs = [Layout.format, Layout.highWater, Layout.restoring, Layout.repairing].some((name) => names.includes(name));
+  const isNew = names.length === 0 || names.includes(Layout.creating);
+  if (isNew && !create && !names.includes(Layout.format)) throw new DirectoryError(`${path} holds no Pawl data yet.`);
+  if (!isOurs && !isNew) {
+    throw new DirectoryError(
+      `${path} is not a Pawl data directory: it holds ${JSON.stringify(names[0])}. Choose an empty or new directory.`,
+    );
+  }
+  const lock = await takeLock(path, mode);
+  return { path, unlock: async () => lock?.close() };
+}
+
+/** The names in a directory, but for those that mean nothing. */
+export async function contentsOf(path: string): Promise<string[]> {
+  return (await readdir(path)).filter((name) => !HARMLESS.includes(name));
+}
+
+/** Opens a directory that the caller has locked. An interrupted task is refused, unless the caller is `finishing` it. */
+export async function openStorage(path: string, mode: Mode, finishing?: keyof typeof TO_FINISH): Promise<Storage> {
+  const names = await contentsOf(path);
+  for (const [mark, remedy] of Object.entries(TO_FINISH)) {
+    if (names.includes(mark) && mark !== finishing)
+      throw new DamageError(`${join(path, mark)} shows that ${mark} this directory was interrupted`, remedy);
+  }
+  if (!names.includes(Layout.format) && (names.length === 0 || names.includes(Layout.creating))) await create(path);
+  await readFormat(join(path, Layout.format));
+  const store = await openCheckedStore(path, mode);
+  const highWater = mode === 'write' ? await openHighWater(join(path, Layout.highWater)) : null;
+  const close = async (): Promise<void> => {
+    await store.close();
+    await highWater?.close();
+  };
+  return { store, files: filesIn(join(path, Layout.archive)), highWater, close };
+}
+
+async function locate(given: string, create: boolean): Promise<string> {
   try {
-    if (mode === 'write') await mkdir(given, { recursive: true, mode: 0o700 });
+    if (create) await mkdir(given, { recursive: true, mode: 0o700 });
     await readdir(given);
     return await realpath(given);
   } catch (error) {
@@ -62,22 +96,8 @@ async function locate(given: string, mode: 'write' | 'read'): Promise<string> {
   }
 }
 
-async function refuseForeign(path: string, mode: 'write' | 'read'): Promise<void> {
-  const names = (await readdir(path)).filter((name) => !HARMLESS.includes(name));
-  if (names.includes(Layout.format)) return;
-  if (names.length === 0 || names.includes(Layout.creating)) {
-    if (mode === 'read') throw new DirectoryError(`${path} holds no Pawl data yet.`);
-  } else if (names.includes(Layout.highWater)) {
-    throw new DamageError(`${join(path, Layout.format)} is missing`);
-  } else {
-    throw new DirectoryError(
-      `${path} is not a Pawl data directory: it holds ${JSON.stringify(names[0])}. Choose an empty or new directory.`,
-    );
-  }
-}
-
 /** The kernel drops the lock when its process dies, so a crash leaves nothing stale. Readers share it. */
-async function takeLock(path: string, mode: 'write' | 'read'): Promise<FileHandle | null> {
+async function takeLock(path: string, mode: Mode): Promise<FileHandle | null> {
   const file = await unlessMissing(open(join(path, Layout.lock), mode === 'write' ? 'a' : 'r'));
   if (file === null || tryLock(file.fd, { shared: mode === 'read' })) return file;
   await file.close();
@@ -85,7 +105,7 @@ async function takeLock(path: string, mode: 'write' | 'read'): Promise<FileHandl
 }
 
 async function create(path: string): Promise<void> {
-  await writeFileDurably(join(path, Layout.creating), FORMAT_LINE);
+  await writeFormat(join(path, Layout.creating));
   await (await openRocksStore(join(path, Layout.store), 'create')).close();
   await resetHighWater(join(path, Layout.highWater), 0);
   await rename(join(path, Layout.creating), join(path, Layout.format));
@@ -93,25 +113,13 @@ async function create(path: string): Promise<void> {
   await syncDirectory(dirname(path));
 }
 
-async function checkFormat(path: string): Promise<void> {
-  const file = join(path, Layout.format);
-  const line = await readFile(file, 'utf8');
-  if (line === FORMAT_LINE) return;
-  const version = Number(/^pawl data (\d+)\n$/.exec(line)?.[1]);
-  if (!(version > FORMAT_VERSION)) throw new DamageError(`${file} does not name a format version`);
-  throw new DirectoryError(
-    `${file} says format ${version}, and this Pawl reads up to ${FORMAT_VERSION}. Upgrade Pawl.`,
-  );
-}
-
 /** Looks read-only first: opening to write discards a torn log, which may be the evidence that a repair needs. */
-async function openCheckedStore(path: string, mode: 'write' | 'read'): Promise<Store> {
+async function openCheckedStore(path: string, mode: Mode): Promise<Store> {
   const storePath = join(path, Layout.store);
   const acknowledged = await readHighWater(join(path, Layout.highWater));
   const store = await openRocksStore(storePath, 'read');
-  const snapshot = store.snapshot();
   try {
-    const last = lastOffsetOf(await readStreams(snapshot).finally(() => snapshot.release()));
+    const last = lastOffsetOf(await withSnapshot(store, readStreams));
     if (last < acknowledged) {
       throw new DamageError(
         `${storePath} ends at offset ${last}, but ${Layout.highWater} shows that ${acknowledged} was acknowledged: ` +

@@ -1,13 +1,24 @@
-export type { Files, FileWriter } from './archive/files';
-export { archiveWrites, segmentName, type OffsetRange, type Segment } from './archive/segment';
-export { FORMAT_VERSION, openDirectory, type Directory } from './directory';
+export { filesIn, type Files, type FileWriter } from './archive/files';
+export { archiveWrites, lossMarkName, parseSegmentName, segmentName } from './archive/segment';
+export type { OffsetRange, Segment } from './archive/segment';
+export { openDirectory, type Directory } from './directory';
 export { CommitError, DamageError, DirectoryError, rootMessage, SegmentError } from './errors';
-export { unlessMissing, writeFileDurably } from './files';
+export { syncDirectory, unlessMissing, writeFileDurably } from './files';
+export { FORMAT_VERSION } from './format';
 export type { HighWater } from './high-water';
 export { Journal, type Append, type CommitReport, type JournalOptions, type Storage } from './journal';
-export { NUMBER_BYTES, pack, readNumber, Space, under, writeNumber, type KeyPart } from './keys';
+export { eventKey, NUMBER_BYTES, pack, readNumber, Space, under, writeNumber, type KeyPart } from './keys';
 export type { JournalRecord } from './record';
-export { forEachPut } from './store';
 export type { Entry, KeyRange, Reader, ScanOptions, Store, StoreSnapshot, Write } from './store';
 export type { Streams, StreamTotals } from './streams';
 export type { View } from './view';
+
+// What the recovery tools need beyond a journal that opens.
+export { exportBackup, importBackup, verifyBackup, type BackupSummary } from './backup';
+export { contentsOf, lockDirectory, openStorage } from './directory';
+export { readFormat, writeFormat } from './format';
+export { openHighWater, readHighWater, resetHighWater } from './high-water';
+export { Layout } from './layout';
+export { openRocksStore } from './rocks-store';
+export { copyStorePrefix, lastWholeOffset, salvageRecords, unlessDamaged } from './salvage';
+export { withScratchStore, withSnapshot } from './scratch';

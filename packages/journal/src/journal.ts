@@ -61,6 +61,7 @@ export class Journal {
   private draining: Promise<void> | null = null;
   private failure: Error | null = null;
   private closed = false;
+  private readonly chores = new Set<Promise<unknown>>();
   private readonly failureListeners = new Set<(error: Error) => void>();
 
   private constructor(
@@ -156,14 +157,15 @@ export class Journal {
    */
   async writeSegment(stream: string, range: OffsetRange | Segment): Promise<Segment> {
     if (range.last > this.low) await this.settled();
-    return this.read((view) => view.archive.write(stream, range, recordsIn(view, stream, range)));
+    const records = (view: View): AsyncIterable<JournalRecord> => this.recordsIn(view, stream, range);
+    return this.chore((view) => view.archive.write(stream, range, records(view)));
   }
 
   /** Gives the disk back the room of a stream's archived records, up to offset `last`. */
   async reclaim(stream: string, last: number): Promise<void> {
     await this.settled();
-    if (this.closed) return;
-    await this.storage.store.compact({ start: eventKey(stream, 0), end: eventKey(stream, last + 1) });
+    const range = { start: eventKey(stream, 0), end: eventKey(stream, last + 1) };
+    await this.chore(() => this.storage.store.compact(range));
   }
 
   /** Returns the function that stops listening. */
@@ -184,8 +186,24 @@ export class Journal {
     if (this.closed) return;
     this.closed = true;
     await this.draining;
+    await Promise.allSettled(this.chores);
     release(this.lease);
     await this.storage.close();
+  }
+
+  /** A read that changes files, so `close` must not give up the directory before it ends. */
+  private chore<T>(work: (view: View) => Promise<T>): Promise<T> {
+    const running = this.read(work);
+    this.chores.add(running);
+    return running.finally(() => this.chores.delete(running));
+  }
+
+  private async *recordsIn(view: View, stream: string, range: OffsetRange): AsyncGenerator<JournalRecord, void> {
+    for await (const record of view.scanStream(stream, range.first - 1)) {
+      if (this.closed) throw new Error('The journal is closed');
+      if (record.offset > range.last) return;
+      yield record;
+    }
   }
 
   private async drain(): Promise<void> {
@@ -235,17 +253,6 @@ export class Journal {
     } catch (error) {
       throw new CommitError(error);
     }
-  }
-}
-
-async function* recordsIn(
-  view: View,
-  stream: string,
-  range: OffsetRange,
-): AsyncGenerator<JournalRecord, void> {
-  for await (const record of view.scanStream(stream, range.first - 1)) {
-    if (record.offset > range.last) return;
-    yield record;
   }
 }
 

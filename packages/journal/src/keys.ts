@@ -3,13 +3,16 @@ import type { KeyRange } from './store';
 /** A number takes 8 big-endian bytes, a name its UTF-8 and a zero byte, and bytes stand as they are. */
 export type KeyPart = number | string | Uint8Array;
 
-/** The first byte of every key. Part of the disk format. */
+/**
+ * The first byte of every key. Part of the disk format. Events come first: below them, a key that every commit
+ * writes would make each compaction rewrite them all.
+ */
 export const Space = {
-  /** RocksDB's own: see `CommitChain`. */
-  commits: Uint8Array.of(0x00),
-  streams: Uint8Array.of(0x01),
-  events: Uint8Array.of(0x02),
+  events: Uint8Array.of(0x01),
+  streams: Uint8Array.of(0x02),
   segments: Uint8Array.of(0x03),
+  /** The store's own: see `CommitChain`. */
+  commits: Uint8Array.of(0x04),
   snapshots: Uint8Array.of(0x10),
   projections: Uint8Array.of(0x11),
   idIndex: Uint8Array.of(0x12),

@@ -35,8 +35,7 @@ declare module 'rocksdb-native' {
     static readonly constants: {
       walRecoveryMode: {
         TOLERATE_CORRUPTED_TAIL_RECORDS: number;
-        POINT_IN_TIME: number;
-        SKIP_ANY_CORRUPTED_RECORDS: number;
+        POINT_IN_TIME: number
       };
     };
     constructor(path: string, options?: Options);

@@ -4,7 +4,7 @@ import { readdir } from 'node:fs/promises';
 import RocksDB from 'rocksdb-native';
 import { CommitChain } from './commit-chain';
 import { DamageError, rootMessage } from './errors';
-import { forEachPut, type Entry, type Store, type StoreSnapshot, type Write } from './store';
+import type { Entry, Store, StoreSnapshot, Write } from './store';
 import { WalSyncer } from './wal-syncer';
 
 const DEFAULT_READ_AHEAD = 16;
@@ -18,8 +18,10 @@ const MODES = {
   read: { readOnly: true, walRecoveryMode: walRecoveryMode.TOLERATE_CORRUPTED_TAIL_RECORDS },
   /** Drops the log from its first damaged commit on. For a copy. */
   cut: { walRecoveryMode: walRecoveryMode.POINT_IN_TIME },
-  /** Shows whatever can be read, with holes. */
-  salvage: { readOnly: true, walRecoveryMode: walRecoveryMode.SKIP_ANY_CORRUPTED_RECORDS },
+  /** Shows what `cut` would leave. */
+  prefix: { readOnly: true, walRecoveryMode: walRecoveryMode.POINT_IN_TIME },
+  /** One table file of another store. */
+  lone: { readOnly: true },
   /** Never synced. */
   scratch: { createIfMissing: true },
 };
@@ -35,7 +37,7 @@ export async function openRocksStore(path: string, mode: keyof typeof MODES): Pr
   await db.ready().catch(async (error: unknown) => {
     throw await explainOpening(error, path);
   });
-  const durable = mode !== 'salvage' && mode !== 'scratch';
+  const durable = mode !== 'lone' && mode !== 'scratch';
   const wal = durable ? new WalSyncer(path, async () => (await db.currentWalFile()).number) : null;
   const chain = durable ? await readChain(db, path) : null;
 
@@ -68,11 +70,9 @@ async function readChain(db: RocksDB, path: string): Promise<CommitChain> {
 }
 
 function write(db: RocksDB, writes: readonly Write[]): Promise<void> {
-  const capacity = writes.reduce((sum, each) => sum + (each.kind === 'putMany' ? each.count : 1), 1);
-  const batch = db.write({ capacity, autoDestroy: true });
+  const batch = db.write({ capacity: writes.length + 1, autoDestroy: true });
   for (const each of writes) {
     if (each.kind === 'put') batch.tryPut(each.key, each.value);
-    else if (each.kind === 'putMany') forEachPut(each, (key, value) => batch.tryPut(key, value));
     else if (each.kind === 'delete') batch.tryDelete(each.key);
     else batch.tryDeleteRange(each.start, each.end);
   }

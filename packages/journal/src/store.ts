@@ -19,17 +19,7 @@ export interface ScanOptions {
 export type Write =
   | { readonly kind: 'put'; readonly key: Uint8Array; readonly value: Uint8Array }
   | { readonly kind: 'delete'; readonly key: Uint8Array }
-  | ({ readonly kind: 'deleteRange' } & KeyRange)
-  /**
-   * `count` puts, their keys of one width and their values of another, each packed end to end.
-   * It is for a table whose keys are all written this way, once, and never deleted.
-   */
-  | {
-      readonly kind: 'putMany';
-      readonly count: number;
-      readonly keys: Uint8Array;
-      readonly values: Uint8Array;
-    };
+  | ({ readonly kind: 'deleteRange' } & KeyRange);
 
 export interface Reader {
   getMany(keys: readonly Uint8Array[]): Promise<(Buffer | null)[]>;
@@ -52,20 +42,4 @@ export interface Store {
   /** Frees the room of what was deleted in the range. It changes no answer, and may overlap a commit. */
   compact(range: KeyRange): Promise<void>;
   close(): Promise<void>;
-}
-
-/** Calls back with each key and value of a `putMany`, as views of its buffers. */
-export function forEachPut(
-  { count, keys, values }: Extract<Write, { kind: 'putMany' }>,
-  put: (key: Uint8Array, value: Uint8Array) => void,
-): void {
-  const [keyBytes, valueBytes] = [keys.length / count, values.length / count];
-  const { buffer: keyBuffer, byteOffset: keysAt } = keys;
-  const { buffer: valueBuffer, byteOffset: valuesAt } = values;
-  for (let i = 0; i < count; i++) {
-    put(
-      new Uint8Array(keyBuffer, keysAt + i * keyBytes, keyBytes),
-      new Uint8Array(valueBuffer, valuesAt + i * valueBytes, valueBytes),
-    );
-  }
 }

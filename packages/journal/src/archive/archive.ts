@@ -8,6 +8,7 @@ import { RecordDigest, SegmentFile, writeSegmentFile, type Frame } from './segme
 const CACHED = { indexedFrames: 32_768, frameBytes: 16 * 1024 * 1024 };
 /** Roughly what a cached record holds besides its payload. */
 const RECORD_OVERHEAD_BYTES = 200;
+const COPY_BYTES = 1024 * 1024;
 
 /** What is wrong with a segment, and which of its offsets cannot be read. */
 export interface SegmentFault {
@@ -88,8 +89,9 @@ export class Archive {
     }
   }
 
-  /** The file as it is, a checked piece at a time. */
+  /** The file as it is, a piece at a time: each checked, unless its damage was accepted. */
   async *bytes(stream: string, segment: Segment): AsyncGenerator<Buffer, void> {
+    if (await this.isGivenUp(stream, segment)) return yield* this.uncheckedBytes(segmentName(stream, segment));
     try {
       yield* (await this.open(stream, segment)).bytes();
     } catch (error) {
@@ -117,6 +119,14 @@ export class Archive {
       for (const frame of file?.index.frames ?? [])
         await file?.records(frame).catch(() => unreadable.push(frame));
       return { error, unreadable: unreadable.length > 0 ? unreadable : [segment] };
+    }
+  }
+
+  private async *uncheckedBytes(name: string): AsyncGenerator<Buffer, void> {
+    for (let at = 0; ; at += COPY_BYTES) {
+      const piece = await this.files.read(name, at, COPY_BYTES);
+      if (!piece?.length) return;
+      yield piece;
     }
   }
 

@@ -23,6 +23,12 @@ export function segmentName(stream: string, { first, last }: OffsetRange): strin
   return `${encodeURIComponent(stream)}.${digits(first)}-${digits(last)}.seg`;
 }
 
+/** Null unless `segmentName` could have made it. */
+export function parseSegmentName(name: string): OffsetRange | null {
+  const match = /^[\w%.!~*'()-]{1,200}\.(\d{16})-(\d{16})\.seg$/.exec(name);
+  return match && { first: Number(match[1]), last: Number(match[2]) };
+}
+
 /** An empty file of this name records that an operator accepted the loss of what the segment cannot give. */
 export function lossMarkName(stream: string, range: OffsetRange): string {
   return `${segmentName(stream, range)}.lost`;

@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { checkDirectory, loadConfig, parseConfig, readEvents, readStates, rebuildDirectory } from '@pawl/node';
+import { reexecute, repairDirectory, type OnProgress, type ReexecuteReport } from '@pawl/node';
+import { EXIT_FAILED, UsageError } from '../failure';
+import { printJson, printLine } from '../output';
+import { startProgress } from '../progress';
+import type { ReplayFlags } from './replay';
+import { printCheck, printEvent, printReexecution, printRepair } from './replay.report';
+
+const DEFAULT_CONFIG = 'pawl.yaml';
+
+/** The modes that each flag means something in. */
+const BELONGS_TO: Partial<Record<keyof ReplayFlags, readonly (keyof ReplayFlags)[]>> = {
+  from: ['events'],
+  actor: ['events'],
+  type: ['events'],
+  chain: ['events', 'reexecute'],
+  config: ['reexecute'],
+  app: ['reexecute'],
+  acceptLoss: ['repair'],
+};
+
+export async function replay(flags: ReplayFlags): Promise<void> {
+  refuseStrayFlags(flags);
+  const ok = await run(flags);
+  if (!ok) process.exitCode = EXIT_FAILED;
+}
+
+async function run(flags: ReplayFlags): Promise<boolean> {
+  const { data, json, until } = flags;
+  if (flags.events) {
+    await readEvents(data, flags, async (entry) => {
+      printEvent(entry, json);
+      if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+    });
+  } else if (flags.rebuild) {
+    const offset = await withProgress((onProgress) => rebuildDirectory(data, onProgress));
+    if (json) printJson({ ok: true, offset });
+    else printLine(`Rebuilt all projections and snapshots from ${offset} events.`);
+  } else if (flags.repair) {
+    const report = await withProgress((onProgress) => repairDirectory(data, { acceptLoss: flags.acceptLoss, onProgress }));
+    const ok = report.outcome !== 'refused';
+    if (json) printJson({ ok, ...report });
+    else printRepair(report);
+    return ok;
+  } else if (flags.reexecute) {
+    return reexecuteApps(flags);
+  } else if (until !== undefined) {
+    const actors = await readStates(data, until);
+    if (json) printJson({ ok: true, offset: until, actors });
+    else JSON.stringify({ offset: until, ...actors }, null, 2).split('\n').forEach(printLine);
+  } else {
+    const report = await withProgress((onProgress) => checkDirectory(data, onProgress));
+    (json ? printJson : printCheck)(report);
+    return report.ok;
+  }
+  return true;
+}
+
+async function reexecuteApps(flags: ReplayFlags): Promise<boolean> {
+  const chains: Record<string, ReexecuteReport> = {};
+  for (const options of await appsOf(flags)) {
+    const report = await withProgress((onProgress) => reexecute(flags.data, { ...options, onProgress }));
+    chains[options.chain] = report;
+    if (!flags.json) printReexecution(options.chain, report);
+  }
+  const ok = Object.values(chains).every((report) => report.ok);
+  if (flags.json) printJson({ ok, chains });
+  return ok;
+}
+
+async function appsOf({ app, chain, config: given }: ReplayFlags): Promise<{ chain: string; app: string; txTimeoutMs: number }[]> {
+  const file = given ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
+  const { chains } = file === undefined ? parseConfig({}) : await loadConfig(file);
+  const names = Object.keys(chains);
+  const only = chain ?? (app === undefined ? undefined : names.length === 1 ? names[0] : 'main');
+  const apps = (only === undefined ? names : [only]).flatMap((name) => {
+    const path = app === undefined ? chains[name]?.app : resolve(app);
+    return path ? [{ chain: name, app: path, txTimeoutMs: chains[name]?.block.txTimeoutMs ?? 0 }] : [];
+  });
+  if (apps.length === 0) throw new UsageError('--reexecute needs an app: pass --app, or a --config that names one');
+  return apps;
+}
+
+function refuseStrayFlags(flags: ReplayFlags): void {
+  const spell = (name: string): string => `--${name.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)}`;
+  for (const [name, modes] of Object.entries(BELONGS_TO)) {
+    if (name in flags && !modes.some((mode) => flags[mode]))
+      throw new UsageError(`${spell(name)} goes with ${modes.map(spell).join(' or ')}`);
+  }
+  if (flags.until !== undefined && (flags.rebuild || flags.repair || flags.reexecute))
+    throw new UsageError('--until goes alone, or with --events');
+}
+
+export async function withProgress<T>(task: (onProgress: OnProgress) => Promise<T>): Promise<T> {
+  const progress = await startProgress();
+  return task((done, total, label) => progress.update(done, total, label)).finally(() => progress.stop());
+}

@@ -1,0 +1,123 @@
+import { record, task, type Durable, type OffsetRange, type Segment } from '@pawl/runtime';
+import { assign, setup } from 'xstate';
+import { SegmentArchived } from './events';
+import type { PrunerState } from './model';
+import { planSegment, type Plan, type StoredEvent } from './plan';
+
+export interface PrunerPorts {
+  readonly keepBytes: number;
+  readonly segmentBytes: number;
+  /** The size of all durable events of the stream, archived or not. */
+  streamBytes(): number;
+  readEventsAfter<T>(offset: number, use: (events: AsyncIterable<StoredEvent>) => Promise<T>): Promise<T>;
+  /** Whether the plan's events are finalized, and every actor is done with them. */
+  isSpent(plan: Plan): boolean;
+  /** Resolves once a restart would read no event up to this offset. */
+  snapshotPast(offset: number): Promise<void>;
+  /** Resolves once the file is durable. */
+  writeSegment(range: OffsetRange): Promise<Segment>;
+  /** Has the store give back the room of what is archived, up to this offset. */
+  reclaim(offset: number): Promise<void>;
+}
+
+export type PrunerMessage = { readonly type: 'progressed' };
+
+type Input = Durable<PrunerState, SegmentArchived, PrunerPorts>;
+
+interface Context extends Input {
+  readonly plan: Plan | null;
+  /** `state.bytes` when the store was last compacted. */
+  readonly reclaimedBytes: number;
+  readonly trouble: string | null;
+}
+
+/** A compaction also rewrites what lies beside the deleted events, so it waits for this much, or for a lull. */
+const RECLAIM = { bytes: 32 * 1024 * 1024, lullMs: 1000 };
+const RETRY_MS = 5000;
+
+const spareBytes = ({ state, ports }: Context): number => ports.streamBytes() - state.bytes - ports.keepBytes;
+
+async function archive({ plan, ports }: Context): Promise<SegmentArchived> {
+  if (!plan) throw new Error('no segment is planned');
+  await ports.snapshotPast(plan.last);
+  return SegmentArchived.make({ ...(await ports.writeSegment(plan)), archivedTo: plan.txs });
+}
+
+const onError = {
+  target: '#pruner.stalled',
+  actions: { type: 'noteTrouble', params: ({ event }: { event: { error: unknown } }) => event.error },
+} as const;
+
+/** Moves the oldest events of one stream to segment files, once nobody can need them in a hurry. */
+export const prunerMachine = setup({
+  types: {} as { input: Input; context: Context; events: PrunerMessage },
+  actors: {
+    plan: task(({ state, ports }: Context) => ports.readEventsAfter(state.last, (events) => planSegment(state, events, ports.segmentBytes))),
+    archive: task(archive),
+    reclaim: task(({ state, ports }: Context) => ports.reclaim(state.last)),
+  },
+  guards: {
+    planDue: ({ context }) => !context.plan && spareBytes(context) >= context.ports.segmentBytes,
+    planRipe: ({ context }) =>
+      context.plan !== null && spareBytes(context) >= context.plan.bytes && context.ports.isSpent(context.plan),
+    anyToReclaim: ({ context }) => context.state.bytes > context.reclaimedBytes,
+    muchToReclaim: ({ context }) => context.state.bytes - context.reclaimedBytes >= RECLAIM.bytes,
+  },
+  actions: {
+    noteTrouble: assign({ trouble: (_, error: unknown) => `cannot archive: ${(error as Error).message}` }),
+  },
+}).createMachine({
+  id: 'pruner',
+  context: ({ input }) => ({ ...input, plan: null, reclaimedBytes: input.state.bytes, trouble: null }),
+  on: { progressed: {} },
+  initial: 'idle',
+  states: {
+    idle: {
+      always: [
+        { guard: 'muchToReclaim', target: 'reclaiming' },
+        { guard: 'planRipe', target: 'archiving' },
+        { guard: 'planDue', target: 'planning' },
+      ],
+      after: { [RECLAIM.lullMs]: { guard: 'anyToReclaim', target: 'reclaiming' } },
+    },
+    planning: {
+      tags: 'busy',
+      invoke: {
+        src: 'plan',
+        input: ({ context }) => context,
+        onDone: [
+          { guard: ({ event }) => event.output === null, target: 'short' },
+          { target: 'idle', actions: assign({ plan: ({ event }) => event.output }) },
+        ],
+        onError,
+      },
+    },
+    /** The pruner's own events made it look as if there were enough. */
+    short: {
+      on: { progressed: 'idle' },
+      after: { [RECLAIM.lullMs]: { guard: 'anyToReclaim', target: 'reclaiming' } },
+    },
+    archiving: {
+      tags: 'busy',
+      invoke: {
+        src: 'archive',
+        input: ({ context }) => context,
+        onDone: {
+          target: 'idle',
+          actions: [record(({ event }) => ({ events: [event.output] })), assign({ plan: null, trouble: null })],
+        },
+        onError,
+      },
+    },
+    reclaiming: {
+      tags: 'busy',
+      invoke: {
+        src: 'reclaim',
+        input: ({ context }) => context,
+        onDone: { target: 'idle', actions: assign({ reclaimedBytes: ({ context }) => context.state.bytes, trouble: null }) },
+        onError,
+      },
+    },
+    stalled: { after: { [RETRY_MS]: 'idle' } },
+  },
+});

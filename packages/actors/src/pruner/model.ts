@@ -1,0 +1,26 @@
+import * as Schema from '@effect/schema/Schema';
+import { CountSchema } from '@pawl/protocol';
+import { archiveWrites, defineModel } from '@pawl/runtime';
+import { SegmentArchived } from './events';
+
+const PrunerState = Schema.Struct({
+  /** The last offset that is archived. */
+  last: CountSchema,
+  /** The size of all archived payloads. */
+  bytes: CountSchema,
+  archivedTo: CountSchema,
+});
+export type PrunerState = typeof PrunerState.Type;
+
+export const pruner = defineModel<PrunerState, SegmentArchived>({
+  kind: 'pruner',
+  events: SegmentArchived,
+  state: PrunerState,
+  initial: { last: 0, bytes: 0, archivedTo: 0 },
+  evolve(state, { first, last, bytes, archivedTo }) {
+    if (first <= state.last || last < first)
+      throw new Error(`a segment from offset ${first} does not follow one that ends at ${state.last}`);
+    return { last, bytes: state.bytes + bytes, archivedTo };
+  },
+  project: (event, { stream }) => archiveWrites(stream, event),
+});

@@ -1,0 +1,45 @@
+import type { Fact, OffsetRange } from '@pawl/runtime';
+import type { HeadTrackerEvent } from '../head-tracker';
+import type { TxsSequenced } from '../sequencer';
+import type { PrunerState } from './model';
+
+type BlockObserved = Extract<HeadTrackerEvent, { type: 'BlockObserved' }>;
+
+export interface StoredEvent {
+  readonly offset: number;
+  readonly bytes: number;
+  readonly event: Fact;
+}
+
+/** The next segment, and how far its chain must have come before it may be archived. */
+export interface Plan extends OffsetRange {
+  readonly bytes: number;
+  /** Every transaction below this must be batched and finalized. Then so is every block with an event here. */
+  readonly txs: number;
+  /** On a followed chain, this block must be finalized. */
+  readonly block: number;
+}
+
+/**
+ * The oldest events that fill a segment, or null if there are too few. It depends on nothing but the events,
+ * so a file that a crash left unrecorded is written again under the same name.
+ */
+export async function planSegment(
+  { archivedTo }: PrunerState,
+  events: AsyncIterable<StoredEvent>,
+  segmentBytes: number,
+): Promise<Plan | null> {
+  const plan = { first: 0, last: 0, bytes: 0, txs: archivedTo, block: -1 };
+  let filled = 0;
+  for await (const { offset, bytes, event } of events) {
+    plan.first ||= offset;
+    plan.last = offset;
+    plan.bytes += bytes;
+    if (event.type === 'TxsSequenced') plan.txs = (event as TxsSequenced).end;
+    if (event.type === 'BlockObserved') plan.block = Math.max(plan.block, (event as BlockObserved).block.number);
+    // Its own events fill nothing, or small segments would beget each other for ever.
+    if (event.type !== 'SegmentArchived') filled += bytes;
+    if (filled >= segmentBytes) return plan;
+  }
+  return null;
+}

@@ -1,0 +1,54 @@
+import type { Write } from '../store';
+import { Cursor, maskedCrc } from './coding';
+
+const BLOCK_BYTES = 32 * 1024;
+/** A checksum, a length and a type. */
+const HEADER_BYTES = 7;
+const Fragment = { full: 1, first: 2, last: 4 };
+/** A sequence number and a count. */
+const BATCH_HEADER_BYTES = 12;
+const Operation = { delete: 0, put: 1, deleteRange: 15 };
+
+/** The writes of every commit in a write-ahead log that is whole, including those that follow damage. */
+export function* writesInLog(log: Buffer): Generator<Write, void> {
+  for (const batch of recordsIn(log)) {
+    const cursor = new Cursor(batch, BATCH_HEADER_BYTES);
+    while (cursor.at < batch.length) {
+      const operation = cursor.varint();
+      if (operation === Operation.put) yield { kind: 'put', key: cursor.take(), value: cursor.take() };
+      else if (operation === Operation.delete) yield { kind: 'delete', key: cursor.take() };
+      else if (operation === Operation.deleteRange)
+        yield { kind: 'deleteRange', start: cursor.take(), end: cursor.take() };
+      else throw new Error(`Pawl never writes RocksDB's operation ${operation}`);
+    }
+  }
+}
+
+function* recordsIn(log: Buffer): Generator<Buffer, void> {
+  let pieces: Buffer[] | null = null;
+  for (let start = 0; start < log.length; start += BLOCK_BYTES) {
+    const block = log.subarray(start, start + BLOCK_BYTES);
+    for (let at = 0, end = 0; at + HEADER_BYTES <= block.length; at = end) {
+      end = at + HEADER_BYTES + block.readUInt16LE(at + 4);
+      const typed = block.subarray(at + HEADER_BYTES - 1, end);
+      if (maskedCrc(typed) !== block.readUInt32LE(at)) {
+        pieces = null;
+        continue;
+      }
+      const type = typed[0];
+      if (type === Fragment.full || type === Fragment.first) pieces = [];
+      pieces?.push(typed.subarray(1));
+      if (type !== Fragment.full && type !== Fragment.last) continue;
+      if (pieces) yield Buffer.concat(pieces);
+      pieces = null;
+    }
+  }
+}
+
+/** A log of one record, which must fit a block. */
+export function logOf(record: Buffer): Buffer {
+  const log = Buffer.concat([Buffer.alloc(HEADER_BYTES - 1), Buffer.of(Fragment.full), record]);
+  log.writeUInt32LE(maskedCrc(log.subarray(HEADER_BYTES - 1)), 0);
+  log.writeUInt16LE(record.length, 4);
+  return log;
+}

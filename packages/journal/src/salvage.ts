@@ -1,0 +1,91 @@
+import { constants, cp, readdir, readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { filesIn } from './archive/files';
+import { parseSegmentName } from './archive/segment';
+import { SegmentFile } from './archive/segment-file';
+import { DamageError, SegmentError } from './errors';
+import { unlessMissing } from './files';
+import { NUMBER_BYTES, readNumber, Space, under } from './keys';
+import { Layout } from './layout';
+import type { JournalRecord } from './record';
+import { mountTable } from './rocks-files/lone-table';
+import { writesInLog } from './rocks-files/log-file';
+import { openRocksStore } from './rocks-store';
+import { withScratchDirectory, withSnapshot } from './scratch';
+import type { Reader } from './store';
+import { lastOffsetOf, readStreams } from './streams';
+
+type Keep = (record: JournalRecord) => Promise<void>;
+
+/** The last offset before the first damage in a directory's logs, or null if its store does not open even so. */
+export async function lastWholeOffset(data: string): Promise<number | null> {
+  const store = await unlessDamaged(openRocksStore(join(data, Layout.store), 'prefix'));
+  const streams = store && (await unlessDamaged(withSnapshot(store, readStreams)).finally(() => store.close()));
+  return streams && lastOffsetOf(streams);
+}
+
+/** Copies a store without the commits from the first damaged one on. False if RocksDB cannot open even that. */
+export async function copyStorePrefix(from: string, to: string): Promise<boolean> {
+  await rm(to, { recursive: true, force: true });
+  await unlessMissing(cp(from, to, { recursive: true, dereference: true, mode: constants.COPYFILE_FICLONE }));
+  const store = await unlessDamaged(openRocksStore(to, 'cut'));
+  await store?.close();
+  return store !== null;
+}
+
+/**
+ * Hands over every record above `after` whose checksum holds, in any order and perhaps twice. Each segment,
+ * table and log is read on its own: a record never changes, so nothing that ties the files together is needed.
+ */
+export async function salvageRecords(data: string, scratch: string, after: number, keep: Keep): Promise<void> {
+  const keepLater: Keep = (record) => (record.offset > after ? keep(record) : Promise.resolve());
+  const [archive, store] = [join(data, Layout.archive), join(data, Layout.store)];
+  for (const name of (await unlessMissing(readdir(archive))) ?? [])
+    if ((parseSegmentName(name)?.last ?? 0) > after) await salvageSegment(archive, name, keepLater);
+  for (const name of (await unlessMissing(readdir(store))) ?? []) {
+    if (name.endsWith('.sst')) await salvageTable(join(store, name), scratch, keepLater);
+    if (!name.endsWith('.log')) continue;
+    for (const write of writesInLog(await readFile(join(store, name))))
+      if (write.kind === 'put' && write.key[0] === Space.events[0]) await keepLater(recordOf(write));
+  }
+}
+
+async function salvageSegment(archive: string, name: string, keep: Keep): Promise<void> {
+  const file = await unlessDamaged(SegmentFile.open(filesIn(archive), name));
+  if (!file) return;
+  for (const frame of file.index.frames)
+    for (const record of (await unlessDamaged(file.records(frame))) ?? []) await keep(record);
+}
+
+function salvageTable(table: string, scratch: string, keep: Keep): Promise<void> {
+  return withScratchDirectory(scratch, async (directory) => {
+    await mountTable(table, directory);
+    const store = await unlessDamaged(openRocksStore(directory, 'lone'));
+    if (!store) return;
+    // A scan ends at a damaged block, so what lies behind one is read from the other end.
+    await withSnapshot(store, async (reader) => {
+      if (!(await unlessDamaged(scanEvents(reader, false, keep)))) await unlessDamaged(scanEvents(reader, true, keep));
+    }).finally(() => store.close());
+  });
+}
+
+async function scanEvents(reader: Reader, reverse: boolean, keep: Keep): Promise<true> {
+  for await (const entry of reader.scan(under(Space.events), { reverse, readAhead: 1 })) await keep(recordOf(entry));
+  return true;
+}
+
+function recordOf(entry: { readonly key: Uint8Array; readonly value: Uint8Array }): JournalRecord {
+  const key = Buffer.from(entry.key);
+  const stream = key.toString('utf8', Space.events.length, key.length - NUMBER_BYTES - 1);
+  return { offset: readNumber(key), stream, payload: Buffer.from(entry.value) };
+}
+
+/** Null in place of the error for data that is not what was written. */
+export async function unlessDamaged<T>(operation: Promise<T>): Promise<T | null> {
+  try {
+    return await operation;
+  } catch (error) {
+    if (error instanceof DamageError || error instanceof SegmentError) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,23 @@
+import { PassThrough, type Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { exportBackup, rootMessage } from '@pawl/journal';
+import { PawlError } from '@pawl/protocol';
+import type { Node } from '../node';
+
+/** The journal and its archive at the durable offset, read at the reader's pace. It holds no key or token. */
+export function backupOf({ core: { log, watcher, logger } }: Node): Readable {
+  const output = new PassThrough();
+  const ended = new AbortController();
+  // This wait ends when the node stops, which a stalled reader must not hold up.
+  void watcher
+    .until('', () => false, { signal: ended.signal })
+    .then(() => ended.signal.aborted || output.destroy(new PawlError('unavailable', 'the node is shutting down')));
+  log
+    .read((view) => pipeline(exportBackup(view), output))
+    .catch((error: unknown) => {
+      logger.warn('A backup was cut short', { error: rootMessage(error) });
+      output.destroy();
+    })
+    .finally(() => ended.abort());
+  return output;
+}
