@@ -1,7 +1,10 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import manifest from '../../../package.json';
+import { addBackup } from './commands/backup';
 import { addInit } from './commands/init';
+import { addReplay } from './commands/replay';
+import { addRestore } from './commands/restore';
 import { addServe } from './commands/serve';
 import { addStatus } from './commands/status';
 import { addSubmit } from './commands/submit';
@@ -10,7 +13,17 @@ import { addVerify } from './commands/verify';
 import { reportFailure } from './failure';
 
 // A command's file only declares its flags, and imports the rest when it runs, so that `pawl` starts fast.
-const COMMANDS = [addServe, addInit, addSubmit, addTail, addStatus, addVerify];
+const COMMANDS = [
+  addServe,
+  addInit,
+  addSubmit,
+  addTail,
+  addStatus,
+  addVerify,
+  addReplay,
+  addBackup,
+  addRestore,
+];
 
 const program = new Command('pawl')
   .description(manifest.description)

@@ -3,5 +3,6 @@ export * from './block-producer';
 export * from './chain-monitor';
 export * from './head-tracker';
 export * from './ingest';
+export * from './pruner';
 export * from './sequencer';
 export * from './settler';

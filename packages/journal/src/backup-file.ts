@@ -51,7 +51,7 @@ export async function* decodeChunks(source: AsyncIterable<Uint8Array>): AsyncGen
   try {
     if (!BACKUP_MAGIC.equals(await input.take(BACKUP_MAGIC.length)))
       throw damagedBackup(`does not begin with "${BACKUP_MAGIC.toString().trim()}"`);
-    for (let crc = 0, kind = 0; kind !== ChunkKind.end; ) {
+    for (let crc = 0, kind = 0; kind !== ChunkKind.end;) {
       const at = input.position;
       const header = await input.exactly(HEADER_BYTES);
       const length = header.readUInt32BE(1);
@@ -61,7 +61,8 @@ export async function* decodeChunks(source: AsyncIterable<Uint8Array>): AsyncGen
       const body = await input.exactly(length);
       if ((crc = crc32(body, crc)) !== (await input.exactly(CRC_BYTES)).readUInt32BE())
         throw damagedBackup(`fails its checksum in the chunk at byte ${at}`);
-      if (kind === ChunkKind.end && (await input.take(1)).length > 0) throw damagedBackup('has bytes after its end');
+      if (kind === ChunkKind.end && (await input.take(1)).length > 0)
+        throw damagedBackup('has bytes after its end');
       yield { kind, body };
     }
   } finally {
@@ -78,7 +79,7 @@ class Input {
   /** Fewer where the source ends first. */
   async take(length: number): Promise<Buffer> {
     const pieces: Uint8Array[] = [];
-    for (let left = length; left > 0; ) {
+    for (let left = length; left > 0;) {
       if (this.rest.length === 0) {
         const next = await this.source.next();
         if (next.done) break;

@@ -8,7 +8,14 @@ import type { View } from './view';
 
 const ENTRIES_CHUNK_BYTES = 1024 * 1024;
 const LENGTH_BYTES = 4;
-const SPACES = [Space.streams, Space.events, Space.segments, Space.snapshots, Space.projections, Space.idIndex];
+const SPACES = [
+  Space.streams,
+  Space.events,
+  Space.segments,
+  Space.snapshots,
+  Space.projections,
+  Space.idIndex,
+];
 
 export interface BackupSummary {
   /** The offset at which it is consistent. */
@@ -71,7 +78,10 @@ export async function verifyBackup(source: AsyncIterable<Uint8Array>): Promise<B
 }
 
 /** Fills empty storage from a backup. After a rejection, what it holds is worthless. */
-export async function importBackup(source: AsyncIterable<Uint8Array>, { store, files, highWater }: Storage): Promise<BackupSummary> {
+export async function importBackup(
+  source: AsyncIterable<Uint8Array>,
+  { store, files, highWater }: Storage,
+): Promise<BackupSummary> {
   let file: FileWriter | null = null;
   let last: Chunk | undefined;
   try {

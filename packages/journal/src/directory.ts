@@ -48,12 +48,19 @@ export async function openDirectory(given: string, mode: Mode): Promise<Director
 }
 
 /** Refuses a directory that holds something else, and one that holds nothing unless it may `create`. */
-export async function lockDirectory(given: string, mode: Mode, { create = false } = {}): Promise<LockedDirectory> {
+export async function lockDirectory(
+  given: string,
+  mode: Mode,
+  { create = false } = {},
+): Promise<LockedDirectory> {
   const path = await locate(given, create);
   const names = await contentsOf(path);
-  const isOurs = [Layout.format, Layout.highWater, Layout.restoring, Layout.repairing].some((name) => names.includes(name));
+  const isOurs = [Layout.format, Layout.highWater, Layout.restoring, Layout.repairing].some((name) =>
+    names.includes(name),
+  );
   const isNew = names.length === 0 || names.includes(Layout.creating);
-  if (isNew && !create && !names.includes(Layout.format)) throw new DirectoryError(`${path} holds no Pawl data yet.`);
+  if (isNew && !create && !names.includes(Layout.format))
+    throw new DirectoryError(`${path} holds no Pawl data yet.`);
   if (!isOurs && !isNew) {
     throw new DirectoryError(
       `${path} is not a Pawl data directory: it holds ${JSON.stringify(names[0])}. Choose an empty or new directory.`,
@@ -69,13 +76,18 @@ export async function contentsOf(path: string): Promise<string[]> {
 }
 
 /** Opens a directory that the caller has locked. An interrupted task is refused, unless the caller is `finishing` it. */
-export async function openStorage(path: string, mode: Mode, finishing?: keyof typeof TO_FINISH): Promise<Storage> {
+export async function openStorage(
+  path: string,
+  mode: Mode,
+  finishing?: keyof typeof TO_FINISH,
+): Promise<Storage> {
   const names = await contentsOf(path);
   for (const [mark, remedy] of Object.entries(TO_FINISH)) {
     if (names.includes(mark) && mark !== finishing)
       throw new DamageError(`${join(path, mark)} shows that ${mark} this directory was interrupted`, remedy);
   }
-  if (!names.includes(Layout.format) && (names.length === 0 || names.includes(Layout.creating))) await create(path);
+  if (!names.includes(Layout.format) && (names.length === 0 || names.includes(Layout.creating)))
+    await create(path);
   await readFormat(join(path, Layout.format));
   const store = await openCheckedStore(path, mode);
   const highWater = mode === 'write' ? await openHighWater(join(path, Layout.highWater)) : null;

@@ -22,5 +22,7 @@ export async function readFormat(path: string): Promise<number> {
   const version = Number(/^pawl data (\d+) /.exec(line)?.[1]);
   if (!(version > 0) || line !== lineFor(version)) throw new DamageError(`${path} fails its checksum`);
   if (version <= FORMAT_VERSION) return version;
-  throw new DirectoryError(`${path} says format ${version}, and this Pawl reads up to ${FORMAT_VERSION}. Upgrade Pawl.`);
+  throw new DirectoryError(
+    `${path} says format ${version}, and this Pawl reads up to ${FORMAT_VERSION}. Upgrade Pawl.`,
+  );
 }

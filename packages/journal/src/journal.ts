@@ -198,7 +198,11 @@ export class Journal {
     return running.finally(() => this.chores.delete(running));
   }
 
-  private async *recordsIn(view: View, stream: string, range: OffsetRange): AsyncGenerator<JournalRecord, void> {
+  private async *recordsIn(
+    view: View,
+    stream: string,
+    range: OffsetRange,
+  ): AsyncGenerator<JournalRecord, void> {
     for await (const record of view.scanStream(stream, range.first - 1)) {
       if (this.closed) throw new Error('The journal is closed');
       if (record.offset > range.last) return;

@@ -35,7 +35,7 @@ declare module 'rocksdb-native' {
     static readonly constants: {
       walRecoveryMode: {
         TOLERATE_CORRUPTED_TAIL_RECORDS: number;
-        POINT_IN_TIME: number
+        POINT_IN_TIME: number;
       };
     };
     constructor(path: string, options?: Options);

@@ -20,7 +20,8 @@ type Keep = (record: JournalRecord) => Promise<void>;
 /** The last offset before the first damage in a directory's logs, or null if its store does not open even so. */
 export async function lastWholeOffset(data: string): Promise<number | null> {
   const store = await unlessDamaged(openRocksStore(join(data, Layout.store), 'prefix'));
-  const streams = store && (await unlessDamaged(withSnapshot(store, readStreams)).finally(() => store.close()));
+  const streams =
+    store && (await unlessDamaged(withSnapshot(store, readStreams)).finally(() => store.close()));
   return streams && lastOffsetOf(streams);
 }
 
@@ -37,7 +38,12 @@ export async function copyStorePrefix(from: string, to: string): Promise<boolean
  * Hands over every record above `after` whose checksum holds, in any order and perhaps twice. Each segment,
  * table and log is read on its own: a record never changes, so nothing that ties the files together is needed.
  */
-export async function salvageRecords(data: string, scratch: string, after: number, keep: Keep): Promise<void> {
+export async function salvageRecords(
+  data: string,
+  scratch: string,
+  after: number,
+  keep: Keep,
+): Promise<void> {
   const keepLater: Keep = (record) => (record.offset > after ? keep(record) : Promise.resolve());
   const [archive, store] = [join(data, Layout.archive), join(data, Layout.store)];
   for (const name of (await unlessMissing(readdir(archive))) ?? [])
@@ -64,13 +70,15 @@ function salvageTable(table: string, scratch: string, keep: Keep): Promise<void>
     if (!store) return;
     // A scan ends at a damaged block, so what lies behind one is read from the other end.
     await withSnapshot(store, async (reader) => {
-      if (!(await unlessDamaged(scanEvents(reader, false, keep)))) await unlessDamaged(scanEvents(reader, true, keep));
+      if (!(await unlessDamaged(scanEvents(reader, false, keep))))
+        await unlessDamaged(scanEvents(reader, true, keep));
     }).finally(() => store.close());
   });
 }
 
 async function scanEvents(reader: Reader, reverse: boolean, keep: Keep): Promise<true> {
-  for await (const entry of reader.scan(under(Space.events), { reverse, readAhead: 1 })) await keep(recordOf(entry));
+  for await (const entry of reader.scan(under(Space.events), { reverse, readAhead: 1 }))
+    await keep(recordOf(entry));
   return true;
 }
 

@@ -15,7 +15,10 @@ export async function withScratchDirectory<T>(parent: string, use: (path: string
 }
 
 /** Lends an empty store, for what is too large for memory and need not last. */
-export function withScratchStore<T>(use: (store: Store) => Promise<T>, parent: string = tmpdir()): Promise<T> {
+export function withScratchStore<T>(
+  use: (store: Store) => Promise<T>,
+  parent: string = tmpdir(),
+): Promise<T> {
   return withScratchDirectory(parent, async (path) => {
     const store = await openRocksStore(path, 'scratch');
     return use(store).finally(() => store.close());

@@ -11,6 +11,7 @@ export { Node, type NodeParts } from './node';
 export { openNode, type CommitTiming, type OpenNode, type OpenNodeOptions } from './open-node';
 export type { Progress } from './queries/progress';
 export * as supervisor from './queries/supervisor';
+export * from './recovery';
 export { VERSION } from './version';
 export type { WriterPorts } from './writers/context';
 export { TX_OVERHEAD_BYTES } from './writers/ordering';

@@ -33,6 +33,8 @@ export class Node {
   failure: Error | null = null;
   private readonly chains = new Map<string, Chain>();
   private readonly commands = new Set<Promise<unknown>>();
+  /** Why commands are refused while no actors run. */
+  readOnlyDetail = 'this node is read-only';
   private writers: Writers | null = null;
   private draining: Promise<void> | null = null;
   private closing: Promise<void> | null = null;
@@ -60,7 +62,14 @@ export class Node {
   /** Recovers from `storage`, which it closes if that fails. */
   static async open({ config, storage, clock, logger, aroundCommit, idIndex }: NodeParts): Promise<Node> {
     try {
-      const journal = await Journal.open(storage, { aroundCommit });
+      const journal = await Journal.open(storage, {
+        aroundCommit,
+        explainSegment({ reason, message }) {
+          if (reason !== 'damaged') return new PawlError('pruned', message);
+          logger.error('A segment is damaged', { error: message });
+          return new PawlError('internal', message);
+        },
+      });
       refuseUnlistedChains(journal, config);
       const log = await EventLog.open(journal, MODELS, clock);
       return new Node({
@@ -141,7 +150,7 @@ export class Node {
   private async command<T>(run: (writers: Writers) => Promise<T>): Promise<T> {
     if (this.stopping)
       throw new PawlError('unavailable', this.failure?.message ?? 'the node is shutting down');
-    if (!this.writers) throw new PawlError('unavailable', 'this node is read-only');
+    if (!this.writers) throw new PawlError('unavailable', this.readOnlyDetail);
     const running = run(this.writers);
     this.commands.add(running);
     try {

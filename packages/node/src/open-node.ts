@@ -4,6 +4,7 @@ import { systemClock, type Inspect } from '@pawl/runtime';
 import type { Logger } from './api';
 import type { Config } from './config/types';
 import { Node } from './node';
+import { clearReadOnly, readOnlyReason } from './recovery/read-only-mark';
 import { loadAdminToken, loadSigner } from './secrets';
 
 export interface OpenNodeOptions {
@@ -12,6 +13,8 @@ export interface OpenNodeOptions {
   readonly config: Config;
   readonly logger: Logger;
   readonly inspect?: Inspect;
+  /** Signs on in a directory that was restored, or repaired with loss. */
+  readonly acceptFork?: boolean;
 }
 
 export interface CommitTiming {
@@ -27,7 +30,13 @@ export interface OpenNode {
   readonly commits: EventEmitter<{ commit: [CommitTiming] }>;
 }
 
-export async function openNode({ data, config, logger, inspect }: OpenNodeOptions): Promise<OpenNode> {
+export async function openNode({
+  data,
+  config,
+  logger,
+  inspect,
+  acceptFork,
+}: OpenNodeOptions): Promise<OpenNode> {
   const commits: OpenNode['commits'] = new EventEmitter();
   const aroundCommit = async (
     { records, bytes }: CommitReport,
@@ -41,9 +50,20 @@ export async function openNode({ data, config, logger, inspect }: OpenNodeOption
   const storage = await openDirectory(data, 'write');
   const node = await Node.open({ config, storage, clock: systemClock, logger, aroundCommit });
   try {
+    const reason = await readOnlyReason(storage.path);
+    if (reason !== null && !acceptFork) {
+      node.readOnlyDetail =
+        'this node may be behind what its key has signed, and is read-only until started with --accept-fork';
+      logger.warn('Serving read-only. To sign on from here, start once with --accept-fork', { reason });
+      return { node, adminToken: await loadAdminToken(storage.path), commits };
+    }
     const signer = await loadSigner(storage.path, config.keyFile, node.core.log.journal.low === 0);
     const adminToken = await loadAdminToken(storage.path);
     await node.startWriting({ signer, inspect });
+    if (reason !== null) {
+      await clearReadOnly(storage.path);
+      logger.warn('A fork is accepted: new signatures may conflict with earlier ones', { reason });
+    }
     logger.info('The journal is open', { data: storage.path, offset: node.core.log.journal.low });
     return { node, adminToken, commits };
   } catch (error) {

@@ -22,6 +22,8 @@ export interface StartNodeOptions {
   readonly configFile?: string;
   /** The path of the app of the only chain, or else of `main`. */
   readonly app?: string;
+  /** Signs on in a directory that was restored, or repaired with loss. Without it, such a node serves read-only. */
+  readonly acceptFork?: boolean;
   readonly http?: boolean | HttpOptions;
   /** Takes the place of the node's own logger, which writes to stderr from `logLevel` up. */
   readonly logger?: Logger;
@@ -53,7 +55,7 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
 
   let opened: OpenNode | undefined;
   try {
-    opened = await openNode({ data, config, logger, inspect });
+    opened = await openNode({ data, config, logger, inspect, acceptFork: options.acceptFork });
     if (listener) await serve(listener, opened, tokens);
   } catch (error) {
     await listener?.close();

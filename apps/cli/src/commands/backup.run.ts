@@ -14,8 +14,10 @@ type Sink = (chunk: Uint8Array) => Promise<unknown>;
 
 export async function backup(given: string | undefined, flags: BackupFlags): Promise<void> {
   const file = given === '-' ? undefined : given;
-  if (file === undefined && process.stdout.isTTY) throw new UsageError('Name a file for the backup, or redirect stdout');
-  if (file !== undefined && existsSync(file)) throw new UsageError(`${file} exists, and a backup replaces nothing`);
+  if (file === undefined && process.stdout.isTTY)
+    throw new UsageError('Name a file for the backup, or redirect stdout');
+  if (file !== undefined && existsSync(file))
+    throw new UsageError(`${file} exists, and a backup replaces nothing`);
   const adminToken = await adminTokenOf(flags);
   const source = connect({ ...(await reach(flags)), adminToken }).admin.backup();
 
@@ -32,7 +34,9 @@ export async function backup(given: string | undefined, flags: BackupFlags): Pro
   const { offset, absent } = await (file === undefined ? copy(toStdout) : intoFile(file, copy));
 
   for (const segment of absent) notice(`archive/${segment} was not on the node, and is not in the backup`);
-  const text = flags.json ? JSON.stringify({ ok: true, offset, bytes, absent }) : `Saved ${bytes} bytes, consistent at offset ${offset}. Keep the key apart: it is not in the backup.`;
+  const text = flags.json
+    ? JSON.stringify({ ok: true, offset, bytes, absent })
+    : `Saved ${bytes} bytes, consistent at offset ${offset}. Keep the key apart: it is not in the backup.`;
   (file === undefined ? notice : printLine)(text);
 }
 
@@ -51,7 +55,8 @@ async function* tee(source: AsyncIterable<Uint8Array>, write: Sink): AsyncGenera
       yield chunk;
     }
   } catch (error) {
-    if (began && (error as Error).name === 'PawlError') notice("The backup was cut short. The node's log says why.");
+    if (began && (error as Error).name === 'PawlError')
+      notice("The backup was cut short. The node's log says why.");
     throw error;
   }
 }

@@ -14,5 +14,7 @@ export function addBackup(program: Command): void {
     .argument('[file]', 'a new file (default: stdout)')
     .option('--data <dir>', 'where admin.token is, unless PAWL_ADMIN_TOKEN or PAWL_TOKEN is set', '.pawl')
     .option('--json', 'report as JSON')
-    .action(async (file: string | undefined, flags: BackupFlags) => (await import('./backup.run')).backup(file, flags));
+    .action(async (file: string | undefined, flags: BackupFlags) =>
+      (await import('./backup.run')).backup(file, flags),
+    );
 }

@@ -1,15 +1,27 @@
-import type { CheckReport, Difference, JournalEvent, LostTail, LostTxs, ReexecuteReport, RepairReport } from '@pawl/node';
+import type {
+  CheckReport,
+  Difference,
+  JournalEvent,
+  LostTail,
+  LostTxs,
+  ReexecuteReport,
+  RepairReport,
+} from '@pawl/node';
 import { toBase64 } from '@pawl/protocol';
 import { printJson, printLine, printTable } from '../output';
 
 export function printCheck({ ok, offset, from, chains, problems }: CheckReport): void {
   if (ok) printChains(chains);
   for (const problem of problems) {
-    const where = [problem.offset === null ? '' : ` at offset ${problem.offset}`, problem.chain ? ` in "${problem.chain}"` : ''];
+    const where = [
+      problem.offset === null ? '' : ` at offset ${problem.offset}`,
+      problem.chain ? ` in "${problem.chain}"` : '',
+    ];
     printLine(`Problem${where.join('')}: ${problem.problem}.`);
     printLine(`  To fix it: ${problem.remedy}.`);
   }
-  if (from > 0) printLine(`Replay began at the snapshot at offset ${from}, because a segment below it cannot be read.`);
+  if (from > 0)
+    printLine(`Replay began at the snapshot at offset ${from}, because a segment below it cannot be read.`);
   printLine(
     ok
       ? `OK: ${offset - from} events replayed, and every hash, signature, snapshot and projection holds.`
@@ -20,7 +32,14 @@ export function printCheck({ ok, offset, from, chains, problems }: CheckReport):
 export function printChains(chains: CheckReport['chains']): void {
   printTable([
     ['CHAIN', 'TXS', 'BATCHES', 'BLOCKS', 'FINALIZED', 'ROOT'],
-    ...Object.entries(chains).map(([name, { size, batches, blocks, heads, root }]) => [name, size, batches, blocks, heads.crossFinalized?.number ?? '-', root ?? '-']),
+    ...Object.entries(chains).map(([name, { size, batches, blocks, heads, root }]) => [
+      name,
+      size,
+      batches,
+      blocks,
+      heads.crossFinalized?.number ?? '-',
+      root ?? '-',
+    ]),
   ]);
 }
 
@@ -28,26 +47,52 @@ export function printChains(chains: CheckReport['chains']): void {
 export function printEvent({ event, ...entry }: JournalEvent, json = false): void {
   const { offset, time, stream: chain, actor, continues } = entry;
   const show = (bytes: Uint8Array): string => (json ? toBase64(bytes) : `${bytes.length} bytes`);
-  const pairs = Object.entries(event).map(([name, value]) => [name, ArrayBuffer.isView(value) ? show(value as Uint8Array) : value]);
+  const pairs = Object.entries(event).map(([name, value]) => [
+    name,
+    ArrayBuffer.isView(value) ? show(value as Uint8Array) : value,
+  ]);
   const { type, v, ...fields } = Object.fromEntries(pairs) as typeof event;
   if (json) printJson({ offset, time, chain, actor, type, v, continues, event: fields });
-  else printLine(`${offset} ${new Date(time).toISOString()} ${chain} ${actor} ${type} ${JSON.stringify(fields)}`);
+  else
+    printLine(
+      `${offset} ${new Date(time).toISOString()} ${chain} ${actor} ${type} ${JSON.stringify(fields)}`,
+    );
 }
 
-export function printRepair({ outcome, found, offset, lostTail, lostSegments, lostBodies, kept }: RepairReport): void {
+export function printRepair({
+  outcome,
+  found,
+  offset,
+  lostTail,
+  lostSegments,
+  lostBodies,
+  kept,
+}: RepairReport): void {
   if (outcome === 'sound') return printLine(`Nothing to repair: all ${offset} events replay.`);
   for (const problem of found) printLine(`Found: ${problem}.`);
   const are = outcome === 'refused' ? 'would be' : 'are';
   if (lostTail) printTail(lostTail, are);
   for (const segment of lostSegments) {
-    printLine(`What cannot be read of archive/${segment} ${outcome === 'refused' ? 'would be' : 'is'} given up. A good copy of that file would save it.`);
+    printLine(
+      `What cannot be read of archive/${segment} ${outcome === 'refused' ? 'would be' : 'is'} given up. A good copy of that file would save it.`,
+    );
     for (const { chain, start, end } of lostBodies.filter((each) => each.segment === segment))
-      printLine(`  ${chain}: the bodies of ${span(start, end)} ${are} lost. Their indexes, ids and proofs stay.`);
+      printLine(
+        `  ${chain}: the bodies of ${span(start, end)} ${are} lost. Their indexes, ids and proofs stay.`,
+      );
   }
-  if (outcome === 'refused') return printLine('Nothing was changed. Restore a backup that has more, or run this again with --accept-loss.');
+  if (outcome === 'refused')
+    return printLine(
+      'Nothing was changed. Restore a backup that has more, or run this again with --accept-loss.',
+    );
   const lossless = !lostTail && lostSegments.length === 0;
-  printLine(`Repaired${lossless ? ', and nothing was lost' : ''}: the journal ends at offset ${offset}. What was replaced is in ${kept}.`);
-  if (lostTail) printLine('The node now serves read-only. To sign on from here, start it once with `pawl serve --accept-fork`.');
+  printLine(
+    `Repaired${lossless ? ', and nothing was lost' : ''}: the journal ends at offset ${offset}. What was replaced is in ${kept}.`,
+  );
+  if (lostTail)
+    printLine(
+      'The node now serves read-only. To sign on from here, start it once with `pawl serve --accept-fork`.',
+    );
 }
 
 function printTail({ first, last, chains, segments }: LostTail, are: string): void {
@@ -57,7 +102,9 @@ function printTail({ first, last, chains, segments }: LostTail, are: string): vo
       : `The acknowledged events from offset ${first} to ${last} ${are} lost.`,
   );
   for (const lost of chains)
-    printLine(`  ${lost.chain}: ${describeLoss(lost, are)}. Batch ${lost.nextBatch} and block ${lost.nextBlock} come next.`);
+    printLine(
+      `  ${lost.chain}: ${describeLoss(lost, are)}. Batch ${lost.nextBatch} and block ${lost.nextBlock} come next.`,
+    );
   for (const segment of segments) printLine(`  A good copy of archive/${segment} would save more.`);
 }
 
@@ -69,17 +116,26 @@ function describeLoss({ start, end, exact }: LostTxs, are: string): string {
 
 export function printReexecution(chain: string, report: ReexecuteReport): void {
   const { ok, app, executed, takenFromJournal, otherVersions, differences } = report;
-  printLine(`${chain}: ran ${count(executed, 'transaction')} under ${nameOf(app)}, and took ${count(takenFromJournal, 'receipt')} from the journal.`);
+  printLine(
+    `${chain}: ran ${count(executed, 'transaction')} under ${nameOf(app)}, and took ${count(takenFromJournal, 'receipt')} from the journal.`,
+  );
   for (const other of otherVersions) {
-    const blocks = other.end - other.start === 1 ? `Block ${other.start}` : `Blocks ${other.start} to ${other.end - 1}`;
+    const blocks =
+      other.end - other.start === 1 ? `Block ${other.start}` : `Blocks ${other.start} to ${other.end - 1}`;
     printLine(`${blocks} ran under ${other.app ? `another version, ${nameOf(other.app)}` : 'no app'}.`);
   }
   differences.forEach(printDifference);
-  printLine(ok ? `OK: ${nameOf(app)} gives the same results${differences.length > 0 ? ' in its own blocks' : ''}.` : 'FAILED: the results differ.');
+  printLine(
+    ok
+      ? `OK: ${nameOf(app)} gives the same results${differences.length > 0 ? ' in its own blocks' : ''}.`
+      : 'FAILED: the results differ.',
+  );
 }
 
 function printDifference({ block, index, ranUnder, stored, now }: Difference): void {
-  printLine(`${index === null ? 'The setup' : `Transaction ${index}`} in block ${block}, which ran under ${nameOf(ranUnder)}, differs:`);
+  printLine(
+    `${index === null ? 'The setup' : `Transaction ${index}`} in block ${block}, which ran under ${nameOf(ranUnder)}, differs:`,
+  );
   printLine(`  stored: ${JSON.stringify(stored)}`);
   printLine(`  now:    ${JSON.stringify(now)}`);
 }

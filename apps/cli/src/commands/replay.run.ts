@@ -1,7 +1,14 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { checkDirectory, loadConfig, parseConfig, readEvents, readStates, rebuildDirectory } from '@pawl/node';
+import {
+  checkDirectory,
+  loadConfig,
+  parseConfig,
+  readEvents,
+  readStates,
+  rebuildDirectory,
+} from '@pawl/node';
 import { reexecute, repairDirectory, type OnProgress, type ReexecuteReport } from '@pawl/node';
 import { EXIT_FAILED, UsageError } from '../failure';
 import { printJson, printLine } from '../output';
@@ -40,7 +47,9 @@ async function run(flags: ReplayFlags): Promise<boolean> {
     if (json) printJson({ ok: true, offset });
     else printLine(`Rebuilt all projections and snapshots from ${offset} events.`);
   } else if (flags.repair) {
-    const report = await withProgress((onProgress) => repairDirectory(data, { acceptLoss: flags.acceptLoss, onProgress }));
+    const report = await withProgress((onProgress) =>
+      repairDirectory(data, { acceptLoss: flags.acceptLoss, onProgress }),
+    );
     const ok = report.outcome !== 'refused';
     if (json) printJson({ ok, ...report });
     else printRepair(report);
@@ -50,7 +59,10 @@ async function run(flags: ReplayFlags): Promise<boolean> {
   } else if (until !== undefined) {
     const actors = await readStates(data, until);
     if (json) printJson({ ok: true, offset: until, actors });
-    else JSON.stringify({ offset: until, ...actors }, null, 2).split('\n').forEach(printLine);
+    else
+      JSON.stringify({ offset: until, ...actors }, null, 2)
+        .split('\n')
+        .forEach(printLine);
   } else {
     const report = await withProgress((onProgress) => checkDirectory(data, onProgress));
     (json ? printJson : printCheck)(report);
@@ -71,7 +83,11 @@ async function reexecuteApps(flags: ReplayFlags): Promise<boolean> {
   return ok;
 }
 
-async function appsOf({ app, chain, config: given }: ReplayFlags): Promise<{ chain: string; app: string; txTimeoutMs: number }[]> {
+async function appsOf({
+  app,
+  chain,
+  config: given,
+}: ReplayFlags): Promise<{ chain: string; app: string; txTimeoutMs: number }[]> {
   const file = given ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
   const { chains } = file === undefined ? parseConfig({}) : await loadConfig(file);
   const names = Object.keys(chains);
@@ -80,12 +96,14 @@ async function appsOf({ app, chain, config: given }: ReplayFlags): Promise<{ cha
     const path = app === undefined ? chains[name]?.app : resolve(app);
     return path ? [{ chain: name, app: path, txTimeoutMs: chains[name]?.block.txTimeoutMs ?? 0 }] : [];
   });
-  if (apps.length === 0) throw new UsageError('--reexecute needs an app: pass --app, or a --config that names one');
+  if (apps.length === 0)
+    throw new UsageError('--reexecute needs an app: pass --app, or a --config that names one');
   return apps;
 }
 
 function refuseStrayFlags(flags: ReplayFlags): void {
-  const spell = (name: string): string => `--${name.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)}`;
+  const spell = (name: string): string =>
+    `--${name.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)}`;
   for (const [name, modes] of Object.entries(BELONGS_TO)) {
     if (name in flags && !modes.some((mode) => flags[mode]))
       throw new UsageError(`${spell(name)} goes with ${modes.map(spell).join(' or ')}`);

@@ -13,11 +13,16 @@ interface Source {
 
 export async function restore(file: string | undefined, { data, json }: RestoreFlags): Promise<void> {
   const source = await sourceOf(file);
-  const report = await withProgress((onProgress) => restoreBackup(counted(source, onProgress), data, { onProgress }));
+  const report = await withProgress((onProgress) =>
+    restoreBackup(counted(source, onProgress), data, { onProgress }),
+  );
   if (json) return printJson({ ok: true, ...report });
   printChains(report.chains);
-  for (const segment of report.absent) printLine(`archive/${segment} is not in the backup. Copy it from cold storage.`);
-  printLine(`Restored ${data} to offset ${report.offset}. It serves read-only, since more may have been signed.`);
+  for (const segment of report.absent)
+    printLine(`archive/${segment} is not in the backup. Copy it from cold storage.`);
+  printLine(
+    `Restored ${data} to offset ${report.offset}. It serves read-only, since more may have been signed.`,
+  );
   printLine('To sign on from here, put the key back and start it once with `pawl serve --accept-fork`.');
 }
 
@@ -30,7 +35,10 @@ async function sourceOf(file: string | undefined): Promise<Source> {
     const handle = await open(file, 'r');
     const stats = await handle.stat();
     if (stats.isDirectory()) throw new Error('it is a directory');
-    return { chunks: handle.createReadStream({ highWaterMark: 1024 * 1024 }), bytes: stats.size || undefined };
+    return {
+      chunks: handle.createReadStream({ highWaterMark: 1024 * 1024 }),
+      bytes: stats.size || undefined,
+    };
   });
 }
 

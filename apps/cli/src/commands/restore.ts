@@ -12,5 +12,7 @@ export function addRestore(program: Command): void {
     .argument('[file]', 'the backup (default: stdin)')
     .option('--data <dir>', 'an empty or new directory', '.pawl')
     .option('--json', 'report as JSON')
-    .action(async (file: string | undefined, flags: RestoreFlags) => (await import('./restore.run')).restore(file, flags));
+    .action(async (file: string | undefined, flags: RestoreFlags) =>
+      (await import('./restore.run')).restore(file, flags),
+    );
 }

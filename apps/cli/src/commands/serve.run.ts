@@ -7,7 +7,15 @@ import type { ServeFlags } from './serve';
 const DEFAULT_CONFIG = 'pawl.yaml';
 const STOP_WITHIN_MS = 10_000;
 
-export async function serve({ data, config, host, port, app, logLevel }: ServeFlags): Promise<void> {
+export async function serve({
+  data,
+  config,
+  host,
+  port,
+  app,
+  acceptFork,
+  logLevel,
+}: ServeFlags): Promise<void> {
   // The handlers stay, because one Ctrl-C under `npm start` arrives twice.
   const signalled = new Promise<void>((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
@@ -15,7 +23,7 @@ export async function serve({ data, config, host, port, app, logLevel }: ServeFl
 
   const configFile = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
   try {
-    const node = await startNode({ data, configFile, app, logLevel, http: { host, port } });
+    const node = await startNode({ data, configFile, app, acceptFork, logLevel, http: { host, port } });
     printLine(`pawl listening on ${node.url}`);
     await Promise.race([signalled, node.closed]);
     await node.close();

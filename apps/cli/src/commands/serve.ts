@@ -9,6 +9,7 @@ export interface ServeFlags {
   readonly host: string;
   readonly port: number;
   readonly app?: string;
+  readonly acceptFork?: boolean;
   readonly logLevel: (typeof LOG_LEVELS)[number];
 }
 
@@ -21,6 +22,7 @@ export function addServe(program: Command): void {
     .option('--host <host>', 'the address to listen on', notEmpty, '127.0.0.1')
     .option('--port <port>', 'the port to listen on; 0 picks a free one', parsePort, DEFAULT_PORT)
     .option('--app <file>', 'the app to run, a .ts or .js module', notEmpty)
+    .option('--accept-fork', 'sign on in a directory that was restored, or repaired with loss')
     .addOption(
       new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
     )

@@ -1,5 +1,5 @@
 export * from './app-port';
-export { readStatePage, readStateValue, type StateRange, type StoredPage } from './app-state';
+export { projectState, readStatePage, readStateValue, type StateRange, type StoredPage } from './app-state';
 export { readContents, receiptFinder, type StoredChain, type StoredContents } from './contents';
 export type { BlockOpened, BlockProducerEvent, BlockSealed, TxsExecuted } from './events';
 export { blockProducerMachine, type BlockProducerMessage, type BlockProducerPorts } from './machine';

@@ -52,14 +52,18 @@ const onError = {
 export const prunerMachine = setup({
   types: {} as { input: Input; context: Context; events: PrunerMessage },
   actors: {
-    plan: task(({ state, ports }: Context) => ports.readEventsAfter(state.last, (events) => planSegment(state, events, ports.segmentBytes))),
+    plan: task(({ state, ports }: Context) =>
+      ports.readEventsAfter(state.last, (events) => planSegment(state, events, ports.segmentBytes)),
+    ),
     archive: task(archive),
     reclaim: task(({ state, ports }: Context) => ports.reclaim(state.last)),
   },
   guards: {
     planDue: ({ context }) => !context.plan && spareBytes(context) >= context.ports.segmentBytes,
     planRipe: ({ context }) =>
-      context.plan !== null && spareBytes(context) >= context.plan.bytes && context.ports.isSpent(context.plan),
+      context.plan !== null &&
+      spareBytes(context) >= context.plan.bytes &&
+      context.ports.isSpent(context.plan),
     anyToReclaim: ({ context }) => context.state.bytes > context.reclaimedBytes,
     muchToReclaim: ({ context }) => context.state.bytes - context.reclaimedBytes >= RECLAIM.bytes,
   },
@@ -104,7 +108,10 @@ export const prunerMachine = setup({
         input: ({ context }) => context,
         onDone: {
           target: 'idle',
-          actions: [record(({ event }) => ({ events: [event.output] })), assign({ plan: null, trouble: null })],
+          actions: [
+            record(({ event }) => ({ events: [event.output] })),
+            assign({ plan: null, trouble: null }),
+          ],
         },
         onError,
       },
@@ -114,7 +121,10 @@ export const prunerMachine = setup({
       invoke: {
         src: 'reclaim',
         input: ({ context }) => context,
-        onDone: { target: 'idle', actions: assign({ reclaimedBytes: ({ context }) => context.state.bytes, trouble: null }) },
+        onDone: {
+          target: 'idle',
+          actions: assign({ reclaimedBytes: ({ context }) => context.state.bytes, trouble: null }),
+        },
         onError,
       },
     },

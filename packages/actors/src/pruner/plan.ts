@@ -36,7 +36,8 @@ export async function planSegment(
     plan.last = offset;
     plan.bytes += bytes;
     if (event.type === 'TxsSequenced') plan.txs = (event as TxsSequenced).end;
-    if (event.type === 'BlockObserved') plan.block = Math.max(plan.block, (event as BlockObserved).block.number);
+    if (event.type === 'BlockObserved')
+      plan.block = Math.max(plan.block, (event as BlockObserved).block.number);
     // Its own events fill nothing, or small segments would beget each other for ever.
     if (event.type !== 'SegmentArchived') filled += bytes;
     if (filled >= segmentBytes) return plan;

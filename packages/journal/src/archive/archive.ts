@@ -91,7 +91,8 @@ export class Archive {
 
   /** The file as it is, a piece at a time: each checked, unless its damage was accepted. */
   async *bytes(stream: string, segment: Segment): AsyncGenerator<Buffer, void> {
-    if (await this.isGivenUp(stream, segment)) return yield* this.uncheckedBytes(segmentName(stream, segment));
+    if (await this.isGivenUp(stream, segment))
+      return yield* this.uncheckedBytes(segmentName(stream, segment));
     try {
       yield* (await this.open(stream, segment)).bytes();
     } catch (error) {

@@ -19,7 +19,9 @@ export async function mountTable(table: string, directory: string): Promise<void
     [Tag.lastSequence, LAST_SEQUENCE],
     [Tag.newFile, 0, TABLE_NUMBER, size, keyBound(0x00), keyBound(0xff), 0, LAST_SEQUENCE],
   ].flat();
-  const record = fields.flatMap((each) => (typeof each === 'number' ? [varint(each)] : [varint(each.length), each]));
+  const record = fields.flatMap((each) =>
+    typeof each === 'number' ? [varint(each)] : [varint(each.length), each],
+  );
   await symlink(table, join(directory, `00000${TABLE_NUMBER}.sst`));
   await writeFile(join(directory, 'MANIFEST-000001'), logOf(Buffer.concat(record)));
   await writeFile(join(directory, 'CURRENT'), 'MANIFEST-000001\n');

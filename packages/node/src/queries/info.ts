@@ -1,4 +1,4 @@
-import { ingest, sequencer } from '@pawl/actors';
+import { ingest, pruner, sequencer } from '@pawl/actors';
 import type { ChainInfo } from '@pawl/protocol';
 import type { Core } from '../core';
 
@@ -12,7 +12,7 @@ export function chainInfo({ log, config }: Core, name: string): ChainInfo {
     verifierKey: identity?.verifierKey ?? null,
     size,
     chainHash: identity && chainHash,
-    archivedTo: 0,
+    archivedTo: states.of(pruner, name).archivedTo,
     paused: states.of(ingest, name).paused,
   };
 }

@@ -1,8 +1,41 @@
 // Checks what an event claims against its own bytes, the chain's key, and the events before it.
-import { batchMaker, blockProducer, diffJson, locateRuns, readContents, readIds, SequencedRun, sequencer } from '@pawl/actors';
-import type { BatchMakerEvent, BatchSigned, BlockProducerEvent, BlockSealed, SequencerEvent, TxsSequenced } from '@pawl/actors';
-import { appendIds, canonicalJson, configHash, extendChainHash, frameCount, hashAt, hashFrames } from '@pawl/protocol';
-import { merkleRoot, mustHold, parseFrames, parseVerifierKey, rootOf, sha256, verifyBatch, verifyBlock } from '@pawl/protocol';
+import {
+  batchMaker,
+  blockProducer,
+  diffJson,
+  locateRuns,
+  readContents,
+  readIds,
+  SequencedRun,
+  sequencer,
+} from '@pawl/actors';
+import type {
+  BatchMakerEvent,
+  BatchSigned,
+  BlockProducerEvent,
+  BlockSealed,
+  SequencerEvent,
+  TxsSequenced,
+} from '@pawl/actors';
+import {
+  appendIds,
+  canonicalJson,
+  configHash,
+  extendChainHash,
+  frameCount,
+  hashAt,
+  hashFrames,
+} from '@pawl/protocol';
+import {
+  merkleRoot,
+  mustHold,
+  parseFrames,
+  parseVerifierKey,
+  rootOf,
+  sha256,
+  verifyBatch,
+  verifyBlock,
+} from '@pawl/protocol';
 import { ZERO_HASH, type Frontier, type TileHash, type Verifier } from '@pawl/protocol';
 import type { Catalog, Fact, ReplayStep, View } from '@pawl/runtime';
 
@@ -24,22 +57,41 @@ export class Auditor {
     const event = entry.event as Audited;
     switch (event.type) {
       case 'ChainCreated':
-        return mustHold(parseVerifierKey(event.verifierKey).origin === event.origin, 'its key is of another origin');
+        return mustHold(
+          parseVerifierKey(event.verifierKey).origin === event.origin,
+          'its key is of another origin',
+        );
       case 'TxsSequenced':
         return checkRun(event);
       case 'BatchSigned':
-        verifyBatch(event.batch, this.verifier(step), before.of(batchMaker, entry.stream).latest ?? undefined);
-        return mustHold(event.batch.end <= before.of(sequencer, entry.stream).size, 'it covers what is not sequenced');
+        verifyBatch(
+          event.batch,
+          this.verifier(step),
+          before.of(batchMaker, entry.stream).latest ?? undefined,
+        );
+        return mustHold(
+          event.batch.end <= before.of(sequencer, entry.stream).size,
+          'it covers what is not sequenced',
+        );
       case 'BlockOpened': {
-        const expected = event.newConfig ? configHash(event.newConfig) : before.of(blockProducer, entry.stream).latest?.configHash;
-        return mustHold(event.configHash === expected, `block ${event.number} has the hash of another config`);
+        const expected = event.newConfig
+          ? configHash(event.newConfig)
+          : before.of(blockProducer, entry.stream).latest?.configHash;
+        return mustHold(
+          event.configHash === expected,
+          `block ${event.number} has the hash of another config`,
+        );
       }
       case 'TxsExecuted':
-        return mustHold(event.end <= before.of(sequencer, entry.stream).size, 'it covers what is not sequenced');
+        return mustHold(
+          event.end <= before.of(sequencer, entry.stream).size,
+          'it covers what is not sequenced',
+        );
       case 'BlockSealed': {
         const { latest, pending } = before.of(blockProducer, entry.stream);
         verifyBlock(event.block, this.verifier(step), latest ?? undefined);
-        const opened = pending?.timestamp === event.block.timestamp && pending.configHash === event.block.configHash;
+        const opened =
+          pending?.timestamp === event.block.timestamp && pending.configHash === event.block.configHash;
         return mustHold(opened, `block ${event.block.number} is not the block that was opened`);
       }
     }
@@ -53,10 +105,17 @@ export class Auditor {
   }
 
   /** Adds a chain's ids up to `end` to its tree. */
-  async grow(chain: string, frontier: Frontier, end: number): Promise<{ frontier: Frontier; tileHashes: TileHash[] }> {
+  async grow(
+    chain: string,
+    frontier: Frontier,
+    end: number,
+  ): Promise<{ frontier: Frontier; tileHashes: TileHash[] }> {
     const tileHashes: TileHash[] = [];
     for (let start = frontier.size; start < end; start += IDS_PER_READ) {
-      const grown = appendIds(frontier, await readIds(this.view, chain, start, Math.min(end, start + IDS_PER_READ)));
+      const grown = appendIds(
+        frontier,
+        await readIds(this.view, chain, start, Math.min(end, start + IDS_PER_READ)),
+      );
       frontier = grown.frontier;
       tileHashes.push(...grown.tileHashes);
     }
@@ -67,26 +126,56 @@ export class Auditor {
     return (await view.records(stream, offsets)).map((record) => this.catalog.decode(record).event as Event);
   }
 
-  private async checkBatch({ before, entry: { stream } }: ReplayStep, { batch, frontier, tileHashes }: BatchSigned): Promise<void> {
+  private async checkBatch(
+    { before, entry: { stream } }: ReplayStep,
+    { batch, frontier, tileHashes }: BatchSigned,
+  ): Promise<void> {
     const name = `batch ${batch.number}`;
     const grown = await this.grow(stream, before.of(batchMaker, stream).frontier, batch.end);
     mustHold(batch.root === rootOf(grown.frontier), `the root of ${name} is not that of its transactions`);
-    mustHold(canonicalJson(grown) === canonicalJson({ frontier, tileHashes }), `${name} records another tree than its own`);
-    mustHold(batch.chainHash === (await this.chainHashBelow(stream, batch.end)), `the chain hash of ${name} is not that of its transactions`);
+    mustHold(
+      canonicalJson(grown) === canonicalJson({ frontier, tileHashes }),
+      `${name} records another tree than its own`,
+    );
+    mustHold(
+      batch.chainHash === (await this.chainHashBelow(stream, batch.end)),
+      `the chain hash of ${name} is not that of its transactions`,
+    );
   }
 
-  private async checkBlock({ before, entry: { stream } }: ReplayStep, { block, sources }: BlockSealed): Promise<void> {
+  private async checkBlock(
+    { before, entry: { stream } }: ReplayStep,
+    { block, sources }: BlockSealed,
+  ): Promise<void> {
     const name = `block ${block.number}`;
-    const { results, receipts, diff } = await readContents({ log: this, view: this.view, chain: stream }, block);
-    mustHold(block.receiptsRoot === merkleRoot(results.map(({ receiptJson }) => receiptJson)), `the receipts of ${name} do not match its receiptsRoot`);
+    const { results, receipts, diff } = await readContents(
+      { log: this, view: this.view, chain: stream },
+      block,
+    );
+    mustHold(
+      block.receiptsRoot === merkleRoot(results.map(({ receiptJson }) => receiptJson)),
+      `the receipts of ${name} do not match its receiptsRoot`,
+    );
     const parentState = before.of(blockProducer, stream).latest?.stateHash ?? ZERO_HASH;
-    mustHold(block.stateHash === extendChainHash(parentState, sha256(diffJson(diff))), `the writes of ${name} do not match its stateHash`);
-    mustHold(block.chainHash === (await this.chainHashBelow(stream, block.end)), `the chain hash of ${name} is not that of its transactions`);
+    mustHold(
+      block.stateHash === extendChainHash(parentState, sha256(diffJson(diff))),
+      `the writes of ${name} do not match its stateHash`,
+    );
+    mustHold(
+      block.chainHash === (await this.chainHashBelow(stream, block.end)),
+      `the chain hash of ${name} is not that of its transactions`,
+    );
     const ids = await readIds(this.view, stream, block.start, block.start + receipts.length);
-    mustHold(receipts.every(({ id }, i) => id === hashAt(ids, i)), `${name} has a receipt of another transaction`);
+    mustHold(
+      receipts.every(({ id }, i) => id === hashAt(ids, i)),
+      `${name} has a receipt of another transaction`,
+    );
     const names = (each: readonly { chain: string; block: number }[]): string =>
       [...new Set(each.map((source) => `${source.chain}/${source.block}`))].join();
-    mustHold(names(sources) === names(receipts.flatMap(({ consumed }) => consumed)), `${name} lists other sources than its receipts consumed`);
+    mustHold(
+      names(sources) === names(receipts.flatMap(({ consumed }) => consumed)),
+      `${name} lists other sources than its receipts consumed`,
+    );
   }
 
   private async chainHashBelow(chain: string, end: number): Promise<string> {
@@ -108,11 +197,17 @@ export class Auditor {
 
 function checkRun({ start, end, ids, bodies, fromChainHash, chainHash }: TxsSequenced): void {
   const frames = parseFrames(bodies);
-  mustHold(frameCount(frames) === end - start, `it has ${frameCount(frames)} bodies for ${end - start} places`);
+  mustHold(
+    frameCount(frames) === end - start,
+    `it has ${frameCount(frames)} bodies for ${end - start} places`,
+  );
   const actual = hashFrames(frames);
   if (Buffer.compare(actual, ids) !== 0) {
     const at = actual.findIndex((byte, i) => byte !== ids[i]);
-    mustHold(false, `the body of transaction ${start + Math.max(0, Math.floor(at / 32))} does not match its id`);
+    mustHold(
+      false,
+      `the body of transaction ${start + Math.max(0, Math.floor(at / 32))} does not match its id`,
+    );
   }
   mustHold(extendChainHash(fromChainHash, ids) === chainHash, 'its chain hash does not follow from its ids');
 }

@@ -11,7 +11,9 @@ export function backupOf({ core: { log, watcher, logger } }: Node): Readable {
   // This wait ends when the node stops, which a stalled reader must not hold up.
   void watcher
     .until('', () => false, { signal: ended.signal })
-    .then(() => ended.signal.aborted || output.destroy(new PawlError('unavailable', 'the node is shutting down')));
+    .then(
+      () => ended.signal.aborted || output.destroy(new PawlError('unavailable', 'the node is shutting down')),
+    );
   log
     .read((view) => pipeline(exportBackup(view), output))
     .catch((error: unknown) => {

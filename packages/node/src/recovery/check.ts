@@ -1,5 +1,12 @@
 import { batchMaker, blockProducer, sequencer } from '@pawl/actors';
-import { Journal, lastWholeOffset, lockDirectory, openStorage, SegmentError, type Storage } from '@pawl/journal';
+import {
+  Journal,
+  lastWholeOffset,
+  lockDirectory,
+  openStorage,
+  SegmentError,
+  type Storage,
+} from '@pawl/journal';
 import { rootOf, type Heads } from '@pawl/protocol';
 import { Catalog, States } from '@pawl/runtime';
 import { MODELS } from '../models';
@@ -41,8 +48,13 @@ export interface Findings extends CheckReport {
 export async function checkDirectory(data: string, onProgress?: OnProgress): Promise<CheckReport> {
   const { path, unlock } = await lockDirectory(data, 'read');
   try {
-    const { ok, offset, from, chains, problems } = await checkStorage(() => openStorage(path, 'read'), onProgress);
-    const placed = await Promise.all(problems.map((problem) => (offset === 0 ? withLogOffset(problem, path) : problem)));
+    const { ok, offset, from, chains, problems } = await checkStorage(
+      () => openStorage(path, 'read'),
+      onProgress,
+    );
+    const placed = await Promise.all(
+      problems.map((problem) => (offset === 0 ? withLogOffset(problem, path) : problem)),
+    );
     return { ok, offset, from, chains, problems: placed.map((problem) => forDirectory(problem, data)) };
   } finally {
     await unlock();
@@ -51,7 +63,8 @@ export async function checkDirectory(data: string, onProgress?: OnProgress): Pro
 
 /** A store that refuses to open may still tell how far its logs are whole. */
 async function withLogOffset(problem: Problem, path: string): Promise<Problem> {
-  const whole = problem.offset === null && problem.problem.includes('*.log') ? await lastWholeOffset(path) : null;
+  const whole =
+    problem.offset === null && problem.problem.includes('*.log') ? await lastWholeOffset(path) : null;
   return whole === null ? problem : { ...problem, offset: whole + 1 };
 }
 
@@ -63,7 +76,14 @@ export async function checkStorage(open: () => Promise<Storage>, onProgress?: On
     const journal = await Journal.open({ ...storage, highWater: null });
     return await journal.read((view) => checkView({ view, catalog: new Catalog(MODELS), onProgress }));
   } catch (error) {
-    return { ok: false, offset: 0, from: 0, chains: {}, problems: [problemOf(error, null)], faultySegments: [] };
+    return {
+      ok: false,
+      offset: 0,
+      from: 0,
+      chains: {},
+      problems: [problemOf(error, null)],
+      faultySegments: [],
+    };
   } finally {
     await storage?.close();
   }
@@ -77,12 +97,16 @@ async function checkView(subject: Subject): Promise<Findings> {
   );
   const sorted = problems.toSorted((a, b) => (a.offset ?? Infinity) - (b.offset ?? Infinity));
   const chains: Record<string, ChainSummary> = {};
-  for (const name of subject.view.streams.keys()) chains[name] = await summarize(subject, states, name, problems);
+  for (const name of subject.view.streams.keys())
+    chains[name] = await summarize(subject, states, name, problems);
   return { ok: problems.length === 0, offset: states.offset, from, chains, problems: sorted, faultySegments };
 }
 
 /** Checks each segment on its own, and replays from the first snapshot after the last one that fails. */
-async function replayAroundSegments(subject: Subject, cause: unknown): Promise<Replayed & Pick<Findings, 'from' | 'faultySegments'>> {
+async function replayAroundSegments(
+  subject: Subject,
+  cause: unknown,
+): Promise<Replayed & Pick<Findings, 'from' | 'faultySegments'>> {
   if (!(cause instanceof SegmentError)) throw cause;
   const { view, catalog } = subject;
   const faultySegments = await findFaultySegments(view);
@@ -96,10 +120,16 @@ async function replayAroundSegments(subject: Subject, cause: unknown): Promise<R
   return { states, problems: [...open, ...problems], from: from.offset, faultySegments };
 }
 
-async function summarize({ view, catalog }: Subject, states: States, name: string, problems: readonly Problem[]): Promise<ChainSummary> {
+async function summarize(
+  { view, catalog }: Subject,
+  states: States,
+  name: string,
+  problems: readonly Problem[],
+): Promise<ChainSummary> {
   const { identity, size, chainHash } = states.of(sequencer, name);
   const { frontier, latest } = states.of(batchMaker, name);
-  const idsAreRight = frontier.size === size || problems.every(({ kind }) => kind === 'segment' || kind === 'snapshot');
+  const idsAreRight =
+    frontier.size === size || problems.every(({ kind }) => kind === 'segment' || kind === 'snapshot');
   const tree = identity && idsAreRight ? await new Auditor(view, catalog).grow(name, frontier, size) : null;
   return {
     size,

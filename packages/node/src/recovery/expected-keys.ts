@@ -35,7 +35,8 @@ export class ExpectedKeys {
       for (const range of [Space.segments, Space.projections].map(under)) {
         for await (const [wanted, stored] of pairUp(expected, this.view, range)) {
           const problem = wanted || all ? compare(wanted, stored) : null;
-          if (problem && (!first || (problem.offset ?? Infinity) < (first.offset ?? Infinity))) first = problem;
+          if (problem && (!first || (problem.offset ?? Infinity) < (first.offset ?? Infinity)))
+            first = problem;
         }
       }
     });
@@ -53,12 +54,17 @@ function summaryOf(value: Uint8Array): Uint8Array {
 
 function compare(wanted: Entry | null, stored: Entry | null): Problem | null {
   const key = (wanted ?? stored)?.key;
-  if (!key || (wanted && stored && wanted.value.subarray(NUMBER_BYTES).equals(summaryOf(stored.value)))) return null;
+  if (!key || (wanted && stored && wanted.value.subarray(NUMBER_BYTES).equals(summaryOf(stored.value))))
+    return null;
   const isCatalog = key[0] === Space.segments[0];
   const nameAt = isCatalog ? Space.segments.length : TABLE_PREFIX_BYTES;
   const nameEnd = Math.max(nameAt, key.indexOf(0, nameAt));
   const table = isCatalog ? 'The list of segments' : `Table "${key.toString('latin1', 1, nameAt)}"`;
-  const fault = !stored ? 'lacks the key' : wanted ? 'has a wrong value for the key' : 'has, from no event, the key';
+  const fault = !stored
+    ? 'lacks the key'
+    : wanted
+      ? 'has a wrong value for the key'
+      : 'has, from no event, the key';
   return {
     kind: 'projection',
     offset: wanted && readNumber(wanted.value, 0),
@@ -69,14 +75,20 @@ function compare(wanted: Entry | null, stored: Entry | null): Problem | null {
 }
 
 /** The entries of two stores side by side, with null where one lacks a key. */
-async function* pairUp(left: Reader, right: Reader, range: KeyRange): AsyncGenerator<[Entry | null, Entry | null], void> {
-  const [lefts, rights] = [left, right].map((reader) => reader.scan(range, { readAhead: READ_AHEAD })[Symbol.asyncIterator]()) as [AsyncIterator<Entry>, AsyncIterator<Entry>];
+async function* pairUp(
+  left: Reader,
+  right: Reader,
+  range: KeyRange,
+): AsyncGenerator<[Entry | null, Entry | null], void> {
+  const [lefts, rights] = [left, right].map((reader) =>
+    reader.scan(range, { readAhead: READ_AHEAD })[Symbol.asyncIterator](),
+  ) as [AsyncIterator<Entry>, AsyncIterator<Entry>];
   const next = async (entries: AsyncIterator<Entry>): Promise<Entry | null> => {
     const result = await entries.next();
     return result.done ? null : result.value;
   };
   try {
-    for (let [a, b] = [await next(lefts), await next(rights)]; a || b; ) {
+    for (let [a, b] = [await next(lefts), await next(rights)]; a || b;) {
       const order = a && b ? Buffer.compare(a.key, b.key) : a ? -1 : 1;
       yield [order <= 0 ? a : null, order >= 0 ? b : null];
       if (order <= 0) a = await next(lefts);

@@ -1,4 +1,12 @@
-import { DamageError, eventKey, rootMessage, SegmentError, Space, under, withScratchStore } from '@pawl/journal';
+import {
+  DamageError,
+  eventKey,
+  rootMessage,
+  SegmentError,
+  Space,
+  under,
+  withScratchStore,
+} from '@pawl/journal';
 import type { View } from '@pawl/journal';
 import { pruner, sequencer } from '@pawl/actors';
 import { replay, type Catalog, type ReplayStep, type States } from '@pawl/runtime';
@@ -30,7 +38,10 @@ export function replayAndCheck(subject: Subject, from: States): Promise<Replayed
     } catch (error) {
       if (error instanceof SegmentError) throw error;
       const { offset } = run.states;
-      return { states: run.states, problems: [problemOf(error, offset < subject.view.offset ? offset + 1 : null)] };
+      return {
+        states: run.states,
+        problems: [problemOf(error, offset < subject.view.offset ? offset + 1 : null)],
+      };
     }
   });
 }
@@ -100,9 +111,12 @@ class Run {
   /** Nothing may lie where replay did not look. */
   private async checkEventKeys(): Promise<void> {
     const { view } = this.subject;
-    const known = Object.values(Space).filter((space) => space !== Space.events).map(under);
+    const known = Object.values(Space)
+      .filter((space) => space !== Space.events)
+      .map(under);
     for (const [stream, { lastOffset, bytes }] of view.streams) {
-      if (this.whole && bytes !== this.bytes.get(stream)) throw new DamageError(`The totals of "${stream}" are wrong`);
+      if (this.whole && bytes !== this.bytes.get(stream))
+        throw new DamageError(`The totals of "${stream}" are wrong`);
       const start = eventKey(stream, this.states.of(pruner, stream).last + 1);
       known.push({ start, end: eventKey(stream, lastOffset + 1) });
       // Only for RocksDB's checksums.
@@ -110,14 +124,25 @@ class Run {
     }
     known.sort((a, b) => Buffer.compare(a.start, b.start));
     for (let i = 0; i <= known.length; i++) {
-      const gap = { start: known[i - 1]?.end ?? Uint8Array.of(0), end: known[i]?.start ?? Uint8Array.of(0xff, 0xff) };
+      const gap = {
+        start: known[i - 1]?.end ?? Uint8Array.of(0),
+        end: known[i]?.start ?? Uint8Array.of(0xff, 0xff),
+      };
       for await (const { key } of view.scan(gap, { limit: 1 }))
-        throw new DamageError(`The store has a key that Pawl did not put there: ${key.toString('hex', 0, 64)}`);
+        throw new DamageError(
+          `The store has a key that Pawl did not put there: ${key.toString('hex', 0, 64)}`,
+        );
     }
   }
 }
 
 function eventProblem({ entry: { offset, stream, event } }: ReplayStep, error: unknown): Problem {
   const cause = error instanceof DamageError ? error.problem : rootMessage(error);
-  return { kind: 'event', offset, chain: stream, problem: `${event.type} at offset ${offset} is wrong: ${cause}`, remedy: REPAIR };
+  return {
+    kind: 'event',
+    offset,
+    chain: stream,
+    problem: `${event.type} at offset ${offset} is wrong: ${cause}`,
+    remedy: REPAIR,
+  };
 }

@@ -13,22 +13,35 @@ export interface EventFilter {
 }
 
 /** The events that pass a filter, in order, wherever they are kept. */
-export async function* scanEvents(view: View, catalog: Catalog, filter: EventFilter): AsyncGenerator<JournalEvent, void> {
+export async function* scanEvents(
+  view: View,
+  catalog: Catalog,
+  filter: EventFilter,
+): AsyncGenerator<JournalEvent, void> {
   const { chain, actor, type, from = 1, until = Infinity } = filter;
   const after = Math.max(0, from - 1);
   for await (const record of chain === undefined ? view.scanAll(after) : view.scanStream(chain, after)) {
     if (record.offset > until) return;
     const entry = catalog.decode(record);
-    if ((actor ?? entry.actor) === entry.actor && (type ?? entry.event.type) === entry.event.type) yield entry;
+    if ((actor ?? entry.actor) === entry.actor && (type ?? entry.event.type) === entry.event.type)
+      yield entry;
     if (record.offset === until) return;
   }
 }
 
 /** Hands over a stopped directory's events, one at a time. It needs no snapshot or projection. */
-export function readEvents(data: string, filter: EventFilter, use: (entry: JournalEvent) => Promise<void>): Promise<void> {
+export function readEvents(
+  data: string,
+  filter: EventFilter,
+  use: (entry: JournalEvent) => Promise<void>,
+): Promise<void> {
   return withView(data, async (view) => {
     requireOneOf('chain', filter.chain, [...view.streams.keys()]);
-    requireOneOf('actor', filter.actor, MODELS.map(({ kind }) => kind));
+    requireOneOf(
+      'actor',
+      filter.actor,
+      MODELS.map(({ kind }) => kind),
+    );
     for await (const entry of scanEvents(view, new Catalog(MODELS), filter)) await use(entry);
   });
 }
@@ -36,7 +49,8 @@ export function readEvents(data: string, filter: EventFilter, use: (entry: Journ
 /** Every actor's state in a stopped directory just after an offset, by the actor's address. */
 export function readStates(data: string, offset: number): Promise<Record<string, unknown>> {
   return withView(data, async (view) => {
-    if (offset > view.offset) throw new ConfigError(`The journal ends at offset ${view.offset}, before ${offset}`);
+    if (offset > view.offset)
+      throw new ConfigError(`The journal ends at offset ${view.offset}, before ${offset}`);
     const { byAddress } = await statesAt(view, new Catalog(MODELS), offset);
     return Object.fromEntries([...byAddress].sort(([a], [b]) => (a < b ? -1 : 1)));
   });

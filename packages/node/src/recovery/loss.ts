@@ -1,6 +1,12 @@
 import { appendFile } from 'node:fs/promises';
 import { batchMaker, blockProducer, locateRuns, pruner, sequencer } from '@pawl/actors';
-import type { BatchMakerEvent, BlockProducerEvent, SegmentArchived, SequencerEvent, TxsSequenced } from '@pawl/actors';
+import type {
+  BatchMakerEvent,
+  BlockProducerEvent,
+  SegmentArchived,
+  SequencerEvent,
+  TxsSequenced,
+} from '@pawl/actors';
 import { DamageError, segmentName, type JournalRecord, type OffsetRange, type View } from '@pawl/journal';
 import { frameBody, hashAt, parseFrames, toBase64 } from '@pawl/protocol';
 import type { Catalog, States } from '@pawl/runtime';
@@ -40,8 +46,17 @@ export interface LostBodies {
 type Telling = SequencerEvent | BatchMakerEvent | BlockProducerEvent | SegmentArchived;
 
 /** What lies beyond `kept`, or null for nothing. The transactions that can still be read are appended to `file`. */
-export async function lostTail(pile: Pile, catalog: Catalog, kept: States, chains: readonly string[], acknowledged: number | null, file: string): Promise<LostTail | null> {
-  const seen = new Map(chains.map((chain) => [chain, { end: kept.of(sequencer, chain).size, lastRun: kept.offset }]));
+export async function lostTail(
+  pile: Pile,
+  catalog: Catalog,
+  kept: States,
+  chains: readonly string[],
+  acknowledged: number | null,
+  file: string,
+): Promise<LostTail | null> {
+  const seen = new Map(
+    chains.map((chain) => [chain, { end: kept.of(sequencer, chain).size, lastRun: kept.offset }]),
+  );
   const holes = new Holes();
   const segments: string[] = [];
   let last = kept.offset;
@@ -49,7 +64,8 @@ export async function lostTail(pile: Pile, catalog: Catalog, kept: States, chain
     const event = decoded(catalog, record);
     holes.add(last + 1, event ? record.offset - 1 : record.offset);
     last = record.offset;
-    if (event?.type === 'SegmentArchived' && holes.touch(event)) segments.push(segmentName(record.stream, event));
+    if (event?.type === 'SegmentArchived' && holes.touch(event))
+      segments.push(segmentName(record.stream, event));
     const end = event && endOf(event);
     if (typeof end !== 'number') continue;
     const chain = seen.get(record.stream) ?? { end: 0, lastRun: kept.offset };
@@ -88,14 +104,25 @@ class Holes {
 }
 
 /** Which transactions had their bodies in the part of a segment that cannot be read. */
-export async function lostBodies(view: View, states: States, faults: readonly FaultySegment[]): Promise<LostBodies[]> {
+export async function lostBodies(
+  view: View,
+  states: States,
+  faults: readonly FaultySegment[],
+): Promise<LostBodies[]> {
   const lost: { chain: string; segment: string; start: number; end: number }[] = [];
   for (const chain of new Set(faults.map((fault) => fault.chain))) {
     const ranges = faults.flatMap((fault) =>
-      fault.chain === chain ? fault.unreadable.map(({ first, last }) => ({ first, last, segment: fault.error.segment })) : [],
+      fault.chain === chain
+        ? fault.unreadable.map(({ first, last }) => ({ first, last, segment: fault.error.segment }))
+        : [],
     );
     let next = 0;
-    for await (const { offset, start, end } of locateRuns(view, chain, 0, states.of(pruner, chain).archivedTo)) {
+    for await (const { offset, start, end } of locateRuns(
+      view,
+      chain,
+      0,
+      states.of(pruner, chain).archivedTo,
+    )) {
       while (offset > (ranges[next]?.last ?? Infinity)) next++;
       const range = ranges[next];
       if (!range || offset < range.first) continue;
@@ -127,7 +154,12 @@ function endOf(event: Telling): number | undefined {
 function linesOf(chain: string, { start, end, ids, bodies }: TxsSequenced): string {
   try {
     const frames = parseFrames(bodies);
-    const line = (i: number): object => ({ chain, index: start + i, id: hashAt(ids, i), body: toBase64(frameBody(frames, i)) });
+    const line = (i: number): object => ({
+      chain,
+      index: start + i,
+      id: hashAt(ids, i),
+      body: toBase64(frameBody(frames, i)),
+    });
     return Array.from({ length: end - start }, (_, i) => `${JSON.stringify(line(i))}\n`).join('');
   } catch {
     return ''; // This is the event that is wrong.

@@ -27,7 +27,11 @@ export class Pile {
     const range = { start: pack(offset + 1), end: pack(Number.MAX_SAFE_INTEGER) };
     for await (const { key, value } of this.reader.scan(range, { readAhead: 8 })) {
       const nameEnd = value.indexOf(0);
-      yield { offset: readNumber(key), stream: value.toString('utf8', 0, nameEnd), payload: value.subarray(nameEnd + 1) };
+      yield {
+        offset: readNumber(key),
+        stream: value.toString('utf8', 0, nameEnd),
+        payload: value.subarray(nameEnd + 1),
+      };
     }
   }
 }

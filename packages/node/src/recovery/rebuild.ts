@@ -1,6 +1,16 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { DamageError, Journal, Layout, lockDirectory, openStorage, Space, syncDirectory, under, writeFileDurably } from '@pawl/journal';
+import {
+  DamageError,
+  Journal,
+  Layout,
+  lockDirectory,
+  openStorage,
+  Space,
+  syncDirectory,
+  under,
+  writeFileDurably,
+} from '@pawl/journal';
 import type { Store, View, Write } from '@pawl/journal';
 import { Catalog, replay, SnapshotSchedule, States } from '@pawl/runtime';
 import { MODELS } from '../models';
@@ -14,7 +24,10 @@ const DERIVED = [Space.snapshots, Space.projections, Space.idIndex].map(under);
 export async function rebuildDirectory(data: string, onProgress?: OnProgress): Promise<number> {
   const { path, unlock } = await lockDirectory(data, 'write');
   const mark = join(path, Layout.rebuilding);
-  const withView = async (mode: 'read' | 'write', use: (view: View, store: Store) => Promise<void>): Promise<number> => {
+  const withView = async (
+    mode: 'read' | 'write',
+    use: (view: View, store: Store) => Promise<void>,
+  ): Promise<number> => {
     const storage = await openStorage(path, mode, Layout.rebuilding);
     try {
       const journal = await Journal.open(storage);
@@ -53,7 +66,10 @@ async function project(view: View, store: Store, onProgress?: OnProgress): Promi
   const schedule = new SnapshotSchedule();
   const commit = (writes: readonly Write[]): Promise<void> =>
     store.commit(writes).catch((error: Error) => {
-      throw new DamageError(`The rebuild could not write: ${error.message}`, 'Fix the disk, and run `pawl replay --rebuild` again');
+      throw new DamageError(
+        `The rebuild could not write: ${error.message}`,
+        'Fix the disk, and run `pawl replay --rebuild` again',
+      );
     });
   await commit(DERIVED.map((range) => ({ kind: 'deleteRange', ...range })));
 

@@ -1,5 +1,21 @@
-import { blockProducer, MAX_RUN_RESULT_BYTES, parseResults, projectState, readStatePage, readStateValue, receiptOf, sequencer } from '@pawl/actors';
-import type { AppIdentity, BlockOpened, BlockProducerEvent, StateWrite, StoredResult, TxsExecuted } from '@pawl/actors';
+import {
+  blockProducer,
+  MAX_RUN_RESULT_BYTES,
+  parseResults,
+  projectState,
+  readStatePage,
+  readStateValue,
+  receiptOf,
+  sequencer,
+} from '@pawl/actors';
+import type {
+  AppIdentity,
+  BlockOpened,
+  BlockProducerEvent,
+  StateWrite,
+  StoredResult,
+  TxsExecuted,
+} from '@pawl/actors';
 import { parseWrites } from '@pawl/actors';
 import { withScratchStore, withSnapshot, type Store } from '@pawl/journal';
 import type { BlockConfig, Receipt } from '@pawl/protocol';
@@ -45,7 +61,11 @@ export interface ReexecuteReport {
   readonly executed: number;
   readonly takenFromJournal: number;
   /** The blocks from `start` up to `end` ran under `app`: another version, or null for none. */
-  readonly otherVersions: readonly { readonly start: number; readonly end: number; readonly app: AppIdentity | null }[];
+  readonly otherVersions: readonly {
+    readonly start: number;
+    readonly end: number;
+    readonly app: AppIdentity | null;
+  }[];
   /** The first in another version's blocks, and the first in the app's own. */
   readonly differences: readonly Difference[];
 }
@@ -81,7 +101,10 @@ class Reexecution {
     try {
       const { identity: app } = await this.load();
       await log.read(async (view) => {
-        for await (const { offset, event } of scanEvents(view, log.catalog, { chain, actor: blockProducer.kind })) {
+        for await (const { offset, event } of scanEvents(view, log.catalog, {
+          chain,
+          actor: blockProducer.kind,
+        })) {
           const fact = event as BlockProducerEvent;
           if (fact.type === 'BlockOpened') await this.open(fact, app);
           if (fact.type === 'TxsExecuted' && this.config?.app) await this.execute(fact, this.config.app, app);
@@ -91,7 +114,13 @@ class Reexecution {
       });
       const { ownBlocks, ...counts } = this.counts;
       const ok = !this.differences.has(ownBlocks > 0 ? 'own' : 'other');
-      return { ok, app, ...counts, otherVersions: this.otherVersions, differences: [...this.differences.values()] };
+      return {
+        ok,
+        app,
+        ...counts,
+        otherVersions: this.otherVersions,
+        differences: [...this.differences.values()],
+      };
     } finally {
       this.runner?.close();
     }
@@ -101,7 +130,8 @@ class Reexecution {
   private async load(): Promise<AppRunner> {
     const { chain, app, txTimeoutMs } = this.options;
     const { identity } = this.core.log.durable.of(sequencer, chain);
-    if (!identity) throw new ConfigError(`The data directory has no sequenced chain ${JSON.stringify(chain)}`);
+    if (!identity)
+      throw new ConfigError(`The data directory has no sequenced chain ${JSON.stringify(chain)}`);
     const storage: AppStorage = {
       get: (key) => withSnapshot(this.state, (reader) => readStateValue(reader, chain, key)),
       list: (range) => withSnapshot(this.state, (reader) => readStatePage(reader, chain, range)),
@@ -123,7 +153,10 @@ class Reexecution {
     this.runner = null;
   }
 
-  private async open({ number, timestamp, app, newConfig, setupWrites }: BlockOpened, own: AppIdentity): Promise<void> {
+  private async open(
+    { number, timestamp, app, newConfig, setupWrites }: BlockOpened,
+    own: AppIdentity,
+  ): Promise<void> {
     this.block = { number, timestamp, gasUsed: 0, logCount: 0 };
     if (newConfig) this.unload();
     this.config = newConfig ?? this.config;
@@ -134,19 +167,31 @@ class Reexecution {
     else this.otherVersions.push({ start: number, end: number + 1, app });
 
     if (isSame(app, own) && !isSame(this.lastApp, own)) {
-      const setup = this.lastApp ? ({ hook: 'migrate', from: this.lastApp.version } as const) : ({ hook: 'genesis' } as const);
+      const setup = this.lastApp
+        ? ({ hook: 'migrate', from: this.lastApp.version } as const)
+        : ({ hook: 'genesis' } as const);
       const now = parseWrites(await (await this.load()).setUp(setup, { number, timestamp }));
       if (textOf(now) !== textOf(stored))
-        this.differences.set('own', { block: number, index: null, ranUnder: own, stored: outcomeOf(null, stored), now: outcomeOf(null, now) });
+        this.differences.set('own', {
+          block: number,
+          index: null,
+          ranUnder: own,
+          stored: outcomeOf(null, stored),
+          now: outcomeOf(null, now),
+        });
     }
     this.lastApp = app ?? this.lastApp;
     await this.state.commit(projectState(this.options.chain, stored));
   }
 
-  private async execute({ start, results }: TxsExecuted, ranUnder: AppIdentity, own: AppIdentity): Promise<void> {
+  private async execute(
+    { start, results }: TxsExecuted,
+    ranUnder: AppIdentity,
+    own: AppIdentity,
+  ): Promise<void> {
     const side = isSame(ranUnder, own) ? 'own' : 'other';
     const stored = parseResults(results).map((result) => ({ ...result, receipt: receiptOf(result) }));
-    for (let done = 0; done < stored.length; ) {
+    for (let done = 0; done < stored.length;) {
       const rest = stored.slice(done);
       const taken = rest.findIndex(({ receipt }) => TAKEN_FROM_JOURNAL.includes(receipt.code));
       let count = this.differences.has(side) ? rest.length : 1;
@@ -158,8 +203,16 @@ class Reexecution {
         const at = rest.slice(0, count).findIndex((result, i) => !isSameResult(result, now[i]));
         const [was, is] = [rest[at], now[at]];
         if (was) {
-          const outcomes = { stored: outcomeOf(was.receipt, was.writes), now: outcomeOf(is ? receiptOf(is) : null, is?.writes ?? []) };
-          this.differences.set(side, { block: this.block.number, index: start + done + at, ranUnder, ...outcomes });
+          const outcomes = {
+            stored: outcomeOf(was.receipt, was.writes),
+            now: outcomeOf(is ? receiptOf(is) : null, is?.writes ?? []),
+          };
+          this.differences.set(side, {
+            block: this.block.number,
+            index: start + done + at,
+            ranUnder,
+            ...outcomes,
+          });
           this.unload();
         }
       }
@@ -171,10 +224,13 @@ class Reexecution {
   /** The results of a prefix of these transactions. */
   private async runAgain(start: number, count: number): Promise<StoredResult[]> {
     const pieces: Uint8Array[] = [];
-    for await (const { frames } of this.core.runs.of(this.options.chain).runs(start, start + count)) pieces.push(frames.bytes);
+    for await (const { frames } of this.core.runs.of(this.options.chain).runs(start, start + count))
+      pieces.push(frames.bytes);
     const { number, timestamp, gasUsed, logCount } = this.block;
     const maxGas = this.config?.maxGas ?? 0;
-    const { results, stop } = await (await this.load()).execute({
+    const { results, stop } = await (
+      await this.load()
+    ).execute({
       block: { number, timestamp },
       start,
       frames: Buffer.concat(pieces),
@@ -184,7 +240,8 @@ class Reexecution {
       maxResultBytes: MAX_RUN_RESULT_BYTES,
       setupWrites: null,
     });
-    if (stop.kind === 'stalled' && results.length === 0) throw new Error(`Transaction ${start} cannot run: ${stop.detail}`);
+    if (stop.kind === 'stalled' && results.length === 0)
+      throw new Error(`Transaction ${start} cannot run: ${stop.detail}`);
     return parseResults(results);
   }
 
@@ -194,7 +251,12 @@ class Reexecution {
       this.block.gasUsed += receipt.gasUsed;
       this.block.logCount += receipt.logs.length;
     }
-    await this.state.commit(projectState(this.options.chain, results.flatMap(({ writes }) => writes)));
+    await this.state.commit(
+      projectState(
+        this.options.chain,
+        results.flatMap(({ writes }) => writes),
+      ),
+    );
   }
 }
 
@@ -212,5 +274,8 @@ function textOf(writes: readonly StateWrite[]): string {
 }
 
 function outcomeOf(receipt: Receipt | null, writes: readonly StateWrite[]): Outcome {
-  return { receipt, writes: Object.fromEntries(writes.map(([key, json]) => [key, JSON.parse(json) as unknown])) };
+  return {
+    receipt,
+    writes: Object.fromEntries(writes.map(([key, json]) => [key, JSON.parse(json) as unknown])),
+  };
 }

@@ -1,7 +1,23 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { contentsOf, Journal, Layout, lockDirectory, lossMarkName, openRocksStore, parseSegmentName } from '@pawl/journal';
-import { filesIn, readFormat, readHighWater, resetHighWater, unlessMissing, writeFileDurably, writeFormat } from '@pawl/journal';
+import {
+  contentsOf,
+  Journal,
+  Layout,
+  lockDirectory,
+  lossMarkName,
+  openRocksStore,
+  parseSegmentName,
+} from '@pawl/journal';
+import {
+  filesIn,
+  readFormat,
+  readHighWater,
+  resetHighWater,
+  unlessMissing,
+  writeFileDurably,
+  writeFormat,
+} from '@pawl/journal';
 import { DamageError, type Storage } from '@pawl/journal';
 import { Catalog, statesAt } from '@pawl/runtime';
 import { MODELS } from '../models';
@@ -48,9 +64,20 @@ export async function repairDirectory(data: string, options: RepairOptions = {})
   }
 }
 
-async function repair(path: string, workspace: string, { acceptLoss = false, onProgress }: RepairOptions): Promise<RepairReport> {
+async function repair(
+  path: string,
+  workspace: string,
+  { acceptLoss = false, onProgress }: RepairOptions,
+): Promise<RepairReport> {
   const { found, hasFormat, acknowledged, findings: first, storeIsSound } = await diagnose(path, onProgress);
-  const untouched = { found, offset: first.offset, lostTail: null, lostSegments: [], lostBodies: [], kept: null };
+  const untouched = {
+    found,
+    offset: first.offset,
+    lostTail: null,
+    lostSegments: [],
+    lostBodies: [],
+    kept: null,
+  };
   if (found.length === 0) return { ...untouched, outcome: 'sound' };
 
   const [staged, kept] = [join(workspace, Workspace.staged), join(workspace, Workspace.kept)];
@@ -68,10 +95,12 @@ async function repair(path: string, workspace: string, { acceptLoss = false, onP
   if ((tail || faults.length > 0) && !acceptLoss) return { ...report, outcome: 'refused' };
 
   if (!hasFormat) await writeFormat(join(staged, Layout.format));
-  if (storeIsSound && acknowledged === null) await resetHighWater(join(staged, Layout.highWater), findings.offset);
+  if (storeIsSound && acknowledged === null)
+    await resetHighWater(join(staged, Layout.highWater), findings.offset);
   if (tail) await markReadOnly(staged, `Repaired with the loss of the events from offset ${tail.first} on.`);
   await mkdir(join(staged, Layout.archive), { recursive: true });
-  for (const { chain, segment } of faults) await writeFileDurably(join(staged, Layout.archive, lossMarkName(chain, segment)), '');
+  for (const { chain, segment } of faults)
+    await writeFileDurably(join(staged, Layout.archive, lossMarkName(chain, segment)), '');
 
   const keepAs = `before-repair-${new Date().toISOString().replace(/[-:.]/g, '')}`;
   const repaired: RepairReport = { ...report, outcome: 'repaired', kept: join(path, keepAs) };
@@ -100,10 +129,17 @@ async function diagnose(path: string, onProgress?: OnProgress): Promise<Diagnosi
   found.push(...findings.problems.map(({ problem }) => problem));
 
   const isShort = isSound(findings) && findings.offset < (acknowledged ?? 0);
-  if (isShort) found.push(`The store ends at offset ${findings.offset}, but ${acknowledged} was acknowledged`);
+  if (isShort)
+    found.push(`The store ends at offset ${findings.offset}, but ${acknowledged} was acknowledged`);
   const isHalfBuilt = (await contentsOf(path)).includes(Layout.rebuilding);
   if (isHalfBuilt) found.push('A rebuild was interrupted');
-  return { found, hasFormat, acknowledged, findings, storeIsSound: isSound(findings) && !isShort && !isHalfBuilt };
+  return {
+    found,
+    hasFormat,
+    acknowledged,
+    findings,
+    storeIsSound: isSound(findings) && !isShort && !isHalfBuilt,
+  };
 }
 
 async function openUnchecked(path: string): Promise<Storage> {
@@ -111,7 +147,10 @@ async function openUnchecked(path: string): Promise<Storage> {
   return { store, files: filesIn(join(path, Layout.archive)), highWater: null, close: () => store.close() };
 }
 
-async function bodiesIn(faults: readonly FaultySegment[], open: () => Promise<Storage>): Promise<LostBodies[]> {
+async function bodiesIn(
+  faults: readonly FaultySegment[],
+  open: () => Promise<Storage>,
+): Promise<LostBodies[]> {
   if (faults.length === 0) return [];
   const journal = await Journal.open(await open());
   return journal

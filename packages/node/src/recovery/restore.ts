@@ -1,12 +1,26 @@
 import { mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { contentsOf, DamageError, DirectoryError, importBackup, Layout, lockDirectory, openStorage } from '@pawl/journal';
+import {
+  contentsOf,
+  DamageError,
+  DirectoryError,
+  importBackup,
+  Layout,
+  lockDirectory,
+  openStorage,
+} from '@pawl/journal';
 import { syncDirectory, unlessMissing, type BackupSummary } from '@pawl/journal';
 import { checkStorage, type CheckReport } from './check';
 import type { OnProgress } from './problem';
 import { markReadOnly } from './read-only-mark';
 
-const RESTORED: readonly string[] = [Layout.format, Layout.highWater, Layout.store, Layout.archive, Layout.readOnly];
+const RESTORED: readonly string[] = [
+  Layout.format,
+  Layout.highWater,
+  Layout.store,
+  Layout.archive,
+  Layout.readOnly,
+];
 
 export interface RestoreOptions {
   /** False only for a replica, which never signs on from a backup: its cluster has the rest of the journal. */
@@ -17,7 +31,11 @@ export interface RestoreOptions {
 export type RestoreReport = BackupSummary & Pick<CheckReport, 'chains'>;
 
 /** Fills an empty or new directory from a backup, and replays it. A failure leaves the directory empty. */
-export async function restoreBackup(source: AsyncIterable<Uint8Array>, data: string, options: RestoreOptions = {}): Promise<RestoreReport> {
+export async function restoreBackup(
+  source: AsyncIterable<Uint8Array>,
+  data: string,
+  options: RestoreOptions = {},
+): Promise<RestoreReport> {
   await refuseUnlessEmpty(data);
   const { path, unlock } = await lockDirectory(data, 'write', { create: true });
   try {
@@ -32,19 +50,30 @@ export async function restoreBackup(source: AsyncIterable<Uint8Array>, data: str
   }
 }
 
-async function restoreInto(path: string, source: AsyncIterable<Uint8Array>, { readOnly = true, onProgress }: RestoreOptions): Promise<RestoreReport> {
+async function restoreInto(
+  path: string,
+  source: AsyncIterable<Uint8Array>,
+  { readOnly = true, onProgress }: RestoreOptions,
+): Promise<RestoreReport> {
   const staged = join(path, Layout.restoring);
   await mkdir(staged);
   await syncDirectory(path);
   const storage = await openStorage(staged, 'write');
   const summary = await importBackup(source, storage).finally(() => storage.close());
 
-  const { problems, faultySegments, offset, chains } = await checkStorage(() => openStorage(staged, 'read'), onProgress);
+  const { problems, faultySegments, offset, chains } = await checkStorage(
+    () => openStorage(staged, 'read'),
+    onProgress,
+  );
   const wrong =
     problems.find(({ kind }) => kind !== 'segment') ??
-    faultySegments.find(({ error }) => error.reason !== 'lost' && !summary.absent.includes(error.segment))?.error;
+    faultySegments.find(({ error }) => error.reason !== 'lost' && !summary.absent.includes(error.segment))
+      ?.error;
   if (wrong || offset !== summary.offset)
-    throw new DamageError(`The backup does not replay: ${wrong?.problem ?? 'it has another length than it says'}`, 'Use another backup');
+    throw new DamageError(
+      `The backup does not replay: ${wrong?.problem ?? 'it has another length than it says'}`,
+      'Use another backup',
+    );
 
   if (readOnly) await markReadOnly(staged, `Restored from a backup at offset ${offset}.`);
   for (const name of await readdir(staged)) await rename(join(staged, name), join(path, name));
@@ -56,11 +85,13 @@ async function restoreInto(path: string, source: AsyncIterable<Uint8Array>, { re
 
 /** What an interrupted restore left counts for nothing. */
 async function refuseUnlessEmpty(path: string): Promise<void> {
-  const names = await unlessMissing(contentsOf(path)).catch(() => []); // The lock says why it cannot be used.
+  const names = await unlessMissing(contentsOf(path)).catch(() => null); // The lock says why it cannot be used.
   const leftovers = names?.includes(Layout.restoring) ? [...RESTORED, Layout.restoring] : [];
   const other = names?.find((name) => !leftovers.includes(name));
   if (other !== undefined)
-    throw new DirectoryError(`${path} is not empty: it holds ${JSON.stringify(other)}. Restore into an empty or new directory.`);
+    throw new DirectoryError(
+      `${path} is not empty: it holds ${JSON.stringify(other)}. Restore into an empty or new directory.`,
+    );
 }
 
 /** The mark goes last, so a crash here leaves what the next restore accepts. */

@@ -1,7 +1,16 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sequencer, type SegmentArchived } from '@pawl/actors';
-import { copyStorePrefix, DamageError, filesIn, Journal, Layout, openRocksStore, openHighWater, resetHighWater } from '@pawl/journal';
+import {
+  copyStorePrefix,
+  DamageError,
+  filesIn,
+  Journal,
+  Layout,
+  openRocksStore,
+  openHighWater,
+  resetHighWater,
+} from '@pawl/journal';
 import type { Files, JournalRecord, Storage } from '@pawl/journal';
 import { Catalog, EventLog, systemClock, type States } from '@pawl/runtime';
 import { MODELS } from '../models';
@@ -34,13 +43,20 @@ export async function salvageStore(job: Salvage): Promise<{ findings: Findings; 
   const base = copy && isSound(copy) ? copy.offset : 0;
 
   return Pile.of(job.path, job.workspace, base, async (pile) => {
-    for (let limit = Infinity; ; ) {
+    for (let limit = Infinity; ;) {
       if (base === 0) await startEmpty(job);
       const { states, chains } = await extend(job, pile, limit);
       const findings = copy && base > 0 && states.offset === base ? copy : await checkStaged(job);
       const wrong = findings.problems.find(({ kind }) => kind !== 'segment');
       if (!wrong) {
-        const tail = await lostTail(pile, new Catalog(MODELS), states, chains, job.acknowledged, job.lostTxsFile);
+        const tail = await lostTail(
+          pile,
+          new Catalog(MODELS),
+          states,
+          chains,
+          job.acknowledged,
+          job.lostTxsFile,
+        );
         return { findings, tail };
       }
       // An event whose checksum holds and whose hashes do not: go again, and stop before it.
@@ -57,7 +73,10 @@ export function isSound({ problems }: Findings): boolean {
 }
 
 /** The new store, with the old archive beneath the staged one. */
-export async function openStaged({ path, staged }: Pick<Salvage, 'path' | 'staged'>, mode: 'read' | 'write'): Promise<Storage> {
+export async function openStaged(
+  { path, staged }: Pick<Salvage, 'path' | 'staged'>,
+  mode: 'read' | 'write',
+): Promise<Storage> {
   const [upper, lower] = [staged, path].map((each) => filesIn(join(each, Layout.archive))) as [Files, Files];
   const files: Files = {
     ...upper,
@@ -81,12 +100,17 @@ function checkStaged(job: Salvage): Promise<Findings> {
 }
 
 async function startEmpty({ staged }: Salvage): Promise<void> {
-  for (const name of [Layout.store, Layout.archive]) await rm(join(staged, name), { recursive: true, force: true });
+  for (const name of [Layout.store, Layout.archive])
+    await rm(join(staged, name), { recursive: true, force: true });
   await (await openRocksStore(join(staged, Layout.store), 'create')).close();
 }
 
 /** Appends whole decisions from the pile, as a replica would, until one is missing or does not apply. */
-async function extend(job: Salvage, pile: Pile, limit: number): Promise<{ states: States; chains: string[] }> {
+async function extend(
+  job: Salvage,
+  pile: Pile,
+  limit: number,
+): Promise<{ states: States; chains: string[] }> {
   const journal = await Journal.open(await openStaged(job, 'write'));
   try {
     const log = await EventLog.open(journal, MODELS, systemClock);
@@ -97,7 +121,8 @@ async function extend(job: Salvage, pile: Pile, limit: number): Promise<{ states
       decision.push(record);
       const entry = attempt(() => log.catalog.decode(record));
       if (!entry) break;
-      if (entry.event.type === 'SegmentArchived') await healSegment(journal, record.stream, entry.event as SegmentArchived);
+      if (entry.event.type === 'SegmentArchived')
+        await healSegment(journal, record.stream, entry.event as SegmentArchived);
       if (entry.continues) continue;
       if (!attempt(() => (log.import(decision), true))) break;
       unsettled += decision.reduce((bytes, { payload }) => bytes + payload.length, 0);
@@ -109,7 +134,10 @@ async function extend(job: Salvage, pile: Pile, limit: number): Promise<{ states
     }
     await log.snapshot();
     const states = log.durable;
-    return { states, chains: [...journal.streams.keys()].filter((name) => states.of(sequencer, name).identity) };
+    return {
+      states,
+      chains: [...journal.streams.keys()].filter((name) => states.of(sequencer, name).identity),
+    };
   } finally {
     await journal.close();
   }
@@ -117,7 +145,8 @@ async function extend(job: Salvage, pile: Pile, limit: number): Promise<{ states
 
 /** The events are at hand and about to be deleted, so a segment that is not whole is written again. */
 async function healSegment(journal: Journal, stream: string, segment: SegmentArchived): Promise<void> {
-  if (await journal.read((view) => view.archive.examine(stream, segment))) await journal.writeSegment(stream, segment);
+  if (await journal.read((view) => view.archive.examine(stream, segment)))
+    await journal.writeSegment(stream, segment);
 }
 
 /** Null for an event that cannot be read or applied. */

@@ -23,7 +23,10 @@ async function configOf(storage: Storage): Promise<Config> {
   const journal = await Journal.open({ ...storage, close: () => Promise.resolve() });
   const states = await journal.read((view) => statesAt(view, new Catalog(MODELS), view.offset));
   await journal.close();
-  const defaults = parseConfig({ chains: { sequenced: { retired: true } }, follow: { followed: { retired: true, chainId: 1 } } });
+  const defaults = parseConfig({
+    chains: { sequenced: { retired: true } },
+    follow: { followed: { retired: true, chainId: 1 } },
+  });
   const each = <T>(sequenced: boolean, template: Readonly<Record<string, T>>): Record<string, T> =>
     Object.fromEntries(
       [...journal.streams.keys()]

@@ -18,7 +18,10 @@ export class StoredSnapshots {
 
   /** The first usable snapshot at or above an offset. */
   static async atOrAbove(view: View, catalog: Catalog, offset: number): Promise<States | null> {
-    for await (const entry of view.scan({ ...under(Space.snapshots), start: pack(Space.snapshots, offset) })) {
+    for await (const entry of view.scan({
+      ...under(Space.snapshots),
+      start: pack(Space.snapshots, offset),
+    })) {
       const states = decodeSnapshot(catalog, entry);
       if (states) return states;
     }
@@ -33,7 +36,8 @@ export class StoredSnapshots {
     const stored = decodeSnapshot(this.catalog, entry);
     if (!stored) return faultAt(states.offset, 'cannot be read by this version');
     const differs = (address: string): boolean =>
-      canonicalJson(stored.byAddress.get(address) ?? null) !== canonicalJson(states.byAddress.get(address) ?? null);
+      canonicalJson(stored.byAddress.get(address) ?? null) !==
+      canonicalJson(states.byAddress.get(address) ?? null);
     const address = [...states.byAddress.keys(), ...stored.byAddress.keys()].find(differs);
     return address ? faultAt(states.offset, `has another state for ${address} than its events give`) : null;
   }
@@ -45,7 +49,7 @@ export class StoredSnapshots {
   }
 
   private async upcoming(): Promise<Entry | undefined> {
-    if (this.page.length === 0 && this.more) {
+    if (!this.page[0] && this.more) {
       const range = { ...under(Space.snapshots), start: pack(Space.snapshots, this.after + 1) };
       for await (const entry of this.view.scan(range, { limit: PAGE })) {
         this.page.push(entry);
@@ -58,5 +62,11 @@ export class StoredSnapshots {
 }
 
 function faultAt(offset: number, fault: string): Problem {
-  return { kind: 'snapshot', offset, chain: null, problem: `The snapshot at offset ${offset} ${fault}`, remedy: REBUILD };
+  return {
+    kind: 'snapshot',
+    offset,
+    chain: null,
+    problem: `The snapshot at offset ${offset} ${fault}`,
+    remedy: REBUILD,
+  };
 }

@@ -37,7 +37,12 @@ export function startPruning({ system, log }: WriterContext, stream: string, arc
   });
 }
 
-async function* eventsAfter({ catalog }: EventLog, view: View, stream: string, after: number): AsyncGenerator<StoredEvent, void> {
+async function* eventsAfter(
+  { catalog }: EventLog,
+  view: View,
+  stream: string,
+  after: number,
+): AsyncGenerator<StoredEvent, void> {
   for await (const record of view.scanStream(stream, after))
     yield { offset: record.offset, bytes: record.payload.length, event: catalog.decode(record).event };
 }

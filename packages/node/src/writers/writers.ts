@@ -12,6 +12,7 @@ import { followedChains, startHeads, type HeadWriters } from './heads';
 import { identityOf } from './identity';
 import { knownIds } from './known-ids';
 import { startOrdering, type Ordering } from './ordering';
+import { startPruning } from './pruning';
 import { openAccounts, startSettlement, type Settlement } from './settlement';
 
 const ID_FILTER_BYTES = 32 * 1024 * 1024;
@@ -122,6 +123,8 @@ export class Writers {
       this.chains.set(name, { ordering, blocks, settlement });
     }
     this.heads = startHeads(context, followed);
+    for (const [name, { archive }] of Object.entries({ ...config.chains, ...config.follow }))
+      startPruning(context, name, archive);
     for (const { blocks } of this.chains.values()) await blocks.recovered;
     // Block 0 is settled once it is sealed and batched.
     for (const { name } of chains)

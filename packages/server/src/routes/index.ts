@@ -1,5 +1,6 @@
 import type { Route } from '../route';
 import { adminRoutes } from './admin';
+import { backupRoutes } from './backup';
 import { blockRoutes } from './blocks';
 import { nodeRoutes } from './node';
 import { orderRoutes } from './order';
@@ -16,4 +17,5 @@ export const ROUTES: readonly Route[] = [
   ...nodeRoutes,
   ...rpcRoutes,
   ...adminRoutes,
+  ...backupRoutes,
 ];
