@@ -10,7 +10,8 @@ import { headsReach, monitorOf } from './support/following';
 import { startTestNode } from './support/node';
 
 /** It takes `validateMessage(Identifier, bytes32)` and emits `ExecutingMessage`. */
-const INBOX_CODE = '0x60a0600460003760a4357f5c37832d2e8d10e346e55ad62071a6a2f9fa5130614ef2ec6617555c6f467ba760a06000a200';
+const INBOX_CODE =
+  '0x60a0600460003760a4357f5c37832d2e8d10e346e55ad62071a6a2f9fa5130614ef2ec6617555c6f467ba760a06000a200';
 const EMITTER = `0x${'e1'.repeat(20)}`;
 const PAYLOAD = `${word(0xdead)}c0ffee` as `0x${string}`;
 const GENESIS = 1_700_000_000;
@@ -25,9 +26,18 @@ async function startChain(chainId: number) {
   return {
     ...anvil,
     emit: () => anvil.send(EMITTER, PAYLOAD),
-    execute: (claim: Claim) => anvil.send(CROSS_L2_INBOX, `0xab4d6f75${executingLog(claim).data.slice(2)}${claim.payloadHash.slice(2)}`),
+    execute: (claim: Claim) =>
+      anvil.send(
+        CROSS_L2_INBOX,
+        `0xab4d6f75${executingLog(claim).data.slice(2)}${claim.payloadHash.slice(2)}`,
+      ),
     claim: (block: number, logIndex = 0): Claim => ({
-      origin: EMITTER, block, logIndex, timestamp: GENESIS + 10 * block, chainId, payloadHash: keccak256(PAYLOAD),
+      origin: EMITTER,
+      block,
+      logIndex,
+      timestamp: GENESIS + 10 * block,
+      chainId,
+      payloadHash: keccak256(PAYLOAD),
     }),
   };
 }
@@ -130,7 +140,10 @@ test('two blocks that execute each other advance together', async () => {
 
 test('with the executing logs first, the same two blocks are a cycle', async () => {
   const { a, b, onA, onB } = await twoChains();
-  for (const [own, other] of [[a, b], [b, a]] as const) {
+  for (const [own, other] of [
+    [a, b],
+    [b, a],
+  ] as const) {
     await own.execute(other.claim(1, 1));
     await own.emit();
     await own.mine();
@@ -154,7 +167,8 @@ test('a source that is reorganised away takes its dependents along in one commit
 
   const seen: unknown[] = [];
   node.core.log.subscribe(({ event }) => {
-    if (event.type === 'ChainRewound') seen.push(node.status().chains.map(({ heads }) => heads.crossUnsafe?.number));
+    if (event.type === 'ChainRewound')
+      seen.push(node.status().chains.map(({ heads }) => heads.crossUnsafe?.number));
   });
   await b.reorg(1);
   await eventually(async () => expect((await onA.heads()).blocked?.reason).toMatch(/^invalid/));
@@ -185,7 +199,12 @@ test('a changed finalized block halts that chain alone, and moves no head', asyn
   await headsReach(onA, [6, 4, 2]);
   const before = await onA.heads();
   await a.reorg(6);
-  await eventually(() => expect(monitorOf(node, 'a')).toMatchObject({ state: 'halted', error: expect.stringMatching(/is finalized as 0x/) }));
+  await eventually(() =>
+    expect(monitorOf(node, 'a')).toMatchObject({
+      state: 'halted',
+      error: expect.stringMatching(/is finalized as 0x/),
+    }),
+  );
   expect((await onA.heads()).crossFinalized).toEqual(before.crossFinalized);
   await b.mine();
   await headsReach(onB, [1, 0, 0]);
@@ -223,7 +242,8 @@ test('a source from before the anchor is fetched once, journaled, and counts as 
   await headsReach(node.chain('a'), [3, 3, 3]);
   const types = await node.core.log.read(async (view) => {
     const found = [];
-    for await (const record of view.scanStream('a', 0)) found.push(node.core.log.catalog.decode(record).event.type);
+    for await (const record of view.scanStream('a', 0))
+      found.push(node.core.log.catalog.decode(record).event.type);
     return found;
   });
   expect(types).toEqual(['ChainAnchored', 'SourceFetched']);
@@ -241,7 +261,11 @@ test('an app consumes an EVM log once it is cross-finalized, from either side of
   );
   let nonce = 0;
   const consume = async (block: number, logIndex = 0) =>
-    (await chain.submit(JSON.stringify({ chain: 'a', block, logIndex }) + ' '.repeat(nonce++), { wait: 'safe' })).receipt;
+    (
+      await chain.submit(JSON.stringify({ chain: 'a', block, logIndex }) + ' '.repeat(nonce++), {
+        wait: 'safe',
+      })
+    ).receipt;
   const log = { origin: EMITTER, topics: [word(0xdead)], data: '0xc0ffee' };
 
   await headsReach(node.chain('a'), [3, 2, 2]);

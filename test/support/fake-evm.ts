@@ -7,7 +7,11 @@ export const word = (value: number | bigint): string => `0x${value.toString(16).
 /** The log that the inbox emits for a claim. */
 export function executingLog({ origin, block, logIndex, timestamp, chainId, payloadHash }: Claim): EvmLog {
   const words = [BigInt(origin), block, logIndex, timestamp, chainId].map((value) => word(value).slice(2));
-  return { origin: CROSS_L2_INBOX, topics: [EXECUTING_MESSAGE_TOPIC, payloadHash], data: `0x${words.join('')}` };
+  return {
+    origin: CROSS_L2_INBOX,
+    topics: [EXECUTING_MESSAGE_TOPIC, payloadHash],
+    data: `0x${words.join('')}`,
+  };
 }
 
 /** An EVM chain in memory, which does only what a test tells it to. */
@@ -27,7 +31,13 @@ export class FakeEvm implements EvmReader {
 
   mine(logs: readonly EvmLog[] = [], timestamp: number = this.tip.timestamp + 1): EvmBlock {
     const hash = `0x${createHash('sha256').update(`${this.id} ${this.mined++}`).digest('hex')}`;
-    this.blocks.push({ number: this.blocks.length, hash, parent: this.blocks.at(-1)?.hash ?? word(0), timestamp, logs });
+    this.blocks.push({
+      number: this.blocks.length,
+      hash,
+      parent: this.blocks.at(-1)?.hash ?? word(0),
+      timestamp,
+      logs,
+    });
     return this.tip;
   }
 
@@ -47,7 +57,8 @@ export class FakeEvm implements EvmReader {
   }
 
   async header(at: number | EvmTag): Promise<EvmHeader | null> {
-    const block = at === 'latest' ? this.tip : this.blocks[typeof at === 'number' ? at : (this.tags[at] ?? -1)];
+    const block =
+      at === 'latest' ? this.tip : this.blocks[typeof at === 'number' ? at : (this.tags[at] ?? -1)];
     if (!block) return null;
     const { logs, ...header } = block;
     return { ...header, hasLogs: logs.length > 0 };

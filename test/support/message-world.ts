@@ -59,7 +59,8 @@ export class MessageWorld {
       chain.mine(logs, this.time);
       return logs;
     });
-    for (const logs of drafts) for (const [i, log] of logs.entries()) if (log === BLANK) logs[i] = this.message();
+    for (const logs of drafts)
+      for (const [i, log] of logs.entries()) if (log === BLANK) logs[i] = this.message();
   }
 
   /** The oracle: at one level, drop every block with a message that breaks a rule, until none does. */
@@ -77,7 +78,9 @@ export class MessageWorld {
             edges.set(node, previous);
             if (claim) {
               const from = chains.findIndex(({ id }) => id === claim.chainId);
-              const valid = claim.block <= (heads[from] ?? -1) && matches(claim, chains[from]?.blocks[claim.block], timestamp);
+              const valid =
+                claim.block <= (heads[from] ?? -1) &&
+                matches(claim, chains[from]?.blocks[claim.block], timestamp);
               if (valid) edges.set(node, [...previous, `${from} ${claim.block} ${claim.logIndex}`]);
               messages.push({ chain, block, node, valid });
             }
@@ -94,13 +97,24 @@ export class MessageWorld {
   /** Mostly a true claim about a recent log. */
   private message(): EvmLog {
     const sources = this.chains.flatMap(({ id, blocks }) =>
-      blocks.slice(this.below(2) === 0 ? -1 : -4).flatMap(({ number, timestamp, logs }) =>
-        logs.flatMap((log, logIndex) =>
-          log === BLANK
-            ? []
-            : [{ origin: log.origin, block: number, logIndex, timestamp, chainId: id, payloadHash: hashOf(log) }],
+      blocks
+        .slice(this.below(2) === 0 ? -1 : -4)
+        .flatMap(({ number, timestamp, logs }) =>
+          logs.flatMap((log, logIndex) =>
+            log === BLANK
+              ? []
+              : [
+                  {
+                    origin: log.origin,
+                    block: number,
+                    logIndex,
+                    timestamp,
+                    chainId: id,
+                    payloadHash: hashOf(log),
+                  },
+                ],
+          ),
         ),
-      ),
     );
     if (sources.length === 0) return PLAIN;
     const truth = this.pick(sources);

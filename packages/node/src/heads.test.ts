@@ -6,7 +6,7 @@ import { headNumbers, headsReach, monitorOf } from '../../../test/support/follow
 import { ANCHOR, MessageWorld } from '../../../test/support/message-world';
 import { startTestNode, type TestNodeOptions } from '../../../test/support/node';
 import { inProcessRunner, type App, type LogRef } from './app';
-import { keccak256 } from './evm/keccak';
+import { keccak256 } from './evm/on-demand';
 
 /** Emits what it is sent, or consumes it if it is a reference to a log. */
 const relay: App<unknown> = {
@@ -20,13 +20,20 @@ const relay: App<unknown> = {
 };
 
 function following(chains: readonly FakeEvm[], startBlock: number | null = null) {
-  const entries = chains.map(({ id }) => [`evm${id}`, { rpc: `http://127.0.0.1/${id}`, chainId: id, startBlock, pollMs: 5 }] as const);
+  const entries = chains.map(
+    ({ id }) => [`evm${id}`, { rpc: `http://127.0.0.1/${id}`, chainId: id, startBlock, pollMs: 5 }] as const,
+  );
   const byUrl = new Map(entries.map(([, { rpc }], i) => [rpc as string, chains[i]!]));
   return { config: { follow: Object.fromEntries(entries) }, readEvm: (url: string) => byUrl.get(url)! };
 }
 
 describe('sequenced chains', () => {
-  const manual = { app: 'app.ts', block: { timeMs: 0 }, batch: { maxDelayMs: 0 }, settlement: { kind: 'manual' } } as const;
+  const manual = {
+    app: 'app.ts',
+    block: { timeMs: 0 },
+    batch: { maxDelayMs: 0 },
+    settlement: { kind: 'manual' },
+  } as const;
   async function threeChains(options: TestNodeOptions = {}) {
     const started = await startTestNode({
       ...options,
@@ -35,11 +42,17 @@ describe('sequenced chains', () => {
     });
     return { ...started, a: started.node.chain('a'), b: started.node.chain('b'), c: started.node.chain('c') };
   }
-  const first = (chain: string) => JSON.stringify({ consume: { chain, block: 1, logIndex: 0 }, emit: ['passed on'] });
+  const first = (chain: string) =>
+    JSON.stringify({ consume: { chain, block: 1, logIndex: 0 }, emit: ['passed on'] });
 
   test('an empty store has six heads, and a first block without logs advances them all', async () => {
-    const { chain } = await startTestNode({ config: { chains: { main: { block: { timeMs: 0 }, settlement: { finalizeAfterMs: 0 } } } } });
-    const six = ({ number, hash }: { number: number; hash: string }) => [...Array<unknown>(6).fill({ number, hash }), null];
+    const { chain } = await startTestNode({
+      config: { chains: { main: { block: { timeMs: 0 }, settlement: { finalizeAfterMs: 0 } } } },
+    });
+    const six = ({ number, hash }: { number: number; hash: string }) => [
+      ...Array<unknown>(6).fill({ number, hash }),
+      null,
+    ];
     expect(Object.values(await chain.heads())).toEqual(six(await chain.block(0)));
     expect(await chain.submit('one', { wait: 'finalized' })).toMatchObject({ status: 'finalized' });
     expect(Object.values(await chain.heads())).toEqual(six(await chain.block(1)));
@@ -49,7 +62,10 @@ describe('sequenced chains', () => {
     const { a, b, c, data, crash } = await threeChains();
     await a.submit('{"emit":["sent"]}', { wait: 'sealed' });
     const { receipt } = await b.submit(first('a'), { wait: 'sealed' });
-    expect(receipt).toMatchObject({ output: { topic: 'sent', data: 0 }, consumed: [{ chain: 'a', block: 1, logIndex: 0 }] });
+    expect(receipt).toMatchObject({
+      output: { topic: 'sent', data: 0 },
+      consumed: [{ chain: 'a', block: 1, logIndex: 0 }],
+    });
     const { id } = await c.submit(first('b'), { wait: 'sealed' });
     for (const chain of [b, c]) await chain.settle({ safe: 1, finalized: 1 });
 
@@ -80,7 +96,12 @@ describe('sequenced chains', () => {
     await b.submit('{"emit":["own"]}', { wait: 'sealed' });
     await c.submit('{}', { wait: 'sealed' });
     const codeOf = async (chain: string) => (await b.submit(first(chain), { wait: 'sealed' })).receipt?.code;
-    expect([await codeOf('a'), await codeOf('b'), await codeOf('c'), await codeOf('constructor')]).toEqual(['not_yet', null, 'no_such_log', 'no_such_log']);
+    expect([await codeOf('a'), await codeOf('b'), await codeOf('c'), await codeOf('constructor')]).toEqual([
+      'not_yet',
+      null,
+      'no_such_log',
+      'no_such_log',
+    ]);
     expect(await headNumbers(a)).toEqual({ local: [0, 0, 0], cross: [0, 0, 0] });
   });
 
@@ -147,15 +168,30 @@ describe('followed chains', () => {
     evm.mine([{ ...forged, origin: CROSS_L2_INBOX }]);
     evm.mine();
     await headsReach(node.chain('evm901'), [3, 0, 0], [1, 0, 0]);
-    expect((await node.chain('evm901').heads()).blocked).toMatchObject({ block: 2, source: null, reason: expect.stringMatching(/malformed/) });
+    expect((await node.chain('evm901').heads()).blocked).toMatchObject({
+      block: 2,
+      source: null,
+      reason: expect.stringMatching(/malformed/),
+    });
   });
 
   test('a message waits for its chain to be added to the config', async () => {
     const [source, executor] = [new FakeEvm(901), new FakeEvm(902)];
     const { timestamp } = source.mine([LOG]);
-    executor.mine([executingLog({ ...LOG, block: 1, logIndex: 0, timestamp, chainId: 901, payloadHash: await keccak256(word(0xa)) })]);
+    executor.mine([
+      executingLog({
+        ...LOG,
+        block: 1,
+        logIndex: 0,
+        timestamp,
+        chainId: 901,
+        payloadHash: await keccak256(word(0xa)),
+      }),
+    ]);
     const { node, data } = await startTestNode(following([executor]));
-    await eventually(async () => expect((await node.chain('evm902').heads()).blocked?.reason).toMatch(/^unknown_chain/));
+    await eventually(async () =>
+      expect((await node.chain('evm902').heads()).blocked?.reason).toMatch(/^unknown_chain/),
+    );
     await node.close();
     const again = await startTestNode({ ...following([executor, source]), data });
     await headsReach(again.node.chain('evm902'), [1, 0, 0]);
@@ -168,11 +204,16 @@ describe('followed chains', () => {
     const { node, chain } = await startAppNode(relay, following([evm], 2));
     await headsReach(node.chain('evm901'), [2, 2, 2]);
     const outage = jest.spyOn(evm, 'logs').mockRejectedValue(new Error('down'));
-    const { id } = await chain.submit(JSON.stringify({ consume: { chain: 'evm901', block: 1, logIndex: 0 } }));
+    const { id } = await chain.submit(
+      JSON.stringify({ consume: { chain: 'evm901', block: 1, logIndex: 0 } }),
+    );
     await eventually(() => expect(outage.mock.calls.length).toBeGreaterThan(1));
     expect(await chain.tx(id)).toMatchObject({ status: 'sequenced' });
     outage.mockRestore();
-    expect((await chain.tx(id, { wait: 'executed' })).receipt).toMatchObject({ outcome: 'succeeded', output: LOG });
+    expect((await chain.tx(id, { wait: 'executed' })).receipt).toMatchObject({
+      outcome: 'succeeded',
+      output: LOG,
+    });
   });
 
   test('logs are filtered in either case of hex, and a page that finds nothing still ends', async () => {
@@ -190,10 +231,25 @@ describe('followed chains', () => {
   });
 
   test.each([
-    ['another chain id', { follow: { evm901: { rpc: 'http://127.0.0.1', chainId: 5 } } }, /is chain 901 in this data directory/],
+    [
+      'another chain id',
+      { follow: { evm901: { rpc: 'http://127.0.0.1', chainId: 5 } } },
+      /is chain 901 in this data directory/,
+    ],
     ['a followed chain as sequenced', { chains: { main: {}, evm901: {} } }, /belongs under "follow"/],
-    ['a sequenced chain as followed', { chains: {}, follow: { main: { retired: true, chainId: 5 }, evm901: { retired: true, chainId: 901 } } }, /belongs under "chains"/],
-    ['one chain id twice', { follow: { evm901: { retired: true, chainId: 901 }, twin: { retired: true, chainId: 901 } } }, /so is that of "evm901"/],
+    [
+      'a sequenced chain as followed',
+      {
+        chains: {},
+        follow: { main: { retired: true, chainId: 5 }, evm901: { retired: true, chainId: 901 } },
+      },
+      /belongs under "chains"/,
+    ],
+    [
+      'one chain id twice',
+      { follow: { evm901: { retired: true, chainId: 901 }, twin: { retired: true, chainId: 901 } } },
+      /so is that of "evm901"/,
+    ],
   ])('a config that gives %s is refused', async (_, config, message) => {
     const { node, data } = await startTestNode(following([new FakeEvm(901)]));
     await headsReach(node.chain('evm901'), [0, 0, 0]);
@@ -201,34 +257,49 @@ describe('followed chains', () => {
     await expect(startTestNode({ data, config, readEvm: () => new FakeEvm(5) })).rejects.toThrow(message);
   });
 
-  test.each([1, 2])('a whole node comes to the heads from scratch, across reorgs and crashes (seed %i)', async (seed) => {
-    const world = new MessageWorld(seed);
-    const { chains } = world;
-    let running = await startTestNode(following(chains, ANCHOR));
-    for (let turn = 0; turn < 30; turn++) {
-      const stopped = turn % 6 === 5;
-      if (stopped) await running.crash();
-      for (const chain of chains) {
-        const heads = stopped ? null : await running.node.chain(`evm${chain.id}`).heads();
-        const finalized = chain.tags.finalized ?? 0;
-        const to = heads?.blocked?.level === 'unsafe' ? heads.blocked.block - 1 : chain.tip.number - world.below(5);
-        if (to < chain.tip.number && world.below(2) === 0) {
-          chain.rewindTo(Math.max(to, finalized));
-          chain.mine([], chain.tip.timestamp);
+  test.each([1, 2])(
+    'a whole node comes to the heads from scratch, across reorgs and crashes (seed %i)',
+    async (seed) => {
+      const world = new MessageWorld(seed);
+      const { chains } = world;
+      let running = await startTestNode(following(chains, ANCHOR));
+      for (let turn = 0; turn < 30; turn++) {
+        const stopped = turn % 6 === 5;
+        if (stopped) await running.crash();
+        for (const chain of chains) {
+          const heads = stopped ? null : await running.node.chain(`evm${chain.id}`).heads();
+          const finalized = chain.tags.finalized ?? 0;
+          const to =
+            heads?.blocked?.level === 'unsafe' ? heads.blocked.block - 1 : chain.tip.number - world.below(5);
+          if (to < chain.tip.number && world.below(2) === 0) {
+            chain.rewindTo(Math.max(to, finalized));
+            chain.mine([], chain.tip.timestamp);
+          }
+          chain.tags = {
+            safe: Math.max(finalized, chain.tip.number - world.below(3)),
+            finalized: Math.max(finalized, chain.tip.number - 8),
+          };
         }
-        chain.tags = { safe: Math.max(finalized, chain.tip.number - world.below(3)), finalized: Math.max(finalized, chain.tip.number - 8) };
-      }
-      for (let i = 0; i < 3; i++) world.mineRound();
-      if (stopped) running = await startTestNode({ ...following(chains, ANCHOR), data: running.data });
+        for (let i = 0; i < 3; i++) world.mineRound();
+        if (stopped) running = await startTestNode({ ...following(chains, ANCHOR), data: running.data });
 
-      const local = [chains.map(({ tip }) => tip.number), chains.map(({ tags }) => tags.safe!), chains.map(({ tags }) => tags.finalized!)];
-      const cross = local.map((heads) => world.crossHeads(chains, heads));
-      for (const [i, { id, tip }] of chains.entries()) {
-        const chain = running.node.chain(`evm${id}`);
-        await eventually(async () => expect((await chain.heads()).localUnsafe?.hash).toBe(tip.hash));
-        await headsReach(chain, local.map((heads) => heads[i]) as never, cross.map((heads) => heads[i]) as never);
+        const local = [
+          chains.map(({ tip }) => tip.number),
+          chains.map(({ tags }) => tags.safe!),
+          chains.map(({ tags }) => tags.finalized!),
+        ];
+        const cross = local.map((heads) => world.crossHeads(chains, heads));
+        for (const [i, { id, tip }] of chains.entries()) {
+          const chain = running.node.chain(`evm${id}`);
+          await eventually(async () => expect((await chain.heads()).localUnsafe?.hash).toBe(tip.hash));
+          await headsReach(
+            chain,
+            local.map((heads) => heads[i]) as never,
+            cross.map((heads) => heads[i]) as never,
+          );
+        }
+        expect(running.node.status().actors.filter(({ restarts }) => restarts > 0)).toEqual([]);
       }
-      expect(running.node.status().actors.filter(({ restarts }) => restarts > 0)).toEqual([]);
-    }
-  });
+    },
+  );
 });

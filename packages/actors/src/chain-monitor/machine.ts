@@ -1,7 +1,7 @@
 import { task, type Durable } from '@pawl/runtime';
 import { assign, enqueueActions, setup } from 'xstate';
 import { fetchSource, poll } from './poll';
-import { checkChainId, FinalityViolation, type FollowingPorts } from './session';
+import { FinalityViolation, type FollowingPorts } from './session';
 
 /** Blocks on their way at once. Each failure in a row halves it, for nodes that limit their callers' rate. */
 const WINDOW = 16;
@@ -33,7 +33,6 @@ const messageOf = (error: unknown): string => (error instanceof Error ? error.me
 export const chainMonitorMachine = setup({
   types: {} as { input: Input; context: Context; events: ChainMonitorMessage },
   actors: {
-    connect: task(({ ports }: Context, signal) => checkChainId({ ...ports, signal })),
     poll: task(({ ports, failures }: Context, signal) =>
       poll({ ...ports, signal }, Math.ceil(WINDOW / 2 ** Math.min(failures, WINDOW))),
     ),
@@ -65,17 +64,8 @@ export const chainMonitorMachine = setup({
 }).createMachine({
   id: 'chain-monitor',
   context: ({ input }) => ({ ...input, trouble: null, failures: 0, behind: false }),
-  initial: 'connecting',
+  initial: 'polling',
   states: {
-    connecting: {
-      tags: 'busy',
-      invoke: {
-        src: 'connect',
-        input: ({ context }) => context,
-        onDone: 'polling',
-        onError: { target: 'backingOff', actions: { type: 'fail', params: ({ event }) => event } },
-      },
-    },
     polling: {
       tags: 'busy',
       invoke: {
@@ -105,7 +95,7 @@ export const chainMonitorMachine = setup({
         onDone: 'polling',
       },
     },
-    backingOff: { after: { backOff: 'connecting' }, on: { fetch: { actions: 'refuse' } } },
+    backingOff: { after: { backOff: 'polling' }, on: { fetch: { actions: 'refuse' } } },
     halted: { on: { fetch: { actions: 'refuse' } } },
   },
 });

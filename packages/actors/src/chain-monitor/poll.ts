@@ -7,7 +7,9 @@ import { checkChainId, requireHeader, type Session } from './session';
 /** A long catch-up is many polls, so that tags and requests for sources get their turn. */
 const BLOCKS_PER_POLL = 512;
 /** What one commit takes. */
-const REPORT = { blocks: 64, logs: 4096 };
+const REPORT = { blocks: 64, characters: 2 * 1024 * 1024 };
+/** About what a log's origin and topics add to its data. */
+const LOG_OVERHEAD = 256;
 
 /** Brings the head-tracker up to what the node has now. `behind` if there is more to do at once. */
 export async function poll(session: Session, window: number): Promise<'behind' | 'current'> {
@@ -21,6 +23,8 @@ export async function poll(session: Session, window: number): Promise<'behind' |
     requireHeader(session, 'latest'),
     evm.header('safe', signal),
     evm.header('finalized', signal),
+    // Every time, since a URL can come to serve a chain that shares its past with this one.
+    checkChainId(session),
   ]);
   session.onLatest(latest.number);
 
@@ -35,6 +39,7 @@ export async function poll(session: Session, window: number): Promise<'behind' |
 
 async function anchor(session: Session): Promise<void> {
   const { evm, startBlock, chainId, signal } = session;
+  await checkChainId(session);
   const header = await (startBlock === null
     ? evm.header('finalized', signal)
     : requireHeader(session, startBlock));
@@ -47,6 +52,7 @@ async function anchor(session: Session): Promise<void> {
 async function extend(session: Session, tip: number, blocks: AsyncIterable<EvmBlock>): Promise<void> {
   let parent: Omit<EvmBlock, 'logs'> | null = await session.stored(tip);
   const gathered: EvmBlock[] = [];
+  let characters = 0;
   const report = (): Promise<unknown> => session.add({ kind: 'blocks', blocks: gathered.splice(0) });
   try {
     for await (const block of blocks) {
@@ -55,8 +61,10 @@ async function extend(session: Session, tip: number, blocks: AsyncIterable<EvmBl
       if (block.timestamp < parent.timestamp)
         throw new Error(`the RPC's block ${block.number} is older than its parent`);
       gathered.push((parent = block));
-      const logs = gathered.reduce((sum, each) => sum + each.logs.length, 0);
-      if (gathered.length >= REPORT.blocks || logs >= REPORT.logs) await report();
+      for (const { data } of block.logs) characters += LOG_OVERHEAD + data.length;
+      if (gathered.length < REPORT.blocks && characters < REPORT.characters) continue;
+      characters = 0;
+      await report();
     }
   } finally {
     if (gathered.length > 0 && !session.signal.aborted) await report();

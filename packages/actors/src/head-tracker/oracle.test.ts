@@ -14,7 +14,10 @@ class Tracker {
   rowsRead = 0;
   private readonly rows = new Map<string, Buffer>();
   private readonly reader: Reader = {
-    getMany: async (keys) => ((this.rowsRead += keys.length), keys.map((key) => this.rows.get(hex(key)) ?? null)),
+    getMany: async (keys) => (
+      (this.rowsRead += keys.length),
+      keys.map((key) => this.rows.get(hex(key)) ?? null)
+    ),
     scan: (range) => this.scan(hex(range.start), hex(range.end)),
   };
 
@@ -28,7 +31,8 @@ class Tracker {
       sequenced: [],
       keccak256: async (payload: string) => keccak256(payload as `0x${string}`),
       settled: async () => undefined,
-      read: <T>(use: (view: View, states: States) => Promise<T>) => use(this.reader as View, new States(new Catalog([]))),
+      read: <T>(use: (view: View, states: States) => Promise<T>) =>
+        use(this.reader as View, new States(new Catalog([]))),
     };
     const moves = await step({ state: this.state, ports, followedDue: true, report });
     this.apply(moves.events);
@@ -39,13 +43,16 @@ class Tracker {
     for (const event of events) {
       const before = this.state;
       this.state = headTracker.evolve(before, event);
-      headTracker.project?.(event, { stream: event.chain, offset: 0, before, after: this.state }).forEach((write) => this.write(write));
+      headTracker
+        .project?.(event, { stream: event.chain, offset: 0, before, after: this.state })
+        .forEach((write) => this.write(write));
     }
   }
 
   private write(write: Write) {
     if (write.kind === 'put') this.rows.set(hex(write.key), Buffer.from(write.value));
-    else if (write.kind === 'deleteRange') for (const key of this.keys(hex(write.start), hex(write.end))) this.rows.delete(key);
+    else if (write.kind === 'deleteRange')
+      for (const key of this.keys(hex(write.start), hex(write.end))) this.rows.delete(key);
     else throw new Error(`unexpected ${write.kind}`);
   }
 
@@ -67,7 +74,8 @@ const at = (blocks: readonly EvmBlock[], number: number) => positionOf(blocks[nu
 
 function anchored(chains: readonly FakeEvm[]) {
   const tracker = new Tracker();
-  for (const chain of chains) tracker.add(nameOf(chain), { kind: 'anchor', chainId: chain.id, block: chain.tip });
+  for (const chain of chains)
+    tracker.add(nameOf(chain), { kind: 'anchor', chainId: chain.id, block: chain.tip });
   return tracker;
 }
 
@@ -91,30 +99,48 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
       let revision: Revision | null = null;
       const roll = world.below(10);
       if (roll === 0 || (roll < 4 && blocked?.level === 'unsafe')) {
-        const to = Math.max(local.finalized.number, roll === 0 ? local.unsafe.number - 1 - world.below(4) : cross.unsafe.number);
+        const to = Math.max(
+          local.finalized.number,
+          roll === 0 ? local.unsafe.number - 1 - world.below(4) : cross.unsafe.number,
+        );
         chain.rewindTo(to);
         revision = { kind: 'rewind', to: at(chain.blocks, to) };
       } else if (roll < 5) {
         const safe = between(local.finalized.number, local.unsafe.number);
-        const finalized = between(local.finalized.number, Math.max(local.finalized.number, Math.min(safe, cross.unsafe.number - 3)));
+        const finalized = between(
+          local.finalized.number,
+          Math.max(local.finalized.number, Math.min(safe, cross.unsafe.number - 3)),
+        );
         revision = { kind: 'tags', safe: at(chain.blocks, safe), finalized: at(chain.blocks, finalized) };
       } else {
         const next = local.unsafe.number + 1;
-        tracker.add(nameOf(chain), { kind: 'blocks', blocks: chain.blocks.slice(next, next + between(1, 4)) });
+        tracker.add(nameOf(chain), {
+          kind: 'blocks',
+          blocks: chain.blocks.slice(next, next + between(1, 4)),
+        });
       }
       let moves = await tracker.step(revision && { chain: nameOf(chain), revision });
       while (moves.unfetched.length > 0) {
         note('a source before the anchor');
         for (const { chain: name, block } of moves.unfetched)
-          tracker.add(name, { kind: 'source', block: chains.find((each) => nameOf(each) === name)!.blocks[block]! });
+          tracker.add(name, {
+            kind: 'source',
+            block: chains.find((each) => nameOf(each) === name)!.blocks[block]!,
+          });
         moves = await tracker.step();
       }
 
       const after = tracker.state.chains;
       for (const level of LEVELS) {
-        const expected = world.crossHeads(chains, after.map((each) => each.local[level].number));
+        const expected = world.crossHeads(
+          chains,
+          after.map((each) => each.local[level].number),
+        );
         expect({ seed, turn, level, heads: after.map((each) => each.cross[level]) }).toEqual({
-          seed, turn, level, heads: expected.map((number, j) => at(chains[j]!.blocks, number)),
+          seed,
+          turn,
+          level,
+          heads: expected.map((number, j) => at(chains[j]!.blocks, number)),
         });
         const others = (holds: (now: number, was: number) => boolean) =>
           after.some((each, j) => j !== i && holds(each.cross[level].number, before[j]!.cross[level].number));
@@ -128,7 +154,12 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
   }
 
   // The worlds must have been interesting.
-  const cascades = ['a cascade at unsafe', 'a cascade at safe', 'a source before the anchor', ...LEVELS.map((level) => `a release at ${level}`)];
+  const cascades = [
+    'a cascade at unsafe',
+    'a cascade at safe',
+    'a source before the anchor',
+    ...LEVELS.map((level) => `a release at ${level}`),
+  ];
   const flaws = ['waiting', 'future', 'unknown_chain', 'conflict', 'invalid', 'expired', 'cycle'];
   expect([...cascades, ...flaws].filter((what) => (seen.get(what) ?? 0) < 5)).toEqual([]);
 });
@@ -149,7 +180,14 @@ describe('with two chains that each execute the last block of the other', () => 
       for (let i = 0; i < count; i++) {
         const { number: block, timestamp } = chains[0]!.tip;
         for (const chain of chains) {
-          const claim = { origin: SOURCE.origin, block, logIndex: 0, timestamp, chainId: 1803 - chain.id, payloadHash: keccak256('0x') };
+          const claim = {
+            origin: SOURCE.origin,
+            block,
+            logIndex: 0,
+            timestamp,
+            chainId: 1803 - chain.id,
+            payloadHash: keccak256('0x'),
+          };
           tracker.add(nameOf(chain), { kind: 'blocks', blocks: [chain.mine([SOURCE, executingLog(claim)])] });
         }
       }
@@ -157,7 +195,10 @@ describe('with two chains that each execute the last block of the other', () => 
     async function finalizeAllBut(count: number) {
       for (const { id, blocks, tip } of chains) {
         const head = at(blocks, tip.number - count);
-        let moves = await tracker.step({ chain: String(id), revision: { kind: 'tags', safe: head, finalized: head } });
+        let moves = await tracker.step({
+          chain: String(id),
+          revision: { kind: 'tags', safe: head, finalized: head },
+        });
         while (moves.unfinished) moves = await tracker.step();
       }
     }
@@ -181,7 +222,10 @@ describe('with two chains that each execute the last block of the other', () => 
       tracker.rowsRead = 0;
       mine(1);
       await finalizeAllBut(8);
-      await tracker.step({ chain: '901', revision: { kind: 'rewind', to: at(chains[0]!.blocks, history - 2) } });
+      await tracker.step({
+        chain: '901',
+        revision: { kind: 'rewind', to: at(chains[0]!.blocks, history - 2) },
+      });
       expect(tracker.state.chains.map(({ cross }) => cross.unsafe.number - history)).toEqual([-2, -1]);
       return tracker.rowsRead;
     }

@@ -1,52 +1,106 @@
-import type { EvmReader } from '@pawl/actors';
-import { headerOf, logsOf, logsOfReceipts, quantityOf } from './answers';
-import { rpcCaller, RpcFailure } from './json-rpc';
+import * as Schema from '@effect/schema/Schema';
+import type { EvmLog, EvmReader } from '@pawl/actors';
+import { CountSchema } from '@pawl/protocol';
+import { toHex } from 'viem/utils';
+import { rpcCaller, RpcError } from '../settlement/rpc';
 
-/** For `safe` or `finalized` before there is one: from geth, and from Besu and Erigon. Others answer null. */
-const UNRESOLVED_TAG = [-32000, -39001];
+export { keccak256 } from 'viem/utils';
+
+const hex = (bytes: number): Schema.Schema<string> =>
+  Schema.Lowercase.pipe(Schema.pattern(new RegExp(`^0x[0-9a-f]{${2 * bytes}}$`)));
+const Hash = hex(32);
+const Data = Schema.Lowercase.pipe(
+  Schema.filter((text) => /^0x[0-9a-f]*$/.test(text) && text.length % 2 === 0),
+);
+const Count = Schema.transform(Schema.String.pipe(Schema.pattern(/^0x[0-9a-f]+$/i)), CountSchema, {
+  decode: Number,
+  encode: (count) => toHex(count),
+});
+
+const Header = Schema.NullOr(
+  Schema.Struct({
+    number: Count,
+    hash: Hash,
+    parentHash: Hash,
+    timestamp: Count,
+    logsBloom: Schema.optional(Schema.NullOr(Data)),
+  }),
+);
+/** It leaves out `removed`, which nodes do not set reliably. The block's hash says whether a log belongs. */
+const Log = Schema.Struct({
+  blockHash: Hash,
+  logIndex: Count,
+  address: hex(20),
+  topics: Schema.Array(Hash).pipe(Schema.maxItems(4)),
+  data: Data,
+});
+const Logs = Schema.NullOr(Schema.Array(Log));
+const Receipts = Schema.NullOr(Schema.Array(Schema.Struct({ logs: Schema.Array(Log) })));
+
+/** How geth, and Besu and Erigon, say that they cannot yet resolve a tag. Others answer null. */
+const UNRESOLVED_TAG_CODES = [-32000, -39001];
 const NO_SUCH_METHOD = -32601;
+const TOO_MANY_REQUESTS = 429;
 
 /** An EVM node over JSON-RPC. */
-export function rpcReader(url: string, timeoutMs?: number): EvmReader {
-  const call = rpcCaller(url, timeoutMs);
+export function rpcReader(url: string): EvmReader {
+  const call = rpcCaller(url);
   let hasBlockReceipts = true;
 
+  async function logsOf(blockHash: string, signal: AbortSignal): Promise<typeof Logs.Type> {
+    if (hasBlockReceipts) {
+      try {
+        const receipts = await call('eth_getBlockReceipts', [blockHash], Receipts, signal);
+        return receipts && receipts.flatMap(({ logs }) => logs);
+      } catch (error) {
+        // Providers turn a method down in many ways, so after any answer but "slow down" the other one is tried.
+        if (
+          !(error instanceof RpcError) ||
+          (error.code ?? error.status) === null ||
+          error.status === TOO_MANY_REQUESTS
+        )
+          throw error;
+        if (error.code === NO_SUCH_METHOD) hasBlockReceipts = false;
+      }
+    }
+    return call('eth_getLogs', [{ blockHash }], Logs, signal);
+  }
+
   return {
-    chainId: async (signal) => quantityOf(await call('eth_chainId', [], signal), 'chain id'),
+    chainId: (signal) => call('eth_chainId', [], Count, signal),
 
     async header(at, signal) {
       try {
-        const answer = await call(
+        const header = await call(
           'eth_getBlockByNumber',
-          [typeof at === 'number' ? `0x${at.toString(16)}` : at, false],
+          [typeof at === 'number' ? toHex(at) : at, false],
+          Header,
           signal,
         );
-        return answer === null ? null : headerOf(answer);
+        if (!header) return null;
+        const { number, hash, parentHash: parent, timestamp, logsBloom } = header;
+        return { number, hash, parent, timestamp, hasLogs: /[1-9a-f]/.test(logsBloom ?? '') };
       } catch (error) {
         const mayBeUnresolved = at === 'safe' || at === 'finalized';
-        if (mayBeUnresolved && error instanceof RpcFailure && UNRESOLVED_TAG.includes(error.code ?? 0))
+        if (mayBeUnresolved && error instanceof RpcError && UNRESOLVED_TAG_CODES.includes(error.code ?? 0))
           return null;
         throw error;
       }
     },
 
     async logs(blockHash, signal) {
-      if (hasBlockReceipts) {
-        try {
-          const receipts = await call('eth_getBlockReceipts', [blockHash], signal);
-          return receipts === null ? null : logsOfReceipts(receipts, blockHash);
-        } catch (error) {
-          if (!isRefusal(error)) throw error;
-          if (error.code === NO_SUCH_METHOD) hasBlockReceipts = false;
-        }
-      }
-      const logs = await call('eth_getLogs', [{ blockHash }], signal);
-      return logs === null ? null : logsOf(logs, blockHash);
+      const logs = await logsOf(blockHash, signal);
+      return logs && inOrder(logs, blockHash);
     },
   };
 }
 
-/** Providers turn a method down with many different codes, so after any answer but "slow down" the other is tried. */
-function isRefusal(error: unknown): error is RpcFailure {
-  return error instanceof RpcFailure && (error.code ?? error.status) !== null && error.status !== 429;
+function inOrder(logs: readonly (typeof Log.Type)[], hash: string): EvmLog[] {
+  return logs
+    .toSorted((a, b) => a.logIndex - b.logIndex)
+    .map(({ blockHash, logIndex, address, topics, data }, place) => {
+      if (blockHash !== hash) throw new Error(`the RPC gave another block's log for block ${hash}`);
+      if (logIndex !== place) throw new Error(`the RPC left out or repeated a log of block ${hash}`);
+      return { origin: address, topics, data };
+    });
 }

@@ -8,7 +8,7 @@ import {
   type TrackedChain,
 } from '@pawl/actors';
 import type { Core } from '../core';
-import { keccak256 } from '../evm/keccak';
+import { keccak256 } from '../evm/on-demand';
 
 /** From the weakest to the strongest, each with the head that a block must not be above. */
 const SAFETY_HEADS = {

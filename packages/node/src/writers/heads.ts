@@ -13,8 +13,7 @@ import type { DurableActor } from '@pawl/runtime';
 import { requireEnv } from '../config/load';
 import { ConfigError, type FollowConfig } from '../config/types';
 import type { Core } from '../core';
-import { keccak256 } from '../evm/keccak';
-import { rpcReader } from '../evm/rpc-reader';
+import { keccak256, readOverRpc } from '../evm/on-demand';
 import type { WriterContext } from './context';
 
 /** Requests for blocks from before the anchor that may wait for one monitor. */
@@ -71,7 +70,7 @@ export function startHeads(context: WriterContext, followed: readonly FollowedCh
 }
 
 function startMonitor(
-  { system, log, logger, oldBlocks, readEvm = rpcReader }: WriterContext,
+  { system, log, logger, oldBlocks, readEvm = readOverRpc }: WriterContext,
   tracker: DurableActor<HeadTrackerMessage>,
   { name: chain, follow: { chainId, startBlock, pollMs }, url }: FollowedChain,
 ): DurableActor<ChainMonitorMessage> {
