@@ -4,10 +4,11 @@ import type { Scenario, Settings } from './scenario';
 import { execute, grouping } from './scenarios/execute';
 import { follower } from './scenarios/follower';
 import { growth } from './scenarios/growth';
+import { heads } from './scenarios/heads';
 import { shapes } from './scenarios/shapes';
 import { subscribers } from './scenarios/subscribers';
 
-const SCENARIOS: readonly Scenario[] = [shapes, execute, grouping, growth, follower, subscribers];
+const SCENARIOS: readonly Scenario[] = [shapes, execute, grouping, growth, follower, subscribers, heads];
 
 function positive(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.');
