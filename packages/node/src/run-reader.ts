@@ -1,4 +1,11 @@
-import { locateRuns, SequencedRun, sequencer, type SequencedTxs, type TxsSequenced } from '@pawl/actors';
+import {
+  locateRuns,
+  SequencedRun,
+  sequencer,
+  type SegmentArchived,
+  type SequencedTxs,
+  type TxsSequenced,
+} from '@pawl/actors';
 import type { EventLog } from '@pawl/runtime';
 import { LRUCache } from 'lru-cache';
 
@@ -17,6 +24,7 @@ export class RunReader {
 
   constructor(private readonly log: EventLog) {
     log.subscribe(({ stream, event }) => {
+      if (event.type === 'SegmentArchived') this.forget(stream, (event as SegmentArchived).archivedTo);
       if (event.type !== 'TxsSequenced') return;
       const sequenced = event as TxsSequenced;
       this.tail.set(`${stream}/${sequenced.start}`, sequenced);
@@ -28,6 +36,12 @@ export class RunReader {
       size: () => this.log.durable.of(sequencer, chain).size,
       runs: (start, end) => this.runs(chain, start, end),
     };
+  }
+
+  /** So that what is archived answers alike, whether or not it is recent. */
+  private forget(chain: string, archivedTo: number): void {
+    for (const [key, { start }] of [...this.tail.entries()])
+      if (start < archivedTo && key === `${chain}/${start}`) this.tail.delete(key);
   }
 
   private async *runs(chain: string, start: number, end: number): AsyncGenerator<SequencedRun, void> {
