@@ -25,6 +25,11 @@ const patient = {
 };
 const configError = (cause: string) => ({ name: 'ConfigError', message: expect.stringContaining(cause) });
 
+async function innerNode() {
+  const opened: nodePackage.OpenNode = await openNode.mock.results.at(-1)?.value;
+  return opened.node;
+}
+
 async function start(options: StartNodeOptions = {}) {
   const node = await startNode({ data: scratchDirectory(), logLevel: 'silent', ...options });
   onTestEnd(node.close);
@@ -104,7 +109,7 @@ it('is not ready once it begins to stop, and does not wait for a client that nev
   const { node, url, get, untilUsed } = await start({ http });
   dial(url, head(`POST ${MAIN}/txs`, { 'content-length': 1 }));
   await untilUsed('admittedBytes', 1);
-  await (await openNode.mock.results.at(-1)?.value).node.drain();
+  await (await innerNode()).drain();
   expectProblem(await get('/readyz'), 503, 'unavailable', 'shutting down');
   await node.close();
   await node.closed;
@@ -116,7 +121,7 @@ it('answers 503, closes its port and rejects `closed` when the node fails', asyn
   const waiter = post(`${MAIN}/txs?wait=finalized`, 'a');
   await untilUsed('waitingTxs', 1);
   await untilUsed('admittedBytes', 0);
-  (await openNode.mock.results.at(-1)?.value).node.core.log.journal.fail(new Error('the disk is gone'));
+  (await innerNode()).core.log.journal.fail(new Error('the disk is gone'));
   expectProblem(await waiter, 503, 'unavailable');
   await expect(node.closed).rejects.toThrow('the disk is gone');
   await (await Listener.bind({ port: Number(new URL(url).port) })).close();
