@@ -51,6 +51,7 @@ const ADMITTED: Record<string, string> = {
   'POST /v1/admin/chains/:chain/resume': 'admin',
   'POST /v1/admin/chains/:chain/flush': 'admin',
   'POST /v1/admin/chains/:chain/settle': 'admin',
+  'GET /v1/admin/backup': 'admin',
 };
 
 const CALLERS = {
