@@ -1,0 +1,138 @@
+import { Graph, layout } from '@dagrejs/dagre';
+import type { ChartState, ChartTransition } from '@pawl/protocol';
+import type { Size } from '../parts/use-size';
+
+/** The chart's text is monospace, so it can be measured without a browser. */
+export const TEXT = { nameWidth: 7.9, width: 6.7, line: 15 };
+export const BOX = { padding: 12, title: 30 };
+const START = ' start';
+
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+export interface Line {
+  /** The transition that it stands for, if any. */
+  readonly id?: string;
+  readonly text: string;
+}
+
+export interface Arrow {
+  readonly points: readonly Point[];
+  readonly lines: readonly Line[];
+  readonly label: Point;
+}
+
+/** A state, placed within its parent. */
+export interface Box extends Point, Size {
+  readonly state: ChartState;
+  /** Its I/O, and the transitions that do not leave it. */
+  readonly notes: readonly Line[];
+  readonly inside: (Diagram & Point) | null;
+}
+
+export interface Diagram extends Size {
+  readonly boxes: readonly Box[];
+  readonly arrows: readonly Arrow[];
+  readonly start: Point | null;
+}
+
+type Direction = 'LR' | 'TB';
+
+/** Of the ways to turn the machine and its nested states, the one that can be shown largest. */
+export function layOutChart(machine: ChartState, room: Size): Diagram {
+  const turns: Direction[] = ['LR', 'TB'];
+  const scale = ({ width, height }: Size): number => Math.min(1, room.width / width, room.height / height);
+  return turns
+    .flatMap((outer) => turns.map((inner) => layOut(machine, outer, inner)))
+    .reduce((best, next) => (scale(next) > scale(best) ? next : best));
+}
+
+export function labelOf({ trigger, guard }: ChartTransition): string {
+  return [trigger, guard && `[${guard}]`].filter(Boolean).join(' ') || 'always';
+}
+
+function within(state: ChartState): ChartState[] {
+  return [state, ...state.states.flatMap(within)];
+}
+
+/** The transitions of a state that lead nowhere, or to a state inside it. */
+export function notesOf(state: ChartState): Line[] {
+  const notes = state.transitions.flatMap((transition) => {
+    const targets = within(state).filter(({ id }) => transition.targets.includes(id));
+    if (targets.length < transition.targets.length) return [];
+    return [{ id: transition.id, text: [labelOf(transition), ...targets.map(({ name }) => name)].join(' → ') }];
+  });
+  return [...state.invokes.map((name) => ({ text: `${name}()` })), ...notes];
+}
+
+/** Each level is a graph of its own, in which a nested state is one node. */
+function layOut(parent: ChartState, rankdir: Direction, inner: Direction): Diagram {
+  const graph = new Graph().setGraph({ rankdir, nodesep: 18, edgesep: 12, ranksep: 30, marginx: 2, marginy: 4 });
+  const boxes = parent.states.map((state) => measure(state, inner));
+  const edges = edgesBetween(parent.states);
+  if (parent.initial) {
+    graph.setNode(START, { width: 8, height: 8 });
+    edges.unshift({ from: START, to: parent.initial, lines: [] });
+  }
+  for (const { state, width, height } of boxes) graph.setNode(state.id, { width, height });
+  for (const { from, to, lines } of edges)
+    graph.setEdge(from, to, { width: widthOf(lines) + 4, height: lines.length * TEXT.line, labelpos: 'c' });
+  layout(graph);
+
+  const centreOf = (id: string): Point => graph.node(id) as Point;
+  const { width, height } = graph.graph() as Size;
+  return {
+    width,
+    height,
+    start: parent.initial ? centreOf(START) : null,
+    boxes: boxes.map((box) => {
+      const { x, y } = centreOf(box.state.id);
+      return { ...box, x: x - box.width / 2, y: y - box.height / 2 };
+    }),
+    arrows: edges.map(({ from, to, lines }) => {
+      const { points, x = 0, y = 0 } = graph.edge(from, to) as Partial<Point> & { points: Point[] };
+      return { points, lines, label: { x, y } };
+    }),
+  };
+}
+
+function measure(state: ChartState, direction: Direction): Omit<Box, keyof Point> {
+  const notes = notesOf(state);
+  const diagram = state.states.length > 0 ? layOut(state, direction, direction) : null;
+  const top = BOX.title + (notes.length > 0 ? notes.length * TEXT.line + 2 : 0);
+  const width = Math.max(state.name.length * TEXT.nameWidth, widthOf(notes), diagram?.width ?? 0, 40);
+  return {
+    state,
+    notes,
+    width: width + 2 * BOX.padding,
+    height: top + (diagram ? diagram.height + BOX.padding : 0),
+    inside: diagram && { ...diagram, x: BOX.padding, y: top },
+  };
+}
+
+/** One edge for each pair of siblings. A transition from or to a state deeper down names that state. */
+function edgesBetween(siblings: readonly ChartState[]): { from: string; to: string; lines: Line[] }[] {
+  return siblings.flatMap((from) =>
+    siblings.flatMap((to) => {
+      const lines = within(from).flatMap((source) =>
+        source.transitions.flatMap((transition) => {
+          const target = within(to).find(({ id }) => transition.targets.includes(id));
+          if (!target || from === to) return [];
+          const text = `${source === from ? '' : `${source.name}: `}${labelOf(transition)}${target === to ? '' : ` → ${target.name}`}`;
+          return wrap(text).map((part) => ({ id: transition.id, text: part }));
+        }),
+      );
+      return lines.length > 0 ? [{ from: from.id, to: to.id, lines }] : [];
+    }),
+  );
+}
+
+function wrap(text: string): string[] {
+  return (text.match(/\S.{0,21}(?=\s|$)|\S+/g) ?? []).map((part) => part.trim());
+}
+
+export function widthOf(lines: readonly Line[]): number {
+  return Math.max(0, ...lines.map(({ text }) => text.length * TEXT.width));
+}

@@ -1,0 +1,135 @@
+import type { ActorDetail } from '@pawl/protocol';
+import { useMemo, type ReactNode } from 'react';
+import { useSize } from '../parts/use-size';
+import { BOX, layOutChart, notesOf, TEXT, widthOf } from './chart-layout';
+import type { Arrow, Box, Diagram, Line, Point } from './chart-layout';
+
+type Activity = Pick<ActorDetail, 'active' | 'taken'>;
+
+const MAX_SCALE = 1.25;
+
+/** Any machine, with its active states lit and the transitions that it has lately taken. */
+export function Statechart({ chart, ...activity }: Pick<ActorDetail, 'chart'> & Activity): ReactNode {
+  const [ref, room] = useSize();
+  // The definition comes anew with every answer, and is the same for as long as its id is.
+  const diagram = useMemo(() => room.width > 0 && layOutChart(chart, room), [chart.id, room]);
+  const anywhere = notesOf(chart);
+  return (
+    <div className="statechart">
+      <div ref={ref} className="room">
+        {diagram && (
+          <svg
+            viewBox={`0 0 ${diagram.width} ${diagram.height}`}
+            style={{ maxWidth: diagram.width * MAX_SCALE }}
+            role="group"
+            aria-label={`The statechart of ${chart.name}`}
+          >
+            <Level diagram={diagram} {...activity} />
+          </svg>
+        )}
+      </div>
+      {anywhere.length > 0 && (
+        <p className="anywhere">
+          In any state
+          {anywhere.map((line) => (
+            <code key={line.id ?? line.text} className={litClass(line, activity)}>
+              {line.text}
+            </code>
+          ))}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function litClass({ id }: Line, { taken }: Activity): string | undefined {
+  return id !== undefined && taken[id] ? 'taken' : undefined;
+}
+
+function Level({ diagram: { boxes, arrows, start }, ...activity }: { readonly diagram: Diagram } & Activity): ReactNode {
+  return (
+    <>
+      {arrows.map((arrow, i) => (
+        <ArrowPath key={i} arrow={arrow} {...activity} />
+      ))}
+      {arrows.map((arrow, i) => (
+        <ArrowLabel key={i} arrow={arrow} {...activity} />
+      ))}
+      {start && <circle className="start" cx={start.x} cy={start.y} r={4} />}
+      {boxes.map((box) => (
+        <StateBox key={box.state.id} box={box} {...activity} />
+      ))}
+    </>
+  );
+}
+
+function StateBox({ box, ...activity }: { readonly box: Box } & Activity): ReactNode {
+  const { state, x, y, width, height, notes, inside } = box;
+  const isActive = activity.active.includes(state.id);
+  return (
+    <g
+      className={inside ? 'state nested' : 'state'}
+      transform={`translate(${x} ${y})`}
+      aria-label={state.name}
+      aria-current={isActive || undefined}
+    >
+      <rect width={width} height={height} rx={inside ? 10 : 7} />
+      <text className="name" x={inside ? BOX.padding : width / 2} y={19.5}>
+        {state.name}
+      </text>
+      {notes.map((line, i) => (
+        <text key={i} className={litClass(line, activity)} x={inside ? BOX.padding : width / 2} y={BOX.title + 6 + i * TEXT.line}>
+          {line.text}
+        </text>
+      ))}
+      {inside && (
+        <g transform={`translate(${inside.x} ${inside.y})`}>
+          <Level diagram={inside} {...activity} />
+        </g>
+      )}
+    </g>
+  );
+}
+
+function ArrowPath({ arrow: { points, lines }, ...activity }: { readonly arrow: Arrow } & Activity): ReactNode {
+  const [before, tip] = points.slice(-2) as [Point, Point];
+  const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
+  return (
+    <g className={lines.some((line) => litClass(line, activity)) ? 'arrow taken' : 'arrow'}>
+      <path d={roundedPath(points)} />
+      <polygon points="0,0 -7,-3.2 -7,3.2" transform={`translate(${tip.x} ${tip.y}) rotate(${degrees})`} />
+    </g>
+  );
+}
+
+function ArrowLabel({ arrow: { lines, label }, ...activity }: { readonly arrow: Arrow } & Activity): ReactNode {
+  if (lines.length === 0) return null;
+  const [width, height] = [widthOf(lines) + 4, lines.length * TEXT.line];
+  return (
+    <g className="label" transform={`translate(${label.x} ${label.y - height / 2})`}>
+      <rect x={-width / 2} width={width} height={height} rx={4} />
+      {lines.map((line, i) => (
+        <text key={i} className={litClass(line, activity)} y={11 + i * TEXT.line}>
+          {line.text}
+        </text>
+      ))}
+    </g>
+  );
+}
+
+const CORNER = 28;
+
+/** A line through the points, with its corners rounded. */
+function roundedPath(points: readonly Point[]): string {
+  const towards = (from: Point, to: Point): string => {
+    const share = Math.min(0.5, CORNER / Math.hypot(to.x - from.x, to.y - from.y));
+    return `${from.x + (to.x - from.x) * share} ${from.y + (to.y - from.y) * share}`;
+  };
+  return points
+    .map((point, i) => {
+      const [last, next] = [points[i - 1], points[i + 1]];
+      if (!last || !next) return `${last ? 'L' : 'M'}${point.x} ${point.y}`;
+      return `L${towards(point, last)}Q${point.x} ${point.y} ${towards(point, next)}`;
+    })
+    .join('');
+}

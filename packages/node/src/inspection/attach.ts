@@ -1,0 +1,25 @@
+import type { Inspect } from '@pawl/runtime';
+import { toObserver } from 'xstate';
+import type { Node } from '../node';
+import type { OpenNode } from '../open-node';
+import { Inspection } from './inspection';
+import { Recorder } from './recorder';
+
+/** Starts recording a node. Its actors must be given the `inspect` that comes back, which also calls `other`. */
+export function attachInspector(
+  node: Node,
+  commits: OpenNode['commits'],
+  other: Inspect | undefined,
+): { readonly inspection: Inspection; readonly inspect: Inspect } {
+  const recorder = new Recorder(node.core);
+  commits.on('commit', ({ events, durationMs }) => recorder.history.onCommit(events, durationMs));
+  node.closed.then(recorder.stop, recorder.stop);
+  const observer = toObserver(other);
+  return {
+    inspection: new Inspection(node, recorder),
+    inspect(seen) {
+      recorder.observe(seen);
+      observer.next?.(seen);
+    },
+  };
+}

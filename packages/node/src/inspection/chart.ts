@@ -1,0 +1,63 @@
+import * as actors from '@pawl/actors';
+import type { ChartState, ChartTransition } from '@pawl/protocol';
+import { StateMachine, type AnyStateMachine, type AnyStateNode, type AnyTransitionDefinition } from 'xstate';
+
+/** By kind, every machine that the actors' package offers, so a new actor is drawn with no change here. */
+export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(
+  Object.values<unknown>(actors)
+    .filter((value): value is AnyStateMachine => value instanceof StateMachine)
+    .map((machine) => [machine.id, machine]),
+);
+
+/** A machine's definition as plain data. */
+export function chartOf({ root }: AnyStateMachine): ChartState {
+  return describeState(root);
+}
+
+function describeState(state: AnyStateNode): ChartState {
+  const states = Object.values<AnyStateNode>(state.states);
+  return {
+    id: state.id,
+    name: state.key,
+    initial: state.type === 'compound' ? (state.initial.target[0]?.id ?? null) : null,
+    invokes: state.invoke.map(({ src }) => (typeof src === 'string' ? src : 'task')),
+    transitions: transitionsOf(state).map(describeTransition),
+    states: states.map(describeState),
+  };
+}
+
+function transitionsOf(state: AnyStateNode): AnyTransitionDefinition[] {
+  return [...(state.always ?? []), ...[...state.transitions.values()].flat()];
+}
+
+export function transitionId(transition: AnyTransitionDefinition): string {
+  return `${transition.source.id}/${transitionsOf(transition.source).indexOf(transition)}`;
+}
+
+function describeTransition(transition: AnyTransitionDefinition): ChartTransition {
+  return {
+    id: transitionId(transition),
+    trigger: messageName(transition.eventType),
+    guard: transition.guard ? guardName(transition.guard, false) : null,
+    targets: (transition.target ?? []).map(({ id }) => id),
+  };
+}
+
+/** Puts XState's own message types, such as `xstate.done.actor.0.ingest.screening`, in a word or two. */
+export function messageName(type: string): string {
+  const [owner, kind = '', delay = ''] = type.split('.');
+  if (owner !== 'xstate') return type;
+  if (kind === 'after') return /^\d+$/.test(delay) ? `after ${delay} ms` : `after ${delay}`;
+  return kind === 'init' ? 'start' : kind;
+}
+
+function guardName(guard: unknown, nested: boolean): string {
+  if (typeof guard === 'string') return guard;
+  const { type, guards, name = '' } = guard as { type?: string; guards?: unknown[]; name?: string };
+  if (!guards) return type ?? '…';
+  const parts = guards.map((each) => guardName(each, true));
+  // A bundler may have put a number after the name of XState's `and`, `or` or `not`.
+  const operator = name.replace(/[^a-z]/g, '');
+  if (operator === 'not') return `not ${parts.join()}`;
+  return nested ? `(${parts.join(` ${operator} `)})` : parts.join(` ${operator} `);
+}

@@ -1,0 +1,3 @@
+export { chartOf, MACHINES } from './chart';
+export { eventTypes } from './event-types';
+export { Inspection } from './inspection';

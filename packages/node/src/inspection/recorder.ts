@@ -1,0 +1,66 @@
+import { sequencer } from '@pawl/actors';
+import { addressOf, type JournalEvent } from '@pawl/runtime';
+import type { AnyActorRef, AnyMachineSnapshot, InspectionEvent } from 'xstate';
+import type { Core } from '../core';
+import { History } from './history';
+import { Tally } from './tally';
+import { Trace } from './trace';
+
+const TICK_MS = 1000;
+
+/** Watches a running node for its inspector. Its work and memory are the same whether or not a page is open. */
+export class Recorder {
+  /** By address. */
+  readonly traces = new Map<string, Trace>();
+  /** By chain, the types of its durable events. */
+  readonly recorded = new Map<string, Tally<string>>();
+  readonly history: History;
+  readonly stop: () => void;
+  private lastTick = performance.now();
+
+  constructor(private readonly core: Core) {
+    this.history = new History(this.sizes());
+    const stopListening = core.log.subscribe((entry) => this.onDurable(entry));
+    const timer = setInterval(() => this.tick(), TICK_MS).unref();
+    this.stop = () => (stopListening(), clearInterval(timer));
+  }
+
+  /** For XState's `inspect` option. */
+  observe(seen: InspectionEvent): void {
+    if (seen.type === '@xstate.action' || seen.type === '@xstate.actor') return;
+    const { _parent: invoker, id: address } = seen.actorRef as AnyActorRef;
+    if (invoker) return;
+    const trace = this.traces.get(address) ?? new Trace();
+    this.traces.set(address, trace);
+    // A step runs to its end without a pause, so what the journal gains meanwhile is that step's.
+    const { high } = this.core.log.journal;
+    if (seen.type === '@xstate.event') trace.onMessage(seen.event.type, high);
+    else if (seen.type === '@xstate.microstep') trace.onTransitions(seen._transitions);
+    else if (seen.type === '@xstate.snapshot' && seen.snapshot.status === 'active')
+      trace.onHandled(seen.event.type, seen.snapshot as AnyMachineSnapshot, high, this.core.clock.now());
+  }
+
+  private onDurable({ offset, stream, actor, event }: JournalEvent): void {
+    this.traces.get(addressOf(this.core.log.catalog.model(actor), stream))?.onDurable(offset, event.type);
+    const tally = this.recorded.get(stream) ?? new Tally();
+    this.recorded.set(stream, tally);
+    tally.add(event.type);
+  }
+
+  private tick(): void {
+    const now = performance.now();
+    const seconds = (now - this.lastTick) / 1000;
+    this.lastTick = now;
+    for (const { received, taken } of this.traces.values()) {
+      received.tick(seconds);
+      taken.tick(seconds);
+    }
+    for (const tally of this.recorded.values()) tally.tick(seconds);
+    this.history.tick(this.core.clock.now(), seconds, this.sizes());
+  }
+
+  private sizes(): Map<string, number> {
+    const { config, log } = this.core;
+    return new Map(Object.keys(config.chains).map((name) => [name, log.durable.of(sequencer, name).size]));
+  }
+}

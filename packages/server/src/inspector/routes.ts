@@ -1,0 +1,67 @@
+import type { Inspection } from '@pawl/node';
+import { PawlError } from '@pawl/protocol';
+import type { Call } from '../call';
+import { count, optional, text, type ParameterSet, type ValuesOf } from '../parameters';
+import { quoted } from '../problem';
+import { JSON_TYPE, route, type Route } from '../route';
+import { mayInspect, requireEveryChain, requireLocal } from './gate';
+import { PAGE_HEADERS, readPageFiles } from './page';
+
+export const INSPECTOR_PATH = '/inspector/';
+
+/** The inspector's page and what it asks. They are no part of the public API, so OpenAPI leaves them out. */
+export async function inspectorRoutes(inspection: Inspection): Promise<Route[]> {
+  const files = await readPageFiles();
+  const chain = text('A chain.');
+  const [number, name] = [optional(count('A number.')), optional(text('A name.'))];
+  return [
+    local('/inspector', {}, ({ reply }) => reply.redirect(INSPECTOR_PATH, 308)),
+    local(`${INSPECTOR_PATH}{file*}`, { file: text('A file of the page.') }, ({ reply }, { file }) => {
+      const found = files.get(file || 'index.html');
+      if (!found) throw new PawlError('not_found', `the inspector has no ${quoted(file)}`);
+      reply.type(found.type);
+      return found.bytes;
+    }),
+    // The page polls this, so a tab that is slow or hidden simply asks less. Null tells it to ask for a token.
+    local(`${INSPECTOR_PATH}api/overview`, {}, (call) => (mayInspect(call) ? inspection.overview() : null)),
+    question('actor', { address: text('An actor.') }, ({ address }) => inspection.actor(address)),
+    question('events', { before: number, from: number, chain: name, actor: name, type: name }, (query) =>
+      inspection.events(query),
+    ),
+    question('moment', { offset: count('An offset.') }, ({ offset }) => inspection.moment(offset)),
+    question('chain', { chain, blocks: number, batches: number }, ({ chain, ...below }) =>
+      inspection.chain(chain, below),
+    ),
+    question('journey', { chain, tx: text('An id or an index.') }, ({ chain, tx }) => inspection.journey(chain, tx)),
+  ];
+}
+
+function local<P extends ParameterSet>(path: string, parameters: P, handle: Route<P>['handle']): Route {
+  return route({
+    name: path,
+    summary: 'Part of the inspector.',
+    method: 'GET',
+    path,
+    access: 'public',
+    parameters,
+    answer: { [JSON_TYPE]: 'See wire/inspector.ts in the protocol.' },
+    handle(call: Call, values) {
+      requireLocal(call.request.raw);
+      call.reply.headers(PAGE_HEADERS);
+      return handle(call, values);
+    },
+  });
+}
+
+/** Questions take turns with the node's other large reads, under the same limits. */
+function question<P extends ParameterSet>(
+  name: string,
+  parameters: P,
+  answer: (values: ValuesOf<P>) => unknown,
+): Route {
+  const guarded = local(`${INSPECTOR_PATH}api/${name}`, parameters, (call, values) => {
+    requireEveryChain(call);
+    return answer(values);
+  });
+  return { ...guarded, large: true };
+}

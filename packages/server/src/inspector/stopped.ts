@@ -1,0 +1,34 @@
+import { randomBytes } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { createLogger, Inspection, openStoppedNode, type Node } from '@pawl/node';
+import { digestOf } from '../access';
+import { Listener } from '../listener';
+import { ROUTES } from '../routes';
+import { serve } from '../serve';
+import { INSPECTOR_PATH } from './routes';
+
+export interface RunningInspector {
+  /** It carries the token without which nothing can be read. */
+  readonly link: string;
+  close(): Promise<void>;
+}
+
+/** Serves the inspector on a stopped node's directory, read-only and on loopback. */
+export async function inspectDirectory(data: string, port: number): Promise<RunningInspector> {
+  const listener = await Listener.bind({ port });
+  let node: Node | undefined;
+  const close = (): Promise<void> => listener.close().finally(() => node?.close());
+  try {
+    node = await openStoppedNode(data, createLogger('warn'));
+    // Only a config says which chains are guarded, and a directory has none. So all are, by a token made for this run.
+    const token = randomBytes(24).toString('base64url');
+    const tokens = new Map(node.chainNames.map((name) => [name, { read: digestOf(token) }]));
+    const reads = ROUTES.filter(({ method, access }) => method === 'GET' && access !== 'admin');
+    const inspection = new Inspection(node, null);
+    await serve(listener, { node, adminToken: token, commits: new EventEmitter(), inspection }, tokens, reads);
+    return { link: `${listener.url}${INSPECTOR_PATH}#token=${token}`, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
