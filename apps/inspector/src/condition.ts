@@ -14,7 +14,10 @@ export function conditionOf({ health, error, stuckMs, state, restarts }: ActorOv
   if (health !== 'running')
     return { tone: health === 'failed' ? 'bad' : 'warn', trouble: { word: health, detail: error ?? '' } };
   if (stuckMs !== null)
-    return { tone: 'warn', trouble: { word: 'stuck', detail: `It has been in ${state} for ${duration(stuckMs)}` } };
+    return {
+      tone: 'warn',
+      trouble: { word: 'stuck', detail: `It has been in ${state} for ${duration(stuckMs)}` },
+    };
   if (error === null) return { tone: 'good', trouble: null };
   return { tone: 'warn', trouble: { word: restarts > 0 ? 'troubled' : 'held', detail: error } };
 }

@@ -30,7 +30,8 @@ const CLOCK = new Intl.DateTimeFormat('en-GB', {
 
 /** In the viewer's time zone. */
 export const clock = (time: number): string => CLOCK.format(time);
-export const dateAndClock = (time: number): string => `${new Date(time).toLocaleDateString('sv')} ${clock(time)}`;
+export const dateAndClock = (time: number): string =>
+  `${new Date(time).toLocaleDateString('sv')} ${clock(time)}`;
 
 /** A half-open range, by its first and last members. */
 export function span({ start, end }: { readonly start: number; readonly end: number }): string {

@@ -105,7 +105,13 @@ export function Header({ route, overview, online }: HeaderProps): ReactNode {
 }
 
 /** What is true of the node as a whole. */
-function NodeFacts({ overview, online }: { readonly overview: Overview; readonly online: boolean }): ReactNode {
+function NodeFacts({
+  overview,
+  online,
+}: {
+  readonly overview: Overview;
+  readonly online: boolean;
+}): ReactNode {
   const facts = [
     ['offset', count(overview.watermarks.low)],
     ['version', overview.version],

@@ -4,7 +4,8 @@ import { useEffect, useEffectEvent } from 'react';
 export function useKeys(actions: Readonly<Record<string, () => void>>): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const isTyping = (event.target as Element).matches('input:not([type=range]), select');
-    if (isTyping || event.metaKey || event.ctrlKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
+    if (isTyping || event.metaKey || event.ctrlKey || event.altKey || !Object.hasOwn(actions, event.key))
+      return;
     event.preventDefault();
     actions[event.key]?.();
   });

@@ -17,10 +17,19 @@ export function Unlock(): ReactNode {
       <h1>This node is guarded</h1>
       <p>
         The inspector shows every chain, so it needs the admin token: <code>PAWL_ADMIN_TOKEN</code>, or{' '}
-        <code>admin.token</code> in the data directory. For <code>pawl inspect</code>, open the link that it printed.
+        <code>admin.token</code> in the data directory. For <code>pawl inspect</code>, open the link that it
+        printed.
       </p>
       <div className="row">
-        <input name="token" type="password" aria-label="Token" placeholder="Token" autoComplete="off" autoFocus required />
+        <input
+          name="token"
+          type="password"
+          aria-label="Token"
+          placeholder="Token"
+          autoComplete="off"
+          autoFocus
+          required
+        />
         <button className="primary">Unlock</button>
       </div>
       {refused && (

@@ -5,6 +5,7 @@ export { loadConfig, parseConfig, requireEnv } from './config/load';
 export * from './config/types';
 export type { Core } from './core';
 export { distFile } from './dist-file';
+export * from './inspection';
 export { createLogger } from './logger';
 export { MODELS } from './models';
 export { Node, type NodeParts } from './node';

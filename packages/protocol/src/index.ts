@@ -1,4 +1,5 @@
 export * from './wire/blocks';
+export type * from './wire/inspector';
 export * from './wire/json';
 export * from './wire/status';
 export * from './wire/txs';

@@ -5,7 +5,7 @@ export { EventLog } from './event-log';
 export { addressOf, Bytes, defineEvent, defineModel, type Fact, type Model, type Occurrence } from './model';
 export { record, task, type Decision, type Durable } from './record';
 export { replay, statesAt, type ReplayStep } from './replay';
-export { decodeSnapshot, SnapshotSchedule } from './snapshots';
+export { decodeSnapshot, snapshotAtOrBelow, SnapshotSchedule } from './snapshots';
 export { States } from './states';
 export { ActorSystem } from './system';
 export { defineTable, type Table } from './table';

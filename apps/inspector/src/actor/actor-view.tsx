@@ -12,7 +12,13 @@ import { Steps } from './steps';
 
 const EVERY_MS = 500;
 
-export function ActorView({ route, overview }: { readonly route: Route; readonly overview: Overview }): ReactNode {
+export function ActorView({
+  route,
+  overview,
+}: {
+  readonly route: Route;
+  readonly overview: Overview;
+}): ReactNode {
   const groups = [...overview.chains.map(({ name }) => name), null].map((chain) => ({
     chain,
     actors: overview.actors.filter((actor) => actor.chain === chain),
@@ -30,7 +36,11 @@ export function ActorView({ route, overview }: { readonly route: Route; readonly
           <div key={chain}>
             <h2>{chain ?? 'All chains'}</h2>
             {actors.map((each) => (
-              <a key={each.address} href={links.actor(each.address)} aria-current={each === actor ? 'page' : undefined}>
+              <a
+                key={each.address}
+                href={links.actor(each.address)}
+                aria-current={each === actor ? 'page' : undefined}
+              >
                 <i className={`dot ${conditionOf(each).tone}`} />
                 {each.actor}
               </a>
@@ -62,7 +72,10 @@ function Actor({ actor, stopped }: { readonly actor: ActorOverview; readonly sto
         {!stopped && (
           <Facts
             of={{
-              mailbox: mailbox.bytes > 0 ? `${count(mailbox.messages)} · ${bytes(mailbox.bytes)}` : count(mailbox.messages),
+              mailbox:
+                mailbox.bytes > 0
+                  ? `${count(mailbox.messages)} · ${bytes(mailbox.bytes)}`
+                  : count(mailbox.messages),
               lag: count(lag),
               restarts: count(restarts),
             }}
@@ -83,13 +96,22 @@ function Actor({ actor, stopped }: { readonly actor: ActorOverview; readonly sto
           <Panel
             title="Statechart"
             className="chart-panel"
-            aside={stopped ? 'The active state is not stored: a start derives it from the durable state' : <Legend />}
+            aside={
+              stopped ? (
+                'The active state is not stored: a start derives it from the durable state'
+              ) : (
+                <Legend />
+              )
+            }
           >
             <Statechart chart={detail.chart} active={detail.active} taken={detail.taken} />
           </Panel>
           <div className="below">
             <Steps steps={detail.steps} stopped={stopped} />
-            <Panel title="Durable state" aside={<a href={links.journal({ at: detail.offset })}>at offset {count(detail.offset)}</a>}>
+            <Panel
+              title="Durable state"
+              aside={<a href={links.journal({ at: detail.offset })}>at offset {count(detail.offset)}</a>}
+            >
               {detail.state === null ? (
                 <Empty title="It keeps none">This actor only reports to others.</Empty>
               ) : (

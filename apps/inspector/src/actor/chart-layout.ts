@@ -1,5 +1,5 @@
 import { Graph, layout } from '@dagrejs/dagre';
-import type { ChartState, ChartTransition } from '@pawl/protocol';
+import type { ChartState } from '@pawl/protocol';
 import type { Size } from '../parts/use-size';
 
 /** The chart's text is monospace, so it can be measured without a browser. */
@@ -49,10 +49,6 @@ export function layOutChart(machine: ChartState, room: Size): Diagram {
     .reduce((best, next) => (scale(next) > scale(best) ? next : best));
 }
 
-export function labelOf({ trigger, guard }: ChartTransition): string {
-  return [trigger, guard && `[${guard}]`].filter(Boolean).join(' ') || 'always';
-}
-
 function within(state: ChartState): ChartState[] {
   return [state, ...state.states.flatMap(within)];
 }
@@ -62,14 +58,21 @@ export function notesOf(state: ChartState): Line[] {
   const notes = state.transitions.flatMap((transition) => {
     const targets = within(state).filter(({ id }) => transition.targets.includes(id));
     if (targets.length < transition.targets.length) return [];
-    return [{ id: transition.id, text: [labelOf(transition), ...targets.map(({ name }) => name)].join(' → ') }];
+    return [{ id: transition.id, text: [transition.label, ...targets.map(({ name }) => name)].join(' → ') }];
   });
   return [...state.invokes.map((name) => ({ text: `${name}()` })), ...notes];
 }
 
 /** Each level is a graph of its own, in which a nested state is one node. */
 function layOut(parent: ChartState, rankdir: Direction, inner: Direction): Diagram {
-  const graph = new Graph().setGraph({ rankdir, nodesep: 18, edgesep: 12, ranksep: 30, marginx: 2, marginy: 4 });
+  const graph = new Graph().setGraph({
+    rankdir,
+    nodesep: 18,
+    edgesep: 12,
+    ranksep: 30,
+    marginx: 2,
+    marginy: 4,
+  });
   const boxes = parent.states.map((state) => measure(state, inner));
   const edges = edgesBetween(parent.states);
   if (parent.initial) {
@@ -120,7 +123,7 @@ function edgesBetween(siblings: readonly ChartState[]): { from: string; to: stri
         source.transitions.flatMap((transition) => {
           const target = within(to).find(({ id }) => transition.targets.includes(id));
           if (!target || from === to) return [];
-          const text = `${source === from ? '' : `${source.name}: `}${labelOf(transition)}${target === to ? '' : ` → ${target.name}`}`;
+          const text = `${source === from ? '' : `${source.name}: `}${transition.label}${target === to ? '' : ` → ${target.name}`}`;
           return wrap(text).map((part) => ({ id: transition.id, text: part }));
         }),
       );

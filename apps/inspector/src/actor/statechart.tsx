@@ -46,7 +46,10 @@ function litClass({ id }: Line, { taken }: Activity): string | undefined {
   return id !== undefined && taken[id] ? 'taken' : undefined;
 }
 
-function Level({ diagram: { boxes, arrows, start }, ...activity }: { readonly diagram: Diagram } & Activity): ReactNode {
+function Level({
+  diagram: { boxes, arrows, start },
+  ...activity
+}: { readonly diagram: Diagram } & Activity): ReactNode {
   return (
     <>
       {arrows.map((arrow, i) => (
@@ -78,7 +81,12 @@ function StateBox({ box, ...activity }: { readonly box: Box } & Activity): React
         {state.name}
       </text>
       {notes.map((line, i) => (
-        <text key={i} className={litClass(line, activity)} x={inside ? BOX.padding : width / 2} y={BOX.title + 6 + i * TEXT.line}>
+        <text
+          key={i}
+          className={litClass(line, activity)}
+          x={inside ? BOX.padding : width / 2}
+          y={BOX.title + 6 + i * TEXT.line}
+        >
           {line.text}
         </text>
       ))}
@@ -91,7 +99,10 @@ function StateBox({ box, ...activity }: { readonly box: Box } & Activity): React
   );
 }
 
-function ArrowPath({ arrow: { points, lines }, ...activity }: { readonly arrow: Arrow } & Activity): ReactNode {
+function ArrowPath({
+  arrow: { points, lines },
+  ...activity
+}: { readonly arrow: Arrow } & Activity): ReactNode {
   const [before, tip] = points.slice(-2) as [Point, Point];
   const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
   return (
@@ -102,7 +113,10 @@ function ArrowPath({ arrow: { points, lines }, ...activity }: { readonly arrow: 
   );
 }
 
-function ArrowLabel({ arrow: { lines, label }, ...activity }: { readonly arrow: Arrow } & Activity): ReactNode {
+function ArrowLabel({
+  arrow: { lines, label },
+  ...activity
+}: { readonly arrow: Arrow } & Activity): ReactNode {
   if (lines.length === 0) return null;
   const [width, height] = [widthOf(lines) + 4, lines.length * TEXT.line];
   return (

@@ -4,7 +4,13 @@ import { clock, count } from '../format';
 import { Empty, Panel } from '../parts/panel';
 import { links } from '../route';
 
-export function Steps({ steps, stopped }: { readonly steps: readonly Step[]; readonly stopped: boolean }): ReactNode {
+export function Steps({
+  steps,
+  stopped,
+}: {
+  readonly steps: readonly Step[];
+  readonly stopped: boolean;
+}): ReactNode {
   // Under load every row would be gone before it could be clicked.
   const [held, setHeld] = useState<readonly Step[] | null>(null);
   return (

@@ -20,7 +20,13 @@ function slotsOf(line: readonly LineBlock[]): Slot[] {
 }
 
 /** The six heads as bars over a line of blocks, and under each block those of other chains that it depends on. */
-export function BlockLine({ detail, chains }: { readonly detail: ChainDetail; readonly chains: Overview['chains'] }): ReactNode {
+export function BlockLine({
+  detail,
+  chains,
+}: {
+  readonly detail: ChainDetail;
+  readonly chains: Overview['chains'];
+}): ReactNode {
   const { chain, line, pending } = detail;
   const { heads } = chain;
   const slots = slotsOf(line);
@@ -37,7 +43,9 @@ export function BlockLine({ detail, chains }: { readonly detail: ChainDetail; re
   return (
     <div
       className="block-line"
-      style={{ gridTemplateColumns: `max-content max-content repeat(${Math.max(slots.length + 1, SLOTS)}, minmax(0, 1fr))` }}
+      style={{
+        gridTemplateColumns: `max-content max-content repeat(${Math.max(slots.length + 1, SLOTS)}, minmax(0, 1fr))`,
+      }}
     >
       {bars.map(({ level, side, number, heldUpTo }, i) => (
         <Fragment key={i}>
@@ -47,14 +55,24 @@ export function BlockLine({ detail, chains }: { readonly detail: ChainDetail; re
           <b className="head" style={{ gridArea: `${i + 1} / 2` }} aria-label={`${side}-${level}`}>
             {number === undefined ? '–' : count(number)}
           </b>
-          <i className={`bar ${level} ${side}`} style={{ gridArea: `${i + 1} / ${FIRST_COLUMN} / auto / ${columnOf(number) + 1}` }} />
+          <i
+            className={`bar ${level} ${side}`}
+            style={{ gridArea: `${i + 1} / ${FIRST_COLUMN} / auto / ${columnOf(number) + 1}` }}
+          />
           {heldUpTo !== undefined && (
-            <i className="bar held" style={{ gridArea: `${i + 1} / ${columnOf(number) + 1} / auto / ${columnOf(heldUpTo) + 1}` }} />
+            <i
+              className="bar held"
+              style={{ gridArea: `${i + 1} / ${columnOf(number) + 1} / auto / ${columnOf(heldUpTo) + 1}` }}
+            />
           )}
         </Fragment>
       ))}
       {slots.map((slot, i) => (
-        <div key={'number' in slot ? slot.number : `gap ${i}`} className="slot" style={{ gridArea: `${BLOCK_ROW} / ${FIRST_COLUMN + i}` }}>
+        <div
+          key={'number' in slot ? slot.number : `gap ${i}`}
+          className="slot"
+          style={{ gridArea: `${BLOCK_ROW} / ${FIRST_COLUMN + i}` }}
+        >
           {'number' in slot ? (
             <BlockTile block={slot} chain={chain.name} heads={heads} chains={chains} />
           ) : (
@@ -94,7 +112,9 @@ function BlockTile({ block: { number, txs, sources }, chain, heads, chains }: Bl
         aria-label={`Block ${number}`}
       >
         <b>{count(number)}</b>
-        {txs !== null && <small>{number === 0 ? 'genesis' : txs < 1000 ? counted(txs, 'tx') : `${compact(txs)} txs`}</small>}
+        {txs !== null && (
+          <small>{number === 0 ? 'genesis' : txs < 1000 ? counted(txs, 'tx') : `${compact(txs)} txs`}</small>
+        )}
       </a>
       {ordered.slice(0, SHOWN_SOURCES).map((source) => {
         const other = chains.find(({ name }) => name === source.chain);
@@ -102,7 +122,10 @@ function BlockTile({ block: { number, txs, sources }, chain, heads, chains }: Bl
           <a
             key={`${source.chain}/${source.block}`}
             className={`block source ${levelOf(other?.heads, source.block)} ${isBlocker(source) ? 'held' : ''}`}
-            href={other && links.chain(other.name, { block: other.kind === 'sequenced' ? source.block : undefined })}
+            href={
+              other &&
+              links.chain(other.name, { block: other.kind === 'sequenced' ? source.block : undefined })
+            }
             aria-label={`Block ${number} depends on block ${source.block} of ${source.chain}`}
           >
             <small>{source.chain}</small>

@@ -39,8 +39,14 @@ export function ChainView({ route, overview }: ViewProps): ReactNode {
             <div key={kind} hidden={ofKind.length === 0}>
               <h2>{kind === 'sequenced' ? 'Sequenced' : 'Followed'}</h2>
               {ofKind.map(({ name, heads, paused }) => (
-                <a key={name} href={links.chain(name)} aria-current={name === chain?.name ? 'page' : undefined}>
-                  <i className={`dot ${heads.blocked || paused ? 'warn' : overview.stopped ? 'quiet' : 'good'}`} />
+                <a
+                  key={name}
+                  href={links.chain(name)}
+                  aria-current={name === chain?.name ? 'page' : undefined}
+                >
+                  <i
+                    className={`dot ${heads.blocked || paused ? 'warn' : overview.stopped ? 'quiet' : 'good'}`}
+                  />
                   {name}
                 </a>
               ))}
@@ -70,7 +76,11 @@ function ChainPage(props: ViewProps & { readonly chain: ChainStatus }): ReactNod
 function Summary({ chain, route, overview }: ViewProps & { readonly chain: ChainStatus }): ReactNode {
   const { name, kind, size, origin, archivedTo, paused } = chain;
   const below = { blocks: numberIn(route.query.blocks), batches: numberIn(route.query.batches) };
-  const { value: detail, error } = useAnswer('chain', { chain: name, ...below }, overview.stopped ? null : EVERY_MS);
+  const { value: detail, error } = useAnswer(
+    'chain',
+    { chain: name, ...below },
+    overview.stopped ? null : EVERY_MS,
+  );
   return (
     <div className="chain">
       <div className="heading">

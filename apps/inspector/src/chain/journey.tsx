@@ -20,7 +20,11 @@ interface JourneyProps {
 
 export function JourneyPage({ chain, query, stopped }: JourneyProps): ReactNode {
   const [isOver, setIsOver] = useState(false);
-  const { value: journey, error } = useAnswer('journey', { chain: chain.name, tx: query }, stopped || isOver ? null : EVERY_MS);
+  const { value: journey, error } = useAnswer(
+    'journey',
+    { chain: chain.name, tx: query },
+    stopped || isOver ? null : EVERY_MS,
+  );
   useEffect(() => {
     if (journey && journey.chain !== chain.name) slideTo(links.chain(journey.chain, { tx: query }));
     setIsOver(journey?.reached.finalized !== undefined);
@@ -34,7 +38,12 @@ export function JourneyPage({ chain, query, stopped }: JourneyProps): ReactNode 
       </Empty>
     );
   }
-  if (journey?.chain !== chain.name) return <div><Failure error={error} /></div>;
+  if (journey?.chain !== chain.name)
+    return (
+      <div>
+        <Failure error={error} />
+      </div>
+    );
   const { tx, state } = journey;
   return (
     <div className="chain">
@@ -63,7 +72,9 @@ export function JourneyPage({ chain, query, stopped }: JourneyProps): ReactNode 
         </div>
         <Panel title="Proof of inclusion">
           {state.batch === null ? (
-            <Empty title="No signed batch covers it yet">The proof is checked here as soon as one does.</Empty>
+            <Empty title="No signed batch covers it yet">
+              The proof is checked here as soon as one does.
+            </Empty>
           ) : (
             <Proof chain={chain} tx={tx} />
           )}
@@ -76,7 +87,8 @@ export function JourneyPage({ chain, query, stopped }: JourneyProps): ReactNode 
 function Way({ journey: { chain, state, reached } }: { readonly journey: Journey }): ReactNode {
   const began = reached.sequenced?.time ?? 0;
   // Batching and execution go on side by side, so either may come first.
-  const offsetOf = (level: (typeof WAIT_LEVELS)[number]): number => reached[level]?.offset ?? Number.MAX_SAFE_INTEGER;
+  const offsetOf = (level: (typeof WAIT_LEVELS)[number]): number =>
+    reached[level]?.offset ?? Number.MAX_SAFE_INTEGER;
   return (
     <ol className="panel way" aria-label="Its way">
       {WAIT_LEVELS.toSorted((a, b) => offsetOf(a) - offsetOf(b)).map((level) => {
@@ -127,8 +139,8 @@ function Proof({ chain, tx }: { readonly chain: ChainStatus; readonly tx: Tx }):
       <Failure error={error} />
       {proof && (
         <Notice tone="good" title="Verified in this browser">
-          The body and {counted(parseTlogProof(proof.text).hashes.length, 'hash', 'hashes')} lead to the root of a tree of{' '}
-          {count(proof.size)}, which {ownKey ? 'your key' : "the node's key"} signed.
+          The body and {counted(parseTlogProof(proof.text).hashes.length, 'hash', 'hashes')} lead to the root
+          of a tree of {count(proof.size)}, which {ownKey ? 'your key' : "the node's key"} signed.
         </Notice>
       )}
       <label>
@@ -140,7 +152,9 @@ function Proof({ chain, tx }: { readonly chain: ChainStatus; readonly tx: Tx }):
           spellCheck={false}
           onChange={({ target }) => setOwnKey(target.value.trim())}
         />
-        <small className="faded">Paste the key that you trust, to check against that and not the node's word.</small>
+        <small className="faded">
+          Paste the key that you trust, to check against that and not the node's word.
+        </small>
       </label>
       {proof && <pre tabIndex={0}>{proof.text}</pre>}
     </div>

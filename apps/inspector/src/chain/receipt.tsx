@@ -6,7 +6,9 @@ import { Badge, Facts } from '../parts/panel';
 import { links } from '../route';
 
 export function Outcome({ receipt: { outcome, code } }: { readonly receipt: Receipt }): ReactNode {
-  return <Badge tone={outcome === 'succeeded' ? 'good' : 'bad'}>{code ? `${outcome}: ${code}` : outcome}</Badge>;
+  return (
+    <Badge tone={outcome === 'succeeded' ? 'good' : 'bad'}>{code ? `${outcome}: ${code}` : outcome}</Badge>
+  );
 }
 
 export function ReceiptFacts({ receipt }: { readonly receipt: Receipt }): ReactNode {

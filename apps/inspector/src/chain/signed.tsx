@@ -34,9 +34,16 @@ export function BlockPage({ chain, number }: NumberedProps): ReactNode {
       {block && (
         <>
           <div className="pair">
-            <Header of={block} hashes={['hash', 'parent', 'chainHash', 'receiptsRoot', 'stateHash', 'configHash']} />
+            <Header
+              of={block}
+              hashes={['hash', 'parent', 'chainHash', 'receiptsRoot', 'stateHash', 'configHash']}
+            />
             <Panel title="State diff" className="beside">
-              {Object.keys(block.diff ?? {}).length > 0 ? <JsonTree value={block.diff ?? {}} depth={0} /> : <Empty title="It wrote nothing" />}
+              {Object.keys(block.diff ?? {}).length > 0 ? (
+                <JsonTree value={block.diff ?? {}} depth={0} />
+              ) : (
+                <Empty title="It wrote nothing" />
+              )}
             </Panel>
           </div>
           <Transactions chain={chain} range={block} receipts={block.receipts} />
@@ -47,7 +54,11 @@ export function BlockPage({ chain, number }: NumberedProps): ReactNode {
 }
 
 export function BatchPage({ chain, number }: NumberedProps): ReactNode {
-  const { value: batch, error } = useLoaded('batch', () => clientOf(chain.name, chain.verifierKey).batch(number), null);
+  const { value: batch, error } = useLoaded(
+    'batch',
+    () => clientOf(chain.name, chain.verifierKey).batch(number),
+    null,
+  );
   return (
     <div className="chain">
       <Heading chain={chain} title={`batch ${count(number)}`} verified={batch !== undefined} />
@@ -86,7 +97,13 @@ function Heading({ chain, title, verified, children }: HeadingProps): ReactNode 
   );
 }
 
-function Header<T extends Batch | Block>({ of, hashes }: { readonly of: T; readonly hashes: readonly (keyof T & string)[] }): ReactNode {
+function Header<T extends Batch | Block>({
+  of,
+  hashes,
+}: {
+  readonly of: T;
+  readonly hashes: readonly (keyof T & string)[];
+}): ReactNode {
   const named = hashes.map((name) => [name, <code>{String(of[name])}</code>] as const);
   return (
     <Panel title="Signed header">
@@ -123,7 +140,11 @@ function Transactions({ chain, range: { start, end }, receipts = [] }: Transacti
     </>
   );
   return (
-    <Panel title={receipts.length > 0 ? 'Transactions and receipts' : 'Transactions'} className="transactions" aside={paging}>
+    <Panel
+      title={receipts.length > 0 ? 'Transactions and receipts' : 'Transactions'}
+      className="transactions"
+      aside={paging}
+    >
       <Failure error={error} />
       {start === end && <Empty title="It holds none">Number 0 marks the start of the chain.</Empty>}
       <table>
@@ -142,7 +163,9 @@ function Transactions({ chain, range: { start, end }, receipts = [] }: Transacti
                     <td className="outcome">
                       <Outcome receipt={receipt} />
                     </td>
-                    <td className="mono soft">{printable((receipt.reason ?? JSON.stringify(receipt.output)).slice(0, PREVIEW_BYTES))}</td>
+                    <td className="mono soft">
+                      {printable((receipt.reason ?? JSON.stringify(receipt.output)).slice(0, PREVIEW_BYTES))}
+                    </td>
                   </>
                 )}
               </tr>

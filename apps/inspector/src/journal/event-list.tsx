@@ -13,7 +13,7 @@ interface EventListProps {
   linkTo(offset: number): string;
 }
 
-const hueOf = (position: number): CSSProperties => ({ "--hue": 130 + 137 * position }) as CSSProperties;
+const hueOf = (position: number): CSSProperties => ({ '--hue': 130 + 137 * position }) as CSSProperties;
 const reveal = (row: HTMLElement | null): void => row?.scrollIntoView({ block: 'nearest' });
 
 export function EventList({ overview, filter, page, error, at, linkTo }: EventListProps): ReactNode {
@@ -21,7 +21,9 @@ export function EventList({ overview, filter, page, error, at, linkTo }: EventLi
   const choices = {
     chain: chains.map(({ name }) => name),
     actor: Object.keys(eventTypes),
-    type: Object.entries(eventTypes).flatMap(([actor, types]) => (actor === (filter.actor ?? actor) ? types : [])),
+    type: Object.entries(eventTypes).flatMap(([actor, types]) =>
+      actor === (filter.actor ?? actor) ? types : [],
+    ),
   };
   const filters = (['chain', 'actor', 'type'] as const).map((name) => (
     <select
@@ -56,7 +58,12 @@ export function EventList({ overview, filter, page, error, at, linkTo }: EventLi
           </thead>
           <tbody>
             {page?.events.map(({ offset, time, chain, actor, type, summary, bytes: size }) => (
-              <tr key={offset} className="linked" aria-selected={offset === at} ref={offset === at ? reveal : undefined}>
+              <tr
+                key={offset}
+                className="linked"
+                aria-selected={offset === at}
+                ref={offset === at ? reveal : undefined}
+              >
                 <td className="number mono">
                   <a href={linkTo(offset)}>{count(offset)}</a>
                 </td>
@@ -74,7 +81,9 @@ export function EventList({ overview, filter, page, error, at, linkTo }: EventLi
         </table>
         {page?.events.length === 0 && (
           <Empty title="No event here matches">
-            {page.start > 1 ? 'Look further back with Older, or clear a filter.' : 'Clear a filter to see more.'}
+            {page.start > 1
+              ? 'Look further back with Older, or clear a filter.'
+              : 'Clear a filter to see more.'}
           </Empty>
         )}
       </div>
@@ -82,10 +91,16 @@ export function EventList({ overview, filter, page, error, at, linkTo }: EventLi
         <footer>
           <span className="faded">Offsets {span(page)}</span>
           <span className="switch">
-            <button disabled={page.end > watermarks.low} onClick={() => go(links.journal({ ...filter, from: page.end }))}>
+            <button
+              disabled={page.end > watermarks.low}
+              onClick={() => go(links.journal({ ...filter, from: page.end }))}
+            >
               Newer
             </button>
-            <button disabled={page.start <= 1} onClick={() => go(links.journal({ ...filter, before: page.start }))}>
+            <button
+              disabled={page.start <= 1}
+              onClick={() => go(links.journal({ ...filter, before: page.start }))}
+            >
               Older
             </button>
           </span>

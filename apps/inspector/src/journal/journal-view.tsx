@@ -12,7 +12,13 @@ const EVERY_MS = 1000;
 /** After a jump, the list shows this many offsets above the one chosen. */
 const LEAD = 10;
 
-export function JournalView({ route, overview }: { readonly route: Route; readonly overview: Overview }): ReactNode {
+export function JournalView({
+  route,
+  overview,
+}: {
+  readonly route: Route;
+  readonly overview: Overview;
+}): ReactNode {
   const { chain, actor, type } = route.query;
   const filter = { chain, actor, type };
   const last = overview.watermarks.low;
@@ -24,7 +30,11 @@ export function JournalView({ route, overview }: { readonly route: Route; readon
   const before = numberIn(route.query.before) ?? (chosen && chosen + LEAD + 1);
   const isLive = from === undefined && before === undefined;
 
-  const events = useAnswer('events', { ...filter, from, before }, isLive && !overview.stopped ? EVERY_MS : null);
+  const events = useAnswer(
+    'events',
+    { ...filter, from, before },
+    isLive && !overview.stopped ? EVERY_MS : null,
+  );
   const page = events.value;
   const at = chosen ?? page?.events[0]?.offset ?? (page && within(page.end - 1));
   const moment = useAnswer('moment', at ? { offset: at } : null);
@@ -46,11 +56,19 @@ export function JournalView({ route, overview }: { readonly route: Route; readon
     l: () => moveTo(undefined),
   });
 
-  if (last === 0) return <Empty title="The journal is empty">Its first events come when a node starts on it.</Empty>;
+  if (last === 0)
+    return <Empty title="The journal is empty">Its first events come when a node starts on it.</Empty>;
   return (
     <div className="journal">
       <Scrubber at={now} last={last} isLive={isLive} stopped={overview.stopped} onMove={moveTo} />
-      <EventList overview={overview} filter={filter} page={page} error={events.error} at={now} linkTo={linkTo} />
+      <EventList
+        overview={overview}
+        filter={filter}
+        page={page}
+        error={events.error}
+        at={now}
+        linkTo={linkTo}
+      />
       <div className="moment">
         <Failure error={moment.error} />
         {moment.value && <MomentPanels moment={moment.value} />}

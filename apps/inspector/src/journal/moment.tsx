@@ -30,8 +30,20 @@ export function MomentPanels({ moment }: { readonly moment: Moment }): ReactNode
               {changes.map(({ path, before, after }) => (
                 <tr key={path}>
                   <th title={path}>{printable(path)}</th>
-                  <td>{before !== undefined && <del><Leaf value={before} /></del>}</td>
-                  <td>{after !== undefined && <ins><Leaf value={after} /></ins>}</td>
+                  <td>
+                    {before !== undefined && (
+                      <del>
+                        <Leaf value={before} />
+                      </del>
+                    )}
+                  </td>
+                  <td>
+                    {after !== undefined && (
+                      <ins>
+                        <Leaf value={after} />
+                      </ins>
+                    )}
+                  </td>
                 </tr>
               ))}
             </tbody>

@@ -33,7 +33,13 @@ export function Scrubber({ at, last, isLive, stopped, onMove }: ScrubberProps): 
         onChange={({ target }) => onMove(target.valueAsNumber)}
       />
       <form action={(form) => onMove(numberIn((form.get('at') as string).replace(/[\s,]/g, '')) ?? at)}>
-        <input name="at" aria-label="Go to offset" placeholder={count(at)} inputMode="numeric" autoComplete="off" />
+        <input
+          name="at"
+          aria-label="Go to offset"
+          placeholder={count(at)}
+          inputMode="numeric"
+          autoComplete="off"
+        />
         <span className="faded">of {count(last)}</span>
       </form>
       <button aria-pressed={isLive} onClick={() => onMove(isLive ? at : undefined)}>

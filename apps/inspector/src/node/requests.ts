@@ -28,5 +28,11 @@ export async function ask<Name extends keyof Answers>(name: Name, query: Query):
 
 /** The client that users get as `pawl/client`. Whatever it returns from `batch`, `block` or `proof`, it has verified. */
 export function clientOf(chain: string, verifierKey: string | null): Chain {
-  return connect({ url: location.origin, chain, verifierKey: verifierKey ?? undefined, token: token(), retryForMs: 0 });
+  return connect({
+    url: location.origin,
+    chain,
+    verifierKey: verifierKey ?? undefined,
+    token: token(),
+    retryForMs: 0,
+  });
 }

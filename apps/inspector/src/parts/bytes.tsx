@@ -25,7 +25,13 @@ export function inline(head: Uint8Array, size: number): string {
 }
 
 /** Anyone's bytes, as text or hex and never as markup. `size` is that of the whole, if `head` is only its start. */
-export function Bytes({ head, size = head.length }: { readonly head: Uint8Array; readonly size?: number }): ReactNode {
+export function Bytes({
+  head,
+  size = head.length,
+}: {
+  readonly head: Uint8Array;
+  readonly size?: number;
+}): ReactNode {
   const [wantsHex, setWantsHex] = useState(false);
   const shown = head.subarray(0, SHOWN_BYTES);
   const text = textOf(shown, shown.length < size);

@@ -14,7 +14,10 @@ export function Leaf({ value }: { readonly value: Json }): ReactNode {
   const whole = JSON.stringify(value);
   const text = printable(whole.length > MAX_CHARACTERS ? `${whole.slice(0, MAX_CHARACTERS)}…` : whole);
   return (
-    <span className={`leaf ${value === null ? 'null' : typeof value}`} title={text.length > 30 ? text : undefined}>
+    <span
+      className={`leaf ${value === null ? 'null' : typeof value}`}
+      title={text.length > 30 ? text : undefined}
+    >
       {text}
     </span>
   );
@@ -31,13 +34,23 @@ export function JsonTree({ value, depth = 1 }: { readonly value: Json; readonly 
         <Entry key={name} name={name} value={item} depth={depth} />
       ))}
       {entries.length > shown && (
-        <button onClick={() => setShown(shown + ENTRIES_AT_A_TIME)}>{count(entries.length - shown)} more</button>
+        <button onClick={() => setShown(shown + ENTRIES_AT_A_TIME)}>
+          {count(entries.length - shown)} more
+        </button>
       )}
     </div>
   );
 }
 
-function Entry({ name, value, depth }: { readonly name: string; readonly value: Json; readonly depth: number }): ReactNode {
+function Entry({
+  name,
+  value,
+  depth,
+}: {
+  readonly name: string;
+  readonly value: Json;
+  readonly depth: number;
+}): ReactNode {
   const [open, setOpen] = useState(depth > 0);
   const key = <span className="key">{printable(name)}</span>;
   if (!isBranch(value)) {

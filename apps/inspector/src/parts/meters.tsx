@@ -63,7 +63,9 @@ function Meter({ title, samples, slots, lines, scale, reading }: Reading): React
   const [value, unit] = sample ? reading(sample) : ['–', ''];
   const peak = Math.max(0, ...lines.flatMap((line) => samples.map(line)));
   const paths = lines.map((line) =>
-    samples.map((each, i) => `${firstSlot + i} ${(100 - (96 * line(each)) / (peak || 1)).toFixed(1)}`).join('L'),
+    samples
+      .map((each, i) => `${firstSlot + i} ${(100 - (96 * line(each)) / (peak || 1)).toFixed(1)}`)
+      .join('L'),
   );
   return (
     <section className="panel meter" aria-label={title}>
@@ -87,7 +89,9 @@ function Meter({ title, samples, slots, lines, scale, reading }: Reading): React
       >
         <path className="axis" d={`M0 100H${slots}`} />
         {samples.length > 0 && <path className="area" d={`M${firstSlot} 100L${paths[0]}V100Z`} />}
-        {paths.map((path, i) => path && <path key={i} className={i === 0 ? 'line' : 'faint'} d={`M${path}`} />)}
+        {paths.map(
+          (path, i) => path && <path key={i} className={i === 0 ? 'line' : 'faint'} d={`M${path}`} />,
+        )}
         {pointed && <path className="faint" d={`M${pointedAt} 0V100`} />}
       </svg>
     </section>

@@ -4,7 +4,13 @@ import { conditionOf } from '../condition';
 import { compact } from '../format';
 import { links } from '../route';
 
-export function ActorCard({ actor, style }: { readonly actor: ActorOverview; readonly style?: CSSProperties }): ReactNode {
+export function ActorCard({
+  actor,
+  style,
+}: {
+  readonly actor: ActorOverview;
+  readonly style?: CSSProperties;
+}): ReactNode {
   const { tone, trouble } = conditionOf(actor);
   const figures = { mail: actor.mailbox.messages, lag: actor.lag, restarts: actor.restarts };
   return (

@@ -31,7 +31,9 @@ export function layOutLane(addresses: readonly string[], flows: readonly Ends[],
 
   const nodes = graph.nodes().map((id) => ({ ...(graph.node(id) as Point & typeof CARD), id }));
   const columns = [...new Set(nodes.map(({ x }) => x))].sort((a, b) => b - a);
-  const widths = columns.map((x) => Math.max(...nodes.filter((node) => node.x === x).map((node) => node.width)));
+  const widths = columns.map((x) =>
+    Math.max(...nodes.filter((node) => node.x === x).map((node) => node.width)),
+  );
   const filled = GAP.margin + widths.reduce((sum, width) => sum + width, 0);
   const gap = Math.min(Math.max((room - filled) / columns.length, GAP.least), GAP.most);
   const width = Math.max(room, filled + gap * columns.length);
@@ -54,7 +56,12 @@ export function layOutLane(addresses: readonly string[], flows: readonly Ends[],
     const start = side(address, 1);
     if (width - start.x < gap + 1) return [start, { x: width, y: start.y }];
     const y = bottom + GAP.rows;
-    return [{ ...start, y: start.y + 18 }, { x: start.x + gap, y }, { x: width - gap, y }, { x: width, y }];
+    return [
+      { ...start, y: start.y + 18 },
+      { x: start.x + gap, y },
+      { x: width - gap, y },
+      { x: width, y },
+    ];
   }
 
   const wires = flows.map(({ from, to }) => {

@@ -39,7 +39,9 @@ export function Lane({ chain, actors, flows, stopped }: LaneProps): ReactNode {
       {lane && (
         <div className="graph" style={{ width: lane.width, height: lane.height }}>
           <svg width={lane.width} height={lane.height}>
-            {lane.wires.map((wire, i) => flows[i] && <Wire key={i} flow={flows[i]} stopped={stopped} {...wire} />)}
+            {lane.wires.map(
+              (wire, i) => flows[i] && <Wire key={i} flow={flows[i]} stopped={stopped} {...wire} />,
+            )}
           </svg>
           {lane.places.has(CLIENTS.id) && (
             <span className="clients" style={centredOn(CLIENTS.id, CLIENTS)}>

@@ -18,8 +18,9 @@ export function SystemView({ overview }: { readonly overview: Overview }): React
     <div className="system">
       {stopped ? (
         <Notice tone="quiet" title="This node is not running">
-          Its directory is open read-only. <a href={links.journal({ at: watermarks.low })}>See the last event that it wrote</a>, and
-          travel back from there.
+          Its directory is open read-only.{' '}
+          <a href={links.journal({ at: watermarks.low })}>See the last event that it wrote</a>, and travel
+          back from there.
         </Notice>
       ) : (
         <div className="meters">
@@ -48,7 +49,10 @@ export function SystemView({ overview }: { readonly overview: Overview }): React
               stopped={stopped}
             />
             <div className="shared">
-              {i === 0 && actors.map((actor) => actor.chain === null && <ActorCard key={actor.address} actor={actor} />)}
+              {i === 0 &&
+                actors.map(
+                  (actor) => actor.chain === null && <ActorCard key={actor.address} actor={actor} />,
+                )}
               <HeadsTable chain={chain.name} heads={chain.heads} />
             </div>
           </Fragment>
@@ -83,7 +87,8 @@ function HeadsTable({ chain, heads }: { readonly chain: string; readonly heads: 
       })}
       {blocked && (
         <em className="warn toned" title={printable(blocked.reason)}>
-          held by {blocked.source ? `${blocked.source.chain} block ${count(blocked.source.block)}` : 'a bad message'}
+          held by{' '}
+          {blocked.source ? `${blocked.source.chain} block ${count(blocked.source.block)}` : 'a bad message'}
         </em>
       )}
     </a>

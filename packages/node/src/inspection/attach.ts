@@ -5,21 +5,21 @@ import type { OpenNode } from '../open-node';
 import { Inspection } from './inspection';
 import { Recorder } from './recorder';
 
-/** Starts recording a node. Its actors must be given the `inspect` that comes back, which also calls `other`. */
+/** Starts recording a node. Its actors must be given the observer that comes back, which also calls `other`. */
 export function attachInspector(
   node: Node,
   commits: OpenNode['commits'],
   other: Inspect | undefined,
-): { readonly inspection: Inspection; readonly inspect: Inspect } {
+): { readonly inspection: Inspection; readonly observer: Inspect } {
   const recorder = new Recorder(node.core);
   commits.on('commit', ({ events, durationMs }) => recorder.history.onCommit(events, durationMs));
   node.closed.then(recorder.stop, recorder.stop);
-  const observer = toObserver(other);
+  const theirs = toObserver(other);
   return {
     inspection: new Inspection(node, recorder),
-    inspect(seen) {
+    observer(seen) {
       recorder.observe(seen);
-      observer.next?.(seen);
+      theirs.next?.(seen);
     },
   };
 }

@@ -11,7 +11,9 @@ const MAX_MESSAGES = 64;
 export function readBlockLine(view: View, states: States, chain: string): Promise<LineBlock[]> {
   const { blocked, ...heads } = headsOf(states, chain);
   const followed = trackedIn(states, chain)?.followed;
-  const numbers = new Set([...Object.values(heads), blocked && { number: blocked.block }].flatMap((head) => head?.number ?? []));
+  const numbers = new Set(
+    [...Object.values(heads), blocked && { number: blocked.block }].flatMap((head) => head?.number ?? []),
+  );
   const first = followed?.anchor ?? 0;
   for (let number = heads.localUnsafe?.number ?? -1; number >= first && numbers.size < LINE_BLOCKS; number--)
     numbers.add(number);
@@ -20,7 +22,8 @@ export function readBlockLine(view: View, states: States, chain: string): Promis
     [...numbers]
       .sort((a, b) => a - b)
       .map(async (number) => {
-        if (followed) return { number, txs: null, sources: distinct(await claimed(view, states, chain, number)) };
+        if (followed)
+          return { number, txs: null, sources: distinct(await claimed(view, states, chain, number)) };
         const [block] = await readBlocks(view, chain, number, 1);
         const sources = distinct(await consumed(view, chain, number));
         return { number, txs: block ? block.end - block.start : null, sources };

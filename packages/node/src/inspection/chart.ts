@@ -35,10 +35,10 @@ export function transitionId(transition: AnyTransitionDefinition): string {
 }
 
 function describeTransition(transition: AnyTransitionDefinition): ChartTransition {
+  const guard = transition.guard ? `[${guardName(transition.guard, false)}]` : '';
   return {
     id: transitionId(transition),
-    trigger: messageName(transition.eventType),
-    guard: transition.guard ? guardName(transition.guard, false) : null,
+    label: `${messageName(transition.eventType)} ${guard}`.trim() || 'always',
     targets: (transition.target ?? []).map(({ id }) => id),
   };
 }

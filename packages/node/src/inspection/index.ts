@@ -1,3 +1,2 @@
-export { chartOf, MACHINES } from './chart';
-export { eventTypes } from './event-types';
 export { Inspection } from './inspection';
+export { statechartsPage } from './statecharts';

@@ -1,12 +1,13 @@
 import { batchMaker, blockProducer, chainMonitor, headTracker, pruner } from '@pawl/actors';
-import { readBatches, readBlocks, readIndexes } from '@pawl/actors';
-import { fromHex, isHash, parseCount, PawlError } from '@pawl/protocol';
+import { readBatches, readBlocks } from '@pawl/actors';
+import { isHash, parseCount, PawlError } from '@pawl/protocol';
 import type { ActorDetail, ActorOverview, ActorStatus, ChainDetail, EventPage } from '@pawl/protocol';
 import type { Journey, Json, Moment, Overview } from '@pawl/protocol';
 import { MODELS } from '../models';
 import type { Node } from '../node';
 import { headsOf } from '../queries/heads';
 import { chainInfo } from '../queries/info';
+import { indexOfId } from '../queries/txs';
 import { readBlockLine } from './block-line';
 import { chartOf, MACHINES, transitionId } from './chart';
 import { readEventPage, type EventQuery } from './event-pages';
@@ -54,9 +55,13 @@ export class Inspection {
     const { durable } = this.node.core.log;
     const actor = this.actors(this.node.status().actors).find((each) => each.address === address);
     const machine = actor && MACHINES.get(actor.actor);
-    if (!machine) throw new PawlError('not_found', `there is no actor ${JSON.stringify(address.slice(0, 128))}`);
+    if (!machine)
+      throw new PawlError('not_found', `there is no actor ${JSON.stringify(address.slice(0, 128))}`);
     const trace = this.recorder?.traces.get(address);
-    const taken = Array.from(trace?.taken.perSecond() ?? [], ([each, rate]) => [transitionId(each), rate] as const);
+    const taken = Array.from(
+      trace?.taken.perSecond() ?? [],
+      ([each, rate]) => [transitionId(each), rate] as const,
+    );
     return {
       address,
       chart: chartOf(machine),
@@ -122,9 +127,11 @@ export class Inspection {
     return null;
   }
 
-  private async indexOf(chain: string, id: string): Promise<number | undefined> {
-    const [index] = await this.node.core.log.read((view) => readIndexes(view, chain, [fromHex(id)]));
-    return index ?? undefined;
+  private indexOf(chain: string, id: string): Promise<number | undefined> {
+    return indexOfId(this.node.core, chain, id).catch((error: unknown) => {
+      if (error instanceof PawlError && error.code === 'not_found') return undefined;
+      throw error;
+    });
   }
 
   private actors(live: readonly ActorStatus[]): ActorOverview[] {

@@ -34,15 +34,16 @@ export async function findMilestones(
   const has = (states: States, level: WaitLevel): boolean => index < progressOf(states, chain)[level];
   const levels = WAIT_LEVELS.filter((level) => has(now, level));
   const reached: Journey['reached'] = {};
+  const offsetOf = (level: WaitLevel): number | undefined => reached[level]?.offset;
   for (const level of levels) {
     if (reached[level]) continue;
     const from = await lastSnapshotWhere(view, catalog, (states) => !has(states, level));
     for await (const { entry, before, after } of replay(view, catalog, from)) {
       // Several levels usually fall between the same two snapshots, so all are noted on the way.
       for (const each of levels)
-        if (has(after, each) && !has(before, each)) reached[each] = { offset: entry.offset, time: entry.time };
-      if (levels.every((each) => reached[each])) break;
-      if (reached[level] && entry.offset > reached[level].offset + LOOK_AHEAD_EVENTS) break;
+        if (has(after, each) && !has(before, each))
+          reached[each] = { offset: entry.offset, time: entry.time };
+      if (entry.offset >= (offsetOf(level) ?? Infinity) + LOOK_AHEAD_EVENTS) break;
     }
   }
   return reached;

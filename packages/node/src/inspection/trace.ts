@@ -69,7 +69,9 @@ export class Trace {
   /** A timer or a message may rightly take any time to come. The actor's own I/O may not. */
   stuckMs(now: number): number | null {
     const waitedMs = now - this.enteredAt;
-    return waitedMs >= STUCK_AFTER_MS && this.active.some(({ invoke }) => invoke.length > 0) ? waitedMs : null;
+    return waitedMs >= STUCK_AFTER_MS && this.active.some(({ invoke }) => invoke.length > 0)
+      ? waitedMs
+      : null;
   }
 
   /** Newest first. */

@@ -6,9 +6,8 @@ import type { Batch, Tx, TxState, WaitLevel } from './txs';
 
 export interface ChartTransition {
   readonly id: string;
-  /** A message, `done`, `error` or `after …`. Empty for one that is taken as soon as its guard holds. */
-  readonly trigger: string;
-  readonly guard: string | null;
+  /** Its message, then its guard in brackets. */
+  readonly label: string;
   /** Empty if the machine stays where it is. */
   readonly targets: readonly string[];
 }

@@ -12,8 +12,12 @@ export function requireLocal({ socket, headers }: Pick<IncomingMessage, 'socket'
   const { host = '', origin = `http://${host}` } = headers;
   const isLocal = LOOPBACK_PEER.test(socket.remoteAddress ?? '') && LOOPBACK_HOST.test(host);
   if (!isLocal || PROXY_HEADERS.some((name) => name in headers))
-    throw new PawlError('forbidden', 'the inspector answers on loopback only; reach it through an SSH tunnel');
-  if (origin !== `http://${host}`) throw new PawlError('forbidden', "the inspector answers no other site's page");
+    throw new PawlError(
+      'forbidden',
+      'the inspector answers on loopback only; reach it through an SSH tunnel',
+    );
+  if (origin !== `http://${host}`)
+    throw new PawlError('forbidden', "the inspector answers no other site's page");
 }
 
 /** The journal interleaves all chains, and the head-tracker's state covers them all, so no part is shown alone. */

@@ -37,7 +37,10 @@ export type PageFiles = ReadonlyMap<string, { readonly type: string; readonly by
 export async function readPageFiles(): Promise<PageFiles> {
   const directory = distFile('inspector/');
   const names = await readdir(directory).catch((cause: unknown) => {
-    throw new ConfigError(`The inspector is not built: ${fileURLToPath(directory)} is missing. Run npm run build.`, { cause });
+    throw new ConfigError(
+      `The inspector is not built: ${fileURLToPath(directory)} is missing. Run npm run build.`,
+      { cause },
+    );
   });
   const files = new Map<string, { type: string; bytes: Buffer }>();
   for (const name of names) {

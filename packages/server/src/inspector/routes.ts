@@ -32,7 +32,9 @@ export async function inspectorRoutes(inspection: Inspection): Promise<Route[]> 
     question('chain', { chain, blocks: number, batches: number }, ({ chain, ...below }) =>
       inspection.chain(chain, below),
     ),
-    question('journey', { chain, tx: text('An id or an index.') }, ({ chain, tx }) => inspection.journey(chain, tx)),
+    question('journey', { chain, tx: text('An id or an index.') }, ({ chain, tx }) =>
+      inspection.journey(chain, tx),
+    ),
   ];
 }
 
