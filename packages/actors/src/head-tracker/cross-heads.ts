@@ -1,6 +1,7 @@
 import { advance } from './advance';
 import { Cut, type Graph, type Hold } from './graph';
 import { LEVELS, type ByLevel, type Level } from './levels';
+import { withReadAhead } from './read-ahead';
 import { retreat } from './retreat';
 
 /** Keeps one step short, so that a backlog does not hold up other chains' heads. */
@@ -19,11 +20,11 @@ export interface CrossHeads {
  * prefixes, and lies on no cycle. It starts from `previous`, the answer for the local heads as they were.
  */
 export async function crossHeads(
-  graph: Graph,
+  stored: Graph,
   local: ByLevel<Cut>,
   previous: ByLevel<Cut>,
-  budget: number = BLOCKS_PER_STEP,
 ): Promise<CrossHeads> {
+  const graph = withReadAhead(stored, local.unsafe);
   const cross = { ...previous };
   const holds = new Map<string, Hold & { level: Level }>();
   let unfinished = false;
@@ -33,7 +34,7 @@ export async function crossHeads(
       [...local[level]].map(([chain, head]) => [chain, Math.min(head, weaker.of(chain))]),
     );
     const kept = await retreat(previous[level], graph, limit, previous.finalized);
-    const grown = await advance(kept, { graph, level, limit, budget });
+    const grown = await advance(kept, { graph, level, limit, budget: BLOCKS_PER_STEP });
     for (const [chain, hold] of grown.holds) if (!holds.has(chain)) holds.set(chain, { ...hold, level });
     unfinished ||= grown.unfinished;
     weaker = cross[level] = grown.heads;

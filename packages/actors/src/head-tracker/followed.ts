@@ -46,16 +46,14 @@ export async function moveFollowed(
         detail: `chain ${claim.chainId} is not followed, or has not been reached yet`,
       });
     const source = { chain: sourceChain.name, block: claim.block, logIndex: claim.logIndex };
-    return {
-      ...place,
-      source,
-      async check() {
-        const flaw =
-          checkTiming(claim, executedAt) ?? (await checkClaim(reader, sourceChain, claim, keccak256));
-        if (flaw?.code === 'unfetched') unfetched.push(source);
-        return flaw;
-      },
+    const check = async (): Promise<Flaw | null> => {
+      const flaw =
+        checkTiming(claim, executedAt) ?? (await checkClaim(reader, sourceChain, claim, keccak256));
+      if (flaw?.code === 'unfetched') unfetched.push(source);
+      return flaw;
     };
+    let checked: Promise<Flaw | null> | undefined;
+    return { ...place, source, check: () => (checked ??= check()) };
   }
 
   const graph: Graph = async function* (chain, from, to) {
