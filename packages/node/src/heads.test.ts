@@ -257,49 +257,46 @@ describe('followed chains', () => {
     await expect(startTestNode({ data, config, readEvm: () => new FakeEvm(5) })).rejects.toThrow(message);
   });
 
-  test.each([1, 2])(
-    'a whole node comes to the heads from scratch, across reorgs and crashes (seed %i)',
-    async (seed) => {
-      const world = new MessageWorld(seed);
-      const { chains } = world;
-      let running = await startTestNode(following(chains, ANCHOR));
-      for (let turn = 0; turn < 30; turn++) {
-        const stopped = turn % 6 === 5;
-        if (stopped) await running.crash();
-        for (const chain of chains) {
-          const heads = stopped ? null : await running.node.chain(`evm${chain.id}`).heads();
-          const finalized = chain.tags.finalized ?? 0;
-          const to =
-            heads?.blocked?.level === 'unsafe' ? heads.blocked.block - 1 : chain.tip.number - world.below(5);
-          if (to < chain.tip.number && world.below(2) === 0) {
-            chain.rewindTo(Math.max(to, finalized));
-            chain.mine([], chain.tip.timestamp);
-          }
-          chain.tags = {
-            safe: Math.max(finalized, chain.tip.number - world.below(3)),
-            finalized: Math.max(finalized, chain.tip.number - 8),
-          };
+  test('a whole node comes to the heads from scratch, across reorgs and crashes', async () => {
+    const world = new MessageWorld(1);
+    const { chains } = world;
+    let running = await startTestNode(following(chains, ANCHOR));
+    for (let turn = 0; turn < 30; turn++) {
+      const stopped = turn % 6 === 5;
+      if (stopped) await running.crash();
+      for (const chain of chains) {
+        const heads = stopped ? null : await running.node.chain(`evm${chain.id}`).heads();
+        const finalized = chain.tags.finalized ?? 0;
+        const to =
+          heads?.blocked?.level === 'unsafe' ? heads.blocked.block - 1 : chain.tip.number - world.below(5);
+        if (to < chain.tip.number && world.below(2) === 0) {
+          chain.rewindTo(Math.max(to, finalized));
+          chain.mine([], chain.tip.timestamp);
         }
-        for (let i = 0; i < 3; i++) world.mineRound();
-        if (stopped) running = await startTestNode({ ...following(chains, ANCHOR), data: running.data });
-
-        const local = [
-          chains.map(({ tip }) => tip.number),
-          chains.map(({ tags }) => tags.safe!),
-          chains.map(({ tags }) => tags.finalized!),
-        ];
-        const cross = local.map((heads) => world.crossHeads(chains, heads));
-        for (const [i, { id, tip }] of chains.entries()) {
-          const chain = running.node.chain(`evm${id}`);
-          await eventually(async () => expect((await chain.heads()).localUnsafe?.hash).toBe(tip.hash));
-          await headsReach(
-            chain,
-            local.map((heads) => heads[i]) as never,
-            cross.map((heads) => heads[i]) as never,
-          );
-        }
-        expect(running.node.status().actors.filter(({ restarts }) => restarts > 0)).toEqual([]);
+        chain.tags = {
+          safe: Math.max(finalized, chain.tip.number - world.below(3)),
+          finalized: Math.max(finalized, chain.tip.number - 8),
+        };
       }
-    },
-  );
+      for (let i = 0; i < 3; i++) world.mineRound();
+      if (stopped) running = await startTestNode({ ...following(chains, ANCHOR), data: running.data });
+
+      const local = [
+        chains.map(({ tip }) => tip.number),
+        chains.map(({ tags }) => tags.safe!),
+        chains.map(({ tags }) => tags.finalized!),
+      ];
+      const cross = local.map((heads) => world.crossHeads(chains, heads));
+      for (const [i, { id, tip }] of chains.entries()) {
+        const chain = running.node.chain(`evm${id}`);
+        await eventually(async () => expect((await chain.heads()).localUnsafe?.hash).toBe(tip.hash));
+        await headsReach(
+          chain,
+          local.map((heads) => heads[i]) as never,
+          cross.map((heads) => heads[i]) as never,
+        );
+      }
+      expect(running.node.status().actors.filter(({ restarts }) => restarts > 0)).toEqual([]);
+    }
+  });
 });

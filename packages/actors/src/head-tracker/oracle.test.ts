@@ -109,7 +109,7 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
         const safe = between(local.finalized.number, local.unsafe.number);
         const finalized = between(
           local.finalized.number,
-          Math.max(local.finalized.number, Math.min(safe, cross.unsafe.number - 3)),
+          Math.max(local.finalized.number, Math.min(safe, cross.unsafe.number - 1)),
         );
         revision = { kind: 'tags', safe: at(chain.blocks, safe), finalized: at(chain.blocks, finalized) };
       } else {
