@@ -1,11 +1,9 @@
-import { copyHash, digest, digestFromHex, digestToHex, HASH_BYTES, hashCount } from './digest';
-import { sha256Hex, writeDigest } from './digest';
-import { frameBody, frameCount, type Frames } from './frames';
+import { hashChain, hashEach } from './bulk-hash/bulk-hash';
+import { HASH_BYTES, hashAt, hashCount, sha256Hex } from './digest';
+import { fromHex, toHex } from './encoding';
+import { FRAME_HEADER_BYTES, frameCount, type Frames } from './frames';
 
 export const ZERO_HASH = '0'.repeat(2 * HASH_BYTES);
-
-/** The previous chain hash, then an id. */
-const link = new Uint8Array(2 * HASH_BYTES);
 
 export function txId(body: Uint8Array | string): string {
   return sha256Hex(body);
@@ -13,38 +11,30 @@ export function txId(body: Uint8Array | string): string {
 
 /** The id of each body, packed. */
 export function hashFrames(frames: Frames): Uint8Array {
-  const count = frameCount(frames);
-  const ids = new Uint8Array(count * HASH_BYTES);
-  for (let i = 0; i < count; i++) writeDigest(digest(frameBody(frames, i)), ids, i * HASH_BYTES);
-  return ids;
+  return hashEach({
+    bytes: frames.bytes,
+    starts: frames.starts,
+    count: frameCount(frames),
+    skip: FRAME_HEADER_BYTES,
+  });
 }
 
 /** The chain hash after the last of these ids. */
 export function extendChainHash(previous: string, packedIds: Uint8Array): string {
-  let current = digestFromHex(previous);
-  for (let i = 0, count = hashCount(packedIds); i < count; i++) {
-    writeDigest(current, link, 0);
-    copyHash(packedIds, i * HASH_BYTES, link, HASH_BYTES);
-    current = digest(link);
-  }
-  return digestToHex(current);
+  const count = hashCount(packedIds);
+  return count === 0 ? previous : hashAt(linksAfter(previous, packedIds), count - 1);
 }
 
 /** The chain hash after each of these ids. */
 export function chainHashes(previous: string, packedIds: Uint8Array): string[] {
-  const hashes: string[] = [];
-  writeDigest(digestFromHex(previous), link, 0);
-  for (let i = 0, count = hashCount(packedIds); i < count; i++) {
-    copyHash(packedIds, i * HASH_BYTES, link, HASH_BYTES);
-    const hex = sha256Hex(link);
-    hashes.push(hex);
-    for (let j = 0; j < HASH_BYTES; j++)
-      link[j] = (nibble(hex.charCodeAt(2 * j)) << 4) | nibble(hex.charCodeAt(2 * j + 1));
-  }
-  return hashes;
+  const hex = toHex(linksAfter(previous, packedIds));
+  return Array.from({ length: hashCount(packedIds) }, (_, i) =>
+    hex.slice(2 * HASH_BYTES * i, 2 * HASH_BYTES * (i + 1)),
+  );
 }
 
-/** The value of a lowercase hex digit: letters have bit 6 set, and `a` ends in 1. */
-function nibble(charCode: number): number {
-  return (charCode & 0xf) + 9 * (charCode >> 6);
+function linksAfter(previous: string, packedIds: Uint8Array): Uint8Array {
+  if (previous.length !== 2 * HASH_BYTES)
+    throw new RangeError(`a hash has 64 hex digits, not ${previous.length}`);
+  return hashChain(fromHex(previous), packedIds);
 }

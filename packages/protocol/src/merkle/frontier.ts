@@ -1,6 +1,8 @@
-import { digestFromHex, digestToHex, hashCount } from '../digest';
-import { EMPTY_ROOT, idLeafDigest, joinPeaks, parentDigest } from './nodes';
-import { TILE_HEIGHT } from './tiles';
+import { concatBytes } from '@noble/hashes/utils';
+import { digestFromHex, digestToHex, hashAt, hashCount } from '../digest';
+import { fromHex } from '../encoding';
+import { EMPTY_ROOT, joinPeaks, leafHashes, parentHashes } from './nodes';
+import { TILE_HEIGHT, TILE_WIDTH } from './tiles';
 
 /** All that is needed to extend a tree: the roots of its complete subtrees, the largest first. */
 export interface Frontier {
@@ -22,23 +24,34 @@ export function appendIds(
   frontier: Frontier,
   packedIds: Uint8Array,
 ): { readonly frontier: Frontier; readonly tileHashes: readonly TileHash[] } {
-  const count = hashCount(packedIds);
-  const peaks = frontier.hashes.map(digestFromHex);
+  const untouched = [...frontier.hashes];
+  const newPeaks: string[] = [];
   const tileHashes: TileHash[] = [];
-  for (let i = 0; i < count; i++) {
-    let node = idLeafDigest(packedIds, i);
-    // A node with an odd index is a right child, and completes its parent.
-    for (let index = frontier.size + i, height = 1; index % 2 === 1; height++) {
-      const left = peaks.pop();
+  // `row` is the new nodes of one height, and `first` the index of the leftmost among all of that height.
+  let row = leafHashes(packedIds);
+  for (let first = frontier.size, height = 0; row.length > 0; first = Math.floor(first / 2), height++) {
+    if (height > 0 && height % TILE_HEIGHT === 0)
+      for (let i = 0; i < hashCount(row); i++)
+        tileHashes.push({ level: height / TILE_HEIGHT, index: first + i, hash: hashAt(row, i) });
+    if (first % 2 === 1) {
+      const left = untouched.pop();
       if (left === undefined) throw new RangeError(`too few hashes for a frontier of size ${frontier.size}`);
-      node = parentDigest(left, node);
-      index = (index - 1) / 2;
-      if (height % TILE_HEIGHT === 0)
-        tileHashes.push({ level: height / TILE_HEIGHT, index, hash: digestToHex(node) });
+      row = concatBytes(fromHex(left), row);
     }
-    peaks.push(node);
+    if (hashCount(row) % 2 === 1) newPeaks.unshift(hashAt(row, hashCount(row) - 1));
+    row = parentHashes(row);
   }
-  return { frontier: { size: frontier.size + count, hashes: peaks.map(digestToHex) }, tileHashes };
+  const size = frontier.size + hashCount(packedIds);
+  return {
+    frontier: { size, hashes: [...untouched, ...newPeaks] },
+    tileHashes: tileHashes.sort(inOrderOfCompletion),
+  };
+}
+
+/** So that the list is the same however the ids were split into calls. */
+function inOrderOfCompletion(a: TileHash, b: TileHash): number {
+  const endOf = ({ level, index }: TileHash): number => (index + 1) * TILE_WIDTH ** level;
+  return endOf(a) - endOf(b) || a.level - b.level;
 }
 
 export function rootOf({ size, hashes }: Frontier): string {

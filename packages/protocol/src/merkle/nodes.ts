@@ -1,15 +1,10 @@
 // The hashes of RFC 6962, section 2.1. Sizes may pass 2^32, so this folder divides where others shift.
-import { copyHash, digest, digestToHex, HASH_BYTES, hashCount, writeDigest, type Digest } from '../digest';
+import { hashRows } from '../bulk-hash/bulk-hash';
+import { digest, digestToHex, HASH_BYTES, writeDigest, type Digest } from '../digest';
 
-const leaf = new Uint8Array(1 + HASH_BYTES);
 const parent = new Uint8Array(1 + 2 * HASH_BYTES).fill(1, 0, 1);
 
 export const EMPTY_ROOT = digestToHex(digest(''));
-
-export function idLeafDigest(packedIds: Uint8Array, position: number): Digest {
-  copyHash(packedIds, position * HASH_BYTES, leaf, 1);
-  return digest(leaf);
-}
 
 export function parentDigest(left: Digest, right: Digest): Digest {
   writeDigest(left, parent, 1);
@@ -31,10 +26,12 @@ export function leafHash(entry: Uint8Array | string): string {
 
 /** The leaf hash of each id, packed: the contents of a tile of level 0. */
 export function leafHashes(packedIds: Uint8Array): Uint8Array {
-  const hashes = new Uint8Array(packedIds.length);
-  for (let i = 0, count = hashCount(packedIds); i < count; i++)
-    writeDigest(idLeafDigest(packedIds, i), hashes, i * HASH_BYTES);
-  return hashes;
+  return hashRows(0x00, packedIds, HASH_BYTES);
+}
+
+/** The parent of each pair of packed nodes. An odd one at the end is left out. */
+export function parentHashes(row: Uint8Array): Uint8Array {
+  return hashRows(0x01, row, 2 * HASH_BYTES);
 }
 
 /** The root over entries of any length. A string counts as its UTF-8. */

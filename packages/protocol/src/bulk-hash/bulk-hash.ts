@@ -1,0 +1,131 @@
+// For short messages, a call into native SHA-256 costs more than the hashing. These take many at a time.
+import { digest, HASH_BYTES, hashCount, writeDigest } from '../digest';
+import { nodeCrypto } from '../platform';
+import { BLOCK_BYTES, createKernels, LANES, RESERVED_BYTES, type Kernels } from './kernels';
+
+/** Native code, with the processor's SHA instructions, is faster for a longer message or for only a few. */
+const MAX_BLOCKS = 6;
+const MIN_MESSAGES = 8;
+/** How many messages go into the kernel at once: few enough to stay in the processor's cache. */
+const ROUND_MESSAGES = 256;
+
+const TARGET = RESERVED_BYTES;
+const PADDED = TARGET + ROUND_MESSAGES * HASH_BYTES;
+const STAGED = PADDED + ROUND_MESSAGES * MAX_BLOCKS * BLOCK_BYTES;
+const STAGED_BYTES = 256 * 1024;
+
+let loaded: { kernels: Kernels; memory: Uint8Array; view: DataView } | undefined;
+
+/** Never in a browser, where a page's content security policy may forbid compiling them. */
+function kernelsFor(messages: number): typeof loaded {
+  if (!nodeCrypto || messages < MIN_MESSAGES) return undefined;
+  if (loaded) return loaded;
+  const kernels = createKernels(STAGED + STAGED_BYTES);
+  return (loaded = {
+    kernels,
+    memory: new Uint8Array(kernels.memory.buffer),
+    view: new DataView(kernels.memory.buffer),
+  });
+}
+
+const blocksFor = (length: number): number => Math.ceil((length + 9) / BLOCK_BYTES);
+
+/** Messages that lie in order in one buffer, each perhaps behind one byte that is not in the buffer. */
+export interface Messages {
+  readonly bytes: Uint8Array;
+  readonly count: number;
+  /** Message `i` ends where the next begins, and begins `skip` bytes after `starts[i]`. */
+  readonly starts: ArrayLike<number>;
+  readonly skip: number;
+  readonly prefix?: number;
+}
+
+/** The hash of each message, packed. */
+export function hashEach(messages: Messages): Uint8Array {
+  const { count, starts, skip, prefix } = messages;
+  const hashes = new Uint8Array(count * HASH_BYTES);
+  const extra = (prefix === undefined ? 0 : 1) - skip;
+  // The four lanes move in step, so messages are sorted by their number of blocks, a window of the buffer at a time.
+  for (let first = 0, end = 0; first < count; first = end) {
+    const byBlocks = Array.from({ length: MAX_BLOCKS + 1 }, (): number[] => []);
+    const limit = (starts[first] as number) + STAGED_BYTES;
+    do {
+      const blocks = blocksFor((starts[end + 1] as number) - (starts[end] as number) + extra);
+      (byBlocks[blocks > MAX_BLOCKS ? 0 : blocks] as number[]).push(end++);
+    } while (end < count && (starts[end + 1] as number) <= limit);
+
+    byBlocks.forEach((positions, blocks) => {
+      const machine = blocks === 0 ? undefined : kernelsFor(positions.length);
+      if (machine) hashInLanes(machine, messages, positions, blocks, hashes);
+      else for (const position of positions) hashAlone(messages, position, hashes);
+    });
+  }
+  return hashes;
+}
+
+function hashAlone({ bytes, starts, skip, prefix }: Messages, position: number, hashes: Uint8Array): void {
+  let message = bytes.subarray((starts[position] as number) + skip, starts[position + 1]);
+  if (prefix !== undefined) message = Uint8Array.of(prefix, ...message);
+  writeDigest(digest(message), hashes, position * HASH_BYTES);
+}
+
+function hashInLanes(
+  { kernels, memory, view }: NonNullable<typeof loaded>,
+  { bytes, starts, skip, prefix }: Messages,
+  positions: readonly number[],
+  blocks: number,
+  hashes: Uint8Array,
+): void {
+  const stride = blocks * BLOCK_BYTES;
+  const base = starts[positions[0] as number] as number;
+  memory.set(bytes.subarray(base, starts[(positions.at(-1) as number) + 1]), STAGED);
+  const [from, to] = [new Int32Array(memory.buffer, TARGET), new Int32Array(hashes.buffer)];
+
+  for (let first = 0; first < positions.length; first += ROUND_MESSAGES) {
+    const count = Math.min(ROUND_MESSAGES, positions.length - first);
+    memory.fill(0, PADDED, PADDED + count * stride);
+    for (let i = 0; i < count; i++) {
+      const position = positions[first + i] as number;
+      const [start, end] = [(starts[position] as number) + skip, starts[position + 1] as number];
+      const slot = PADDED + i * stride;
+      let at = slot;
+      if (prefix !== undefined) memory[at++] = prefix;
+      memory.copyWithin(at, STAGED + start - base, STAGED + end - base);
+      at += end - start;
+      memory[at] = 0x80;
+      view.setUint32(slot + stride - 4, 8 * (at - slot));
+    }
+    kernels.hashPadded(PADDED, blocks, Math.ceil(count / LANES), TARGET);
+    for (let i = 0; i < count; i++) {
+      const at = (positions[first + i] as number) * 8;
+      for (let word = 0; word < 8; word++) to[at + word] = from[i * 8 + word] as number;
+    }
+  }
+}
+
+/** The hash of `prefix` and each row of `rowBytes`, packed. */
+export function hashRows(prefix: number, bytes: Uint8Array, rowBytes: number): Uint8Array {
+  const count = Math.floor(bytes.length / rowBytes);
+  const starts = new Uint32Array(count + 1);
+  for (let i = 1; i <= count; i++) starts[i] = i * rowBytes;
+  return hashEach({ bytes, count, starts, skip: 0, prefix });
+}
+
+/** Each link of the chain that starts after `previous`, where a link is the hash of the last link and a value. */
+export function hashChain(previous: Uint8Array, values: Uint8Array): Uint8Array {
+  const count = hashCount(values);
+  const links = new Uint8Array(HASH_BYTES + values.length);
+  links.set(previous);
+  links.set(values, HASH_BYTES);
+  const machine = kernelsFor(count);
+  const step = machine ? STAGED_BYTES - HASH_BYTES : HASH_BYTES;
+  for (let at = 0; at < values.length; at += step) {
+    const part = links.subarray(at, at + HASH_BYTES + step);
+    if (machine) {
+      machine.memory.set(part, STAGED);
+      machine.kernels.hashChained(STAGED + HASH_BYTES, hashCount(part) - 1);
+      part.set(machine.memory.subarray(STAGED, STAGED + part.length));
+    } else writeDigest(digest(part), part, HASH_BYTES);
+  }
+  return links.subarray(HASH_BYTES);
+}

@@ -1,0 +1,196 @@
+// SHA-256 as in FIPS 180-4, generated for one message at a time and for four side by side.
+import {
+  assemble,
+  constant,
+  get,
+  I32,
+  i32,
+  i32x4,
+  repeat,
+  sequence,
+  set,
+  V128,
+  type Code,
+  type Routine,
+} from './wasm';
+
+export const LANES = 4;
+export const BLOCK_BYTES = 64;
+
+/** The kernels keep their own data below this address. */
+export const RESERVED_BYTES = 2048;
+
+export interface Kernels {
+  readonly memory: WebAssembly.Memory;
+  /** Hashes `groups` × 4 padded messages of `blocks` blocks each, which lie end to end, into packed hashes. */
+  hashPadded(source: number, blocks: number, groups: number, target: number): void;
+  /** Replaces each of `count` packed values with the hash of the 32 bytes before it and itself. */
+  hashChained(first: number, count: number): void;
+}
+
+const range = (length: number): number[] => Array.from({ length }, (_, i) => i);
+const PRIMES = range(312).filter((n) => n > 1 && range(n).every((divisor) => divisor < 2 || n % divisor > 0));
+const fraction = (value: number): number => ((value % 1) * 2 ** 32) | 0;
+const ROUND_CONSTANTS = PRIMES.map((prime) => fraction(Math.cbrt(prime)));
+const INITIAL = PRIMES.slice(0, 8).map((prime) => fraction(Math.sqrt(prime)));
+
+// Addresses: the constants, the message schedule, and the schedule of the padding that follows 64 bytes.
+const INITIAL_AT = 4 * ROUND_CONSTANTS.length;
+const SCHEDULE_AT = 512;
+const PADDING_SCHEDULE_AT = 1536;
+
+/** The operations on a word, or on four at once. */
+interface Words extends Pick<typeof i32, 'add' | 'and' | 'xor' | 'shiftRight' | 'load' | 'store'> {
+  readonly bytes: number;
+  rotate(value: Code, bits: number): Code;
+  loadIntoAll(address: Code, offset: number): Code;
+}
+
+const one: Words = {
+  ...i32,
+  bytes: 4,
+  rotate: (value, bits) => i32.rotateRight(value, constant(bits)),
+  loadIntoAll: i32.load,
+};
+
+const four: Words = {
+  ...i32x4,
+  bytes: 4 * LANES,
+  rotate: (value, bits) =>
+    i32x4.or(i32x4.shiftRight(value, constant(bits)), i32x4.shiftLeft(value, constant(32 - bits))),
+};
+
+// Locals. Those below CURSOR are each kernel's own, and those from STATE on hold words.
+const [CURSOR, CONSTANTS, STEPS_LEFT, STATE] = [6, 7, 8, 9];
+const WORKING = STATE + 8;
+const WORD_LOCALS = 16;
+
+const advance = (local: number, bytes: number): Code => set(local, i32.add(get(local), constant(bytes)));
+const times = (count: number, ...body: Code[]): Code =>
+  sequence(set(STEPS_LEFT, constant(count)), repeat(STEPS_LEFT, ...body));
+const sum = ({ add }: Words, ...terms: Code[]): Code => terms.reduce((total, term) => add(total, term));
+const rotations = ({ rotate, xor }: Words, value: Code, ...bits: number[]): Code =>
+  bits.map((n) => rotate(value, n)).reduce((all, next) => xor(all, next));
+
+/** Extends the 16 words at `schedule` to 64. */
+function expand(words: Words, schedule: number): Code {
+  const { load, store, xor, shiftRight, bytes } = words;
+  const word = (i: number): Code => load(get(CURSOR), i * bytes);
+  const sigma = (first: number, second: number, shift: number): Code =>
+    xor(rotations(words, get(WORKING), first, second), shiftRight(get(WORKING), constant(shift)));
+  const step = (i: number): Code =>
+    sequence(
+      set(WORKING, word(i + 1)),
+      set(WORKING + 1, sum(words, word(i), word(i + 9), sigma(7, 18, 3))),
+      set(WORKING, word(i + 14)),
+      store(get(CURSOR), (i + 16) * bytes, sum(words, get(WORKING + 1), sigma(17, 19, 10))),
+    );
+  return sequence(
+    set(CURSOR, constant(schedule)),
+    times(6, ...range(8).map(step), advance(CURSOR, 8 * bytes)),
+  );
+}
+
+/** Folds the schedule into STATE. */
+function compress(words: Words, schedule: number): Code {
+  const { add, and, xor, load, loadIntoAll, bytes } = words;
+  const round = (i: number): Code => {
+    // The eight variables change names each round instead of places.
+    const local = (variable: number): number => WORKING + ((variable - i) & 7);
+    const [a = [], b = [], c = [], d = [], e = [], f = [], g = [], h = []] = range(8).map((n) =>
+      get(local(n)),
+    );
+    const input = add(load(get(CURSOR), i * bytes), loadIntoAll(get(CONSTANTS), 4 * i));
+    return sequence(
+      set(local(7), sum(words, input, h, xor(g, and(e, xor(f, g))), rotations(words, e, 6, 11, 25))),
+      set(local(3), add(d, h)),
+      set(local(7), sum(words, h, xor(b, and(xor(a, b), xor(b, c))), rotations(words, a, 2, 13, 22))),
+    );
+  };
+  return sequence(
+    ...range(8).map((i) => set(WORKING + i, get(STATE + i))),
+    set(CURSOR, constant(schedule)),
+    set(CONSTANTS, constant(0)),
+    times(8, ...range(8).map(round), advance(CURSOR, 8 * bytes), advance(CONSTANTS, 8 * 4)),
+    ...range(8).map((i) => set(STATE + i, add(get(STATE + i), get(WORKING + i)))),
+  );
+}
+
+function initialize({ loadIntoAll }: Words): Code {
+  return sequence(...range(8).map((i) => set(STATE + i, loadIntoAll(constant(0), INITIAL_AT + 4 * i))));
+}
+
+function hashPadded(): Routine {
+  const [source, blocks, groups, target, blocksLeft, stride] = [0, 1, 2, 3, 4, 5];
+  const laneAt = (lane: number): Code => i32.add(get(source), i32.mul(get(stride), constant(lane)));
+  const loadWord = (i: number): Code =>
+    sequence(
+      set(WORKING, i32x4.loadIntoAll(get(source), 4 * i)),
+      ...[1, 2, 3].map((lane) => set(WORKING, i32x4.loadLane(lane, laneAt(lane), 4 * i, get(WORKING)))),
+      four.store(constant(0), SCHEDULE_AT + i * four.bytes, i32x4.swapBytes(get(WORKING))),
+    );
+  const storeWord = (i: number): Code =>
+    sequence(
+      set(STATE + i, i32x4.swapBytes(get(STATE + i))),
+      ...range(LANES).map((lane) => i32x4.storeLane(lane, get(target), 32 * lane + 4 * i, get(STATE + i))),
+    );
+  const block = sequence(...range(16).map(loadWord), expand(four, SCHEDULE_AT), compress(four, SCHEDULE_AT));
+  const body = sequence(
+    set(stride, i32.mul(get(blocks), constant(BLOCK_BYTES))),
+    repeat(
+      groups,
+      initialize(four),
+      set(blocksLeft, get(blocks)),
+      repeat(blocksLeft, block, advance(source, BLOCK_BYTES)),
+      ...range(8).map(storeWord),
+      set(source, laneAt(LANES - 1)),
+      advance(target, 32 * LANES),
+    ),
+  );
+  return {
+    parameters: 4,
+    locals: [
+      [STATE - 4, I32],
+      [WORD_LOCALS, V128],
+    ],
+    body,
+  };
+}
+
+function hashChained(): Routine {
+  const [value, count] = [0, 1];
+  const swapBytes = (word: Code): Code =>
+    i32.or(
+      i32.and(one.rotate(word, 8), constant(0xff00ff00)),
+      i32.and(one.rotate(word, 24), constant(0x00ff00ff)),
+    );
+  const padding = [0x80000000, ...Array<number>(14).fill(0), 8 * BLOCK_BYTES];
+  const body = sequence(
+    ...padding.map((word, i) => one.store(constant(0), PADDING_SCHEDULE_AT + 4 * i, constant(word))),
+    expand(one, PADDING_SCHEDULE_AT),
+    advance(value, -32),
+    repeat(
+      count,
+      initialize(one),
+      ...range(16).map((i) =>
+        one.store(constant(0), SCHEDULE_AT + 4 * i, swapBytes(one.load(get(value), 4 * i))),
+      ),
+      expand(one, SCHEDULE_AT),
+      compress(one, SCHEDULE_AT),
+      compress(one, PADDING_SCHEDULE_AT),
+      advance(value, 32),
+      ...range(8).map((i) => one.store(get(value), 4 * i, swapBytes(get(STATE + i)))),
+    ),
+  );
+  return { parameters: 2, locals: [[STATE - 2 + WORD_LOCALS, I32]], body };
+}
+
+export function createKernels(memoryBytes: number): Kernels {
+  const binary = assemble(Math.ceil(memoryBytes / 65_536), {
+    hashPadded: hashPadded(),
+    hashChained: hashChained(),
+  });
+  const kernels = new WebAssembly.Instance(new WebAssembly.Module(binary)).exports as unknown as Kernels;
+  new Int32Array(kernels.memory.buffer).set([...ROUND_CONSTANTS, ...INITIAL]);
+  return kernels;
+}
