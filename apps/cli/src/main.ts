@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
 import { addInit } from './commands/init';
+import { addInspect } from './commands/inspect';
 import { addReplay } from './commands/replay';
 import { addRestore } from './commands/restore';
 import { addServe } from './commands/serve';
@@ -21,6 +22,7 @@ const COMMANDS = [
   addStatus,
   addVerify,
   addReplay,
+  addInspect,
   addBackup,
   addRestore,
 ];

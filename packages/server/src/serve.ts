@@ -13,14 +13,22 @@ import type { Listener } from './listener';
 import { Metrics } from './metrics';
 import { quoted, refuseMalformed, writeProblem } from './problem';
 import { ReadQueue } from './read-queue';
+import type { Route } from './route';
 import { ROUTES } from './routes';
 import { Feed } from './streams/feed';
+
+export interface Routing {
+  readonly routes?: readonly Route[];
+  /** Routes that are no part of the public API, and so not in OpenAPI. */
+  readonly unlisted?: readonly Route[];
+}
 
 /** Puts a node behind a listener. */
 export async function serve(
   listener: Listener,
   opened: OpenNode,
   tokens: ChainTokens,
+  { routes = ROUTES, unlisted = [] }: Routing = {},
 ): Promise<FastifyInstance> {
   const { node, adminToken } = opened;
   const { config, logger } = node.core;
@@ -29,9 +37,9 @@ export async function serve(
   const capacity = createCapacity(config);
   const reads = new ReadQueue();
   const metrics = new Metrics(opened, capacity);
-  const app = await createApp(listener, {
+  const app = await createApp(listener, unlisted, {
     node,
-    routes: ROUTES,
+    routes,
     access,
     capacity,
     reads,
@@ -53,7 +61,11 @@ export async function serve(
   return app;
 }
 
-async function createApp({ server }: Listener, services: Services): Promise<FastifyInstance> {
+async function createApp(
+  { server }: Listener,
+  unlisted: readonly Route[],
+  services: Services,
+): Promise<FastifyInstance> {
   const { node, access, metrics } = services;
 
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
@@ -88,7 +100,7 @@ async function createApp({ server }: Listener, services: Services): Promise<Fast
       strictPreflight: false,
     });
   }
-  for (const route of services.routes) app.route(toFastifyRoute(services, route));
+  for (const route of [...services.routes, ...unlisted]) app.route(toFastifyRoute(services, route));
   await app.ready();
   return app;
 }

@@ -4,6 +4,7 @@ import type { Config, ConfigInput, Logger, LogLevel, NodeChain, OpenNode } from 
 import type { NodeStatus } from '@pawl/protocol';
 import type { InspectionEvent, Observer } from 'xstate';
 import { readChainTokens } from './access';
+import { inspectorRoutes } from './inspector/routes';
 import { Listener } from './listener';
 import { serve } from './serve';
 
@@ -12,6 +13,8 @@ export interface HttpOptions {
   readonly host?: string;
   /** 7340 unless given; 0 picks a free one. */
   readonly port?: number;
+  /** Also serves the inspector, at `/inspector/` and to this machine alone. */
+  readonly inspector?: boolean;
 }
 
 export interface StartNodeOptions {
@@ -53,10 +56,13 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
   const tokens = http ? readChainTokens(config) : new Map<string, never>();
   const listener = http ? await Listener.bind(http === true ? {} : http) : null;
 
+  const inspector = typeof http === 'object' && http.inspector;
+
   let opened: OpenNode | undefined;
   try {
-    opened = await openNode({ data, config, logger, inspect, acceptFork: options.acceptFork });
-    if (listener) await serve(listener, opened, tokens);
+    opened = await openNode({ data, config, logger, inspect, inspector, acceptFork: options.acceptFork });
+    const unlisted = opened.inspection && (await inspectorRoutes(opened.inspection));
+    if (listener) await serve(listener, opened, tokens, { unlisted });
   } catch (error) {
     await listener?.close();
     await opened?.node.close();

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { startNode } from '@pawl/server';
+import { inspectorLink, startNode } from '@pawl/server';
 import { EXIT_FAILED } from '../failure';
 import { notice, printLine } from '../output';
 import type { ServeFlags } from './serve';
@@ -13,6 +13,7 @@ export async function serve({
   host,
   port,
   app,
+  inspect,
   acceptFork,
   logLevel,
 }: ServeFlags): Promise<void> {
@@ -23,14 +24,28 @@ export async function serve({
 
   const configFile = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
   try {
-    const node = await startNode({ data, configFile, app, acceptFork, logLevel, http: { host, port } });
+    const node = await startNode({
+      data,
+      configFile,
+      app,
+      acceptFork,
+      logLevel,
+      http: { host, port, inspector: inspect },
+    });
     printLine(`pawl listening on ${node.url}`);
+    if (inspect && node.url) announceInspector(node.url);
     await Promise.race([signalled, node.closed]);
     await node.close();
     await node.closed;
   } finally {
     limitStopping();
   }
+}
+
+function announceInspector(url: string): void {
+  const link = inspectorLink(url);
+  if (link) printLine(`pawl inspector on ${link}`);
+  else notice(`warning: the inspector answers on loopback only, and ${url} does not listen there`);
 }
 
 function limitStopping(): void {

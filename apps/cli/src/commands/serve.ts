@@ -9,6 +9,7 @@ export interface ServeFlags {
   readonly host: string;
   readonly port: number;
   readonly app?: string;
+  readonly inspect?: boolean;
   readonly acceptFork?: boolean;
   readonly logLevel: (typeof LOG_LEVELS)[number];
 }
@@ -22,6 +23,7 @@ export function addServe(program: Command): void {
     .option('--host <host>', 'the address to listen on', notEmpty, '127.0.0.1')
     .option('--port <port>', 'the port to listen on; 0 picks a free one', parsePort, DEFAULT_PORT)
     .option('--app <file>', 'the app to run, a .ts or .js module', notEmpty)
+    .option('--inspect', 'also serve the inspector, to this machine alone')
     .option('--accept-fork', 'sign on in a directory that was restored, or repaired with loss')
     .addOption(
       new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
@@ -30,12 +32,12 @@ export function addServe(program: Command): void {
 }
 
 /** An unset shell variable must not come to mean every interface, or the working directory. */
-function notEmpty(text: string): string {
+export function notEmpty(text: string): string {
   if (text === '') throw new InvalidArgumentError('It must not be empty.');
   return text;
 }
 
-function parsePort(text: string): number {
+export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535)
     throw new InvalidArgumentError('It must be from 0 to 65535.');
   return Number(text);

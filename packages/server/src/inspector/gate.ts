@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { PawlError } from '@pawl/protocol';
 import type { Call } from '../call';
+import { LOOPBACK_HOST } from './link';
 
 const LOOPBACK_PEER = /^(::1$|(::ffff:)?127\.)/;
-const LOOPBACK_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
 /** A proxy on this machine is a loopback peer too. */
 const PROXY_HEADERS = ['forwarded', 'via', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip'];
 

@@ -5,9 +5,8 @@ import { count, optional, text, type ParameterSet, type ValuesOf } from '../para
 import { quoted } from '../problem';
 import { JSON_TYPE, route, type Route } from '../route';
 import { mayInspect, requireEveryChain, requireLocal } from './gate';
+import { INSPECTOR_PATH } from './link';
 import { PAGE_HEADERS, readPageFiles } from './page';
-
-export const INSPECTOR_PATH = '/inspector/';
 
 /** The inspector's page and what it asks. They are no part of the public API, so OpenAPI leaves them out. */
 export async function inspectorRoutes(inspection: Inspection): Promise<Route[]> {

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { createLogger, Inspection, openStoppedNode, type Node } from '@pawl/node';
-import { digestOf } from '../access';
 import { Listener } from '../listener';
 import { ROUTES } from '../routes';
 import { serve } from '../serve';
-import { INSPECTOR_PATH } from './routes';
+import { INSPECTOR_PATH } from './link';
+import { inspectorRoutes } from './routes';
 
 export interface RunningInspector {
   /** It carries the token without which nothing can be read. */
@@ -20,12 +20,17 @@ export async function inspectDirectory(data: string, port: number): Promise<Runn
   const close = (): Promise<void> => listener.close().finally(() => node?.close());
   try {
     node = await openStoppedNode(data, createLogger('warn'));
-    // Only a config says which chains are guarded, and a directory has none. So all are, by a token made for this run.
+    // Only a config says which chains are guarded, and a directory has none. So all are: no read token
+    // has these digests, and the admin token is made for this run.
     const token = randomBytes(24).toString('base64url');
-    const tokens = new Map(node.chainNames.map((name) => [name, { read: digestOf(token) }]));
-    const reads = ROUTES.filter(({ method, access }) => method === 'GET' && access !== 'admin');
+    const tokens = new Map(node.chainNames.map((name) => [name, { read: randomBytes(32) }]));
+    const routes = ROUTES.filter(({ method, access }) => method === 'GET' && access !== 'admin');
     const inspection = new Inspection(node, null);
-    await serve(listener, { node, adminToken: token, commits: new EventEmitter(), inspection }, tokens, reads);
+    const unlisted = await inspectorRoutes(inspection);
+    await serve(listener, { node, adminToken: token, commits: new EventEmitter() }, tokens, {
+      routes,
+      unlisted,
+    });
     return { link: `${listener.url}${INSPECTOR_PATH}#token=${token}`, close };
   } catch (error) {
     await close();
