@@ -66,6 +66,7 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     if (frameCount(frames) === 0) throw new PawlError('invalid', 'the request holds no transactions');
     if (frameCount(frames) > MAX_REQUEST_TXS)
       throw new PawlError('too_large', `a request holds at most ${MAX_REQUEST_TXS} transactions`);
+    core.cluster?.requireRoom();
     return send((writers) => writers.of(name).ordering.place(frames));
   }
 

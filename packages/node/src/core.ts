@@ -1,5 +1,6 @@
 import type { Clock, EventLog } from '@pawl/runtime';
 import type { Logger } from './api';
+import type { Membership } from './cluster/membership';
 import type { Config } from './config/types';
 import type { OldBlocks } from './evm/old-blocks';
 import type { IdIndexes } from './id-index/id-indexes';
@@ -16,4 +17,5 @@ export interface Core {
   readonly runs: RunReader;
   readonly watcher: Watcher;
   readonly oldBlocks: OldBlocks;
+  readonly cluster?: Membership;
 }

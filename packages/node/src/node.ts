@@ -3,6 +3,7 @@ import { PawlError, type NodeStatus } from '@pawl/protocol';
 import { EventLog, type Clock } from '@pawl/runtime';
 import type { Logger } from './api';
 import { createChain, type Chain } from './chain';
+import type { Membership } from './cluster/membership';
 import { ConfigError, type Config } from './config/types';
 import type { Core } from './core';
 import { OldBlocks } from './evm/old-blocks';
@@ -23,6 +24,7 @@ export interface NodeParts {
   readonly logger: Logger;
   readonly aroundCommit?: JournalOptions['aroundCommit'];
   readonly idIndex?: IdIndexSettings;
+  readonly cluster?: Membership;
 }
 
 /** A journal with its chains. It serves reads from the start, and takes commands once its actors run. */
@@ -54,13 +56,15 @@ export class Node {
     this.closed.catch(() => undefined); // It is logged below, for a host that does not listen.
     log.journal.onFailure((error) => {
       this.failure = error;
-      logger.error('The node is stopping', { error: error.message });
+      // A cluster member outlives its journal, and knows which failures are the end.
+      if (!core.cluster) logger.error('The node is stopping', { error: error.message });
       void this.close();
     });
   }
 
   /** Recovers from `storage`, which it closes if that fails. */
-  static async open({ config, storage, clock, logger, aroundCommit, idIndex }: NodeParts): Promise<Node> {
+  static async open(parts: NodeParts): Promise<Node> {
+    const { config, storage, clock, logger, aroundCommit, idIndex, cluster } = parts;
     try {
       const journal = await Journal.open(storage, {
         aroundCommit,
@@ -81,6 +85,7 @@ export class Node {
         runs: new RunReader(log),
         watcher: new Watcher(log, clock),
         oldBlocks: new OldBlocks(log),
+        cluster,
       });
     } catch (error) {
       await storage.close();
@@ -91,7 +96,9 @@ export class Node {
   /** Starts the actors, and resolves once every chain has its genesis. */
   async startWriting(ports: WriterPorts): Promise<void> {
     this.writers = await Writers.start(this.core, ports);
-    if (this.failure) throw this.failure;
+    if (!this.failure) return;
+    await this.writers.stop(); // The failure may have closed the node before it knew of them.
+    throw this.failure;
   }
 
   get chainNames(): string[] {
@@ -119,6 +126,7 @@ export class Node {
         const { stream, kind, ...report } = actor.report();
         return { chain: stream, actor: kind, ...report };
       }),
+      cluster: this.core.cluster?.status() ?? null,
     };
   }
 

@@ -1,11 +1,12 @@
 import type { Node } from '@pawl/node';
-import type { ActorStatus, Head, NodeStatus } from '@pawl/protocol';
+import type { ActorStatus, ClusterStatus, Head, NodeStatus } from '@pawl/protocol';
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { Capacity } from './capacity';
 
 type Sample = readonly [labels: Record<string, string>, value: number];
 
 const HEALTHS: readonly ActorStatus['health'][] = ['running', 'restarting', 'failed', 'stopped'];
+const ROLES: readonly ClusterStatus['role'][] = ['leader', 'standby', 'replica'];
 
 /** The node's present state as metrics. docs/metrics.md explains each. */
 export function sampleNode(node: Node, capacity: Capacity): Registry {
@@ -21,11 +22,27 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
     for (const [labels, value] of samples) metric.inc(labels, value);
   }
 
-  const { version, readOnly, watermarks, chains, actors } = node.status();
+  const { version, readOnly, watermarks, chains, actors, cluster } = node.status();
   add('pawl_info', 'The version, as a label.', [[{ version }, 1]]);
   add('pawl_read_only', '1 if the node takes no transactions.', [[{}, Number(readOnly)]]);
   add('pawl_journal_high_watermark', 'The last offset handed out.', [[{}, watermarks.high]]);
   add('pawl_journal_low_watermark', 'The last offset that is durable.', [[{}, watermarks.low]]);
+
+  if (cluster) {
+    const roles = ROLES.map((role): Sample => [{ role }, Number(cluster.role === role)]);
+    add('pawl_cluster_role', '1 for the role that the node has.', roles);
+    add(
+      'pawl_cluster_leader',
+      "1 for the leader's URL.",
+      cluster.leader ? [[{ url: cluster.leader }, 1]] : [],
+    );
+    add('pawl_cluster_lag_events', 'Committed events that the node lacks.', [[{}, cluster.lag]]);
+    add('pawl_cluster_tail_bytes', 'How much of the journal etcd holds.', [[{}, cluster.tailBytes]]);
+    add('pawl_cluster_members', 'Nodes that hold a lease.', [[{}, cluster.members.length]]);
+    add('pawl_cluster_trouble', '1 while the node waits out a fault.', [
+      [{}, Number(cluster.trouble !== null)],
+    ]);
+  }
 
   const sequenced = chains.filter(({ kind }) => kind === 'sequenced');
   const progress = sequenced.flatMap(({ name: chain }) =>

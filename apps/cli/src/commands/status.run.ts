@@ -1,5 +1,5 @@
 import { connect } from '@pawl/client';
-import type { ActorStatus, Head, NodeStatus } from '@pawl/protocol';
+import type { ActorStatus, ClusterStatus, Head, NodeStatus } from '@pawl/protocol';
 import { EXIT_FAILED } from '../failure';
 import { printJson, printLine, printTable } from '../output';
 import { reach } from '../reach';
@@ -22,8 +22,25 @@ export async function status(flags: StatusFlags): Promise<void> {
   printLine(
     `pawl ${whole.version}${whole.readOnly ? ', read-only' : ''}; journal at ${high}, durable to ${low}`,
   );
+  if (whole.cluster) printCluster(whole.cluster);
   printChains(chains);
-  printActors(actors);
+  if (!whole.cluster || actors.length > 0) printActors(actors);
+}
+
+function printCluster({ name, role, leader, lag, tailBytes, members, trouble }: ClusterStatus): void {
+  printLine(
+    `${role} in cluster ${name}; leader ${leader ?? 'unknown'}; ${lag} events behind; ${tailBytes} bytes in etcd`,
+  );
+  if (trouble) printLine(trouble);
+  printLine('');
+  printTable([
+    ['MEMBER', 'ROLE', 'OFFSET'],
+    ...members.map(({ url, readOnly, offset }) => [
+      url ?? '-',
+      readOnly ? 'replica' : url === leader ? 'leader' : 'standby',
+      offset,
+    ]),
+  ]);
 }
 
 function printChains(chains: Chains): void {

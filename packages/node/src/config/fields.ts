@@ -82,6 +82,16 @@ export function section<T>(fields: { readonly [Key in keyof T]: Field<T[Key]> })
   ) as Field<unknown> as Field<T>;
 }
 
+/** A section that is off unless it is given. */
+export function orNull<T>(given: Field<T>): Field<T | null> {
+  const decode = ParseResult.decodeUnknown(given);
+  return Schema.transformOrFail(Schema.Unknown, Schema.Unknown as Schema.Schema<T | null>, {
+    encode: ParseResult.succeed,
+    decode: (value, options) =>
+      value === undefined || value === null ? ParseResult.succeed(null) : decode(value, options),
+  });
+}
+
 /** Keys that the user names. */
 export function named<T>(
   pattern: RegExp,

@@ -23,7 +23,16 @@ export function parseConfig(input: unknown, directory = '.', source = 'config'):
   const chains = Object.entries(config.chains).map(
     ([name, chain]) => [name, { ...chain, app: absolute(chain.app) }] as const,
   );
-  return { ...config, keyFile: absolute(config.keyFile), chains: Object.fromEntries(chains) };
+  const cluster = config.cluster && {
+    ...config.cluster,
+    advertise: config.cluster.advertise?.replace(/\/+$/, '') ?? null,
+    tls: {
+      caFile: absolute(config.cluster.tls.caFile),
+      certFile: absolute(config.cluster.tls.certFile),
+      keyFile: absolute(config.cluster.tls.keyFile),
+    },
+  };
+  return { ...config, keyFile: absolute(config.keyFile), chains: Object.fromEntries(chains), cluster };
 }
 
 export async function loadConfig(file: string): Promise<Config> {

@@ -1,7 +1,14 @@
 import * as Schema from '@effect/schema/Schema';
 import { canonicalJson, isOrigin, MAX_TX_BYTES, type Json } from '@pawl/protocol';
-import { field, flag, integer, list, named, oneOf, section, text, type Field } from './fields';
-import type { ArchiveConfig, ChainConfig, Config, FollowConfig, SettlementConfig } from './types';
+import { field, flag, integer, list, named, oneOf, orNull, section, text, type Field } from './fields';
+import type {
+  ArchiveConfig,
+  ChainConfig,
+  ClusterConfig,
+  Config,
+  FollowConfig,
+  SettlementConfig,
+} from './types';
 
 const MiB = 1024 * 1024;
 const ANY = Number.MAX_SAFE_INTEGER;
@@ -89,6 +96,35 @@ const followed = section<FollowConfig>({
   retired: flag,
 }).pipe(Schema.filter((each) => each.retired || needsOneRpc(each)));
 
+const isBareUrl = (value: string): boolean =>
+  isHttpUrl(value) && /^[!-~]+$/.test(value) && !/[@?#]/.test(value);
+
+const cluster = section<ClusterConfig>({
+  etcd: list(
+    text(
+      'a URL such as http://10.0.0.1:2379, with a port and no path',
+      (value) => isBareUrl(value) && /^\w+:\/\/[^/]+:\d+\/?$/.test(value),
+    ),
+  ),
+  name: text(`a name that matches ${CHAIN_NAME.source}`, (value) => CHAIN_NAME.test(value), 'pawl'),
+  advertise: text('a URL such as http://10.0.0.1:7340, with no credentials or query', isBareUrl, null),
+  readOnly: flag,
+  leaseSeconds: integer(2, 600, 5),
+  tailBytes: integer(MiB, 4096 * MiB, 256 * MiB),
+  tls: section<ClusterConfig['tls']>({ caFile: path, certFile: path, keyFile: path }),
+  username: text('the name of an etcd user', (value) => value !== '', null),
+  passwordEnv: variable,
+}).pipe(
+  Schema.filter(({ etcd, advertise, readOnly, tls, username, passwordEnv }) => {
+    if (etcd.length === 0) return "needs etcd, a list of the client URLs of etcd's members";
+    if (advertise === null && !readOnly) return 'needs advertise, the URL at which others reach this node';
+    if ((tls.certFile === null) !== (tls.keyFile === null)) return 'needs both tls.certFile and tls.keyFile';
+    if ((username === null) !== (passwordEnv === null)) return 'needs both username and passwordEnv';
+    const isPlain = etcd.some((each) => each.startsWith('http:'));
+    return !isPlain || (tls.caFile ?? tls.certFile) === null || 'has tls, so every etcd URL must be https';
+  }),
+);
+
 export const ConfigSchema: Field<Config> = section<Config>({
   origin: text('a name such as example.com/log, without spaces or "+"', isOrigin, null),
   keyFile: path,
@@ -106,7 +142,7 @@ export const ConfigSchema: Field<Config> = section<Config>({
     waitingRequests: integer(1, ANY, 10_000),
     chains: integer(1, ANY, 100),
   }),
-  cluster: field<null>('null', () => undefined, null),
+  cluster: orNull(cluster),
 }).pipe(
   Schema.filter(({ chains, follow, limits }) => {
     const twice = Object.keys(follow).find((name) => Object.hasOwn(chains, name));

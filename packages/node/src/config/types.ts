@@ -60,6 +60,26 @@ export interface LimitsConfig {
   readonly chains: number;
 }
 
+export interface ClusterConfig {
+  /** The client URLs of etcd's members. */
+  readonly etcd: readonly string[];
+  readonly name: string;
+  /** The URL at which clients and other nodes reach this one. Only a read-only node may have none. */
+  readonly advertise: string | null;
+  readonly readOnly: boolean;
+  /** How long a silent leader keeps its place. */
+  readonly leaseSeconds: number;
+  /** How much of the journal etcd may hold before submits are refused. */
+  readonly tailBytes: number;
+  readonly tls: {
+    readonly caFile: string | null;
+    readonly certFile: string | null;
+    readonly keyFile: string | null;
+  };
+  readonly username: string | null;
+  readonly passwordEnv: string | null;
+}
+
 /** A config with every default filled in and every path absolute. */
 export interface Config {
   /** Null stands for `pawl.local/<key hash>`. */
@@ -69,7 +89,7 @@ export interface Config {
   readonly chains: Readonly<Record<string, ChainConfig>>;
   readonly follow: Readonly<Record<string, FollowConfig>>;
   readonly limits: LimitsConfig;
-  readonly cluster: null;
+  readonly cluster: ClusterConfig | null;
 }
 
 type Optional<T> = Json extends T

@@ -1,5 +1,6 @@
 import * as Schema from '@effect/schema/Schema';
-import type { ActorStatus, Blocked, ChainInfo, Head, Heads, NodeStatus, Problem } from '../wire/status';
+import type { ActorStatus, Blocked, ChainInfo, ClusterStatus, Head, Heads } from '../wire/status';
+import type { NodeStatus, Problem } from '../wire/status';
 import { CountSchema, ErrorCodeSchema, HashSchema } from './scalars';
 
 // The hash is not a HashSchema: an EVM chain's starts with `0x`.
@@ -46,12 +47,25 @@ export const ActorStatusSchema: Schema.Schema<ActorStatus> = Schema.Struct({
   error: Schema.NullOr(Schema.String),
 });
 
+const ClusterStatusSchema: Schema.Schema<ClusterStatus> = Schema.Struct({
+  name: Schema.String,
+  role: Schema.Literal('leader', 'standby', 'replica'),
+  leader: Schema.NullOr(Schema.String),
+  lag: CountSchema,
+  tailBytes: CountSchema,
+  members: Schema.Array(
+    Schema.Struct({ url: Schema.NullOr(Schema.String), readOnly: Schema.Boolean, offset: CountSchema }),
+  ),
+  trouble: Schema.NullOr(Schema.String),
+});
+
 export const NodeStatusSchema: Schema.Schema<NodeStatus> = Schema.Struct({
   version: Schema.String,
   readOnly: Schema.Boolean,
   watermarks: Schema.Struct({ high: CountSchema, low: CountSchema }),
   chains: Schema.Array(Schema.Struct({ ...chainInfo, heads: HeadsSchema })),
   actors: Schema.Array(ActorStatusSchema),
+  cluster: Schema.NullOr(ClusterStatusSchema),
 });
 
 export const ProblemSchema: Schema.Schema<Problem> = Schema.Struct({

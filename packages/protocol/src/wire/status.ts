@@ -52,6 +52,29 @@ export interface ActorStatus {
   readonly error: string | null;
 }
 
+export interface ClusterMember {
+  /** Its `advertise`, which a read-only node need not have. */
+  readonly url: string | null;
+  readonly readOnly: boolean;
+  /** The last offset that it has reported durable. */
+  readonly offset: number;
+}
+
+export interface ClusterStatus {
+  readonly name: string;
+  /** A standby may come to lead. A replica is `readOnly`, and never does. */
+  readonly role: 'leader' | 'standby' | 'replica';
+  /** The leader's `advertise`. Null while none is known. */
+  readonly leader: string | null;
+  /** Events that the cluster is known to have committed, and that this node lacks. */
+  readonly lag: number;
+  /** How much of the journal etcd holds. */
+  readonly tailBytes: number;
+  readonly members: readonly ClusterMember[];
+  /** What the node is waiting out, such as an etcd that does not answer. */
+  readonly trouble: string | null;
+}
+
 export interface NodeStatus {
   readonly version: string;
   readonly readOnly: boolean;
@@ -59,6 +82,8 @@ export interface NodeStatus {
   readonly watermarks: { readonly high: number; readonly low: number };
   readonly chains: readonly (ChainInfo & { readonly heads: Heads })[];
   readonly actors: readonly ActorStatus[];
+  /** Null on a single node. */
+  readonly cluster: ClusterStatus | null;
 }
 
 /** An RFC 9457 problem. */
