@@ -1,22 +1,38 @@
+import { fdatasyncSync, fstatSync } from 'node:fs';
 import { open, readdir, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { syncDirectory, unlessMissing } from './files';
+
+/**
+ * A small write on a fast disk is synced in less time than it takes to hand the call to another thread and hear
+ * back. Anything else must not hold up the event loop.
+ */
+const INLINE = { maxBytes: 32 * 1024, maxLastSyncMs: 1 };
 
 /** Syncs RocksDB's write-ahead log from outside, because the binding never does. */
 export class WalSyncer {
   private number = 0;
   private file: FileHandle | null = null;
+  private size = 0;
+  private lastSyncMs = 0;
 
   constructor(
     private readonly directory: string,
     private readonly currentNumber: () => Promise<number>,
   ) {}
 
-  /** Call after a write has finished, and before the next begins. */
+  /** Call after each write has finished, and before the next begins. */
   async sync(): Promise<void> {
-    // The log seldom rotates, so sync the known one while asking whether it did.
-    const [current] = await Promise.all([this.currentNumber(), this.file?.datasync()]);
-    if (current !== this.number) await this.syncRotated(current);
+    // A write goes whole into one log, and nothing else makes a log longer.
+    const { file } = this;
+    const size = file ? fstatSync(file.fd).size : 0;
+    if (!file || size <= this.size) return this.syncRotated();
+    const inline = size - this.size <= INLINE.maxBytes && this.lastSyncMs <= INLINE.maxLastSyncMs;
+    this.size = size;
+    const began = performance.now();
+    if (inline) fdatasyncSync(file.fd);
+    else await file.datasync();
+    this.lastSyncMs = performance.now() - began;
   }
 
   async close(): Promise<void> {
@@ -25,8 +41,9 @@ export class WalSyncer {
   }
 
   /** The log can rotate twice between commits, so the write may lie in any file from the last known one on. */
-  private async syncRotated(current: number): Promise<void> {
+  private async syncRotated(): Promise<void> {
     await this.close();
+    const current = await this.currentNumber();
     for (const name of await readdir(this.directory)) {
       const number = Number(/^(\d+)\.log$/.exec(name)?.[1]);
       if (!(number >= this.number)) continue;
@@ -38,5 +55,6 @@ export class WalSyncer {
     }
     await syncDirectory(this.directory);
     this.number = current;
+    this.size = (await this.file?.stat())?.size ?? 0;
   }
 }
