@@ -4,6 +4,8 @@ export interface Clock {
   now(): number;
   setTimeout(callback: () => void, ms: number): unknown;
   clearTimeout(timer: unknown): void;
+  /** Runs after the answers that are ready have gone out. Without it, a microtask stands in. */
+  defer?(callback: () => void): void;
 }
 
 /** Node fires a longer timer at once. */
@@ -13,4 +15,5 @@ export const systemClock: Clock = {
   now: () => Date.now(),
   setTimeout: (callback, ms) => setTimeout(callback, Math.min(ms, MAX_TIMER_MS)),
   clearTimeout: (timer) => clearTimeout(timer as NodeJS.Timeout),
+  defer: (callback) => void setImmediate(callback),
 };

@@ -16,14 +16,17 @@ export type SpawnOptions<Machine extends AnyStateMachine> = Omit<ActorOptions, '
 export class ActorSystem {
   private readonly living = new Map<string, DurableActor>();
   private readonly wakers = new Map<string | null, ((type: string) => void)[]>();
+  private readonly news: { stream: string; type: string }[] = [];
   private readonly stopListening: (() => void)[];
 
   constructor(private readonly surroundings: Surroundings) {
-    const { log } = surroundings;
+    const { log, clock } = surroundings;
     this.stopListening = [
       log.journal.onFailure(() => this.actors.forEach((actor) => actor.abandon())),
       log.subscribe(({ stream, event }) => {
-        for (const scope of [stream, null]) for (const wake of this.wakers.get(scope) ?? []) wake(event.type);
+        // No caller waits for those downstream, so its answer goes out before they run.
+        if (this.news.length === 0) (clock.defer ?? queueMicrotask)(() => this.wakeAll());
+        this.news.push({ stream, type: event.type });
       }),
     ];
   }
@@ -55,5 +58,11 @@ export class ActorSystem {
     // A commit still in flight may fail, and its requests must hear of that.
     const letGo = (): void => this.stopListening.forEach((stop) => stop());
     this.surroundings.log.journal.settled().then(letGo, letGo);
+  }
+
+  private wakeAll(): void {
+    for (const { stream, type } of this.news.splice(0)) {
+      for (const scope of [stream, null]) for (const wake of this.wakers.get(scope) ?? []) wake(type);
+    }
   }
 }
