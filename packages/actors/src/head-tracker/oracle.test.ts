@@ -97,15 +97,17 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
       const between = (low: number, high: number) => low + world.below(high - low + 1);
 
       let revision: Revision | null = null;
-      const roll = world.below(10);
-      if (roll === 0 || (roll < 4 && blocked?.level === 'unsafe')) {
+      const roll = world.below(20);
+      // A chain that is stuck mostly reorganises, or nothing more would happen on it.
+      const stuck = blocked?.level === 'unsafe' && (roll === 1 || !/^(future|waiting)/.test(blocked.reason));
+      if (roll === 0 || (stuck && roll < 12)) {
         const to = Math.max(
           local.finalized.number,
           roll === 0 ? local.unsafe.number - 1 - world.below(4) : cross.unsafe.number,
         );
         chain.rewindTo(to);
         revision = { kind: 'rewind', to: at(chain.blocks, to) };
-      } else if (roll < 5) {
+      } else if (roll < 9) {
         const safe = between(local.finalized.number, local.unsafe.number);
         const finalized = between(
           local.finalized.number,
