@@ -1,4 +1,4 @@
-import type { Overview } from '@pawl/protocol';
+import { printable, type Overview } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { ActorView } from './actor/actor-view';
 import { ChainView } from './chain/chain-view';
@@ -28,6 +28,11 @@ export function App(): ReactNode {
           <Empty title="The node does not answer" command="pawl serve --inspect">
             The page connects by itself once the node runs.
           </Empty>
+        )}
+        {overview?.cluster?.trouble && (
+          <Notice tone="warn" title="The cluster has trouble">
+            {printable(overview.cluster.trouble)}
+          </Notice>
         )}
         {overview === null && !error && <Unlock />}
         {overview && <View route={route} overview={overview} />}

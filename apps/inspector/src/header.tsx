@@ -1,4 +1,4 @@
-import type { Overview } from '@pawl/protocol';
+import { printable, type Overview } from '@pawl/protocol';
 import { useRef, type ReactNode } from 'react';
 import type { Tone } from './condition';
 import { count } from './format';
@@ -112,10 +112,14 @@ function NodeFacts({
   readonly overview: Overview;
   readonly online: boolean;
 }): ReactNode {
-  const facts = [
-    ['offset', count(overview.watermarks.low)],
-    ['version', overview.version],
-  ];
+  const { cluster, watermarks, version } = overview;
+  const facts = Object.entries({
+    ...(cluster && { role: cluster.role }),
+    ...(cluster &&
+      cluster.role !== 'leader' && { leader: printable(cluster.leader ?? 'none'), lag: count(cluster.lag) }),
+    offset: count(watermarks.low),
+    version,
+  });
   const [tone, mode] = modeOf(overview, online);
   return (
     <div className="node-facts">
@@ -131,8 +135,8 @@ function NodeFacts({
   );
 }
 
-function modeOf({ stopped, readOnly }: Overview, online: boolean): [Tone, string] {
+function modeOf({ stopped, readOnly, cluster }: Overview, online: boolean): [Tone, string] {
   if (!online) return ['warn', 'Reconnecting'];
   if (stopped) return ['quiet', 'Stopped node'];
-  return ['good', readOnly ? 'Read-only' : 'Live'];
+  return ['good', readOnly && !cluster ? 'Read-only' : 'Live'];
 }

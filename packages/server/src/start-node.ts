@@ -61,7 +61,7 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
   let opened: OpenNode | undefined;
   try {
     opened = await openNode({ data, config, logger, inspect, inspector, acceptFork: options.acceptFork });
-    const unlisted = opened.inspection && (await inspectorRoutes(opened.inspection));
+    const unlisted = await inspectorRoutes(opened);
     if (listener) await serve(listener, opened, tokens, { unlisted });
   } catch (error) {
     await listener?.close();

@@ -61,6 +61,7 @@ function Actor({ actor, stopped }: { readonly actor: ActorOverview; readonly sto
   const { address, chain, mailbox, lag, restarts } = actor;
   const { value: detail, error } = useAnswer('actor', { address }, stopped ? null : EVERY_MS);
   const { tone, trouble } = conditionOf(actor);
+  const runs = actor.health !== 'stopped';
   return (
     <div className="actor">
       <div className="heading">
@@ -69,7 +70,7 @@ function Actor({ actor, stopped }: { readonly actor: ActorOverview; readonly sto
           {actor.actor}
         </h1>
         <Badge tone={tone}>{trouble?.word ?? actor.health}</Badge>
-        {!stopped && (
+        {runs && (
           <Facts
             of={{
               mailbox:
@@ -97,17 +98,13 @@ function Actor({ actor, stopped }: { readonly actor: ActorOverview; readonly sto
             title="Statechart"
             className="chart-panel"
             aside={
-              stopped ? (
-                'The active state is not stored: a start derives it from the durable state'
-              ) : (
-                <Legend />
-              )
+              runs ? <Legend /> : 'The active state is not stored: a start derives it from the durable state'
             }
           >
             <Statechart chart={detail.chart} active={detail.active} taken={detail.taken} />
           </Panel>
           <div className="below">
-            <Steps steps={detail.steps} stopped={stopped} />
+            <Steps steps={detail.steps} stopped={!runs} />
             <Panel
               title="Durable state"
               aside={<a href={links.journal({ at: detail.offset })}>at offset {count(detail.offset)}</a>}

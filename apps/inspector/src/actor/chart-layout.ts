@@ -69,7 +69,7 @@ function layOut(parent: ChartState, rankdir: Direction, inner: Direction): Diagr
     rankdir,
     nodesep: 18,
     edgesep: 12,
-    ranksep: 30,
+    ranksep: 36,
     marginx: 2,
     marginy: 4,
   });

@@ -35,7 +35,7 @@ export function Steps({
           <tbody>
             {(held ?? steps).map(({ serial, time, message, repeats, entered, events }) => (
               <tr key={serial}>
-                <td className="mono faded">{clock(time)}</td>
+                <td className="faded">{clock(time)}</td>
                 <td className="mono">
                   {message} {repeats > 1 && <span className="faded">×{count(repeats)}</span>}
                 </td>

@@ -100,7 +100,6 @@ function Summary({ chain, route, overview }: ViewProps & { readonly chain: Chain
       <Failure error={error} />
       {detail && (
         <>
-          <BlockedNotice blocked={detail.chain.heads.blocked} />
           <Panel title="Heads" aside={<Legend />}>
             {detail.line.length > 0 ? (
               <BlockLine detail={detail} chains={overview.chains} />
@@ -109,6 +108,7 @@ function Summary({ chain, route, overview }: ViewProps & { readonly chain: Chain
                 The <a href={links.actor(`${name}/chain-monitor`)}>chain-monitor</a> says why.
               </Empty>
             )}
+            <BlockedNotice blocked={detail.chain.heads.blocked} />
           </Panel>
           {kind === 'sequenced' && !overview.stopped && size === 0 && (
             <Notice tone="quiet" title="Nothing has been submitted yet">

@@ -39,11 +39,7 @@ export function JourneyPage({ chain, query, stopped }: JourneyProps): ReactNode 
     );
   }
   if (journey?.chain !== chain.name)
-    return (
-      <div>
-        <Failure error={error} />
-      </div>
-    );
+    return <div>{error ? <Failure error={error} /> : <Empty title="Looking it up…" />}</div>;
   const { tx, state } = journey;
   return (
     <div className="chain">

@@ -43,10 +43,10 @@ export function Listing({ title, items, isNewest, linkTo, linkBelow, status }: L
         <tbody>
           {items.map((item) => (
             <tr key={item.number} className="linked">
-              <td className="number mono">
+              <td className="number">
                 <a href={linkTo(item.number)}>{count(item.number)}</a>
               </td>
-              <td className="mono faded">{clock(item.timestamp)}</td>
+              <td className="faded">{clock(item.timestamp)}</td>
               <td className="number">{count(item.end - item.start)}</td>
               <td className="soft">{span(item)}</td>
               <td className="mono faded">{shortHash(item.hash)}</td>

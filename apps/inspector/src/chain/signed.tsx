@@ -128,7 +128,7 @@ function Transactions({ chain, range: { start, end }, receipts = [] }: Transacti
   const next = page?.next ?? end;
   const paging = (
     <>
-      {page && `${span({ start: next - page.txs.length, end: next })} of ${count(end - start)}`}
+      {count(end - start)} in all
       <span className="switch">
         <button disabled={from === start} onClick={() => setFrom(Math.max(start, from - PAGE_TXS))}>
           Earlier
@@ -153,7 +153,7 @@ function Transactions({ chain, range: { start, end }, receipts = [] }: Transacti
             const [bytes, receipt] = [fromBase64(body), receipts[index - start]];
             return (
               <tr key={index} className="linked">
-                <td className="number mono">
+                <td className="number">
                   <a href={links.chain(chain.name, { tx: index })}>{count(index)}</a>
                 </td>
                 <td className="mono faded">{shortHash(id)}</td>

@@ -1,8 +1,9 @@
-import { printable, type EventFilter, type EventPage, type Overview } from '@pawl/protocol';
-import type { CSSProperties, ReactNode } from 'react';
-import { bytes, clock, count, span } from '../format';
+import { type EventFilter, type EventPage, type Overview } from '@pawl/protocol';
+import type { ReactNode } from 'react';
+import { span } from '../format';
 import { Empty, Failure, Panel } from '../parts/panel';
 import { go, links, type Query } from '../route';
+import { EventTable } from './event-table';
 
 interface EventListProps {
   readonly overview: Overview;
@@ -12,9 +13,6 @@ interface EventListProps {
   readonly at: number;
   linkTo(offset: number): string;
 }
-
-const hueOf = (position: number): CSSProperties => ({ '--hue': 130 + 137 * position }) as CSSProperties;
-const reveal = (row: HTMLElement | null): void => row?.scrollIntoView({ block: 'nearest' });
 
 export function EventList({ overview, filter, page, error, at, linkTo }: EventListProps): ReactNode {
   const { chains, eventTypes, watermarks } = overview;
@@ -45,40 +43,7 @@ export function EventList({ overview, filter, page, error, at, linkTo }: EventLi
     <Panel title="Events" className="events" aside={filters}>
       <Failure error={error} />
       <div className="rows">
-        <table>
-          <thead>
-            <tr>
-              <th className="number">Offset</th>
-              <th>Time</th>
-              <th>Chain</th>
-              <th>Event</th>
-              <th />
-              <th className="number">Size</th>
-            </tr>
-          </thead>
-          <tbody>
-            {page?.events.map(({ offset, time, chain, actor, type, summary, bytes: size }) => (
-              <tr
-                key={offset}
-                className="linked"
-                aria-selected={offset === at}
-                ref={offset === at ? reveal : undefined}
-              >
-                <td className="number mono">
-                  <a href={linkTo(offset)}>{count(offset)}</a>
-                </td>
-                <td className="mono faded">{clock(time)}</td>
-                <td className="soft">{chain}</td>
-                <td>
-                  <i className="mark" title={actor} style={hueOf(choices.actor.indexOf(actor))} />
-                  {type}
-                </td>
-                <td className="soft">{printable(summary)}</td>
-                <td className="number faded">{bytes(size)}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
+        <EventTable events={page?.events ?? []} kinds={choices.actor} selected={at} linkTo={linkTo} />
         {page?.events.length === 0 && (
           <Empty title="No event here matches">
             {page.start > 1

@@ -60,7 +60,13 @@ export function JournalView({
     return <Empty title="The journal is empty">Its first events come when a node starts on it.</Empty>;
   return (
     <div className="journal">
-      <Scrubber at={now} last={last} isLive={isLive} stopped={overview.stopped} onMove={moveTo} />
+      <Scrubber
+        at={isLive && !chain && !actor && !type ? last : now}
+        last={last}
+        isLive={isLive}
+        stopped={overview.stopped}
+        onMove={moveTo}
+      />
       <EventList
         overview={overview}
         filter={filter}
@@ -72,6 +78,7 @@ export function JournalView({
       <div className="moment">
         <Failure error={moment.error} />
         {moment.value && <MomentPanels moment={moment.value} />}
+        {!moment.value && !moment.error && <Empty title="Replaying…" />}
       </div>
     </div>
   );

@@ -12,7 +12,7 @@ export function BlockedNotice({ blocked }: { readonly blocked: Blocked | null })
       {source && (
         <>
           It depends on log {source.logIndex} in block {count(source.block)} of{' '}
-          <a href={links.chain(source.chain)}>{source.chain}</a>:{' '}
+          <a href={links.chain(source.chain)}>{source.chain}</a> ·{' '}
         </>
       )}
       {printable(reason)}

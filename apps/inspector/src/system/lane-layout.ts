@@ -1,18 +1,28 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { Flow } from '@pawl/protocol';
 import type { Point } from '../actor/chart-layout';
+import type { Size } from '../parts/use-size';
 
-export const CARD = { width: 156, height: 62 };
+export const CARD = { width: 152, height: 64 };
 export const CLIENTS = { id: ' clients', width: 58, height: 26 };
-const GAP = { least: 76, most: 150, rows: 16, margin: 14 };
+const GAP = { least: 84, most: 150, rows: 14, margin: 14 };
+/** A wire changes level just after its start, which leaves the rest of the gap to its label. */
+const BEND = 30;
+/** How far from a card's middle a second wire comes in, and how far past a card a wire runs. */
+const SIDE_PORT = 25;
+const CLEARANCE = 10;
 
-export interface LaneLayout {
-  readonly width: number;
-  readonly height: number;
+export interface Wiring {
+  /** From sender to receiver. */
+  readonly points: readonly Point[];
+  readonly label: Point;
+}
+
+export interface LaneLayout extends Size {
   /** The centre of each card, and of the clients. */
   readonly places: ReadonlyMap<string, Point>;
-  /** For each flow, in order: its line from sender to receiver, and the place of its label. */
-  readonly wires: readonly { readonly points: readonly Point[]; readonly label: Point }[];
+  /** One for each flow, in order. */
+  readonly wires: readonly Wiring[];
 }
 
 type Ends = Pick<Flow, 'from' | 'to'>;
@@ -20,58 +30,70 @@ type Ends = Pick<Flow, 'from' | 'to'>;
 /** One chain's actors from left to right. Those that serve all chains stand beyond the right edge. */
 export function layOutLane(addresses: readonly string[], flows: readonly Ends[], room: number): LaneLayout {
   const isShared = (address: string | null): boolean => address !== null && !addresses.includes(address);
-  const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: GAP.rows, edgesep: GAP.rows, ranksep: 100 });
-  for (const address of addresses) graph.setNode(address, { ...CARD });
   const inner = flows.filter(({ from, to }) => !isShared(from) && !isShared(to));
-  for (const { from, to } of inner) {
-    if (from === null) graph.setNode(CLIENTS.id, { ...CLIENTS });
-    graph.setEdge(from ?? CLIENTS.id, to, {});
-  }
-  layout(graph);
+  const columns = columnsOf(addresses, inner);
 
-  const nodes = graph.nodes().map((id) => ({ ...(graph.node(id) as Point & typeof CARD), id }));
-  const columns = [...new Set(nodes.map(({ x }) => x))].sort((a, b) => b - a);
-  const widths = columns.map((x) =>
-    Math.max(...nodes.filter((node) => node.x === x).map((node) => node.width)),
-  );
-  const filled = GAP.margin + widths.reduce((sum, width) => sum + width, 0);
+  const filled = columns.reduce((sum, [id]) => sum + sizeOf(id).width, GAP.margin);
   const gap = Math.min(Math.max((room - filled) / columns.length, GAP.least), GAP.most);
   const width = Math.max(room, filled + gap * columns.length);
-  const places = new Map(
-    nodes.map(({ id, x, y }): [string, Point] => {
-      const column = columns.indexOf(x);
-      const toTheRight = widths.slice(0, column).reduce((sum, each) => sum + each + gap, gap);
-      return [id, { x: width - toTheRight - (widths[column] ?? 0) / 2, y: y + GAP.margin }];
-    }),
-  );
+  const pitch = CARD.height + GAP.rows;
+  const reach = (Math.max(...columns.map(({ length }) => length)) * pitch - GAP.rows) / 2;
+  const margin = GAP.margin + (columns.length > 1 ? CLEARANCE : 0);
+  const middle = margin + reach;
 
-  const bottom = Math.max(...Array.from(places.values(), ({ y }) => y + CARD.height / 2));
-  const side = (address: string | null, sign: number): Point => {
-    const { x, y } = places.get(address ?? CLIENTS.id) as Point;
-    return { x: x + (sign * (address === null ? CLIENTS : CARD).width) / 2, y };
-  };
+  const places = new Map<string, Point>();
+  let left = width - filled - gap * columns.length + GAP.margin;
+  for (const column of columns) {
+    const half = sizeOf(column[0]).width / 2;
+    column.forEach((id, row) =>
+      places.set(id, { x: left + half, y: middle + (row - (column.length - 1) / 2) * pitch }),
+    );
+    left += 2 * half + gap;
+  }
 
-  /** To the right edge: straight from the last column, and from any other by way of the lane's floor. */
-  function outwards(address: string): Point[] {
+  function side(address: string | null, sign: number): Point {
+    const id = address ?? CLIENTS.id;
+    const { x, y } = places.get(id) as Point;
+    return { x: x + (sign * sizeOf(id).width) / 2, y };
+  }
+
+  function wire(start: Point, end: Point): Wiring {
+    const bend = start.y === end.y ? [] : [{ x: start.x + BEND, y: end.y }];
+    const straightFrom = Math.max(start.x + (end.x === width ? 0 : BEND / 2), end.x - gap);
+    return { points: [start, ...bend, end], label: { x: (straightFrom + end.x) / 2, y: end.y } };
+  }
+
+  /** Straight from the last column, and from any other around the cards that follow. */
+  function outwards(address: string): Wiring {
     const start = side(address, 1);
-    if (width - start.x < gap + 1) return [start, { x: width, y: start.y }];
-    const y = bottom + GAP.rows;
-    return [
-      { ...start, y: start.y + 18 },
-      { x: start.x + gap, y },
-      { x: width - gap, y },
-      { x: width, y },
-    ];
+    const around = middle + (start.y > middle ? 1 : -1) * (reach + CLEARANCE);
+    return wire(start, { x: width, y: width - start.x < gap + 1 ? start.y : around });
   }
 
   const wires = flows.map(({ from, to }) => {
-    let points: Point[];
-    if (from !== null && isShared(from)) points = outwards(to).reverse();
-    else if (from !== null && isShared(to)) points = outwards(from);
-    else points = [side(from, 1), side(to, -1)];
-    const [a, b] = points.slice(-2) as [Point, Point];
-    return { points, label: { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 } };
+    if (from !== null && isShared(to)) return outwards(from);
+    if (isShared(from)) return { ...outwards(to), points: outwards(to).points.toReversed() };
+    const [start, end] = [side(from, 1), side(to, -1)];
+    const isSecond = inner.some((other) => other.to === to && other.from !== from);
+    return wire(start, { ...end, y: end.y + (isSecond ? Math.sign(start.y - end.y) * SIDE_PORT : 0) });
   });
-  const lowest = Math.max(bottom, ...wires.map(({ label }) => label.y + 4));
-  return { width, height: lowest + GAP.margin, places, wires };
+  return { width, height: middle + reach + GAP.margin, places, wires };
+}
+
+function sizeOf(id: string | undefined): Size {
+  return id === CLIENTS.id ? CLIENTS : CARD;
+}
+
+/** Each from top to bottom, in the order with the fewest crossings. */
+function columnsOf(addresses: readonly string[], flows: readonly Ends[]): string[][] {
+  const graph = new Graph().setGraph({ rankdir: 'LR' });
+  for (const id of [...addresses, ...(flows.some(({ from }) => from === null) ? [CLIENTS.id] : [])])
+    graph.setNode(id, { ...CARD });
+  for (const { from, to } of flows) graph.setEdge(from ?? CLIENTS.id, to, {});
+  layout(graph);
+  const nodes = graph.nodes().map((id) => ({ ...(graph.node(id) as Point), id }));
+  nodes.sort((a, b) => a.x - b.x || a.y - b.y);
+  return [...new Set(nodes.map(({ x }) => x))].map((x) =>
+    nodes.filter((node) => node.x === x).map(({ id }) => id),
+  );
 }

@@ -6,7 +6,7 @@ import { Badge } from '../parts/panel';
 import { useSize } from '../parts/use-size';
 import { links } from '../route';
 import { ActorCard } from './actor-card';
-import { CARD, CLIENTS, layOutLane, type LaneLayout } from './lane-layout';
+import { CARD, CLIENTS, layOutLane, type Wiring } from './lane-layout';
 
 interface LaneProps {
   readonly chain: ChainInfo;
@@ -57,7 +57,7 @@ export function Lane({ chain, actors, flows, stopped }: LaneProps): ReactNode {
   );
 }
 
-type WireProps = LaneLayout['wires'][number] & { readonly flow: Flow; readonly stopped: boolean };
+type WireProps = Wiring & { readonly flow: Flow; readonly stopped: boolean };
 
 function Wire({ flow: { from, to, label: name, perSecond }, points, label, stopped }: WireProps): ReactNode {
   const [before, tip] = points.slice(-2) as [Point, Point];
@@ -68,7 +68,7 @@ function Wire({ flow: { from, to, label: name, perSecond }, points, label, stopp
       <path d={path} />
       {perSecond > 0 && <path className={perSecond < 20 ? 'traffic' : 'traffic heavy'} d={path} />}
       <polygon points={`${tip.x},${tip.y} ${tip.x + back},${tip.y - 3} ${tip.x + back},${tip.y + 3}`} />
-      <text x={label.x} y={label.y - 6}>
+      <text x={label.x} y={label.y - 5}>
         {name} {!stopped && <tspan>{compact(perSecond)}/s</tspan>}
       </text>
     </g>

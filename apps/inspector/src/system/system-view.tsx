@@ -3,13 +3,16 @@ import { Fragment, type ReactNode } from 'react';
 import { LEVELS, numbersAt } from '../chain/levels';
 import { conditionOf } from '../condition';
 import { count } from '../format';
+import { EventTable } from '../journal/event-table';
+import { useAnswer } from '../node/use-loaded';
 import { CommitLatency, EventRate, Throughput } from '../parts/meters';
-import { Notice, submitCommand } from '../parts/panel';
+import { Failure, Notice, Panel, submitCommand } from '../parts/panel';
 import { links } from '../route';
 import { ActorCard } from './actor-card';
 import { Lane } from './lane';
 
 const SLOTS = 60;
+const EVENTS_EVERY_MS = 1000;
 
 export function SystemView({ overview }: { readonly overview: Overview }): ReactNode {
   const { chains, actors, flows, samples, stopped, watermarks } = overview;
@@ -29,6 +32,13 @@ export function SystemView({ overview }: { readonly overview: Overview }): React
           <EventRate samples={samples} slots={SLOTS} />
         </div>
       )}
+      {!stopped && overview.readOnly && (
+        <Notice tone="quiet" title="No actors run here">
+          {overview.cluster
+            ? 'Only the leader runs them. This node applies their events.'
+            : 'This node only serves reads.'}
+        </Notice>
+      )}
       {actors.map((actor) => {
         const { tone, trouble } = conditionOf(actor);
         return (
@@ -46,7 +56,7 @@ export function SystemView({ overview }: { readonly overview: Overview }): React
               chain={chain}
               actors={actors.filter((actor) => actor.chain === chain.name)}
               flows={flows.filter((flow) => flow.chain === chain.name)}
-              stopped={stopped}
+              stopped={overview.readOnly}
             />
             <div className="shared">
               {i === 0 &&
@@ -58,12 +68,27 @@ export function SystemView({ overview }: { readonly overview: Overview }): React
           </Fragment>
         ))}
       </div>
-      {!stopped && first && chains.every(({ size }) => size === 0) && (
+      {!overview.readOnly && first && chains.every(({ size }) => size === 0) && (
         <Notice tone="quiet" title="Nothing has been submitted yet">
           Send a transaction and watch it go through: <code>{submitCommand(first.name)}</code>
         </Notice>
       )}
+      <LatestEvents overview={overview} />
     </div>
+  );
+}
+
+function LatestEvents({ overview: { stopped, eventTypes } }: { readonly overview: Overview }): ReactNode {
+  const { value: page, error } = useAnswer('events', {}, stopped ? null : EVENTS_EVERY_MS);
+  return (
+    <Panel title="Latest events" className="latest" aside={<a href={links.journal()}>Open the journal</a>}>
+      <Failure error={error} />
+      <EventTable
+        events={page?.events ?? []}
+        kinds={Object.keys(eventTypes)}
+        linkTo={(at) => links.journal({ at })}
+      />
+    </Panel>
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Inspect } from '@pawl/runtime';
 import { toObserver } from 'xstate';
 import type { Node } from '../node';
-import type { OpenNode } from '../open-node';
+import type { CommitTiming, OpenNode } from '../open-node';
 import { Inspection } from './inspection';
 import { Recorder } from './recorder';
 
@@ -12,8 +12,11 @@ export function attachInspector(
   other: Inspect | undefined,
 ): { readonly inspection: Inspection; readonly observer: Inspect } {
   const recorder = new Recorder(node.core);
-  commits.on('commit', ({ events, durationMs }) => recorder.history.onCommit(events, durationMs));
-  node.closed.then(recorder.stop, recorder.stop);
+  const onCommit = ({ events, durationMs }: CommitTiming): void =>
+    recorder.history.onCommit(events, durationMs);
+  const detach = (): void => (commits.off('commit', onCommit), recorder.stop());
+  commits.on('commit', onCommit);
+  node.closed.then(detach, detach);
   const theirs = toObserver(other);
   return {
     inspection: new Inspection(node, recorder),

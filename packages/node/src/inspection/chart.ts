@@ -36,9 +36,12 @@ export function transitionId(transition: AnyTransitionDefinition): string {
 
 function describeTransition(transition: AnyTransitionDefinition): ChartTransition {
   const guard = transition.guard ? `[${guardName(transition.guard, false)}]` : '';
+  // A transition that leads nowhere is there for what it does.
+  const actions = transition.target ? [] : transition.actions.filter((each) => typeof each === 'string');
+  const cause = `${messageName(transition.eventType)} ${guard}`.trim() || 'always';
   return {
     id: transitionId(transition),
-    label: `${messageName(transition.eventType)} ${guard}`.trim() || 'always',
+    label: actions.length > 0 ? `${cause} / ${actions.join(', ')}` : cause,
     targets: (transition.target ?? []).map(({ id }) => id),
   };
 }
@@ -53,8 +56,13 @@ export function messageName(type: string): string {
 
 function guardName(guard: unknown, nested: boolean): string {
   if (typeof guard === 'string') return guard;
-  const { type, guards, name = '' } = guard as { type?: string; guards?: unknown[]; name?: string };
-  if (!guards) return type ?? '…';
+  const {
+    type = '…',
+    params,
+    guards,
+    name = '',
+  } = guard as { type?: string; params?: unknown; guards?: unknown[]; name?: string };
+  if (!guards) return typeof params === 'string' ? `${type} ${params}` : type;
   const parts = guards.map((each) => guardName(each, true));
   // A bundler may have put a number after the name of XState's `and`, `or` or `not`.
   const operator = name.replace(/[^a-z]/g, '');

@@ -1,4 +1,4 @@
-import type { ActorOverview, Flow } from '@pawl/protocol';
+import type { ActorOverview, ActorStatus, Flow } from '@pawl/protocol';
 import type { Recorder } from './recorder';
 
 interface Wire {
@@ -30,6 +30,13 @@ export const WIRES: readonly Wire[] = [
     events: ['ChainAnchored', 'BlockObserved', 'SourceFetched', 'ChainRewound'],
   },
 ];
+
+const ORDER = ['ingest', 'sequencer', 'batch-maker', 'block-producer', 'settler', 'chain-monitor', 'pruner'];
+
+/** Sorts actors as a transaction meets them. */
+export function downstream(a: ActorStatus, b: ActorStatus): number {
+  return ORDER.indexOf(a.actor) - ORDER.indexOf(b.actor);
+}
 
 export function flowsOf(chain: string, actors: readonly ActorOverview[], recorder: Recorder | null): Flow[] {
   const within = actors.filter((each) => each.chain === chain || each.chain === null);

@@ -12,10 +12,11 @@ import { readBlockLine } from './block-line';
 import { chartOf, MACHINES, transitionId } from './chart';
 import { readEventPage, type EventQuery } from './event-pages';
 import { eventTypes } from './event-types';
-import { flowsOf } from './flows';
+import { downstream, flowsOf } from './flows';
 import { MAX_SAMPLES } from './history';
 import { findMilestones, readMoment } from './moments';
 import type { Recorder } from './recorder';
+import { Waypoints } from './waypoints';
 
 const OVERVIEW_SAMPLES = 60;
 const LISTED = 12;
@@ -31,11 +32,15 @@ const STOPPED = {
 
 /** The answers to the inspector's questions. It only reads, and only what is durable. */
 export class Inspection {
+  private readonly waypoints: Waypoints;
+
   constructor(
     private readonly node: Node,
     /** Null for a stopped node's directory. */
     private readonly recorder: Recorder | null,
-  ) {}
+  ) {
+    this.waypoints = new Waypoints(node.core.log.catalog);
+  }
 
   overview(): Overview {
     const { node, recorder } = this;
@@ -81,7 +86,7 @@ export class Inspection {
 
   moment(offset: number): Promise<Moment> {
     const { log } = this.node.core;
-    return log.read((view) => readMoment(view, log.catalog, offset));
+    return log.read((view) => readMoment(view, this.waypoints, offset));
   }
 
   /** Lists the blocks and batches below these numbers, or else the newest. */
@@ -120,7 +125,7 @@ export class Inspection {
       const [tx] = index === undefined ? [] : (await node.chain(chain).txs({ from: index, limit: 1 })).txs;
       if (!tx) continue;
       const reached = await log.read((view, states) =>
-        findMilestones(view, log.catalog, states, { chain, index: tx.index }),
+        findMilestones(view, this.waypoints, states, { chain, index: tx.index }),
       );
       return { chain, tx, state: await node.chain(chain).tx(tx.id), reached };
     }
@@ -136,7 +141,7 @@ export class Inspection {
 
   private actors(live: readonly ActorStatus[]): ActorOverview[] {
     const now = this.node.core.clock.now();
-    return (live.length > 0 ? live : this.actorsAtRest()).map((actor) => {
+    return (live.length > 0 ? live : this.actorsAtRest()).toSorted(downstream).map((actor) => {
       const address = actor.chain === null ? actor.actor : `${actor.chain}/${actor.actor}`;
       const trace = actor.health === 'running' ? this.recorder?.traces.get(address) : undefined;
       return { ...actor, address, stuckMs: trace?.stuckMs(now) ?? null };

@@ -1,4 +1,4 @@
-import type { Inspection } from '@pawl/node';
+import type { Inspection, OpenNode } from '@pawl/node';
 import { PawlError } from '@pawl/protocol';
 import type { Call } from '../call';
 import { count, optional, text, type ParameterSet, type ValuesOf } from '../parameters';
@@ -9,7 +9,10 @@ import { INSPECTOR_PATH } from './link';
 import { PAGE_HEADERS, readPageFiles } from './page';
 
 /** The inspector's page and what it asks. They are no part of the public API, so OpenAPI leaves them out. */
-export async function inspectorRoutes(inspection: Inspection): Promise<Route[]> {
+export async function inspectorRoutes(opened: Pick<OpenNode, 'inspection'>): Promise<Route[]> {
+  if (!opened.inspection) return [];
+  // Looked up each time, since a cluster member that loses the lead opens a new node.
+  const current = (): Inspection => opened.inspection as Inspection;
   const files = await readPageFiles();
   const chain = text('A chain.');
   const [number, name] = [optional(count('A number.')), optional(text('A name.'))];
@@ -22,17 +25,17 @@ export async function inspectorRoutes(inspection: Inspection): Promise<Route[]> 
       return found.bytes;
     }),
     // The page polls this, so a tab that is slow or hidden simply asks less. Null tells it to ask for a token.
-    local(`${INSPECTOR_PATH}api/overview`, {}, (call) => (mayInspect(call) ? inspection.overview() : null)),
-    question('actor', { address: text('An actor.') }, ({ address }) => inspection.actor(address)),
+    local(`${INSPECTOR_PATH}api/overview`, {}, (call) => (mayInspect(call) ? current().overview() : null)),
+    question('actor', { address: text('An actor.') }, ({ address }) => current().actor(address)),
     question('events', { before: number, from: number, chain: name, actor: name, type: name }, (query) =>
-      inspection.events(query),
+      current().events(query),
     ),
-    question('moment', { offset: count('An offset.') }, ({ offset }) => inspection.moment(offset)),
+    question('moment', { offset: count('An offset.') }, ({ offset }) => current().moment(offset)),
     question('chain', { chain, blocks: number, batches: number }, ({ chain, ...below }) =>
-      inspection.chain(chain, below),
+      current().chain(chain, below),
     ),
     question('journey', { chain, tx: text('An id or an index.') }, ({ chain, tx }) =>
-      inspection.journey(chain, tx),
+      current().journey(chain, tx),
     ),
   ];
 }

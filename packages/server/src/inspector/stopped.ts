@@ -26,7 +26,7 @@ export async function inspectDirectory(data: string, port: number): Promise<Runn
     const tokens = new Map(node.chainNames.map((name) => [name, { read: randomBytes(32) }]));
     const routes = ROUTES.filter(({ method, access }) => method === 'GET' && access !== 'admin');
     const inspection = new Inspection(node, null);
-    const unlisted = await inspectorRoutes(inspection);
+    const unlisted = await inspectorRoutes({ inspection });
     await serve(listener, { node, adminToken: token, commits: new EventEmitter() }, tokens, {
       routes,
       unlisted,
