@@ -1,14 +1,26 @@
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { describeMachine } from './floor';
 import type { Scenario, Settings } from './scenario';
+import { backlog } from './scenarios/backlog';
 import { execute, grouping } from './scenarios/execute';
 import { follower } from './scenarios/follower';
 import { growth } from './scenarios/growth';
 import { heads } from './scenarios/heads';
+import { overload } from './scenarios/overload';
 import { shapes } from './scenarios/shapes';
 import { subscribers } from './scenarios/subscribers';
 
-const SCENARIOS: readonly Scenario[] = [shapes, execute, grouping, growth, follower, subscribers, heads];
+const SCENARIOS: readonly Scenario[] = [
+  shapes,
+  execute,
+  grouping,
+  growth,
+  follower,
+  subscribers,
+  backlog,
+  overload,
+  heads,
+];
 
 function positive(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.');
