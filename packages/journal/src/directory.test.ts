@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchDirectory } from '../../../test/support/cleanup';
 import { DamageError, Journal, openDirectory, writeFormat } from './index';
@@ -19,6 +19,12 @@ const contentsOf = (path) =>
   readdirSync(path, { recursive: true })
     .sort()
     .map((name) => [name, statSync(join(path, name)).isFile() && readFileSync(join(path, name), 'hex')]);
+
+function copyOfStore(store) {
+  const copy = scratchDirectory();
+  cpSync(store, copy, { recursive: true });
+  return copy;
+}
 
 function flip(file, at) {
   const bytes = readFileSync(file);
@@ -84,4 +90,23 @@ test('opening to read changes no file', async () => {
   expect(journal.low).toBe(20);
   await journal.close();
   expect(contentsOf(path)).toEqual(before);
+});
+
+test('a store that lost a table from its middle is refused, though it reaches the high-water mark', async () => {
+  const { path } = await directoryWithRecords();
+  const store = join(path, 'journal');
+  let before;
+  for (const offset of [21, 22]) {
+    before = copyOfStore(store);
+    const journal = await Journal.open(await openDirectory(path, 'write'));
+    journal.append({ records: [{ offset, stream: 'a', payload: Buffer.of(1) }], writes: [] });
+    await journal.close();
+  }
+  // As a shortened MANIFEST leaves it: the newest log on top of older tables, and nothing of offset 21.
+  const newest = readdirSync(store).find((name) => name.endsWith('.log'));
+  const older = readdirSync(before).find((name) => name.endsWith('.log'));
+  renameSync(join(store, newest), join(before, older));
+  rmSync(store, { recursive: true });
+  renameSync(before, store);
+  await expect(openDirectory(path, 'write')).rejects.toThrow(/lacks earlier commits.*MANIFEST-\d+/);
 });
