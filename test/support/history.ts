@@ -23,7 +23,10 @@ export const TALLY = defineApp({
 });
 
 /** Archives all that it may, as soon as it may. */
-export const EAGER = { settlement: { finalizeAfterMs: 0 }, archive: { keepBytes: 0, segmentBytes: 8000 } } satisfies ChainInput;
+export const EAGER = {
+  settlement: { finalizeAfterMs: 0 },
+  archive: { keepBytes: 0, segmentBytes: 8000 },
+} satisfies ChainInput;
 
 export const bodiesOf = (start: number, count: number): string[] =>
   Array.from({ length: count }, (_, i) => `transaction ${start + i} `.padEnd(100, '.'));
@@ -43,13 +46,17 @@ export async function addBlocks(chain: NodeChain, blocks: number): Promise<void>
 }
 
 /** All that a chain serves about its past. */
-export async function servedBy(chain: NodeChain): Promise<Record<'txs' | 'batches' | 'blocks' | 'states' | 'state' | 'proof', unknown>> {
+export async function servedBy(
+  chain: NodeChain,
+): Promise<Record<'txs' | 'batches' | 'blocks' | 'states' | 'state' | 'proof', unknown>> {
   const { txs } = await chain.txs();
   const { number } = await chain.block('latest');
   return {
     txs,
     batches: await chain.batches(),
-    blocks: await Promise.all(Array.from({ length: number + 1 }, (_, i) => chain.block(i, { receipts: true, diff: true }))),
+    blocks: await Promise.all(
+      Array.from({ length: number + 1 }, (_, i) => chain.block(i, { receipts: true, diff: true })),
+    ),
     states: await Promise.all(txs.filter(({ index }) => index % 9 === 0).map(({ id }) => chain.tx(id))),
     state: await chain.listState(),
     proof: await chain.inclusionProof(0, txs.length),
@@ -92,7 +99,8 @@ export function filesOf(data: string, pattern = /./): string[] {
   return names.filter((name) => pattern.test(name) && statSync(join(data, name)).isFile()).sort();
 }
 
-export const contentsOf = (data: string): string[][] => filesOf(data).map((name) => [name, readFileSync(join(data, name), 'base64')]);
+export const contentsOf = (data: string): string[][] =>
+  filesOf(data).map((name) => [name, readFileSync(join(data, name), 'base64')]);
 
 /** Each takes a file, and how far into it to strike. */
 export const DAMAGE = {
@@ -102,7 +110,8 @@ export const DAMAGE = {
     if (at < bytes.length) bytes.writeUInt8(bytes.readUInt8(at) ^ 0x10, at);
     writeFileSync(file, bytes);
   },
-  truncated: (file: string, fraction = 0.5): void => truncateSync(file, Math.floor(statSync(file).size * fraction)),
+  truncated: (file: string, fraction = 0.5): void =>
+    truncateSync(file, Math.floor(statSync(file).size * fraction)),
   removed: (file: string): void => rmSync(file),
 };
 

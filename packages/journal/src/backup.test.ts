@@ -5,7 +5,15 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { onTestEnd, scratchDirectory } from '../../../test/support/cleanup';
 import { ChunkKind, encodeChunks } from './backup-file';
-import { archiveWrites, DamageError, exportBackup, importBackup, Journal, openDirectory, verifyBackup } from './index';
+import {
+  archiveWrites,
+  DamageError,
+  exportBackup,
+  importBackup,
+  Journal,
+  openDirectory,
+  verifyBackup,
+} from './index';
 
 const RECORDS = [1, 2, 3, 4].map((offset) => ({ offset, stream: 'a', payload: Buffer.alloc(30, offset) }));
 
@@ -42,7 +50,8 @@ test('a backup with any byte flipped, cut anywhere or followed by more is refuse
   const variants = [Buffer.concat([whole, Buffer.of(0)])];
   for (let at = 0; at < whole.length; at++)
     variants.push(whole.subarray(0, at), Buffer.from(whole).fill(whole[at] ^ (1 << (at % 8)), at, at + 1));
-  for (const variant of variants) await expect(verifyBackup(Readable.from([variant]))).rejects.toThrow(DamageError);
+  for (const variant of variants)
+    await expect(verifyBackup(Readable.from([variant]))).rejects.toThrow(DamageError);
 });
 
 test('chunks of any content, with checksums that hold, are imported or refused as damage', async () => {
@@ -52,10 +61,15 @@ test('chunks of any content, with checksums that hold, are imported or refused a
     fc.json(),
     fc.constantFrom('{"offset":0,"absent":[]}', '{"offset":1}', 'a.0000000000000001-0000000000000002.seg'),
   );
-  const chunk = fc.record({ kind: fc.integer({ min: 0, max: 5 }), body: body.map((each) => Buffer.from(each)) });
+  const chunk = fc.record({
+    kind: fc.integer({ min: 0, max: 5 }),
+    body: body.map((each) => Buffer.from(each)),
+  });
   await fc.assert(
     fc.asyncProperty(fc.array(chunk, { maxLength: 4 }), async (chunks) => {
-      const outcome = await importBackup(encodeChunks(Readable.from(chunks)), storage).catch((error) => error);
+      const outcome = await importBackup(encodeChunks(Readable.from(chunks)), storage).catch(
+        (error) => error,
+      );
       if (!(outcome instanceof DamageError)) expect(outcome).toEqual({ offset: 0, absent: [] });
     }),
     { seed: 2, numRuns: 500 },

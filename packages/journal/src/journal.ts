@@ -220,7 +220,8 @@ export class Journal {
   }
 
   private async commit(group: Group): Promise<void> {
-    const { records, writes } = group;
+    const { records } = group;
+    const writes: Write[] = [];
     const streams = new Map(this.streams);
     const grown = new Map<string, StreamTotals>();
     let bytes = 0;
@@ -233,7 +234,8 @@ export class Journal {
     }
     for (const [stream, totals] of grown) writes.push(putStream(stream, totals));
 
-    const store = (): Promise<void> => this.store(group);
+    // Records go first, since a write of the same commit may archive them.
+    const store = (): Promise<void> => this.store(writes.concat(group.writes), group);
     try {
       await (this.options.aroundCommit?.({ records, bytes }, store) ?? store());
     } catch (error) {
@@ -248,7 +250,7 @@ export class Journal {
     for (const callback of group.callbacks) callback();
   }
 
-  private async store({ records, writes, signed }: Group): Promise<void> {
+  private async store(writes: readonly Write[], { records, signed }: Group): Promise<void> {
     const { store, highWater } = this.storage;
     try {
       await store.commit(writes);

@@ -105,10 +105,11 @@ function snapshotOf(session: RocksDB, path: string): StoreSnapshot {
   };
 }
 
-/** The binding reports damage only in the text of its errors. */
+/** The binding gives nearly every error the code EIO. Only a refused system call reads "While ...". */
 function explain(error: unknown, path: string): Error {
   const message = rootMessage(error);
-  return /corrupt|checksum|no such file|does not exist/i.test(message)
+  const isRocksDb = ['EIO', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '');
+  return isRocksDb && (/no such file|checksum/i.test(message) || !/\bwhile\b/i.test(message))
     ? new DamageError(`RocksDB found damage in ${path}: ${message}`, undefined, { cause: error })
     : new Error(`RocksDB could not read ${path}: ${message}`, { cause: error });
 }

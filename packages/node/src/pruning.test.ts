@@ -6,20 +6,32 @@ import { NEVER_MS } from '../../../test/support/app-node';
 import { scratchDirectory } from '../../../test/support/cleanup';
 import { eventually } from '../../../test/support/eventually';
 import { FakeEvm, word } from '../../../test/support/fake-evm';
-import { addBlocks, bodiesOf, DAMAGE, EAGER, filesOf, servedBy, startTally } from '../../../test/support/history';
+import {
+  addBlocks,
+  bodiesOf,
+  DAMAGE,
+  EAGER,
+  filesOf,
+  servedBy,
+  startTally,
+} from '../../../test/support/history';
 import { startTestNode } from '../../../test/support/node';
 import { checkDirectory } from './recovery';
 
 const TINY = { keepBytes: 0, segmentBytes: 1 };
 const archivedTo = async (chain) => (await chain.info()).archivedTo;
-const prunerOf = (node, name = 'main') => node.status().actors.find(({ chain, actor }) => chain === name && actor === 'pruner');
+const prunerOf = (node, name = 'main') =>
+  node.status().actors.find(({ chain, actor }) => chain === name && actor === 'pruner');
 
 /** Resolves once the pruner has done all that it may. */
 async function atRest(node, name = 'main') {
   await eventually(async () => {
     const { high } = node.core.log.journal;
     await sleep(50);
-    expect([node.core.log.journal.low, prunerOf(node, name).state]).toEqual([high, expect.stringMatching(/idle|short/)]);
+    expect([node.core.log.journal.low, prunerOf(node, name).state]).toEqual([
+      high,
+      expect.stringMatching(/idle|short/),
+    ]);
   });
   return node.core.log.durable.of(pruner, name);
 }
@@ -73,17 +85,25 @@ test('keepBytes of the newest events stay in the store', async () => {
 });
 
 test('a chain that is not finalized holds back no other', async () => {
-  const chains = { fast: { ...EAGER, archive: TINY }, stuck: { archive: TINY, settlement: { kind: 'manual' } } };
+  const chains = {
+    fast: { ...EAGER, archive: TINY },
+    stuck: { archive: TINY, settlement: { kind: 'manual' } },
+  };
   const { node } = await startTestNode({ config: { chains } });
   await node.chain('stuck').submitMany(bodiesOf(0, 10));
   await addBlocks(node.chain('fast'), 2);
-  expect([(await atRest(node, 'fast')).archivedTo, (await atRest(node, 'stuck')).archivedTo]).toEqual([20, 0]);
+  expect([(await atRest(node, 'fast')).archivedTo, (await atRest(node, 'stuck')).archivedTo]).toEqual([
+    20, 0,
+  ]);
 });
 
 test('a followed chain is archived up to its finalized block, and its logs are still served', async () => {
   const evm = new FakeEvm(7);
   const follow = { evm: { rpc: 'http://127.0.0.1:1', chainId: 7, pollMs: 10, archive: TINY } };
-  const { node, data } = await startTestNode({ config: { follow, chains: { main: { block: { timeMs: NEVER_MS } } } }, readEvm: () => evm });
+  const { node, data } = await startTestNode({
+    config: { follow, chains: { main: { block: { timeMs: NEVER_MS } } } },
+    readEvm: () => evm,
+  });
   const chain = node.chain('evm');
   await eventually(async () => expect((await chain.heads()).localUnsafe).not.toBeNull());
   for (let i = 1; i <= 6; i++) evm.mine([{ origin: `0x${'11'.repeat(20)}`, topics: [word(i)], data: '0x' }]);
@@ -94,7 +114,8 @@ test('a followed chain is archived up to its finalized block, and its logs are s
   const { last } = await atRest(node, 'evm');
   const hotBlocks = await node.core.log.read(async (view) => {
     const numbers = [];
-    for await (const record of view.scanStream('evm', last)) numbers.push(node.core.log.catalog.decode(record).event.block?.number);
+    for await (const record of view.scanStream('evm', last))
+      numbers.push(node.core.log.catalog.decode(record).event.block?.number);
     return numbers.filter(Boolean);
   });
   expect(hotBlocks).toEqual([5, 6]);
@@ -112,7 +133,11 @@ test('with a segment in cold storage its bodies are 410, and ids, proofs and de-
   const cold = join(scratchDirectory(), 'cold');
   renameSync(join(data, name), cold);
 
-  await expect(chain.txs()).rejects.toMatchObject({ status: 410, code: 'pruned', detail: expect.stringContaining(name) });
+  await expect(chain.txs()).rejects.toMatchObject({
+    status: 410,
+    code: 'pruned',
+    detail: expect.stringContaining(name),
+  });
   const { id, ...again } = await chain.submit(bodiesOf(0, 1)[0]);
   expect(again).toEqual({ index: 0, duplicate: true });
   expect(await chain.proof(id)).toMatch(/index 0/);
@@ -141,6 +166,12 @@ test('an archive that cannot be written loses nothing, and shows in the status',
   writeFileSync(join(data, 'archive'), 'in the way');
   const { chain, node } = await startTally(EAGER, { data });
   await addBlocks(chain, 3);
-  await eventually(() => expect(prunerOf(node)).toMatchObject({ state: 'stalled', restarts: 0, error: expect.stringMatching(/cannot archive: EEXIST/) }));
+  await eventually(() =>
+    expect(prunerOf(node)).toMatchObject({
+      state: 'stalled',
+      restarts: 0,
+      error: expect.stringMatching(/cannot archive: EEXIST/),
+    }),
+  );
   expect([await archivedTo(chain), (await chain.txs()).txs.length]).toEqual([0, 30]);
 });

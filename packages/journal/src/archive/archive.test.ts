@@ -4,7 +4,15 @@ import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
-import { archiveWrites, DamageError, Journal, openDirectory, SegmentError, segmentName } from '../index';
+import {
+  archiveWrites,
+  DamageError,
+  eventKey,
+  Journal,
+  openDirectory,
+  SegmentError,
+  segmentName,
+} from '../index';
 
 /** Odd offsets are in stream `a`, and even ones in `b`. */
 async function journalOf(payloads, wrap = (storage) => storage) {
@@ -31,17 +39,29 @@ async function journalOf(payloads, wrap = (storage) => storage) {
 }
 
 const payloads = (count, bytes) => Array.from({ length: count }, () => randomBytes(bytes));
-const shown = (records) => records.map(({ offset, stream, payload }) => `${offset} ${stream} ${crc32(payload)}`);
+const shown = (records) =>
+  records.map(({ offset, stream, payload }) => `${offset} ${stream} ${crc32(payload)}`);
 
 test('one read crosses frames, two segments and the hot records', async () => {
   const { records, archive, all, pick } = await journalOf(payloads(40, 100_000));
   await archive('a', 1, 15);
   await archive('a', 17, 29);
   await archive('b', 2, 8);
-  for (const after of [0, 6, 15, 16, 29, 39]) expect(shown(await all(after))).toEqual(shown(records.slice(after)));
+  for (const after of [0, 6, 15, 16, 29, 39])
+    expect(shown(await all(after))).toEqual(shown(records.slice(after)));
   const offsets = [31, 1, 15, 17, 9, 29, 9];
   expect(shown(await pick('a', offsets))).toEqual(shown(offsets.map((offset) => records[offset - 1])));
   await expect(pick('a', [4])).rejects.toThrow(DamageError);
+});
+
+test('records that are archived in their own commit, as on a replica that catches up, leave the store', async () => {
+  const same = payloads(3, 50);
+  const { segment } = await (await journalOf(same)).archive('a', 1, 3);
+  const { journal } = await journalOf([]);
+  const records = same.map((payload, i) => ({ offset: i + 1, stream: i % 2 ? 'b' : 'a', payload }));
+  journal.append({ records, writes: archiveWrites('a', segment) });
+  await journal.settled();
+  expect(await journal.read((view) => view.get(eventKey('a', 1)))).toBeNull();
 });
 
 test('file names sort as their offsets do', () => {
@@ -58,7 +78,9 @@ test('a segment is synced, then named, then its name is synced', async () => {
   const steps = [];
   const noted = (object, names) => ({
     ...object,
-    ...Object.fromEntries(names.map((name) => [name, (...args) => object[name](...args).then(() => void steps.push(name))])),
+    ...Object.fromEntries(
+      names.map((name) => [name, (...args) => object[name](...args).then(() => void steps.push(name))]),
+    ),
   });
   const { journal } = await journalOf(payloads(1, 10), (storage) => ({
     ...storage,
@@ -116,7 +138,9 @@ test('the store gives back the room of what is archived, and of nothing else', a
 
 describe('a mangled segment gives the true records or names itself', () => {
   async function holds(mangle, arbitrary) {
-    const { records, archive, all } = await journalOf(Array.from({ length: 7 }, (_, i) => Buffer.alloc(40, i)));
+    const { records, archive, all } = await journalOf(
+      Array.from({ length: 7 }, (_, i) => Buffer.alloc(40, i)),
+    );
     const { file } = await archive('a', 1, 7);
     const whole = readFileSync(file);
     let refused = 0;
@@ -148,13 +172,21 @@ describe('a mangled segment gives the true records or names itself', () => {
         const indexAt = bytes.indexOf('{"stream"');
         const index = JSON.parse(bytes.subarray(indexAt, -8).toString());
         const frame = splice(bytes.subarray(15, indexAt), change);
-        Object.assign(index.frames[0], { length: frame.length, crc: crc32(frame) }, field && { [field]: value });
+        Object.assign(
+          index.frames[0],
+          { length: frame.length, crc: crc32(frame) },
+          field && { [field]: value },
+        );
         const text = Buffer.from(JSON.stringify(index));
         const footer = Buffer.alloc(8);
         footer.writeUInt32BE(text.length);
         footer.writeUInt32BE(crc32(text), 4);
         return Buffer.concat([bytes.subarray(0, 15), frame, text, footer]);
       },
-      fc.tuple(edit, fc.option(fc.constantFrom('first', 'last', 'at', 'length'), { freq: 2 }), fc.jsonValue()),
+      fc.tuple(
+        edit,
+        fc.option(fc.constantFrom('first', 'last', 'at', 'length'), { freq: 2 }),
+        fc.jsonValue(),
+      ),
     ));
 });

@@ -2,7 +2,16 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventKey, pack, Space, under } from '@pawl/journal';
 import { encodeEvent } from '@pawl/runtime';
-import { contentsOf, copyOf, DAMAGE, filesOf, servedBy, startTally, tamper, writeHistory } from '../../../../test/support/history';
+import {
+  contentsOf,
+  copyOf,
+  DAMAGE,
+  filesOf,
+  servedBy,
+  startTally,
+  tamper,
+  writeHistory,
+} from '../../../../test/support/history';
 import { checkDirectory, readEvents, rebuildDirectory, repairDirectory } from './index';
 
 const ZEROS = '0'.repeat(64);
@@ -29,7 +38,9 @@ test('a sound directory passes, and no file of it changes', async () => {
   expect(await checkDirectory(data)).toMatchObject({
     ok: true,
     offset,
-    chains: { main: { size: 90, chainHash, root, batches: 10, blocks: 10, heads: { crossFinalized: { number: 9 } } } },
+    chains: {
+      main: { size: 90, chainHash, root, batches: 10, blocks: 10, heads: { crossFinalized: { number: 9 } } },
+    },
     problems: [],
   });
   expect(contentsOf(data)).toEqual(before);
@@ -49,7 +60,10 @@ test('a key that is missing, wrong or extra in any table is found, and a rebuild
     const data = copyOf(history.data);
     await tamper(data, async (reader) => [change(await lastIn(reader, range))]);
     const { problems } = await checkDirectory(data);
-    expect([range.start.toString(), problems]).toMatchObject([range.start.toString(), [{ remedy: `Run \`pawl replay --data ${data} --rebuild\`` }]]);
+    expect([range.start.toString(), problems]).toMatchObject([
+      range.start.toString(),
+      [{ remedy: `Run \`pawl replay --data ${data} --rebuild\`` }],
+    ]);
     await rebuildDirectory(data);
     expect((await checkDirectory(data)).problems).toEqual([]);
   }
@@ -59,7 +73,9 @@ test('a wrong projection is placed at the offset that wrote it', async () => {
   const { data, served } = await writeHistory();
   await tamper(data, async (reader) => [{ kind: 'delete', key: (await lastIn(reader, table('b'))).key }]);
   const { offset } = await lastEvent(data, 'BlockSealed');
-  expect((await checkDirectory(data)).problems).toMatchObject([{ kind: 'projection', offset, chain: 'main' }]);
+  expect((await checkDirectory(data)).problems).toMatchObject([
+    { kind: 'projection', offset, chain: 'main' },
+  ]);
   await rebuildDirectory(data);
   expect(await servedBy((await startTally({}, { data })).chain)).toEqual(served);
 });
@@ -70,12 +86,29 @@ test('an event that was changed behind its checksums is found at its offset', as
     ['TxsSequenced', (e) => ({ bodies: bumped(e.bodies) }), /body of transaction 89/],
     ['TxsSequenced', () => ({ chainHash: ZEROS }), /chain hash/],
     ['BatchSigned', (e) => ({ batch: { ...e.batch, timestamp: 1 } }), /does not match its hash/],
-    ['BatchSigned', (e) => ({ batch: { ...e.batch, signature: Buffer.alloc(64).toString('base64') } }), /not signed/],
-    ['BatchSigned', (e) => ({ frontier: { ...e.frontier, hashes: e.frontier.hashes.toReversed() } }), /another tree/],
+    [
+      'BatchSigned',
+      (e) => ({ batch: { ...e.batch, signature: Buffer.alloc(64).toString('base64') } }),
+      /not signed/,
+    ],
+    [
+      'BatchSigned',
+      (e) => ({ frontier: { ...e.frontier, hashes: e.frontier.hashes.toReversed() } }),
+      /another tree/,
+    ],
     ['BlockOpened', () => ({ configHash: ZEROS }), /another config/],
-    ['BlockSealed', (e) => ({ block: { ...e.block, signature: Buffer.alloc(64).toString('base64') } }), /not signed/],
+    [
+      'BlockSealed',
+      (e) => ({ block: { ...e.block, signature: Buffer.alloc(64).toString('base64') } }),
+      /not signed/,
+    ],
     ['BlockSealed', () => ({ sources: [{ chain: 'other', block: 1 }] }), /other sources/],
-    ['TxsExecuted', (e) => ({ results: replaced(e.results, '"output":', '"output":1') }), /receiptsRoot/, 'BlockSealed'],
+    [
+      'TxsExecuted',
+      (e) => ({ results: replaced(e.results, '"output":', '"output":1') }),
+      /receiptsRoot/,
+      'BlockSealed',
+    ],
   ];
   for (const [type, forge, cause, foundAt = type] of forgeries) {
     const data = copyOf(history.data);
@@ -86,9 +119,16 @@ test('an event that was changed behind its checksums is found at its offset', as
     const { problems } = await checkDirectory(data);
     expect(problems[0]).toMatchObject({ kind: 'event', offset, problem: expect.stringMatching(cause) });
 
-    expect(await repairDirectory(data, { acceptLoss: true })).toMatchObject({ outcome: 'repaired', lostTail: { last: history.offset } });
+    expect(await repairDirectory(data, { acceptLoss: true })).toMatchObject({
+      outcome: 'repaired',
+      lostTail: { last: history.offset },
+    });
     const repaired = await checkDirectory(data);
-    expect([repaired.problems, repaired.offset < offset, repaired.offset >= offset - 3]).toEqual([[], true, true]);
+    expect([repaired.problems, repaired.offset < offset, repaired.offset >= offset - 3]).toEqual([
+      [],
+      true,
+      true,
+    ]);
   }
 });
 
@@ -97,8 +137,10 @@ test('a missing event and a key from nowhere are found', async () => {
   const stray = copyOf(data);
   await tamper(data, async () => [{ kind: 'delete', key: eventKey('main', offset - 5) }]);
   expect((await checkDirectory(data)).problems).toMatchObject([{ offset: offset - 5 }]);
-  await tamper(stray, async () => [{ kind: 'put', key: eventKey('ghost', 1), value: Buffer.of(1) }]);
-  expect((await checkDirectory(stray)).problems).toMatchObject([{ problem: expect.stringMatching(/did not put there/) }]);
+  await tamper(stray, async () => [{ kind: 'put', key: Buffer.from('graffiti'), value: Buffer.of(1) }]);
+  expect((await checkDirectory(stray)).problems).toMatchObject([
+    { problem: expect.stringMatching(/did not put there/) },
+  ]);
   expect(await repairDirectory(stray)).toMatchObject({ outcome: 'repaired', offset, lostTail: null });
 });
 

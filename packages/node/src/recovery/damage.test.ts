@@ -1,7 +1,15 @@
 import { basename, join } from 'node:path';
 import { createLogger, openNode, parseConfig } from '../index';
 import { scratchDirectory } from '../../../../test/support/cleanup';
-import { copyOf, DAMAGE, EAGER, filesOf, servedBy, startTally, writeHistory } from '../../../../test/support/history';
+import {
+  copyOf,
+  DAMAGE,
+  EAGER,
+  filesOf,
+  servedBy,
+  startTally,
+  writeHistory,
+} from '../../../../test/support/history';
 import { checkDirectory, repairDirectory } from './index';
 
 /** What a node on this directory serves, or why it will not. */
@@ -41,15 +49,32 @@ describe.each(Object.keys(DAMAGE))('with each file %s in turn', (how) => {
       const repaired = await checkDirectory(data);
       expect([name, report.outcome, repaired.problems]).toEqual([name, 'repaired', []]);
       const isLossless = !/\.(log|sst|seg)$/.test(name);
-      if (isLossless) expect([name, report.lostTail, await serve(data)]).toEqual([name, null, { served: history.served }]);
-      expect(repaired.chains.main?.size ?? 0).toBe(report.lostTail ? (report.lostTail.chains[0]?.start ?? 0) : 90);
+      if (isLossless)
+        expect([name, report.lostTail, await serve(data)]).toEqual([name, null, { served: history.served }]);
+      expect(repaired.chains.main?.size ?? 0).toBe(
+        report.lostTail ? (report.lostTail.chains[0]?.start ?? 0) : 90,
+      );
     }
-    expect([...new Set(refused)]).toEqual(expect.arrayContaining(['FORMAT', 'archive/main.N.seg', 'high-water', 'journal/N.log', 'journal/N.sst', 'journal/CURRENT', 'journal/MANIFESTN']));
+    expect([...new Set(refused)]).toEqual(
+      expect.arrayContaining([
+        'FORMAT',
+        'archive/main.N.seg',
+        'high-water',
+        'journal/N.log',
+        'journal/N.sst',
+        'journal/CURRENT',
+        'journal/MANIFESTN',
+      ]),
+    );
   }, 180_000);
 
   test('the key is refused by name, and the admin token opens nothing that it should not', async () => {
     const open = async (data) => {
-      const { node, adminToken } = await openNode({ data, config: parseConfig({}), logger: createLogger('silent') });
+      const { node, adminToken } = await openNode({
+        data,
+        config: parseConfig({}),
+        logger: createLogger('silent'),
+      });
       await node.close();
       return adminToken;
     };
@@ -59,6 +84,8 @@ describe.each(Object.keys(DAMAGE))('with each file %s in turn', (how) => {
     DAMAGE[how](join(withoutKey, 'key.pem'));
     await expect(open(withoutKey)).rejects.toThrow(/key\.pem.*Put back/);
     DAMAGE[how](join(withoutToken, 'admin.token'), 0.1);
-    expect(await open(withoutToken).catch((error) => error.message)).toMatch(/^[!-~]{43}$|admin\.token.*Remove it/);
+    expect(await open(withoutToken).catch((error) => error.message)).toMatch(
+      /^[!-~]{43}$|admin\.token.*Remove it/,
+    );
   });
 });

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { NUMBER_BYTES, pack, readNumber, Space, under, withSnapshot } from '@pawl/journal';
 import type { Entry, KeyRange, Reader, Store, View, Write } from '@pawl/journal';
-import { REBUILD, type Problem } from './problem';
+import { REBUILD, REPAIR, type Problem } from './problem';
 
 const FLUSH_WRITES = 4096;
 /** A longer value is remembered by its hash. */
@@ -70,7 +70,7 @@ function compare(wanted: Entry | null, stored: Entry | null): Problem | null {
     offset: wanted && readNumber(wanted.value, 0),
     chain: key.toString('utf8', nameAt, nameEnd),
     problem: `${table} ${fault} ${key.toString('hex', nameEnd + 1, nameEnd + 65)}`,
-    remedy: REBUILD,
+    remedy: isCatalog ? REPAIR : REBUILD,
   };
 }
 

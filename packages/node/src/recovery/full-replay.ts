@@ -79,7 +79,7 @@ class Run {
       onProgress?.(step.entry.offset, view.offset, 'replaying');
     }
     onProgress?.(view.offset, view.offset, 'comparing projections');
-    await this.checkEventKeys();
+    if (!this.wrongContents) await this.checkEventKeys();
     // Contents are read through projections, so they are only to blame if those are right.
     const derived = (await this.wrongProjection()) ?? this.wrongContents;
     const problems = [derived, this.wrongSnapshot ?? (await this.snapshots.leftOver())];

@@ -1,13 +1,4 @@
-import {
-  blockProducer,
-  MAX_RUN_RESULT_BYTES,
-  parseResults,
-  projectState,
-  readStatePage,
-  readStateValue,
-  receiptOf,
-  sequencer,
-} from '@pawl/actors';
+import { blockProducer, parseResults, parseWrites, receiptOf } from '@pawl/actors';
 import type {
   AppIdentity,
   BlockOpened,
@@ -16,26 +7,18 @@ import type {
   StoredResult,
   TxsExecuted,
 } from '@pawl/actors';
-import { parseWrites } from '@pawl/actors';
-import { withScratchStore, withSnapshot, type Store } from '@pawl/journal';
-import type { BlockConfig, Receipt } from '@pawl/protocol';
-import { startAppRunner, type AppRunner, type AppStorage } from '../app';
-import { ConfigError } from '../config/types';
-import type { Core } from '../core';
-import { readSourceLog } from '../queries/source-logs';
+import { withScratchStore } from '@pawl/journal';
+import type { Receipt } from '@pawl/protocol';
+import type { EventLog } from '@pawl/runtime';
 import { scanEvents } from './history';
 import type { OnProgress } from './problem';
+import { SecondRun, type Result, type SecondRunOptions } from './second-run';
 import { openStoppedNode } from './stopped-node';
 
-/** Far above a usual limit, so that a slow machine is not taken for another result. */
-const LEAST_TIMEOUT_MS = 10_000;
 /** These say how things stood at the time, which no second run can know. */
 const TAKEN_FROM_JOURNAL: readonly Receipt['code'][] = ['timeout', 'not_yet', 'no_such_log'];
 
-export interface ReexecuteOptions {
-  readonly chain: string;
-  readonly app: string;
-  readonly txTimeoutMs: number;
+export interface ReexecuteOptions extends SecondRunOptions {
   readonly onProgress?: OnProgress;
 }
 
@@ -74,189 +57,100 @@ export interface ReexecuteReport {
 export async function reexecute(data: string, options: ReexecuteOptions): Promise<ReexecuteReport> {
   const node = await openStoppedNode(data);
   try {
-    return await withScratchStore((state) => new Reexecution(node.core, state, options).run());
+    return await withScratchStore(async (state) => {
+      const run = new SecondRun(node.core, state, options);
+      try {
+        return await new Comparison(run, await run.identity()).over(node.core.log, options);
+      } finally {
+        run.unload();
+      }
+    });
   } finally {
     await node.close();
   }
 }
 
-class Reexecution {
+class Comparison {
   private readonly differences = new Map<'own' | 'other', Difference>();
   private readonly otherVersions: { start: number; end: number; app: AppIdentity | null }[] = [];
   private readonly counts = { executed: 0, takenFromJournal: 0, ownBlocks: 0 };
-  private runner: AppRunner | null = null;
-  private config: BlockConfig | null = null;
-  private block = { number: 0, timestamp: 0, gasUsed: 0, logCount: 0 };
-  private lastApp = blockProducer.initial.app;
+  /** The app of the block in hand, and the last that any block had. */
+  private ranUnder: AppIdentity | null = null;
+  private lastApp: AppIdentity | null = null;
 
   constructor(
-    private readonly core: Core,
-    private readonly state: Store,
-    private readonly options: ReexecuteOptions,
+    private readonly run: SecondRun,
+    private readonly app: AppIdentity,
   ) {}
 
-  async run(): Promise<ReexecuteReport> {
-    const { log } = this.core;
-    const { chain, onProgress } = this.options;
-    try {
-      const { identity: app } = await this.load();
-      await log.read(async (view) => {
-        for await (const { offset, event } of scanEvents(view, log.catalog, {
-          chain,
-          actor: blockProducer.kind,
-        })) {
-          const fact = event as BlockProducerEvent;
-          if (fact.type === 'BlockOpened') await this.open(fact, app);
-          if (fact.type === 'TxsExecuted' && this.config?.app) await this.execute(fact, this.config.app, app);
-          if (this.differences.has('own')) return;
-          onProgress?.(offset, view.offset, `re-executing ${chain}`);
-        }
-      });
-      const { ownBlocks, ...counts } = this.counts;
-      const ok = !this.differences.has(ownBlocks > 0 ? 'own' : 'other');
-      return {
-        ok,
-        app,
-        ...counts,
-        otherVersions: this.otherVersions,
-        differences: [...this.differences.values()],
-      };
-    } finally {
-      this.runner?.close();
-    }
+  async over(log: EventLog, { chain, onProgress }: ReexecuteOptions): Promise<ReexecuteReport> {
+    await log.read(async (view) => {
+      for await (const { offset, event } of scanEvents(view, log.catalog, {
+        chain,
+        actor: blockProducer.kind,
+      })) {
+        const fact = event as BlockProducerEvent;
+        if (fact.type === 'BlockOpened') await this.open(fact);
+        if (fact.type === 'TxsExecuted' && this.ranUnder) await this.execute(fact, this.ranUnder);
+        if (this.differences.has('own')) return;
+        onProgress?.(offset, view.offset, `re-executing ${chain}`);
+      }
+    });
+    const { app, otherVersions, differences } = this;
+    const { ownBlocks, ...counts } = this.counts;
+    const ok = !differences.has(ownBlocks > 0 ? 'own' : 'other');
+    return { ok, app, ...counts, otherVersions, differences: [...differences.values()] };
   }
 
-  /** A runner has its `params` for good, and caches its own writes. */
-  private async load(): Promise<AppRunner> {
-    const { chain, app, txTimeoutMs } = this.options;
-    const { identity } = this.core.log.durable.of(sequencer, chain);
-    if (!identity)
-      throw new ConfigError(`The data directory has no sequenced chain ${JSON.stringify(chain)}`);
-    const storage: AppStorage = {
-      get: (key) => withSnapshot(this.state, (reader) => readStateValue(reader, chain, key)),
-      list: (range) => withSnapshot(this.state, (reader) => readStatePage(reader, chain, range)),
-      readLog: (ref) => readSourceLog(this.core, ref),
-    };
-    return (this.runner ??= await startAppRunner({
-      file: app,
-      chain,
-      origin: identity.origin,
-      params: this.config?.params ?? {},
-      txTimeoutMs: Math.max(LEAST_TIMEOUT_MS, txTimeoutMs),
-      storage,
-      log: () => undefined,
-    }));
-  }
-
-  private unload(): void {
-    this.runner?.close();
-    this.runner = null;
-  }
-
-  private async open(
-    { number, timestamp, app, newConfig, setupWrites }: BlockOpened,
-    own: AppIdentity,
-  ): Promise<void> {
-    this.block = { number, timestamp, gasUsed: 0, logCount: 0 };
-    if (newConfig) this.unload();
-    this.config = newConfig ?? this.config;
-    const stored = parseWrites(setupWrites);
+  private async open(opened: BlockOpened): Promise<void> {
+    const { number, app } = opened;
+    const { lastApp } = this;
+    [this.ranUnder, this.lastApp] = [app, app ?? lastApp];
+    this.run.open(opened);
     const last = this.otherVersions.at(-1);
-    if (isSame(app, own)) this.counts.ownBlocks++;
+    if (isSame(app, this.app)) this.counts.ownBlocks++;
     else if (last?.end === number && isSame(last.app, app)) last.end++;
     else this.otherVersions.push({ start: number, end: number + 1, app });
 
-    if (isSame(app, own) && !isSame(this.lastApp, own)) {
-      const setup = this.lastApp
-        ? ({ hook: 'migrate', from: this.lastApp.version } as const)
-        : ({ hook: 'genesis' } as const);
-      const now = parseWrites(await (await this.load()).setUp(setup, { number, timestamp }));
+    const stored = parseWrites(opened.setupWrites);
+    if (isSame(app, this.app) && !isSame(lastApp, this.app)) {
+      const now = await this.run.setUp(
+        lastApp ? { hook: 'migrate', from: lastApp.version } : { hook: 'genesis' },
+      );
+      const outcomes = { stored: outcomeOf(null, stored), now: outcomeOf(null, now) };
       if (textOf(now) !== textOf(stored))
-        this.differences.set('own', {
-          block: number,
-          index: null,
-          ranUnder: own,
-          stored: outcomeOf(null, stored),
-          now: outcomeOf(null, now),
-        });
+        this.differences.set('own', { block: number, index: null, ranUnder: this.app, ...outcomes });
     }
-    this.lastApp = app ?? this.lastApp;
-    await this.state.commit(projectState(this.options.chain, stored));
+    await this.run.write(stored);
   }
 
-  private async execute(
-    { start, results }: TxsExecuted,
-    ranUnder: AppIdentity,
-    own: AppIdentity,
-  ): Promise<void> {
-    const side = isSame(ranUnder, own) ? 'own' : 'other';
-    const stored = parseResults(results).map((result) => ({ ...result, receipt: receiptOf(result) }));
-    for (let done = 0; done < stored.length;) {
-      const rest = stored.slice(done);
-      const taken = rest.findIndex(({ receipt }) => TAKEN_FROM_JOURNAL.includes(receipt.code));
-      let count = this.differences.has(side) ? rest.length : 1;
-      if (taken === 0) this.counts.takenFromJournal += Number(!this.differences.has(side));
-      else if (!this.differences.has(side)) {
-        const now = await this.runAgain(start + done, taken < 0 ? rest.length : taken);
-        this.counts.executed += now.length;
-        count = Math.max(1, now.length);
-        const at = rest.slice(0, count).findIndex((result, i) => !isSameResult(result, now[i]));
-        const [was, is] = [rest[at], now[at]];
-        if (was) {
-          const outcomes = {
-            stored: outcomeOf(was.receipt, was.writes),
-            now: outcomeOf(is ? receiptOf(is) : null, is?.writes ?? []),
-          };
-          this.differences.set(side, {
-            block: this.block.number,
-            index: start + done + at,
-            ranUnder,
-            ...outcomes,
-          });
-          this.unload();
-        }
+  private async execute({ block, results }: TxsExecuted, ranUnder: AppIdentity): Promise<void> {
+    const side = isSame(ranUnder, this.app) ? 'own' : 'other';
+    const rest = parseResults(results).map((result): Result => ({ ...result, receipt: receiptOf(result) }));
+    for (let next = rest[0]; next && !this.differences.has(side); next = rest[0]) {
+      const agreed = await this.agreeing(next, rest);
+      if (typeof agreed === 'number') await this.run.advance(rest.splice(0, agreed));
+      else {
+        const stored = outcomeOf(next.receipt, next.writes);
+        this.differences.set(side, { block, index: next.receipt.index, ranUnder, stored, now: agreed });
+        this.run.unload();
       }
-      await this.apply(rest.slice(0, count));
-      done += count;
     }
+    if (rest.length > 0) await this.run.advance(rest);
   }
 
-  /** The results of a prefix of these transactions. */
-  private async runAgain(start: number, count: number): Promise<StoredResult[]> {
-    const pieces: Uint8Array[] = [];
-    for await (const { frames } of this.core.runs.of(this.options.chain).runs(start, start + count))
-      pieces.push(frames.bytes);
-    const { number, timestamp, gasUsed, logCount } = this.block;
-    const maxGas = this.config?.maxGas ?? 0;
-    const { results, stop } = await (
-      await this.load()
-    ).execute({
-      block: { number, timestamp },
-      start,
-      frames: Buffer.concat(pieces),
-      firstLogIndex: logCount,
-      gasLeft: maxGas - gasUsed,
-      maxGas,
-      maxResultBytes: MAX_RUN_RESULT_BYTES,
-      setupWrites: null,
-    });
-    if (stop.kind === 'stalled' && results.length === 0)
-      throw new Error(`Transaction ${start} cannot run: ${stop.detail}`);
-    return parseResults(results);
-  }
-
-  /** Moves on by what the journal says, whatever the app said now. */
-  private async apply(results: readonly (StoredResult & { readonly receipt: Receipt })[]): Promise<void> {
-    for (const { receipt } of results) {
-      this.block.gasUsed += receipt.gasUsed;
-      this.block.logCount += receipt.logs.length;
-    }
-    await this.state.commit(
-      projectState(
-        this.options.chain,
-        results.flatMap(({ writes }) => writes),
-      ),
-    );
+  /** How many results, from the first on, stand. If not even that one does, what it is now. */
+  private async agreeing(first: Result, results: readonly Result[]): Promise<number | Outcome> {
+    const { index, consumed } = first.receipt;
+    const taken = results.findIndex(({ receipt }) => TAKEN_FROM_JOURNAL.includes(receipt.code));
+    if (taken === 0) return (this.counts.takenFromJournal++, 1);
+    const now = await this.run.execute(index, taken < 0 ? results.length : taken);
+    const differing = results.findIndex((result, i) => !isSameResult(result, now[i]));
+    let agreed = differing < 0 ? results.length : differing;
+    // The app may have caught a `not_yet`, for a log that has arrived since.
+    if (agreed === 0 && isSameResult(first, (await this.run.execute(index, 1, consumed))[0])) agreed = 1;
+    this.counts.executed += Math.max(1, agreed);
+    return agreed || outcomeOf(now[0] ? receiptOf(now[0]) : null, now[0]?.writes ?? []);
   }
 }
 

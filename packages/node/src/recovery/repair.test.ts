@@ -1,6 +1,17 @@
 import { readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { addBlocks, bodiesOf, contentsOf, copyOf, DAMAGE, EAGER, filesOf, servedBy, startTally, writeHistory } from '../../../../test/support/history';
+import {
+  addBlocks,
+  bodiesOf,
+  contentsOf,
+  copyOf,
+  DAMAGE,
+  EAGER,
+  filesOf,
+  servedBy,
+  startTally,
+  writeHistory,
+} from '../../../../test/support/history';
 import { checkDirectory, readEvents, repairDirectory } from './index';
 
 const logOf = (data) => join(data, filesOf(data, /^journal.*\.log$/).at(-1));
@@ -8,7 +19,10 @@ const logOf = (data) => join(data, filesOf(data, /^journal.*\.log$/).at(-1));
 /** Flips a bit in the body of a transaction, in the file that holds it. */
 function flipBody(data, pattern, index) {
   const [body] = bodiesOf(index, 1);
-  const file = join(data, filesOf(data, pattern).find((name) => readFileSync(join(data, name)).includes(body)));
+  const file = join(
+    data,
+    filesOf(data, pattern).find((name) => readFileSync(join(data, name)).includes(body)),
+  );
   DAMAGE.flipped(file, (readFileSync(file).indexOf(body) + 30) / statSync(file).size);
 }
 
@@ -23,7 +37,10 @@ test('a flipped log says exactly what is lost, changes nothing unless told to, a
   const { data, served, offset } = await writeHistory();
   flipBody(data, /\.log$/, 75);
   const before = contentsOf(data);
-  const lostTail = { last: offset, chains: [{ chain: 'main', start: 70, end: 90, exact: true, nextBatch: 8, nextBlock: 8 }] };
+  const lostTail = {
+    last: offset,
+    chains: [{ chain: 'main', start: 70, end: 90, exact: true, nextBatch: 8, nextBlock: 8 }],
+  };
   const refused = await repairDirectory(data);
   expect(refused).toMatchObject({ outcome: 'refused', lostTail });
   expect((await checkDirectory(data)).problems).toMatchObject([{ offset: refused.lostTail.first }]);
@@ -33,7 +50,9 @@ test('a flipped log says exactly what is lost, changes nothing unless told to, a
   const originals = before.filter(([name]) => /^journal|^high-water/.test(name));
   expect(contentsOf(kept)).toEqual(expect.arrayContaining(originals));
   const lost = readFileSync(join(kept, 'lost-transactions.jsonl'), 'utf8').trim().split('\n');
-  expect(lost.map((line) => JSON.parse(line))).toEqual(served.txs.slice(80).map(({ index, id, body }) => ({ chain: 'main', index, id, body })));
+  expect(lost.map((line) => JSON.parse(line))).toEqual(
+    served.txs.slice(80).map(({ index, id, body }) => ({ chain: 'main', index, id, body })),
+  );
   expect(readFileSync(join(data, 'READ-ONLY'), 'utf8')).toMatch(/loss/);
 
   const { chain } = await startTally(EAGER, { data });
@@ -44,7 +63,11 @@ test('a flipped log says exactly what is lost, changes nothing unless told to, a
 test('a log cut anywhere is repaired between two decisions, and needs no segment', async () => {
   const history = await writeHistory();
   const continuing = new Set();
-  await readEvents(history.data, {}, async ({ offset, continues }) => void (continues && continuing.add(offset)));
+  await readEvents(
+    history.data,
+    {},
+    async ({ offset, continues }) => void (continues && continuing.add(offset)),
+  );
   const offsets = [];
   for (const fraction of [0, 0.15, 0.3, 0.6, 0.9]) {
     const data = copyOf(history.data);
@@ -80,7 +103,11 @@ test('without its MANIFEST and a segment, it says which file would save the rest
   await node.close();
   for (const each of [name, ...filesOf(data, /MANIFEST/)]) rmSync(join(data, each));
   const { outcome, lostTail } = await repairDirectory(data);
-  expect([outcome, lostTail.first, lostTail.segments]).toEqual(['refused', 1, [name.replace('archive/', '')]]);
+  expect([outcome, lostTail.first, lostTail.segments]).toEqual([
+    'refused',
+    1,
+    [name.replace('archive/', '')],
+  ]);
 });
 
 test('a segment that is given up costs its bodies and nothing else', async () => {
@@ -88,13 +115,21 @@ test('a segment that is given up costs its bodies and nothing else', async () =>
   const [name] = filesOf(data, /\.seg$/);
   DAMAGE.flipped(join(data, name));
   const refused = await repairDirectory(data);
-  expect(refused).toMatchObject({ outcome: 'refused', offset, lostTail: null, lostBodies: [{ chain: 'main', start: 0 }] });
+  expect(refused).toMatchObject({
+    outcome: 'refused',
+    offset,
+    lostTail: null,
+    lostBodies: [{ chain: 'main', start: 0 }],
+  });
   await repairDirectory(data, { acceptLoss: true });
   expect([filesOf(data, /READ-ONLY/), (await checkDirectory(data)).ok]).toEqual([[], true]);
 
   const [{ end }] = refused.lostBodies;
   const { chain } = await startTally({}, { data });
-  await expect(chain.txs({ from: end - 1 })).rejects.toMatchObject({ code: 'pruned', detail: expect.stringContaining(name) });
+  await expect(chain.txs({ from: end - 1 })).rejects.toMatchObject({
+    code: 'pruned',
+    detail: expect.stringContaining(name),
+  });
   expect((await chain.txs({ from: end })).txs).toEqual(served.txs.slice(end));
   expect(await chain.submit(bodiesOf(0, 1)[0])).toMatchObject({ index: 0, duplicate: true });
 });
@@ -102,5 +137,8 @@ test('a segment that is given up costs its bodies and nothing else', async () =>
 test('with the high-water file gone as well, a damaged store may have lost more than can be seen', async () => {
   const { data } = await writeHistory();
   for (const name of ['high-water', 'journal/CURRENT']) rmSync(join(data, name));
-  expect(await repairDirectory(data)).toMatchObject({ outcome: 'refused', lostTail: { last: null, chains: [{ start: 90, exact: false }] } });
+  expect(await repairDirectory(data)).toMatchObject({
+    outcome: 'refused',
+    lostTail: { last: null, chains: [{ start: 90, exact: false }] },
+  });
 });
