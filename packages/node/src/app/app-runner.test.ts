@@ -184,6 +184,19 @@ describe('a transaction that breaks its thread', () => {
   });
 });
 
+test('a cache that was filled ahead of the first run spares it every read', async () => {
+  const storage = new MemoryStorage(async () => 'not_yet');
+  storage.apply([['k', '1']]);
+  const [get, list] = [jest.spyOn(storage, 'get'), jest.spyOn(storage, 'list')];
+  const { runner, execute } = await start({ 'app.js': EVAL_APP }, { storage });
+  runner.warm(0);
+  await eventually(() => expect(list).toHaveBeenCalled());
+  expect(await execute(`return [await ctx.get('k'), await ctx.get('absent')]`)).toMatchObject([
+    { output: [1, null] },
+  ]);
+  expect(get).not.toHaveBeenCalled();
+});
+
 test('neither waiting for storage nor earlier transactions count toward the timeout', async () => {
   const storage = new MemoryStorage(() => sleep(1200, { topic: 'slow', data: null }));
   const { execute } = await start({ 'app.js': EVAL_APP }, { txTimeoutMs: 400, storage });

@@ -24,6 +24,8 @@ const MAX_LOGGED_CHARS = 8192;
 export interface AppRunner extends AppPort {
   /** For each body, why the app refuses it, or null. Absent if the app has no `check`. */
   readonly check: ((bodies: readonly Uint8Array[]) => Promise<(string | null)[]>) | undefined;
+  /** A hint, once block 0 is sealed: the first run will begin at `start`, so the cache can fill meanwhile. */
+  warm?(start: number): void;
   close(): void;
 }
 
@@ -62,6 +64,9 @@ export async function startAppRunner(options: AppRunnerOptions): Promise<AppRunn
       setUp: (setup, block) => setUp(executing, bundle, setup, block),
       execute: (run) => execute(executing, run, txTimeoutMs),
       check: hasCheck ? (bodies) => check(checking, bodies, txTimeoutMs) : undefined,
+      // If the worker cannot even do this, the first run will say why.
+      warm: (start) =>
+        void executing.perform({ kind: 'warm', start }, txTimeoutMs, () => null).catch(() => null),
       close,
     };
   } catch (error) {

@@ -66,9 +66,14 @@ export class Engine {
     throw verdict.kind === 'reverted' && verdict.code !== 'app' ? new Error(verdict.reason) : call.thrown;
   }
 
+  /** Begins to fill the cache ahead of a first run from `start`. Storage must hold block 0. */
+  warm(start: number): void {
+    if (!this.cached) this.cacheFor(start);
+  }
+
   /** `isOverdue` ends the run after any transaction. */
   async execute(run: AppRun, sink: ResultSink, isOverdue?: () => boolean): Promise<RunStop> {
-    const cached = this.cacheFor(run);
+    const cached = this.cacheFor(run.start);
     const state = new RunState(cached.cache, this.storage);
     if (run.setupWrites) state.apply(parseWrites(run.setupWrites));
     const onSavepoint = sink.savepoint.bind(sink);
@@ -117,10 +122,10 @@ export class Engine {
   }
 
   /** A run that starts elsewhere means that cached writes were never journaled, or that others were. */
-  private cacheFor(run: AppRun): { readonly cache: StateCache; index: number } {
-    if (this.cached?.index === run.start) return this.cached;
+  private cacheFor(start: number): { readonly cache: StateCache; index: number } {
+    if (this.cached?.index === start) return this.cached;
     this.dropCache();
-    this.cached = { cache: new StateCache(this.cacheBytes), index: run.start };
+    this.cached = { cache: new StateCache(this.cacheBytes), index: start };
     void this.cached.cache.warm(this.storage, () => this.betweenTransactions());
     return this.cached;
   }

@@ -14,12 +14,14 @@ export interface WorkerData {
 export type Job =
   | { readonly kind: 'load' }
   | { readonly kind: 'setUp'; readonly setup: Setup; readonly block: BlockContext }
+  | { readonly kind: 'warm'; readonly start: number }
   | { readonly kind: 'execute'; readonly run: AppRun }
   | { readonly kind: 'check'; readonly frames: Uint8Array };
 
 export interface JobAnswers {
   readonly load: { readonly identity: AppIdentity; readonly hasCheck: boolean };
   readonly setUp: string;
+  readonly warm: null;
   /** The results are on the scoreboard. */
   readonly execute: RunStop;
   /** On the scoreboard, a line of JSON for each body: null, or why it is refused. */

@@ -56,6 +56,10 @@ async function load(): Promise<JobAnswers['load']> {
 async function perform(job: Job): Promise<JobAnswers[Job['kind']]> {
   if (job.kind === 'load' || !loaded) return load();
   if (job.kind === 'setUp') return loaded.engine.setUp(job.setup, job.block);
+  if (job.kind === 'warm') {
+    loaded.engine.warm(job.start);
+    return null;
+  }
   if (job.kind === 'execute') {
     const due = performance.now() + RUN_MS;
     return loaded.engine.execute(job.run, board, () => performance.now() > due);

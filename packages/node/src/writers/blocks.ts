@@ -1,5 +1,6 @@
-import { blockProducer, blockProducerMachine, executedTo, readContents, type AppPort } from '@pawl/actors';
+import { blockProducer, blockProducerMachine, executedTo, readContents } from '@pawl/actors';
 import { configHash } from '@pawl/protocol';
+import type { AppRunner } from '../app';
 import type { ChainConfig } from '../config/types';
 import { blockEnds, lastSealed } from '../queries/blocks';
 import { readOwnWrites } from './apps';
@@ -22,7 +23,7 @@ export function startBlocks(
   stream: string,
   chain: ChainConfig,
   origin: string,
-  app: AppPort | null,
+  app: AppRunner | null,
 ): Blocks {
   const { system, log, clock, signer, runs, logger, watcher } = context;
   const { maxTxs, maxBytes, maxGas, timeMs } = chain.block;
@@ -46,7 +47,10 @@ export function startBlocks(
     onGenesisFailure = reject;
     void watcher.until(stream, (states) => lastSealed(states, stream) >= mustSeal).then(() => resolve());
   });
-  recovered.catch(() => undefined); // The start may fail for another reason before it awaits this.
+  recovered.then(
+    () => app?.warm?.(executedTo(state)),
+    () => undefined, // Whoever awaits it hears of that.
+  );
 
   const actor = system.spawn({
     model: blockProducer,
