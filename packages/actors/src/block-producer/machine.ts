@@ -76,6 +76,7 @@ const machine = setup({
       stop === 'block_full' || (state.pending !== null && isFull(state.pending, ports.config)),
     flushing: ({ context: { state, flushTo } }) => flushTo > (state.latest?.end ?? 0),
     flushExecuted: ({ context: { state, flushTo } }) => flushTo <= executedTo(state),
+    closing: or(['full', 'due', 'draining', and(['flushing', 'flushExecuted'])]),
     blockWaiting: ({ context }) => waiting(context) >= context.ports.config.maxTxs,
   },
   actions: {
@@ -91,8 +92,6 @@ const machine = setup({
       Math.min(Math.max(0, openedAt + ports.timeMs - ports.now()), ports.timeMs),
   },
 });
-
-const closing = or(['full', 'due', 'draining', and(['flushing', 'flushExecuted'])]);
 
 /** Runs the app over the order, a run at a time, and seals the results into signed blocks. */
 export const blockProducerMachine = machine.createMachine({
@@ -165,7 +164,7 @@ export const blockProducerMachine = machine.createMachine({
         },
         waiting: {
           always: [
-            { guard: closing, target: '#block-producer.sealing' },
+            { guard: 'closing', target: '#block-producer.sealing' },
             { guard: 'anyWaiting', target: 'executing' },
           ],
         },
@@ -177,11 +176,11 @@ export const blockProducerMachine = machine.createMachine({
           },
         },
         pausing: {
-          always: { guard: or([closing, 'flushing', 'blockWaiting']), target: 'waiting' },
+          always: { guard: or(['closing', 'flushing', 'blockWaiting']), target: 'waiting' },
           after: { [GROUPING_PAUSE_MS]: 'waiting' },
         },
         stalled: {
-          always: { guard: closing, target: 'waiting' },
+          always: { guard: 'closing', target: 'waiting' },
           after: { [STALL_RETRY_MS]: 'waiting' },
         },
       },
