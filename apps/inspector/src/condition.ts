@@ -3,21 +3,26 @@ import { duration } from './format';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'quiet';
 
+const VERDICTS = {
+  failed: 'has failed',
+  restarting: 'crashed, and is restarting',
+  stuck: 'is stuck',
+  trouble: 'has trouble',
+} as const;
+
 export interface Condition {
   readonly tone: Tone;
   /** Null while all is well. */
-  readonly trouble: { readonly word: string; readonly detail: string } | null;
+  readonly trouble: { readonly word: string; readonly verdict: string; readonly detail: string } | null;
 }
 
-export function conditionOf({ health, error, stuckMs, state, restarts }: ActorOverview): Condition {
+export function conditionOf({ health, error, stuckMs, state }: ActorOverview): Condition {
   if (health === 'stopped') return { tone: 'quiet', trouble: null };
-  if (health !== 'running')
-    return { tone: health === 'failed' ? 'bad' : 'warn', trouble: { word: health, detail: error ?? '' } };
-  if (stuckMs !== null)
-    return {
-      tone: 'warn',
-      trouble: { word: 'stuck', detail: `It has been in ${state} for ${duration(stuckMs)}` },
-    };
-  if (error === null) return { tone: 'good', trouble: null };
-  return { tone: 'warn', trouble: { word: restarts > 0 ? 'troubled' : 'held', detail: error } };
+  if (health !== 'running') return troubled(health, error ?? '');
+  if (stuckMs !== null) return troubled('stuck', error ?? `It has been in ${state} for ${duration(stuckMs)}`);
+  return error === null ? { tone: 'good', trouble: null } : troubled('trouble', error);
+}
+
+function troubled(word: keyof typeof VERDICTS, detail: string): Condition {
+  return { tone: word === 'failed' ? 'bad' : 'warn', trouble: { word, verdict: VERDICTS[word], detail } };
 }

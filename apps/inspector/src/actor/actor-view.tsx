@@ -87,7 +87,7 @@ function Actor({ actor, stopped }: { readonly actor: ActorOverview; readonly sto
         </a>
       </div>
       {trouble && (
-        <Notice tone={tone} title={`${actor.actor} is ${trouble.word}`}>
+        <Notice tone={tone} title={`${actor.actor} ${trouble.verdict}`}>
           {printable(trouble.detail)}
         </Notice>
       )}

@@ -1,16 +1,12 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { ChartState } from '@pawl/protocol';
+import { route, type Point, type Rectangle } from '../parts/routing';
 import type { Size } from '../parts/use-size';
 
 /** The chart's text is monospace, so it can be measured without a browser. */
 export const TEXT = { nameWidth: 7.9, width: 6.7, line: 15 };
 export const BOX = { padding: 12, title: 30 };
 const START = ' start';
-
-export interface Point {
-  readonly x: number;
-  readonly y: number;
-}
 
 export interface Line {
   /** The transition that it stands for, if any. */
@@ -36,6 +32,8 @@ export interface Diagram extends Size {
   readonly boxes: readonly Box[];
   readonly arrows: readonly Arrow[];
   readonly start: Point | null;
+  /** Whether it runs from top to bottom. */
+  readonly upright: boolean;
 }
 
 type Direction = 'LR' | 'TB';
@@ -67,9 +65,9 @@ export function notesOf(state: ChartState): Line[] {
 function layOut(parent: ChartState, rankdir: Direction, inner: Direction): Diagram {
   const graph = new Graph().setGraph({
     rankdir,
-    nodesep: 18,
+    nodesep: 14,
     edgesep: 12,
-    ranksep: 36,
+    ranksep: 56,
     marginx: 2,
     marginy: 4,
   });
@@ -84,20 +82,31 @@ function layOut(parent: ChartState, rankdir: Direction, inner: Direction): Diagr
     graph.setEdge(from, to, { width: widthOf(lines) + 4, height: lines.length * TEXT.line, labelpos: 'c' });
   layout(graph);
 
-  const centreOf = (id: string): Point => graph.node(id) as Point;
+  const upright = rankdir === 'TB';
+  const turn = ({ x, y, width, height }: Rectangle): Rectangle =>
+    upright ? { x: y, y: x, width: height, height: width } : { x, y, width, height };
+  const turnPoint = (point: Point): Point => turn({ ...point, width: 0, height: 0 });
+  const centreOf = (id: string): Rectangle => graph.node(id) as Rectangle;
+  const nodes = new Map(graph.nodes().map((id) => [id, turn(centreOf(id))]));
+  const placed = edges.map(({ from, to }) => graph.edge(from, to) as Rectangle & { points: Point[] });
+  const courses = edges.map(({ from, to }, i) => ({
+    from: nodes.get(from) as Rectangle,
+    to: nodes.get(to) as Rectangle,
+    via: placed[i]?.points.slice(1, -1).map(turnPoint) ?? [],
+  }));
+  const paths = route(courses, [...nodes.values(), ...placed.map(turn)]);
+
   const { width, height } = graph.graph() as Size;
   return {
     width,
     height,
+    upright,
     start: parent.initial ? centreOf(START) : null,
     boxes: boxes.map((box) => {
       const { x, y } = centreOf(box.state.id);
       return { ...box, x: x - box.width / 2, y: y - box.height / 2 };
     }),
-    arrows: edges.map(({ from, to, lines }) => {
-      const { points, x = 0, y = 0 } = graph.edge(from, to) as Partial<Point> & { points: Point[] };
-      return { points, lines, label: { x, y } };
-    }),
+    arrows: edges.map(({ lines }, i) => ({ lines, points: paths[i]?.map(turnPoint) ?? [], label: placed[i] as Point })),
   };
 }
 

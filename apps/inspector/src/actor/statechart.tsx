@@ -1,8 +1,9 @@
 import type { ActorDetail } from '@pawl/protocol';
 import { useMemo, type ReactNode } from 'react';
+import { curveThrough, type Point } from '../parts/routing';
 import { useSize } from '../parts/use-size';
 import { BOX, layOutChart, notesOf, TEXT, widthOf } from './chart-layout';
-import type { Arrow, Box, Diagram, Line, Point } from './chart-layout';
+import type { Arrow, Box, Diagram, Line } from './chart-layout';
 
 type Activity = Pick<ActorDetail, 'active' | 'taken'>;
 
@@ -47,13 +48,13 @@ function litClass({ id }: Line, { taken }: Activity): string | undefined {
 }
 
 function Level({
-  diagram: { boxes, arrows, start },
+  diagram: { boxes, arrows, start, upright },
   ...activity
 }: { readonly diagram: Diagram } & Activity): ReactNode {
   return (
     <>
       {arrows.map((arrow, i) => (
-        <ArrowPath key={i} arrow={arrow} {...activity} />
+        <ArrowPath key={i} arrow={arrow} upright={upright} {...activity} />
       ))}
       {arrows.map((arrow, i) => (
         <ArrowLabel key={i} arrow={arrow} {...activity} />
@@ -99,15 +100,12 @@ function StateBox({ box, ...activity }: { readonly box: Box } & Activity): React
   );
 }
 
-function ArrowPath({
-  arrow: { points, lines },
-  ...activity
-}: { readonly arrow: Arrow } & Activity): ReactNode {
+function ArrowPath({ arrow: { points, lines }, upright, ...activity }: { readonly arrow: Arrow; readonly upright: boolean } & Activity): ReactNode {
   const [before, tip] = points.slice(-2) as [Point, Point];
   const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
   return (
     <g className={lines.some((line) => litClass(line, activity)) ? 'arrow taken' : 'arrow'}>
-      <path d={roundedPath(points)} />
+      <path d={curveThrough(points, upright)} />
       <polygon points="0,0 -7,-3.2 -7,3.2" transform={`translate(${tip.x} ${tip.y}) rotate(${degrees})`} />
     </g>
   );
@@ -129,21 +127,4 @@ function ArrowLabel({
       ))}
     </g>
   );
-}
-
-const CORNER = 28;
-
-/** A line through the points, with its corners rounded. */
-function roundedPath(points: readonly Point[]): string {
-  const towards = (from: Point, to: Point): string => {
-    const share = Math.min(0.5, CORNER / Math.hypot(to.x - from.x, to.y - from.y));
-    return `${from.x + (to.x - from.x) * share} ${from.y + (to.y - from.y) * share}`;
-  };
-  return points
-    .map((point, i) => {
-      const [last, next] = [points[i - 1], points[i + 1]];
-      if (!last || !next) return `${last ? 'L' : 'M'}${point.x} ${point.y}`;
-      return `L${towards(point, last)}Q${point.x} ${point.y} ${towards(point, next)}`;
-    })
-    .join('');
 }

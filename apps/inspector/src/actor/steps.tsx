@@ -1,7 +1,7 @@
 import type { Step } from '@pawl/protocol';
 import { useState, type ReactNode } from 'react';
 import { clock, count } from '../format';
-import { Empty, Panel } from '../parts/panel';
+import { Badge, Empty, Panel } from '../parts/panel';
 import { links } from '../route';
 
 export function Steps({
@@ -33,7 +33,7 @@ export function Steps({
             </tr>
           </thead>
           <tbody>
-            {(held ?? steps).map(({ serial, time, message, repeats, entered, events }) => (
+            {(held ?? steps).map(({ serial, time, message, repeats, entered, events, crashed }) => (
               <tr key={serial}>
                 <td className="faded">{clock(time)}</td>
                 <td className="mono">
@@ -43,6 +43,7 @@ export function Steps({
                   {entered.join(' › ')}
                 </td>
                 <td>
+{crashed && <Badge tone="bad">crashed</Badge>}
                   {events.map(({ offset, type }) => (
                     <a key={offset} className="chip" href={links.journal({ at: offset })}>
                       {type} <span>{offset}</span>

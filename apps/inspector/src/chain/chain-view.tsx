@@ -1,6 +1,7 @@
 import type { Overview } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { count } from '../format';
+import { LatestEvents } from '../journal/latest-events';
 import { useKeys } from '../keys';
 import { useAnswer } from '../node/use-loaded';
 import { BlockedNotice } from '../parts/blocked';
@@ -121,6 +122,7 @@ function Summary({ chain, route, overview }: ViewProps & { readonly chain: Chain
               <CommitLatency samples={detail.samples} slots={slotsFor(detail.samples.length)} />
             </div>
           )}
+          {kind === 'followed' && <LatestEvents overview={overview} chain={name} />}
           {kind === 'sequenced' && (
             <div className="pair">
               <Listing

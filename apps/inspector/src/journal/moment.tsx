@@ -1,4 +1,4 @@
-import { fromBase64, printable, type Excerpt, type Json, type Moment } from '@pawl/protocol';
+import { fromBase64, printable, type Excerpt, type Moment } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { bytes, count, dateAndClock } from '../format';
 import { Bytes, inline } from '../parts/bytes';
@@ -10,7 +10,6 @@ import { changesBetween } from './changes';
 export function MomentPanels({ moment }: { readonly moment: Moment }): ReactNode {
   const { row, fields, excerpts, address, before, states } = moment;
   const changes = changesBetween(before, states[address]);
-  const byAddress = Object.entries(states).sort(([a], [b]) => a.localeCompare(b));
   return (
     <>
       <section className="panel event" aria-label="Event">
@@ -56,7 +55,7 @@ export function MomentPanels({ moment }: { readonly moment: Moment }): ReactNode
         </div>
       </section>
       <Panel title="Every actor's state" aside={`just after offset ${count(row.offset)}`}>
-        <JsonTree value={Object.fromEntries<Json>(byAddress)} depth={0} />
+        <JsonTree value={states} depth={0} />
       </Panel>
     </>
   );

@@ -1,6 +1,6 @@
 import { printable, type Json } from '@pawl/protocol';
 import { useState, type ReactNode } from 'react';
-import { count, counted } from '../format';
+import { clock, count, counted } from '../format';
 
 const ENTRIES_AT_A_TIME = 100;
 const MAX_CHARACTERS = 2000;
@@ -58,6 +58,7 @@ function Entry({
       <div className="entry">
         {key}
         <Leaf value={value} />
+        {isTime(name, value) && <span className="faded">{clock(value)}</span>}
       </div>
     );
   }
@@ -72,12 +73,22 @@ function Entry({
   );
 }
 
+/** Unix milliseconds, between the years 2001 and 2286. */
+function isTime(name: string, value: Json): value is number {
+  return /time|deadline/i.test(name) && typeof value === 'number' && value >= 1e12 && value < 1e13;
+}
+
 function preview(value: Json & object): string {
   if (Array.isArray(value)) return counted(value.length, 'item');
   const entries = Object.entries<Json>(value).slice(0, 8);
-  const brief = (item: Json): string => {
-    const text = isBranch(item) ? '…' : JSON.stringify(item);
-    return text.length > 16 ? `${text.slice(0, 9)}…"` : text;
-  };
-  return printable(entries.map(([name, item]) => `${name.slice(0, 40)}: ${brief(item)}`).join(', '));
+  return printable(entries.map(([name, item]) => `${name.slice(0, 40)} ${brief(item)}`).join(' · '));
+}
+
+/** A block or batch goes by its number. */
+function brief(value: Json): string {
+  if (typeof value === 'string') return value.length > 16 ? `${value.slice(0, 8)}…` : value;
+  if (!isBranch(value)) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.length}]`;
+  const { number } = value as Record<string, Json>;
+  return typeof number === 'number' ? `#${number}` : '{…}';
 }

@@ -1,11 +1,11 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { Flow } from '@pawl/protocol';
-import type { Point } from '../actor/chart-layout';
+import type { Point } from '../parts/routing';
 import type { Size } from '../parts/use-size';
 
 export const CARD = { width: 152, height: 64 };
 export const CLIENTS = { id: ' clients', width: 58, height: 26 };
-const GAP = { least: 84, most: 150, rows: 14, margin: 14 };
+const GAP = { least: 84, most: 150, last: 104, rows: 14, margin: 14 };
 /** A wire changes level just after its start, which leaves the rest of the gap to its label. */
 const BEND = 30;
 /** How far from a card's middle a second wire comes in, and how far past a card a wire runs. */
@@ -33,16 +33,17 @@ export function layOutLane(addresses: readonly string[], flows: readonly Ends[],
   const inner = flows.filter(({ from, to }) => !isShared(from) && !isShared(to));
   const columns = columnsOf(addresses, inner);
 
-  const filled = columns.reduce((sum, [id]) => sum + sizeOf(id).width, GAP.margin);
-  const gap = Math.min(Math.max((room - filled) / columns.length, GAP.least), GAP.most);
-  const width = Math.max(room, filled + gap * columns.length);
+  const filled = columns.reduce((sum, [id]) => sum + sizeOf(id).width, GAP.margin + GAP.last);
+  const gaps = columns.length - 1;
+  const gap = Math.min(Math.max((room - filled) / (gaps || 1), GAP.least), GAP.most);
+  const width = Math.max(room, filled + gap * gaps);
   const pitch = CARD.height + GAP.rows;
   const reach = (Math.max(...columns.map(({ length }) => length)) * pitch - GAP.rows) / 2;
-  const margin = GAP.margin + (columns.length > 1 ? CLEARANCE : 0);
+  const margin = GAP.margin + (columns.length > 1 ? 2 * CLEARANCE : 0);
   const middle = margin + reach;
 
   const places = new Map<string, Point>();
-  let left = width - filled - gap * columns.length + GAP.margin;
+  let left = width - filled - gap * gaps + GAP.margin;
   for (const column of columns) {
     const half = sizeOf(column[0]).width / 2;
     column.forEach((id, row) =>
@@ -59,15 +60,16 @@ export function layOutLane(addresses: readonly string[], flows: readonly Ends[],
 
   function wire(start: Point, end: Point): Wiring {
     const bend = start.y === end.y ? [] : [{ x: start.x + BEND, y: end.y }];
-    const straightFrom = Math.max(start.x + (end.x === width ? 0 : BEND / 2), end.x - gap);
-    return { points: [start, ...bend, end], label: { x: (straightFrom + end.x) / 2, y: end.y } };
+    const labelFrom = end.x === width ? width - GAP.last : start.x + (bend.length * BEND) / 2;
+    const label = { x: (labelFrom + end.x) / 2, y: end.y + (end.y > start.y ? 14 : -6) };
+    return { points: [start, ...bend, end], label };
   }
 
   /** Straight from the last column, and from any other around the cards that follow. */
   function outwards(address: string): Wiring {
     const start = side(address, 1);
     const around = middle + (start.y > middle ? 1 : -1) * (reach + CLEARANCE);
-    return wire(start, { x: width, y: width - start.x < gap + 1 ? start.y : around });
+    return wire(start, { x: width, y: width - start.x < GAP.last + 1 ? start.y : around });
   }
 
   const wires = flows.map(({ from, to }) => {

@@ -1,8 +1,8 @@
 import type { ActorOverview, ChainInfo, Flow } from '@pawl/protocol';
 import { useMemo, type CSSProperties, type ReactNode } from 'react';
-import type { Point } from '../actor/chart-layout';
 import { compact, counted } from '../format';
 import { Badge } from '../parts/panel';
+import { curveThrough, type Point } from '../parts/routing';
 import { useSize } from '../parts/use-size';
 import { links } from '../route';
 import { ActorCard } from './actor-card';
@@ -68,19 +68,9 @@ function Wire({ flow: { from, to, label: name, perSecond }, points, label, stopp
       <path d={path} />
       {perSecond > 0 && <path className={perSecond < 20 ? 'traffic' : 'traffic heavy'} d={path} />}
       <polygon points={`${tip.x},${tip.y} ${tip.x + back},${tip.y - 3} ${tip.x + back},${tip.y + 3}`} />
-      <text x={label.x} y={label.y - 5}>
+      <text x={label.x} y={label.y}>
         {name} {!stopped && <tspan>{compact(perSecond)}/s</tspan>}
       </text>
     </g>
   );
-}
-
-/** It is level at every point. */
-function curveThrough(points: readonly Point[]): string {
-  return points
-    .map(({ x, y }, i) => {
-      const last = points[i - 1];
-      return last ? `C${(last.x + x) / 2} ${last.y} ${(last.x + x) / 2} ${y} ${x} ${y}` : `M${x} ${y}`;
-    })
-    .join('');
 }

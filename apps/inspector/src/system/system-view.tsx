@@ -3,16 +3,14 @@ import { Fragment, type ReactNode } from 'react';
 import { LEVELS, numbersAt } from '../chain/levels';
 import { conditionOf } from '../condition';
 import { count } from '../format';
-import { EventTable } from '../journal/event-table';
-import { useAnswer } from '../node/use-loaded';
+import { LatestEvents } from '../journal/latest-events';
 import { CommitLatency, EventRate, Throughput } from '../parts/meters';
-import { Failure, Notice, Panel, submitCommand } from '../parts/panel';
+import { Notice, submitCommand } from '../parts/panel';
 import { links } from '../route';
 import { ActorCard } from './actor-card';
 import { Lane } from './lane';
 
 const SLOTS = 60;
-const EVENTS_EVERY_MS = 1000;
 
 export function SystemView({ overview }: { readonly overview: Overview }): ReactNode {
   const { chains, actors, flows, samples, stopped, watermarks } = overview;
@@ -43,7 +41,7 @@ export function SystemView({ overview }: { readonly overview: Overview }): React
         const { tone, trouble } = conditionOf(actor);
         return (
           trouble && (
-            <Notice key={actor.address} tone={tone} title={`${actor.address} is ${trouble.word}`}>
+            <Notice key={actor.address} tone={tone} title={`${actor.address} ${trouble.verdict}`}>
               {printable(trouble.detail)}
             </Notice>
           )
@@ -75,20 +73,6 @@ export function SystemView({ overview }: { readonly overview: Overview }): React
       )}
       <LatestEvents overview={overview} />
     </div>
-  );
-}
-
-function LatestEvents({ overview: { stopped, eventTypes } }: { readonly overview: Overview }): ReactNode {
-  const { value: page, error } = useAnswer('events', {}, stopped ? null : EVENTS_EVERY_MS);
-  return (
-    <Panel title="Latest events" className="latest" aside={<a href={links.journal()}>Open the journal</a>}>
-      <Failure error={error} />
-      <EventTable
-        events={page?.events ?? []}
-        kinds={Object.keys(eventTypes)}
-        linkTo={(at) => links.journal({ at })}
-      />
-    </Panel>
   );
 }
 

@@ -73,7 +73,7 @@ export class Inspection {
       active: trace && actor.state !== actor.health ? trace.active.map(({ id }) => id) : [],
       taken: Object.fromEntries(taken),
       offset: durable.offset,
-      state: (durable.byAddress.get(address) ?? this.initialState(actor.actor)) as Json,
+      state: (durable.byAddress.get(address) ?? initialState(actor.actor)) as Json,
       steps: trace?.recentSteps() ?? [],
     };
   }
@@ -84,9 +84,14 @@ export class Inspection {
     return log.read((view) => readEventPage(view, log.catalog, query));
   }
 
-  moment(offset: number): Promise<Moment> {
-    const { log } = this.node.core;
-    return log.read((view) => readMoment(view, this.waypoints, offset));
+  async moment(offset: number): Promise<Moment> {
+    const moment = await this.node.core.log.read((view) => readMoment(view, this.waypoints, offset));
+    // An actor that has recorded nothing yet is in its initial state.
+    const states = this.actorsAtRest().map(({ actor, chain }): [string, Json] => {
+      const address = addressIn(chain, actor);
+      return [address, moment.states[address] ?? initialState(actor)];
+    });
+    return { ...moment, states: Object.fromEntries(states.filter(([, state]) => state !== null)) };
   }
 
   /** Lists the blocks and batches below these numbers, or else the newest. */
@@ -142,7 +147,7 @@ export class Inspection {
   private actors(live: readonly ActorStatus[]): ActorOverview[] {
     const now = this.node.core.clock.now();
     return (live.length > 0 ? live : this.actorsAtRest()).toSorted(downstream).map((actor) => {
-      const address = actor.chain === null ? actor.actor : `${actor.chain}/${actor.actor}`;
+      const address = addressIn(actor.chain, actor.actor);
       const trace = actor.health === 'running' ? this.recorder?.traces.get(address) : undefined;
       return { ...actor, address, stuckMs: trace?.stuckMs(now) ?? null };
     });
@@ -160,8 +165,12 @@ export class Inspection {
       ...at(null, [headTracker.kind]),
     ];
   }
+}
 
-  private initialState(kind: string): unknown {
-    return MODELS.find((model) => model.kind === kind)?.initial ?? null;
-  }
+function addressIn(chain: string | null, kind: string): string {
+  return chain === null ? kind : `${chain}/${kind}`;
+}
+
+function initialState(kind: string): Json {
+  return (MODELS.find((model) => model.kind === kind)?.initial ?? null) as Json;
 }

@@ -28,16 +28,17 @@ export class Recorder {
   /** For XState's `inspect` option. */
   observe(seen: InspectionEvent): void {
     if (seen.type === '@xstate.action' || seen.type === '@xstate.actor') return;
-    const { _parent: invoker, id: address } = seen.actorRef as AnyActorRef;
-    if (invoker) return;
-    const trace = this.traces.get(address) ?? new Trace();
-    this.traces.set(address, trace);
-    // A step runs to its end without a pause, so what the journal gains meanwhile is that step's.
-    const { high } = this.core.log.journal;
-    if (seen.type === '@xstate.event') trace.onMessage(seen.event.type, high);
-    else if (seen.type === '@xstate.microstep') trace.onTransitions(seen._transitions);
-    else if (seen.type === '@xstate.snapshot' && seen.snapshot.status === 'active')
-      trace.onHandled(seen.event.type, seen.snapshot as AnyMachineSnapshot, high, this.core.clock.now());
+    const actor = seen.actorRef as AnyActorRef;
+    if (actor._parent) return; // It is a piece of I/O, which its invoker's steps account for.
+    const trace = this.traces.get(actor.id) ?? new Trace();
+    this.traces.set(actor.id, trace);
+    if (seen.type === '@xstate.microstep') return trace.onTransitions(seen._transitions);
+    const snapshot = actor.getSnapshot() as AnyMachineSnapshot;
+    if (snapshot.status !== 'active') return;
+    // What the journal gains between a message and the snapshot after it is that step's.
+    const { clock, log } = this.core;
+    if (seen.type === '@xstate.event') trace.onMessage(seen.event.type, log.journal.high, clock.now());
+    else if (seen.type === '@xstate.snapshot') trace.onHandled(snapshot, log.journal.high);
   }
 
   private onDurable({ offset, stream, actor, event }: JournalEvent): void {

@@ -16,6 +16,7 @@ interface OpenStep {
   readonly events: { offset: number; type: string }[];
   /** The step recorded the events above the first of these, up to the second. */
   readonly offsets: readonly [after: number, last: number];
+  readonly crashed: boolean;
   time: number;
   repeats: number;
 }
@@ -28,12 +29,14 @@ export class Trace {
   private readonly steps: OpenStep[] = [];
   private entered: AnyStateNode[] = [];
   private enteredAt = 0;
-  private offsetBefore = 0;
+  private inHand: { readonly type: string; readonly offset: number; readonly time: number } | null = null;
   private serial = 0;
 
-  onMessage(type: string, offset: number): void {
+  /** `offset` is the journal's last. */
+  onMessage(type: string, offset: number, time: number): void {
+    this.noteCrash();
     this.received.add(type);
-    this.offsetBefore = offset;
+    this.inHand = { type, offset, time };
   }
 
   onTransitions(transitions: readonly AnyTransitionDefinition[]): void {
@@ -43,21 +46,21 @@ export class Trace {
     }
   }
 
-  onHandled(type: string, snapshot: AnyMachineSnapshot, offset: number, time: number): void {
-    const { entered, steps, offsetBefore } = this;
-    this.offsetBefore = offset;
+  onHandled(snapshot: AnyMachineSnapshot, offset: number): void {
+    const { entered, inHand } = this;
+    if (!inHand) return;
+    const { type, time } = inHand;
+    this.inHand = null;
     this.active = snapshot._nodes;
     if (entered.length > 0 || type === 'xstate.init') this.enteredAt = time;
-    const last = steps.at(-1);
-    if (entered.length === 0 && offset === offsetBefore && last?.type === type && isUneventful(last)) {
+    const last = this.steps.at(-1);
+    if (entered.length === 0 && offset === inHand.offset && last?.type === type && isUneventful(last)) {
       last.repeats++;
       last.time = time;
       return;
     }
     this.entered = [];
-    const offsets = [offsetBefore, offset] as const;
-    steps.push({ serial: ++this.serial, type, entered, events: [], offsets, time, repeats: 1 });
-    if (steps.length > MAX_STEPS) steps.shift();
+    this.add({ type, time, entered, offsets: [inHand.offset, offset], crashed: false });
   }
 
   onDurable(offset: number, type: string): void {
@@ -76,17 +79,32 @@ export class Trace {
 
   /** Newest first. */
   recentSteps(): Step[] {
-    return this.steps.toReversed().map(({ serial, time, type, repeats, entered, events }) => ({
+    this.noteCrash();
+    return this.steps.toReversed().map(({ serial, time, type, repeats, crashed, entered, events }) => ({
       serial,
       time,
       message: messageName(type),
       repeats,
+      crashed,
       entered: entered.map(({ key }) => key),
       events,
     }));
   }
+
+  /** A step runs to its end without a pause, so one that is still in hand has thrown. */
+  private noteCrash(): void {
+    if (!this.inHand) return;
+    const { type, offset, time } = this.inHand;
+    this.inHand = null;
+    this.add({ type, time, entered: [], offsets: [offset, offset], crashed: true });
+  }
+
+  private add(step: Omit<OpenStep, 'serial' | 'events' | 'repeats'>): void {
+    this.steps.push({ ...step, serial: ++this.serial, events: [], repeats: 1 });
+    if (this.steps.length > MAX_STEPS) this.steps.shift();
+  }
 }
 
-function isUneventful({ entered, offsets: [after, last] }: OpenStep): boolean {
-  return entered.length === 0 && after === last;
+function isUneventful({ entered, crashed, offsets: [after, last] }: OpenStep): boolean {
+  return entered.length === 0 && !crashed && after === last;
 }

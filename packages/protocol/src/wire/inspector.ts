@@ -64,6 +64,7 @@ export interface Step {
   readonly time: number;
   readonly message: string;
   readonly repeats: number;
+  readonly crashed: boolean;
   /** The states that it entered, in order. */
   readonly entered: readonly string[];
   /** Only those that are durable. */
