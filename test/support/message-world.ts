@@ -97,24 +97,22 @@ export class MessageWorld {
   /** Mostly a true claim about a recent log. */
   private message(): EvmLog {
     const sources = this.chains.flatMap(({ id, blocks }) =>
-      blocks
-        .slice(this.below(2) === 0 ? -1 : -4)
-        .flatMap(({ number, timestamp, logs }) =>
-          logs.flatMap((log, logIndex) =>
-            log === BLANK
-              ? []
-              : [
-                  {
-                    origin: log.origin,
-                    block: number,
-                    logIndex,
-                    timestamp,
-                    chainId: id,
-                    payloadHash: hashOf(log),
-                  },
-                ],
-          ),
+      blocks.slice(this.below(2) === 0 ? -1 : -4).flatMap(({ number, timestamp, logs }) =>
+        logs.flatMap((log, logIndex) =>
+          log === BLANK
+            ? []
+            : [
+                {
+                  origin: log.origin,
+                  block: number,
+                  logIndex,
+                  timestamp,
+                  chainId: id,
+                  payloadHash: hashOf(log),
+                },
+              ],
         ),
+      ),
     );
     if (sources.length === 0) return PLAIN;
     const truth = this.pick(sources);

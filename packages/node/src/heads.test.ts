@@ -1,3 +1,5 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { CROSS_L2_INBOX, EXECUTING_MESSAGE_TOPIC } from '@pawl/actors';
 import { startAppNode } from '../../../test/support/app-node';
 import { eventually } from '../../../test/support/eventually';
@@ -7,6 +9,7 @@ import { ANCHOR, MessageWorld } from '../../../test/support/message-world';
 import { startTestNode, type TestNodeOptions } from '../../../test/support/node';
 import { inProcessRunner, type App, type LogRef } from './app';
 import { keccak256 } from './evm/on-demand';
+import { checkDirectory } from './recovery';
 
 /** Emits what it is sent, or consumes it if it is a reference to a log. */
 const relay: App<unknown> = {
@@ -23,8 +26,11 @@ function following(chains: readonly FakeEvm[], startBlock: number | null = null)
   const entries = chains.map(
     ({ id }) => [`evm${id}`, { rpc: `http://127.0.0.1/${id}`, chainId: id, startBlock, pollMs: 5 }] as const,
   );
-  const byUrl = new Map(entries.map(([, { rpc }], i) => [rpc as string, chains[i]!]));
-  return { config: { follow: Object.fromEntries(entries) }, readEvm: (url: string) => byUrl.get(url)! };
+  const byUrl = new Map(entries.map(([, { rpc }], i) => [rpc as string, chains[i]]));
+  return {
+    config: { follow: Object.fromEntries(entries) },
+    readEvm: (url: string) => byUrl.get(url) as FakeEvm,
+  };
 }
 
 describe('sequenced chains', () => {
@@ -216,6 +222,32 @@ describe('followed chains', () => {
     });
   });
 
+  test('with its archives moved away, a pruned chain still has its logs, and can be consumed and rewound', async () => {
+    const evm = new FakeEvm(901);
+    for (let i = 0; i < 100; i++) evm.mine([LOG]);
+    evm.tags = { safe: 95, finalized: 90 };
+    const archive = { keepBytes: 0, segmentBytes: 4000 };
+    const options = {
+      config: {
+        follow: { evm: { rpc: 'http://127.0.0.1', chainId: 901, startBlock: 0, pollMs: 5, archive } },
+      },
+      readEvm: () => evm,
+    };
+    const first = await startAppNode(relay, options);
+    const segments = () => readdirSync(join(first.data, 'archive')).filter((name) => name.endsWith('.seg'));
+    await eventually(() => expect(segments().length).toBeGreaterThan(5));
+    await first.node.close();
+    for (const name of segments()) rmSync(join(first.data, 'archive', name));
+
+    evm.rewindTo(92);
+    evm.mine();
+    const { node, chain } = await startAppNode(relay, { ...options, data: first.data });
+    await headsReach(node.chain('evm'), [93, 92, 90]);
+    expect((await node.chain('evm').logs()).logs).toHaveLength(92);
+    const consume = JSON.stringify({ consume: { chain: 'evm', block: 1, logIndex: 0 } });
+    expect((await chain.submit(consume, { wait: 'executed' })).receipt).toMatchObject({ output: LOG });
+  });
+
   test('logs are filtered in either case of hex, and a page that finds nothing still ends', async () => {
     const evm = new FakeEvm(901);
     for (let i = 0; i < 3; i++) evm.mine(Array(10_000).fill(LOG));
@@ -283,8 +315,8 @@ describe('followed chains', () => {
 
       const local = [
         chains.map(({ tip }) => tip.number),
-        chains.map(({ tags }) => tags.safe!),
-        chains.map(({ tags }) => tags.finalized!),
+        chains.map(({ tags }) => tags.safe ?? 0),
+        chains.map(({ tags }) => tags.finalized ?? 0),
       ];
       const cross = local.map((heads) => world.crossHeads(chains, heads));
       for (const [i, { id, tip }] of chains.entries()) {
@@ -298,5 +330,7 @@ describe('followed chains', () => {
       }
       expect(running.node.status().actors.filter(({ restarts }) => restarts > 0)).toEqual([]);
     }
+    await running.node.close();
+    expect(await checkDirectory(running.data)).toMatchObject({ ok: true, problems: [] });
   });
 });

@@ -43,10 +43,11 @@ export const chainMonitorMachine = setup({
       ),
     ),
   },
+  guards: { finalityViolated: (_, { error }: { error: unknown }) => error instanceof FinalityViolation },
   delays: {
     poll: ({ context }) => (context.behind ? 0 : context.ports.pollMs),
     backOff: ({ context: { ports, failures } }) =>
-      Math.min(ports.pollMs * 2 ** (failures - 1), MAX_BACK_OFF_MS),
+      Math.min(ports.pollMs * 2 ** (failures - 1), Math.max(ports.pollMs, MAX_BACK_OFF_MS)),
   },
   actions: {
     succeed: enqueueActions(({ context, enqueue }) => {
@@ -77,7 +78,7 @@ export const chainMonitorMachine = setup({
         },
         onError: [
           {
-            guard: ({ event }) => event.error instanceof FinalityViolation,
+            guard: { type: 'finalityViolated', params: ({ event }) => event },
             target: 'halted',
             actions: { type: 'fail', params: ({ event }) => event },
           },

@@ -37,6 +37,10 @@ type Context = Input & {
 export const headTrackerMachine = setup({
   types: {} as { input: Input; context: Context; events: HeadTrackerMessage },
   actors: { step: task((context: Context) => step(context)) },
+  guards: {
+    unfinished: ({ context }) => context.unfinished,
+    followedDue: ({ context }) => context.followedDue,
+  },
   actions: {
     store: record(({ context, event }) => {
       assertEvent(event, 'add');
@@ -80,8 +84,8 @@ export const headTrackerMachine = setup({
     },
     idle: {
       always: [
-        { guard: ({ context }) => context.unfinished, target: 'catchingUp' },
-        { guard: ({ context }) => context.followedDue, target: 'awaitingSource' },
+        { guard: 'unfinished', target: 'catchingUp' },
+        { guard: 'followedDue', target: 'awaitingSource' },
       ],
     },
     // The pause lets the mailbox in between two steps.

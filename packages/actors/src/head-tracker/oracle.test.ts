@@ -63,14 +63,15 @@ class Tracker {
   private async *scan(start: string, end: string) {
     for (const key of this.keys(start, end)) {
       this.rowsRead++;
-      yield { key: Buffer.from(key, 'hex'), value: this.rows.get(key)! };
+      yield { key: Buffer.from(key, 'hex'), value: this.rows.get(key) as Buffer };
     }
   }
 }
 
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString('hex');
+const nth = <T>(items: readonly T[], i: number) => items[i] as T;
 const nameOf = (chain: FakeEvm) => String(chain.id);
-const at = (blocks: readonly EvmBlock[], number: number) => positionOf(blocks[number]!);
+const at = (blocks: readonly EvmBlock[], number: number) => positionOf(nth(blocks, number));
 
 function anchored(chains: readonly FakeEvm[]) {
   const tracker = new Tracker();
@@ -91,9 +92,9 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
     for (let turn = 0; turn < 120; turn++) {
       if (world.below(3) === 0) world.mineRound();
       const i = world.below(chains.length);
-      const chain = chains[i]!;
+      const chain = nth(chains, i);
       const before = tracker.state.chains;
-      const { local, cross, blocked } = before[i]!;
+      const { local, cross, blocked } = nth(before, i);
       const between = (low: number, high: number) => low + world.below(high - low + 1);
 
       let revision: Revision | null = null;
@@ -127,7 +128,7 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
         for (const { chain: name, block } of moves.unfetched)
           tracker.add(name, {
             kind: 'source',
-            block: chains.find((each) => nameOf(each) === name)!.blocks[block]!,
+            block: nth(nth(chains, chains.map(nameOf).indexOf(name)).blocks, block),
           });
         moves = await tracker.step();
       }
@@ -142,15 +143,17 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
           seed,
           turn,
           level,
-          heads: expected.map((number, j) => at(chains[j]!.blocks, number)),
+          heads: expected.map((number, j) => at(nth(chains, j).blocks, number)),
         });
         const others = (holds: (now: number, was: number) => boolean) =>
-          after.some((each, j) => j !== i && holds(each.cross[level].number, before[j]!.cross[level].number));
+          after.some(
+            (each, j) => j !== i && holds(each.cross[level].number, nth(before, j).cross[level].number),
+          );
         if (others((now, was) => now < was)) note(`a cascade at ${level}`);
         if (others((now, was) => now > was)) note(`a release at ${level}`);
       }
       after.forEach(expectBlockedToSayWhere);
-      for (const each of after) if (each.blocked) note(each.blocked.reason.split(':')[0]!);
+      for (const each of after) if (each.blocked) note(nth(each.blocked.reason.split(':'), 0));
       expect((await tracker.step()).events).toEqual([]);
     }
   }
@@ -180,7 +183,7 @@ describe('with two chains that each execute the last block of the other', () => 
     const tracker = anchored(chains);
     function mine(count: number) {
       for (let i = 0; i < count; i++) {
-        const { number: block, timestamp } = chains[0]!.tip;
+        const { number: block, timestamp } = nth(chains, 0).tip;
         for (const chain of chains) {
           const claim = {
             origin: SOURCE.origin,
@@ -211,7 +214,7 @@ describe('with two chains that each execute the last block of the other', () => 
     const { tracker, mine } = pingPong();
     mine(400);
     expect((await tracker.step()).unfinished).toBe(true);
-    expect(tracker.state.chains[0]!.cross.unsafe.number).toBeLessThan(401);
+    expect(nth(tracker.state.chains, 0).cross.unsafe.number).toBeLessThan(401);
     expect((await tracker.step()).unfinished).toBe(false);
     expect(tracker.state.chains.map(({ cross }) => cross.unsafe.number)).toEqual([401, 401]);
   });
@@ -226,7 +229,7 @@ describe('with two chains that each execute the last block of the other', () => 
       await finalizeAllBut(8);
       await tracker.step({
         chain: '901',
-        revision: { kind: 'rewind', to: at(chains[0]!.blocks, history - 2) },
+        revision: { kind: 'rewind', to: at(nth(chains, 0).blocks, history - 2) },
       });
       expect(tracker.state.chains.map(({ cross }) => cross.unsafe.number - history)).toEqual([-2, -1]);
       return tracker.rowsRead;

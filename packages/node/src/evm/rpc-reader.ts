@@ -2,7 +2,7 @@ import * as Schema from '@effect/schema/Schema';
 import type { EvmLog, EvmReader } from '@pawl/actors';
 import { CountSchema } from '@pawl/protocol';
 import { toHex } from 'viem/utils';
-import { rpcCaller, RpcError } from '../settlement/rpc';
+import { rpcCaller, RpcError } from './rpc';
 
 export { keccak256 } from 'viem/utils';
 
