@@ -1,0 +1,42 @@
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { FORMAT_VERSION } from '@pawl/journal';
+import { connect } from 'pawl/client';
+import { scratchDirectory } from './support/cleanup';
+import { runPawl, startServer } from './support/process';
+
+const FIXTURES = join(__dirname, 'fixtures');
+const FORMATS = readdirSync(FIXTURES).filter((name) => name.startsWith('format-'));
+
+test("today's format has a fixture", () => {
+  expect(FORMATS).toContain(`format-${FORMAT_VERSION}`);
+});
+
+test.each(FORMATS)('a directory of %s, with archives and a pending block, opens whole', async (format) => {
+  const data = join(scratchDirectory(), 'data');
+  cpSync(join(FIXTURES, format, 'data'), data, { recursive: true });
+  const answers = JSON.parse(readFileSync(join(FIXTURES, format, 'answers.json'), 'utf8'));
+  expect(answers.chains[0].archivedTo).toBeGreaterThan(0);
+  expect(await runPawl(['replay', '--data', data])).toMatchObject({ code: 0 });
+
+  const server = await startServer({ data, args: ['--config', join(FIXTURES, format, 'pawl.yaml')] });
+  const [main, posted, l1] = answers.chains.map(({ name }) => connect({ url: server.url, chain: name }));
+  expect(await Promise.all([main, posted, l1].map((chain) => chain.info()))).toMatchObject(answers.chains);
+  expect((await main.txs()).txs).toMatchObject(answers.txs);
+  expect((await main.batches()).batches).toMatchObject(answers.batches);
+  for (const block of [...answers.blocks, answers.pending]) {
+    expect(await main.block(block.number, { receipts: true, diff: true })).toMatchObject(block);
+  }
+  expect((await main.listState()).entries).toEqual(answers.state);
+  expect({ heads: await l1.heads(), logs: await l1.logs() }).toMatchObject(answers.followed);
+  expect(await posted.heads()).toMatchObject(answers.posted);
+
+  const again = await main.submitMany(answers.txs.map(({ body }) => Buffer.from(body, 'base64')));
+  expect(again).toEqual(answers.txs.map(({ index, id }) => ({ index, id, duplicate: true })));
+  expect(await main.submit('set new 1', { wait: 'finalized' })).toMatchObject({ index: answers.txs.length });
+  expect(
+    await runPawl(['verify', '--url', server.url, '--key', answers.chains[0].verifierKey]),
+  ).toMatchObject({ code: 0 });
+  await server.kill('SIGTERM');
+  expect(await runPawl(['replay', '--data', data, '--rebuild'])).toMatchObject({ code: 0 });
+});
