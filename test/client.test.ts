@@ -117,6 +117,7 @@ describe('the client, against a real node,', () => {
     expect([await chain.node.isHealthy(), await chain.node.isReady()]).toEqual([true, true]);
     expect((await chain.node.status()).chains).toMatchObject([{ size: 1 }]);
     expect(await chain.node.metrics()).toContain('# TYPE pawl_');
+    expect((await take(1, chain.admin.backup()))[0].length).toBeGreaterThan(0);
     expect(await chain.node.openapi()).toHaveProperty('paths');
     expect(await chain.node.rpc('nothing')).toMatchObject({ error: { code: -32601 } });
   });

@@ -2,7 +2,14 @@ import { createWriteStream, createReadStream, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { openDirectory } from '@pawl/journal';
-import { backupOf, checkDirectory, openStoppedNode, rebuildDirectory, repairDirectory, restoreBackup } from '@pawl/node';
+import {
+  backupOf,
+  checkDirectory,
+  openStoppedNode,
+  rebuildDirectory,
+  repairDirectory,
+  restoreBackup,
+} from '@pawl/node';
 import { startNode } from '@pawl/server';
 import { scratchDirectory } from './support/cleanup';
 import { eventually } from './support/eventually';
@@ -37,7 +44,11 @@ const refusalOf = (data) =>
 test('a kill at each step of archiving loses nothing, and the next start carries on', async () => {
   const original = scratchDirectory();
   const settlement = { finalizeAfterMs: 0 };
-  const writer = await startNode({ data: original, config: { chains: { main: { settlement } } }, logLevel: 'silent' });
+  const writer = await startNode({
+    data: original,
+    config: { chains: { main: { settlement } } },
+    logLevel: 'silent',
+  });
   await writer.chain().submitMany(bodiesOf(0, 50), { wait: 'finalized' });
   await writer.close();
   const truth = await served(original);
@@ -56,10 +67,14 @@ test('a kill at each step of archiving loses nothing, and the next start carries
       const { problems } = await checkDirectory(data);
       expect([problems, await served(data)]).toEqual([[], truth]);
       const stopped = await openStoppedNode(data);
-      left.push(`${filesOf(data, /^archive/).map((name) => name.slice(-3))} ${(await stopped.chain('main').info()).archivedTo}`);
+      left.push(
+        `${filesOf(data, /^archive/).map((name) => name.slice(-3))} ${(await stopped.chain('main').info()).archivedTo}`,
+      );
       await stopped.close();
       const node = await startNode({ data, config, logLevel: 'silent' });
-      await eventually(async () => expect((await node.chain().info()).archivedTo).toBe(50)).finally(() => node.close());
+      await eventually(async () => expect((await node.chain().info()).archivedTo).toBe(50)).finally(() =>
+        node.close(),
+      );
       expect([filesOf(data, /^archive/).length, await served(data)]).toEqual([1, truth]);
     },
   });
@@ -116,7 +131,10 @@ test('a kill at each move of a repair is refused until the repair is finished', 
     async afterKill(data) {
       expect(await refusalOf(data)).toMatch(/pawl replay --repair/);
       expect(await repairDirectory(data)).toMatchObject({ outcome: 'repaired', lostTail: null });
-      expect([filesOf(data, /^before-repair.*MANIFEST/).length, await served(data)]).toEqual([1, history.served]);
+      expect([filesOf(data, /^before-repair.*MANIFEST/).length, await served(data)]).toEqual([
+        1,
+        history.served,
+      ]);
     },
   });
   expect(kills).toBe(7);

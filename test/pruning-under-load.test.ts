@@ -17,7 +17,12 @@ test(
   `four writers send ${TOTAL} transactions while the pruner runs flat out and readers cross its boundary`,
   async () => {
     const cwd = scratchDirectory();
-    const main = { batch: { maxDelayMs: 10 }, block: { timeMs: 10 }, settlement: { finalizeAfterMs: 0 }, archive: { keepBytes: 0, segmentBytes: 200_000 } };
+    const main = {
+      batch: { maxDelayMs: 10 },
+      block: { timeMs: 10 },
+      settlement: { finalizeAfterMs: 0 },
+      archive: { keepBytes: 0, segmentBytes: 200_000 },
+    };
     writeFileSync(join(cwd, 'pawl.yaml'), JSON.stringify({ chains: { main } }));
     const server = await startServer({ cwd });
     const errors = [];
@@ -57,16 +62,29 @@ test(
     async function resendPruned() {
       while (writing) {
         const index = Math.min((await chain.info()).archivedTo, followed.length) - 1;
-        if (index >= 0) expect(await chain.submit(bodyOf(followed[index]))).toMatchObject({ index, duplicate: true });
+        if (index >= 0)
+          expect(await chain.submit(bodyOf(followed[index]))).toMatchObject({ index, duplicate: true });
         await sleep(20);
       }
     }
 
     const writers = Promise.all(Array.from({ length: WRITERS }, () => write(client())));
-    await Promise.all([writers.finally(() => (writing = false)), follow(), readAcrossBoundary(), readAcrossBoundary(), resendPruned()]);
-    await eventually(async () => expect((await chain.info()).archivedTo).toBeGreaterThan(TOTAL - 2000), TOTAL + 20_000);
+    await Promise.all([
+      writers.finally(() => (writing = false)),
+      follow(),
+      readAcrossBoundary(),
+      readAcrossBoundary(),
+      resendPruned(),
+    ]);
+    await eventually(
+      async () => expect((await chain.info()).archivedTo).toBeGreaterThan(TOTAL - 2000),
+      TOTAL + 20_000,
+    );
 
-    expect([followed.length, followed.findIndex((serial, index) => indexOf[serial] !== index)]).toEqual([TOTAL, -1]);
+    expect([followed.length, followed.findIndex((serial, index) => indexOf[serial] !== index)]).toEqual([
+      TOTAL,
+      -1,
+    ]);
     expect(sampled.filter(({ index, body }) => atob(body) !== bodyOf(followed[index]))).toEqual([]);
     expect(await chain.submit(bodyOf(followed[0]))).toMatchObject({ index: 0, duplicate: true });
     expect((await chain.node.status()).actors.filter(({ restarts, error }) => restarts || error)).toEqual([]);

@@ -13,7 +13,9 @@ import { addBlocks, copyOf, DAMAGE, EAGER, filesOf, tamper } from './support/his
 import { runPawl, startPawl } from './support/process';
 
 const ROWS = Array.from(
-  readFileSync(join(__dirname, '../docs/recovery.md'), 'utf8').matchAll(/^\| (.+?) +\| `((?:pawl|cp|rm) .+?)` +\|/gm),
+  readFileSync(join(__dirname, '../docs/recovery.md'), 'utf8').matchAll(
+    /^\| (.+?) +\| `((?:pawl|cp|rm) .+?)` +\|/gm,
+  ),
   ([, symptom, command]) => [symptom, command],
 );
 
@@ -34,7 +36,9 @@ beforeAll(async () => {
   await first.close();
   const second = await start(original, { settlement: EAGER.settlement, app: APP });
   await addBlocks(second.chain(), 2);
-  expect(await runPawl(['backup', BACKUP, '--url', second.url, '--data', original])).toMatchObject({ code: 0 });
+  expect(await runPawl(['backup', BACKUP, '--url', second.url, '--data', original])).toMatchObject({
+    code: 0,
+  });
   await second.close();
 });
 afterAll(() => rmSync(home, { recursive: true }));
@@ -52,7 +56,10 @@ async function servesReadOnly(data) {
   const node = await start(data);
   const { size } = await node.chain().info();
   expect((await node.chain().txs()).txs).toHaveLength(size);
-  await expect(node.chain().submit('next')).rejects.toMatchObject({ status: 503, detail: expect.stringContaining('--accept-fork') });
+  await expect(node.chain().submit('next')).rejects.toMatchObject({
+    status: 503,
+    detail: expect.stringContaining('--accept-fork'),
+  });
   await node.close();
   return size;
 }
@@ -67,7 +74,10 @@ const lossless = (pattern, damage) => async (DIR, run) => {
 const lossy = (pattern, damage) => async (DIR, run) => {
   damage(fileOf(DIR, pattern));
   await refuses(DIR, 'pawl replay --repair');
-  expect(await runPawl(['replay', '--data', DIR, '--repair'])).toMatchObject({ code: 1, stdout: expect.stringMatching(/main: .*index \d+.* would be lost[^]*--accept-loss/) });
+  expect(await runPawl(['replay', '--data', DIR, '--repair'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/main: .*index \d+.* would be lost[^]*--accept-loss/),
+  });
   const from = Number(/index (\d+)/.exec(await run())[1]);
   expect(await servesReadOnly(DIR)).toBe(from);
 };
@@ -76,7 +86,9 @@ const CASES = {
   async 'You want to know if a directory is sound'(DIR, run) {
     expect(await run()).toMatch(/main +60 [^]*OK/);
     DAMAGE.flipped(fileOf(DIR, /\.log$/));
-    expect(await run({}, 1)).toMatch(new RegExp(`Problem at offset \\d+: .*\\.log[^]*pawl replay --data ${DIR} --repair`));
+    expect(await run({}, 1)).toMatch(
+      new RegExp(`Problem at offset \\d+: .*\\.log[^]*pawl replay --data ${DIR} --repair`),
+    );
   },
   '`FORMAT` or `high-water` is missing, or fails its checksum': lossless(/high-water/, DAMAGE.flipped),
   '`CURRENT` or `MANIFEST-*` is missing or damaged': lossless(/MANIFEST/, DAMAGE.removed),
@@ -90,7 +102,10 @@ const CASES = {
   },
   async 'A rebuild was interrupted'(DIR, run) {
     const nodeArgs = ['--import', join(__dirname, 'support/kill-at-step.mjs')];
-    await runPawl(['replay', '--data', DIR, '--rebuild'], { nodeArgs, env: { KILL_ON: '^commit', KILL_AT: '1' } });
+    await runPawl(['replay', '--data', DIR, '--rebuild'], {
+      nodeArgs,
+      env: { KILL_ON: '^commit', KILL_AT: '1' },
+    });
     await refuses(DIR, 'pawl replay --rebuild');
     await run();
     await servesAll(DIR);
@@ -99,7 +114,10 @@ const CASES = {
     const [name] = filesOf(DIR, /\.seg$/);
     rmSync(join(DIR, name));
     const { url } = await start(DIR);
-    await expect(connect({ url }).txs()).rejects.toMatchObject({ status: 410, detail: expect.stringContaining(name) });
+    await expect(connect({ url }).txs()).rejects.toMatchObject({
+      status: 410,
+      detail: expect.stringContaining(name),
+    });
     await run({ COPY: join(original, name) });
     expect((await connect({ url }).txs()).txs).toHaveLength(60);
   },
@@ -114,8 +132,17 @@ const CASES = {
     await run({ NEW });
     expect([filesOf(NEW, /key|token/), await servesReadOnly(NEW)]).toEqual([[], 60]);
     for (const secret of ['key.pem', 'admin.token'])
-      expect(readFileSync(BACKUP).includes(readFileSync(join(DIR, secret), 'utf8').trim().split('\n').at(secret === 'key.pem' ? 1 : 0))).toBe(false);
-    await expect(startNode({ data: NEW, acceptFork: true, logLevel: 'silent' })).rejects.toThrow(/key\.pem is missing/);
+      expect(
+        readFileSync(BACKUP).includes(
+          readFileSync(join(DIR, secret), 'utf8')
+            .trim()
+            .split('\n')
+            .at(secret === 'key.pem' ? 1 : 0),
+        ),
+      ).toBe(false);
+    await expect(startNode({ data: NEW, acceptFork: true, logLevel: 'silent' })).rejects.toThrow(
+      /key\.pem is missing/,
+    );
     expect(await servesReadOnly(NEW)).toBe(60);
   },
   async 'The node serves read-only after a restore or a repair'(DIR, _, words) {
@@ -146,7 +173,9 @@ const CASES = {
     expect(await run({ APP: changed }, 1)).toMatch(/Transaction 42 in block 5[^]*"output":42[^]*"output":41/);
   },
   async 'You want to see what happened'(_, run) {
-    expect((await run()).trimEnd().split('\n')).toEqual(Array(7).fill(expect.stringMatching(/^\d+ \S+Z main block-producer BlockSealed \{/)));
+    expect((await run()).trimEnd().split('\n')).toEqual(
+      Array(7).fill(expect.stringMatching(/^\d+ \S+Z main block-producer BlockSealed \{/)),
+    );
   },
   async 'You want to see how things stood'(_, run) {
     expect(JSON.parse(await run())).toMatchObject({ offset: 12, 'main/sequencer': { size: 10 } });
@@ -159,7 +188,10 @@ test('every row has a case', () => {
 
 test.each(ROWS)('%s: %s', async (symptom, command) => {
   const DIR = copyOf(original);
-  const words = (names = {}) => command.split(' ').map((word) => word.replace(/^[A-Z]+/, (name) => ({ DIR, APP, BACKUP, ...names })[name]));
+  const words = (names = {}) =>
+    command
+      .split(' ')
+      .map((word) => word.replace(/^[A-Z]+\b/, (name) => ({ DIR, APP, BACKUP, ...names })[name]));
   async function run(names, code = 0) {
     const [program, ...args] = words(names);
     if (program !== 'pawl') return execFileSync(program, args);
@@ -173,18 +205,28 @@ test.each(ROWS)('%s: %s', async (symptom, command) => {
 describe('bad input', () => {
   test('a restore refuses a directory that is not empty, and a damaged backup leaves its directory empty', async () => {
     const data = copyOf(original);
-    expect(await runPawl(['restore', BACKUP, '--data', data])).toMatchObject({ code: 2, stderr: expect.stringContaining('not empty') });
+    expect(await runPawl(['restore', BACKUP, '--data', data])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('not empty'),
+    });
     const input = readFileSync(BACKUP).subarray(0, -100);
     const fresh = join(data, 'fresh');
-    expect(await runPawl(['restore', '--data', fresh], { input })).toMatchObject({ code: 1, stderr: expect.stringContaining('cut short') });
+    expect(await runPawl(['restore', '--data', fresh], { input })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('cut short'),
+    });
     expect(filesOf(fresh)).toEqual(['lock']);
   });
 
   test.each([
     [['--accept-loss'], '--accept-loss goes with --repair'],
     [['--events', '--chain', 'mian'], 'There are: main'],
+    [['--events', '--type', 'Sealed'], 'BlockSealed'],
     [['--until', '99999'], 'The journal ends at offset'],
   ])('replay %j exits 2 with its cause', async (args, cause) => {
-    expect(await runPawl(['replay', '--data', original, ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
+    expect(await runPawl(['replay', '--data', original, ...args])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(cause),
+    });
   });
 });

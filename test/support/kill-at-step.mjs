@@ -34,7 +34,10 @@ RocksDB.prototype.write = function (options) {
   const deletes = [];
   const { flush, tryDeleteRange } = Object.getPrototypeOf(batch);
   batch.tryDeleteRange = (...range) => (deletes.push(range), tryDeleteRange.apply(batch, range));
-  batch.flush = () => (step(`commit ${this.path}${deletes.length > 0 ? ' deleting' : ''}`), flush.call(batch));
+  batch.flush = () => (
+    step(`commit ${this.path}${deletes.length > 0 ? ' deleting' : ''}`),
+    flush.call(batch)
+  );
   return batch;
 };
 

@@ -7,6 +7,7 @@ import { follower } from './scenarios/follower';
 import { growth } from './scenarios/growth';
 import { heads } from './scenarios/heads';
 import { overload } from './scenarios/overload';
+import { scale } from './scenarios/scale';
 import { shapes } from './scenarios/shapes';
 import { subscribers } from './scenarios/subscribers';
 
@@ -15,6 +16,7 @@ const SCENARIOS: readonly Scenario[] = [
   execute,
   grouping,
   growth,
+  scale,
   follower,
   subscribers,
   backlog,

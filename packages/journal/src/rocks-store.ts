@@ -108,7 +108,7 @@ function snapshotOf(session: RocksDB, path: string): StoreSnapshot {
 /** The binding gives nearly every error the code EIO. Only a refused system call reads "While ...". */
 function explain(error: unknown, path: string): Error {
   const message = rootMessage(error);
-  const isRocksDb = ['EIO', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '');
+  const isRocksDb = ['EIO', 'ENOENT', 'EINVAL'].includes((error as NodeJS.ErrnoException).code ?? '');
   return isRocksDb && (/no such file|checksum/i.test(message) || !/\bwhile\b/i.test(message))
     ? new DamageError(`RocksDB found damage in ${path}: ${message}`, undefined, { cause: error })
     : new Error(`RocksDB could not read ${path}: ${message}`, { cause: error });

@@ -69,12 +69,18 @@ async function withLogOffset(problem: Problem, path: string): Promise<Problem> {
 }
 
 /** The same, for storage that it opens and closes. It writes nothing there. */
-export async function checkStorage(open: () => Promise<Storage>, onProgress?: OnProgress): Promise<Findings> {
+export async function checkStorage(
+  open: () => Promise<Storage>,
+  onProgress?: OnProgress,
+  withScratch?: Subject['withScratch'],
+): Promise<Findings> {
   let storage: Storage | undefined;
   try {
     storage = await open();
     const journal = await Journal.open({ ...storage, highWater: null });
-    return await journal.read((view) => checkView({ view, catalog: new Catalog(MODELS), onProgress }));
+    return await journal.read((view) =>
+      checkView({ view, catalog: new Catalog(MODELS), onProgress, withScratch }),
+    );
   } catch (error) {
     return {
       ok: false,

@@ -20,6 +20,8 @@ export interface Subject {
   readonly view: View;
   readonly catalog: Catalog;
   readonly onProgress?: OnProgress;
+  /** Lends an empty store: RocksDB in a temporary directory, unless this is given. */
+  readonly withScratch?: typeof withScratchStore;
 }
 
 export interface Replayed {
@@ -30,7 +32,8 @@ export interface Replayed {
 
 /** Replays to the end, and checks each event and all that was derived from it. It rejects if a segment fails. */
 export function replayAndCheck(subject: Subject, from: States): Promise<Replayed> {
-  return withScratchStore(async (scratch) => {
+  const { withScratch = withScratchStore } = subject;
+  return withScratch(async (scratch) => {
     const run = new Run(subject, from, new ExpectedKeys(subject.view, scratch));
     try {
       const problems = await run.findProblems();

@@ -47,7 +47,13 @@ test('timeouts, consumed logs and params come from the journal, and nothing is w
   await runBlocks(data, appFile(), 1, [['a', 'hang', 'b', 'consume 2', 'try 2', 'c'], ['d']]);
   await runBlocks(data, appFile(), 5, [['consume 1', 'try 1', 'e']]);
   const before = contentsOf(data);
-  expect(await again(data, appFile({ hang: '' }))).toMatchObject({ ok: true, executed: 8, takenFromJournal: 2, otherVersions: [], differences: [] });
+  expect(await again(data, appFile({ hang: '' }))).toMatchObject({
+    ok: true,
+    executed: 8,
+    takenFromJournal: 2,
+    otherVersions: [],
+    differences: [],
+  });
   expect(contentsOf(data)).toEqual(before);
 });
 
@@ -63,7 +69,16 @@ test('it names the blocks of another version, and the first result that differs'
     differences: [{ index: 0, ranUnder: { version: '1' } }],
   });
   const { ok, differences } = await again(data, appFile({ ...second, step: '(tx.index === 3 ? 7 : 2)' }));
-  expect([ok, differences.at(-1)]).toMatchObject([false, { block: 3, index: 3, stored: { writes: { sum: 106 } }, now: { writes: { sum: 111 } } }]);
-  expect(await again(data, appFile({ start: 0 }))).toMatchObject({ ok: false, differences: [{ block: 0, index: null }] });
-  expect(await again(data, appFile({ version: '3', step: '9' }))).toMatchObject({ ok: false, differences: [{ index: 0 }] });
+  expect([ok, differences.at(-1)]).toMatchObject([
+    false,
+    { block: 3, index: 3, stored: { writes: { sum: 106 } }, now: { writes: { sum: 111 } } },
+  ]);
+  expect(await again(data, appFile({ start: 0 }))).toMatchObject({
+    ok: false,
+    differences: [{ block: 0, index: null }],
+  });
+  expect(await again(data, appFile({ version: '3', step: '9' }))).toMatchObject({
+    ok: false,
+    differences: [{ index: 0 }],
+  });
 });
