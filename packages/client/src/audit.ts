@@ -12,7 +12,7 @@ import { followBlocks, readBlock } from './blocks';
 import type { HashedTx, Run } from './hash-chain';
 import type { Abortable, ConnectOptions } from './options';
 import { readBatches, readRuns } from './pages';
-import { mustExtend, readCheckpoint } from './proofs';
+import { readCheckpoint } from './proofs';
 import { Session } from './session';
 
 export interface AuditOptions extends Abortable {
@@ -44,8 +44,7 @@ export async function audit(connection: ConnectOptions, options: AuditOptions = 
   const { signal, since } = options;
   const session = new Session(connection);
   const older = since === undefined ? undefined : verifyCheckpoint(since, await session.key(signal));
-  const checkpoint = await readCheckpoint(session, { signal });
-  if (older) await mustExtend(session, older, checkpoint, signal);
+  const checkpoint = await readCheckpoint(session, { since, signal });
   const lastBlock = await readBlock(session, 'latest', { signal });
   const total = Math.max(checkpoint.size, lastBlock.end);
 

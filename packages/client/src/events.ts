@@ -42,6 +42,7 @@ export async function* streamEvents(
       if (!isRetriable(error)) throw error;
       end = error;
     }
+    requester.streamEnded();
     if (performance.now() - openedAt > HEARTBEAT_MS) failures = 1;
     await requester.pause(end, backoffMs(failures), signal);
   }

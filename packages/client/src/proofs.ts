@@ -1,5 +1,6 @@
 import {
   isHash,
+  MIN_OFFSET,
   mustHold,
   PawlError,
   verifyCheckpoint,
@@ -9,6 +10,7 @@ import {
 import { parseVerifierKey, txId, type Checkpoint, type TreeHead } from '@pawl/protocol';
 import type { Abortable } from './options';
 import { readText } from './replies';
+import type { Query } from './requester';
 import type { Session } from './session';
 
 export interface SignedCheckpoint extends Checkpoint {
@@ -32,13 +34,23 @@ export async function readCheckpoint(
   { since, signal }: Abortable & { readonly since?: string },
 ): Promise<SignedCheckpoint> {
   const key = await session.key(signal);
-  const text = await session.requester.request({ path: `${session.path}/checkpoint`, signal }, readText);
-  const checkpoint = verifyCheckpoint(text, key);
-  if (since !== undefined) await mustExtend(session, verifyCheckpoint(since, key), checkpoint, signal);
-  return { ...checkpoint, text };
+  async function read(query: Query): Promise<SignedCheckpoint> {
+    const text = await session.requester.request(
+      { path: `${session.path}/checkpoint`, query, signal },
+      readText,
+    );
+    return { ...verifyCheckpoint(text, key), text };
+  }
+
+  const older = since === undefined ? undefined : verifyCheckpoint(since, key);
+  let checkpoint = await read({});
+  // A replica that merely lags must not be taken for a log that has shrunk.
+  if (older && older.size > checkpoint.size) checkpoint = await read({ [MIN_OFFSET]: 'latest' });
+  if (older) await mustExtend(session, older, checkpoint, signal);
+  return checkpoint;
 }
 
-export async function mustExtend(
+async function mustExtend(
   session: Session,
   older: TreeHead,
   newer: TreeHead,

@@ -1,6 +1,7 @@
-import { PawlError } from '@pawl/protocol';
+import { MIN_OFFSET, PawlError } from '@pawl/protocol';
 import { backoffMs, isRetriable, sleep } from './backoff';
 import { Cluster } from './cluster';
+import { Horizon } from './horizon';
 import type { Abortable, ConnectOptions } from './options';
 import { readJson, readProblem, retryAfterMs } from './replies';
 import { fetchTransport } from './transport/fetch';
@@ -33,6 +34,7 @@ function defaultTransport(): Transport {
 export class Requester {
   readonly #options: ConnectOptions;
   readonly #cluster: Cluster;
+  readonly #horizon = new Horizon();
   readonly #transport: Transport;
 
   constructor(options: ConnectOptions, transport = defaultTransport()) {
@@ -49,11 +51,12 @@ export class Requester {
 
   /** What `read` throws is retried like a failure of the request. */
   async request<T>(call: Call, read: (reply: Reply) => Promise<T>): Promise<T> {
-    const path = call.path + queryString(call.query);
     let deadline: number | undefined;
     for (let failures = 1; ; failures++) {
       call.signal?.throwIfAborted();
       let base = this.#cluster.current;
+      const minOffset = call.body ? undefined : this.#horizon.minOffsetAt(base);
+      const path = call.path + queryString({ [MIN_OFFSET]: minOffset, ...call.query });
       let askedMs = 0;
       try {
         let reply = await this.#send(base, path, call);
@@ -62,7 +65,10 @@ export class Requester {
           base = this.#cluster.redirected(base, path, reply.header('location') ?? '');
           reply = await this.#send(base, path, call);
         }
-        if (reply.status < 300) return await read(reply);
+        if (reply.status < 300) {
+          this.#horizon.saw(base, reply);
+          return await read(reply);
+        }
         askedMs = retryAfterMs(reply);
         const problem = await readProblem(reply, base + call.path);
         throw isRedirect(reply) ? new PawlError('unavailable', `${base} no longer leads`) : problem;
@@ -80,6 +86,11 @@ export class Requester {
         await this.pause(error, delayMs, call.signal);
       }
     }
+  }
+
+  /** A node ends its streams when it stops or loses touch with its cluster, so the next one is asked. */
+  streamEnded(): void {
+    this.#cluster.failed(this.#horizon.streamedFrom ?? '');
   }
 
   pause(error: PawlError, delayMs: number, signal: AbortSignal | undefined): Promise<void> {

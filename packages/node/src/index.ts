@@ -1,6 +1,7 @@
 export * from './app';
 export type * from './api';
 export type { Chain } from './chain';
+export { historyPage } from './cluster/history-page';
 export type { Membership } from './cluster/membership';
 export { loadConfig, parseConfig, requireEnv } from './config/load';
 export * from './config/types';

@@ -1,11 +1,11 @@
 import { EventEmitter } from 'node:events';
-import { openDirectory, type CommitReport } from '@pawl/journal';
-import { systemClock, type Inspect } from '@pawl/runtime';
+import type { Inspect } from '@pawl/runtime';
 import type { Logger } from './api';
+import { clearMemberMark, readMemberMark } from './cluster/member-mark';
 import type { Config } from './config/types';
-import { attachInspector } from './inspection/attach';
 import type { Inspection } from './inspection/inspection';
-import { Node } from './node';
+import type { Node } from './node';
+import { openOnDisk } from './node-on-disk';
 import { clearReadOnly, readOnlyReason } from './recovery/read-only-mark';
 import { loadAdminToken, loadSigner } from './secrets';
 
@@ -17,7 +17,7 @@ export interface OpenNodeOptions {
   readonly inspect?: Inspect;
   /** Records what the inspector shows. Without it, nothing is hooked. */
   readonly inspector?: boolean;
-  /** Signs on in a directory that was restored, or repaired with loss. */
+  /** Signs on in a directory that was restored, repaired with loss, or left by its cluster. */
   readonly acceptFork?: boolean;
 }
 
@@ -27,52 +27,47 @@ export interface CommitTiming {
   readonly durationMs: number;
 }
 
+export type Life = Pick<Node, 'closed' | 'drain' | 'close'>;
+
 /** A node on a real disk. */
 export interface OpenNode {
+  /** Do not keep it: a cluster member opens a new one whenever it stops leading. */
   readonly node: Node;
+  /** Lasts through all of them. */
+  readonly life: Life;
   readonly adminToken: string;
   readonly commits: EventEmitter<{ commit: [CommitTiming] }>;
   readonly inspection?: Inspection;
 }
 
-export async function openNode({
-  data,
-  config,
-  logger,
-  inspect,
-  inspector,
-  acceptFork,
-}: OpenNodeOptions): Promise<OpenNode> {
+export async function openNode(options: OpenNodeOptions): Promise<OpenNode> {
+  const { config, logger, acceptFork } = options;
   const commits: OpenNode['commits'] = new EventEmitter();
-  const aroundCommit = async (
-    { records, bytes }: CommitReport,
-    commit: () => Promise<void>,
-  ): Promise<void> => {
-    const began = performance.now();
-    await commit();
-    commits.emit('commit', { events: records.length, bytes, durationMs: performance.now() - began });
-  };
+  // On demand, so that a single node never loads etcd's client.
+  if (config.cluster) return (await import('./cluster/join')).joinCluster(options, config.cluster, commits);
 
-  const storage = await openDirectory(data, 'write');
-  const node = await Node.open({ config, storage, clock: systemClock, logger, aroundCommit });
-  const { inspection, observer = inspect } = inspector ? attachInspector(node, commits, inspect) : {};
+  const { node, path, inspection, observer } = await openOnDisk(options, commits);
+  const opened = { node, life: node, commits, inspection };
   try {
-    const reason = await readOnlyReason(storage.path);
+    const [restored, member] = [await readOnlyReason(path), await readMemberMark(path)];
+    const reason =
+      restored ??
+      (member && `It is a member of the cluster "${member.cluster}", which the config leaves out.`);
     if (reason !== null && !acceptFork) {
       node.readOnlyDetail =
         'this node may be behind what its key has signed, and is read-only until started with --accept-fork';
       logger.warn('Serving read-only. To sign on from here, start once with --accept-fork', { reason });
-      return { node, adminToken: await loadAdminToken(storage.path), commits, inspection };
+      return { ...opened, adminToken: await loadAdminToken(path) };
     }
-    const signer = await loadSigner(storage.path, config.keyFile, node.core.log.journal.low === 0);
-    const adminToken = await loadAdminToken(storage.path);
+    const signer = await loadSigner(path, config.keyFile, node.core.log.journal.low === 0);
+    const adminToken = await loadAdminToken(path);
     await node.startWriting({ signer, inspect: observer });
-    if (reason !== null) {
-      await clearReadOnly(storage.path);
+    if (restored !== null) await clearReadOnly(path);
+    if (member) await clearMemberMark(path);
+    if (reason !== null)
       logger.warn('A fork is accepted: new signatures may conflict with earlier ones', { reason });
-    }
-    logger.info('The journal is open', { data: storage.path, offset: node.core.log.journal.low });
-    return { node, adminToken, commits, inspection };
+    logger.info('The journal is open', { data: path, offset: node.core.log.journal.low });
+    return { ...opened, adminToken };
   } catch (error) {
     await node.close();
     throw error;

@@ -6,3 +6,7 @@ export const MAX_REQUEST_TXS = 10_000;
 export const MAX_TX_BYTES = 1024 * 1024;
 
 export const DEFAULT_WAIT_MS = 30_000;
+
+/** A node in a cluster says in this header how far its journal is, and takes that back as this query parameter. */
+export const OFFSET_HEADER = 'pawl-offset';
+export const MIN_OFFSET = 'minOffset';

@@ -13,6 +13,7 @@ import type { Feed } from './streams/feed';
 
 /** What all requests to one node share. */
 export interface Services {
+  /** The one in use: a cluster member replaces it. */
   readonly node: Node;
   readonly routes: readonly Route[];
   readonly access: Access;
@@ -30,6 +31,8 @@ const COMMAND_LIMIT = {
 
 /** One request, as a route's handler sees it. */
 export class Call {
+  /** The same for the whole request. */
+  readonly node: Node;
   private hangUp: AbortSignal | undefined;
 
   constructor(
@@ -38,10 +41,8 @@ export class Call {
     readonly reply: FastifyReply,
     /** Empty if the path names no chain. */
     readonly chainName: string,
-  ) {}
-
-  get node(): Node {
-    return this.services.node;
+  ) {
+    this.node = services.node;
   }
 
   get chain(): Chain {

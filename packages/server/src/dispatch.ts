@@ -2,8 +2,10 @@ import { Readable } from 'node:stream';
 import { PawlError } from '@pawl/protocol';
 import type { FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { Call, type Services } from './call';
+import { catchUp, isCommand, sendToLeader, tellOffset } from './cluster';
 import { onGone } from './hang-up';
 import { LARGE_ANSWER_BYTES, MAX_QUEUED_READS, STALLED_ANSWER_MS } from './limits';
+import { asRefusal } from './problem';
 import type { Route } from './route';
 
 type Given = Readonly<Record<string, string | undefined>>;
@@ -20,15 +22,26 @@ export function toFastifyRoute(services: Services, route: Route): RouteOptions {
   async function handler(request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
     const path = request.params as Given;
     const call = new Call(services, request, reply, path.chain ?? '');
+    const { cluster } = call.node.core;
+    if (cluster && isCommand(route) && sendToLeader(call, cluster)) return undefined;
     services.access.require(request.raw, route.access, call.chainName);
-    if (namesChain) services.node.chain(call.chainName);
+    if (namesChain) call.node.chain(call.chainName);
     const values: Record<string, unknown> = {};
     for (const { name, parameter, inPath } of parameters)
       values[name] = parameter.read(name, inPath ? path[inPath] : (request.query as Given)[name]);
+    if (cluster && route.method === 'GET') await catchUp(call, cluster);
 
     reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
     if (answerType) reply.type(answerType);
-    const answer = async (): Promise<unknown> => encode(call, await route.handle(call, values));
+    async function answer(): Promise<unknown> {
+      try {
+        return encode(call, await route.handle(call, values));
+      } catch (error) {
+        throw asRefusal(error, call.node);
+      } finally {
+        if (cluster) tellOffset(call);
+      }
+    }
     return route.large ? inTurn(call, answer) : answer();
   }
 

@@ -1,4 +1,4 @@
-import type { Node, OpenNode } from '@pawl/node';
+import type { OpenNode } from '@pawl/node';
 import { ERROR_STATUS, type ErrorCode, type Placement } from '@pawl/protocol';
 import { collectDefaultMetrics, Counter, exponentialBuckets, Histogram, Registry } from 'prom-client';
 import type { Capacity } from './capacity';
@@ -11,7 +11,6 @@ let processRegistry: Registry | undefined;
 
 /** Counts what happens. What merely is, `sampleNode` reads at each scrape. */
 export class Metrics {
-  private readonly node: Node;
   private readonly registry = new Registry();
   private readonly refusals = this.counter('pawl_http_refusals_total', 'Requests answered with an error.', [
     'code',
@@ -25,10 +24,9 @@ export class Metrics {
   ]);
 
   constructor(
-    { node, commits }: OpenNode,
+    private readonly opened: Pick<OpenNode, 'node' | 'commits'>,
     private readonly capacity: Capacity,
   ) {
-    this.node = node;
     if (!processRegistry) collectDefaultMetrics({ register: (processRegistry = new Registry()) });
     // A series that starts at its first error would hide that error from `rate`.
     for (const code of Object.keys(ERROR_STATUS)) this.refusals.inc({ code }, 0);
@@ -42,7 +40,7 @@ export class Metrics {
     );
     const size = histogram('pawl_commit_bytes', 'Bytes in a commit.', exponentialBuckets(256, 4, 10));
     const count = histogram('pawl_commit_events', 'Events in a commit.', exponentialBuckets(1, 2, 10));
-    commits.on('commit', ({ durationMs, bytes, events }) => {
+    opened.commits.on('commit', ({ durationMs, bytes, events }) => {
       seconds.observe(durationMs / 1000);
       size.observe(bytes);
       count.observe(events);
@@ -61,9 +59,9 @@ export class Metrics {
 
   /** Leaves out every series of a chain that is not `visible`. */
   async render(visible: (chain: string) => boolean): Promise<string> {
-    const registries = [sampleNode(this.node, this.capacity), this.registry, processRegistry];
+    const registries = [sampleNode(this.opened.node, this.capacity), this.registry, processRegistry];
     const text = (await Promise.all(registries.map(async (each) => each?.metrics()))).join('\n');
-    const shown = new Set(this.node.chainNames.filter(visible));
+    const shown = new Set(this.opened.node.chainNames.filter(visible));
     return text.replace(/^.*[{,]chain="([^"]+)".*\n/gm, (line, chain: string) =>
       shown.has(chain) ? line : '',
     );

@@ -2,7 +2,7 @@ import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import cors from '@fastify/cors';
 import type { OpenNode } from '@pawl/node';
-import { PawlError } from '@pawl/protocol';
+import { OFFSET_HEADER, PawlError } from '@pawl/protocol';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { Access, type ChainTokens } from './access';
 import type { Services } from './call';
@@ -15,6 +15,7 @@ import { quoted, refuseMalformed, writeProblem } from './problem';
 import { ReadQueue } from './read-queue';
 import type { Route } from './route';
 import { ROUTES } from './routes';
+import { peerRoutes } from './routes/cluster';
 import { Feed } from './streams/feed';
 
 export interface Routing {
@@ -26,19 +27,21 @@ export interface Routing {
 /** Puts a node behind a listener. */
 export async function serve(
   listener: Listener,
-  opened: OpenNode,
+  opened: Omit<OpenNode, 'life'>,
   tokens: ChainTokens,
   { routes = ROUTES, unlisted = [] }: Routing = {},
 ): Promise<FastifyInstance> {
-  const { node, adminToken } = opened;
-  const { config, logger } = node.core;
+  const { adminToken } = opened;
+  const { config, logger } = opened.node.core;
   const loopbackName = listener.isLoopback ? listener.host : null;
   const access = new Access({ tokens, adminToken, cors: config.cors, loopbackName });
   const capacity = createCapacity(config);
   const reads = new ReadQueue();
   const metrics = new Metrics(opened, capacity);
-  const app = await createApp(listener, unlisted, {
-    node,
+  const app = await createApp(listener, config.cluster ? [...unlisted, ...peerRoutes] : unlisted, {
+    get node() {
+      return opened.node;
+    },
     routes,
     access,
     capacity,
@@ -66,7 +69,7 @@ async function createApp(
   unlisted: readonly Route[],
   services: Services,
 ): Promise<FastifyInstance> {
-  const { node, access, metrics } = services;
+  const { access, metrics } = services;
 
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
     reply.hijack();
@@ -90,12 +93,12 @@ async function createApp(
   app.setNotFoundHandler((request, reply) => refuse(noRoute(request), request, reply));
   app.addHook('onRequest', (request, _, done) => done(access.refusalOfHost(request.raw)));
 
-  const origins = node.core.config.cors;
+  const origins = services.node.core.config.cors;
   if (origins.length > 0) {
     await app.register(cors, {
       origin: origins.includes('*') ? '*' : [...origins],
       methods: ['GET', 'HEAD', 'POST'],
-      exposedHeaders: ['Retry-After'],
+      exposedHeaders: ['Retry-After', OFFSET_HEADER],
       maxAge: 600,
       strictPreflight: false,
     });

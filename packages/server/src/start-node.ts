@@ -5,6 +5,7 @@ import type { NodeStatus } from '@pawl/protocol';
 import type { InspectionEvent, Observer } from 'xstate';
 import { readChainTokens } from './access';
 import { inspectorRoutes } from './inspector/routes';
+import { lastingChain } from './lasting-chain';
 import { Listener } from './listener';
 import { serve } from './serve';
 
@@ -25,7 +26,7 @@ export interface StartNodeOptions {
   readonly configFile?: string;
   /** The path of the app of the only chain, or else of `main`. */
   readonly app?: string;
-  /** Signs on in a directory that was restored, or repaired with loss. Without it, such a node serves read-only. */
+  /** Signs on in a directory that was restored, repaired with loss, or left by its cluster. Without it, such a node serves read-only. */
   readonly acceptFork?: boolean;
   readonly http?: boolean | HttpOptions;
   /** Takes the place of the node's own logger, which writes to stderr from `logLevel` up. */
@@ -65,25 +66,25 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
     if (listener) await serve(listener, opened, tokens, { unlisted });
   } catch (error) {
     await listener?.close();
-    await opened?.node.close();
+    await opened?.life.close();
     throw error;
   }
 
-  const { node, adminToken } = opened;
-  const closed = node.closed.finally(() => listener?.close());
+  const { life, adminToken } = opened;
+  const closed = life.closed.finally(() => listener?.close());
   closed.catch(() => undefined); // The node has logged the cause, for a host that does not listen.
   return {
     url: listener?.url ?? null,
     adminToken,
-    chain: (name = 'main') => node.chain(name),
-    status: () => node.status(),
+    chain: (name = 'main') => (config.cluster ? lastingChain(opened, name) : opened.node.chain(name)),
+    status: () => opened.node.status(),
     closed,
     async close() {
       try {
-        await node.drain();
+        await life.drain();
       } finally {
         await listener?.close();
-        await node.close();
+        await life.close();
       }
     },
   };

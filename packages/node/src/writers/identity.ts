@@ -1,6 +1,6 @@
 import { sequencer } from '@pawl/actors';
 import { parseVerifierKey, sha256Hex, toHex, verifierKeyOf, type Signer } from '@pawl/protocol';
-import { ConfigError } from '../config/types';
+import { ConfigError, type Config } from '../config/types';
 import type { Core } from '../core';
 import { KEY_FILE } from '../secrets';
 
@@ -9,9 +9,13 @@ export interface Identity {
   readonly verifierKey: string;
 }
 
+export function originOf({ origin }: Config, signer: Signer): string {
+  return origin ?? `pawl.local/${sha256Hex(signer.publicKey).slice(0, 8)}`;
+}
+
 /** A chain's origin and key are fixed at genesis. Signing under others would make a second history. */
 export function identityOf({ config, log }: Core, signer: Signer, chain: string): Identity {
-  const origin = `${config.origin ?? `pawl.local/${sha256Hex(signer.publicKey).slice(0, 8)}`}/${chain}`;
+  const origin = `${originOf(config, signer)}/${chain}`;
   const stored = log.durable.of(sequencer, chain).identity;
   if (!stored) return { origin, verifierKey: verifierKeyOf(origin, signer.publicKey) };
   if (toHex(parseVerifierKey(stored.verifierKey).publicKey) !== toHex(signer.publicKey)) {

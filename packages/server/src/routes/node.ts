@@ -59,14 +59,18 @@ export const nodeRoutes: Route[] = [
 
   route({
     name: 'checkReadiness',
-    summary: '503 while the node starts or stops, or an actor keeps failing.',
+    summary:
+      '503 while the node starts or stops, is out of touch with its cluster, or an actor keeps failing.',
     method: 'GET',
     path: '/readyz',
     access: 'public',
     answer: json(Fine),
     handle(call) {
       if (call.node.stopping) throw new PawlError('unavailable', 'the node is shutting down');
-      const failed = call.node.status().actors.filter(({ health }) => health === 'failed');
+      const { actors, cluster } = call.node.status();
+      if (call.node.core.cluster?.inTouch === false)
+        throw new PawlError('unavailable', cluster?.trouble ?? 'this node is out of touch with its cluster');
+      const failed = actors.filter(({ health }) => health === 'failed');
       if (failed.length === 0) return { ok: true };
       const names = failed.map(({ actor, chain }) =>
         sees(call, chain) ? `the ${actor}${chain === null ? '' : ` of "${chain}"`}` : 'an actor',

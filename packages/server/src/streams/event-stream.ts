@@ -30,6 +30,8 @@ export class EventStream {
     const { chain, node, signal } = this.call;
     while (!(await chain.until(holds, { timeoutMs: KEEP_ALIVE_MS, signal }))) {
       if (node.stopping) return node.drain().then(holds);
+      // Others may have moved on, and the subscriber will find them.
+      if (node.core.cluster?.inTouch === false) return false;
       await this.write(': keep-alive\n\n');
     }
     return true;

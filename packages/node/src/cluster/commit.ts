@@ -1,0 +1,67 @@
+import { hash } from 'node:crypto';
+import { crc32 } from 'node:zlib';
+import { readNumber, writeNumber, type JournalRecord, type View } from '@pawl/journal';
+import { Setback } from './setback';
+
+/** Whole decisions, as they pass from node to node. */
+export interface Commit {
+  /** The mark of the record before the first. */
+  readonly previous: string;
+  readonly records: readonly JournalRecord[];
+}
+
+const MARK_BYTES = 16;
+/** Takes in a record's header, with its time and hashes, and leaves out most of its bodies. */
+const MARKED_BYTES = 4096;
+/** The whole length, a checksum of what follows it, the first offset, the previous mark. Then the records. */
+const At = { length: 0, checksum: 4, first: 8, previous: 16, records: 16 + MARK_BYTES } as const;
+
+/** The mark of an empty journal. */
+export const NO_MARK = '0'.repeat(2 * MARK_BYTES);
+
+/** Two journals with the same mark at one offset have the same history up to there, as with Raft's terms. */
+export function markOf({ payload }: JournalRecord): string {
+  return hash('sha256', payload.subarray(0, MARKED_BYTES), 'hex').slice(0, 2 * MARK_BYTES);
+}
+
+export async function lastMark(view: View): Promise<string> {
+  const [stream] = [...view.streams].find(([, { lastOffset }]) => lastOffset === view.offset) ?? [];
+  const [record] = stream === undefined ? [] : await view.records(stream, [view.offset]);
+  return record ? markOf(record) : NO_MARK;
+}
+
+export function encodeCommit({ previous, records }: Commit): Buffer {
+  const parts = records.flatMap(({ stream, payload }) => {
+    const prefix = Buffer.from(`size${stream}\0`);
+    prefix.writeUInt32BE(payload.length);
+    return [prefix, payload];
+  });
+  const bytes = Buffer.concat([Buffer.alloc(At.records), ...parts]);
+  bytes.writeUInt32BE(bytes.length, At.length);
+  writeNumber(bytes, records[0]?.offset ?? 0, At.first);
+  bytes.write(previous, At.previous, 'hex');
+  bytes.writeUInt32BE(crc32(bytes.subarray(At.first)), At.checksum);
+  return bytes;
+}
+
+/** The length of the commit that begins with these bytes. */
+export function commitLength(start: Buffer): number {
+  return start.length < At.records ? Infinity : start.readUInt32BE(At.length);
+}
+
+export function decodeCommit(bytes: Buffer): Commit {
+  if (
+    commitLength(bytes) !== bytes.length ||
+    bytes.readUInt32BE(At.checksum) !== crc32(bytes.subarray(At.first))
+  )
+    throw new Setback('a commit arrived damaged');
+  const first = readNumber(bytes, At.first);
+  const records: JournalRecord[] = [];
+  for (let at: number = At.records; at < bytes.length;) {
+    const start = bytes.indexOf(0, at + 4) + 1;
+    const stream = bytes.toString('utf8', at + 4, start - 1);
+    at = start + bytes.readUInt32BE(at);
+    records.push({ offset: first + records.length, stream, payload: bytes.subarray(start, at) });
+  }
+  return { previous: bytes.toString('hex', At.previous, At.records), records };
+}

@@ -1,0 +1,32 @@
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { DamageError, syncDirectory, unlessMissing, writeFileDurably } from '@pawl/journal';
+
+const FILE = 'CLUSTER';
+
+/** Says that a directory holds a copy of a cluster's journal. The cluster may have signed more than it has. */
+export interface MemberMark {
+  readonly cluster: string;
+  /** Tells this directory from the other members'. */
+  readonly node: string;
+}
+
+export async function readMemberMark(path: string): Promise<MemberMark | null> {
+  const text = await unlessMissing(readFile(join(path, FILE), 'utf8'));
+  if (text === null) return null;
+  const [, cluster, node] = /^(\S+) (\S+)\s*$/.exec(text) ?? [];
+  if (cluster && node) return { cluster, node };
+  throw new DamageError(
+    `${join(path, FILE)} does not name a cluster and a node`,
+    'Remove it, and start the node in its cluster',
+  );
+}
+
+export function writeMemberMark(path: string, { cluster, node }: MemberMark): Promise<void> {
+  return writeFileDurably(join(path, FILE), `${cluster} ${node}\n`);
+}
+
+export async function clearMemberMark(path: string): Promise<void> {
+  await rm(join(path, FILE));
+  await syncDirectory(path);
+}

@@ -1,0 +1,58 @@
+import { buffer } from 'node:stream/consumers';
+import { rootMessage } from '@pawl/journal';
+import { ERROR_STATUS } from '@pawl/protocol';
+import { decodeCommit, type Commit } from './commit';
+import { Setback } from './setback';
+
+const SILENCE_MS = 15_000;
+
+/** The peer has moved the archive files that hold what was asked for. */
+export class Pruned extends Setback {
+  override readonly name = 'Pruned';
+}
+
+/** Another node of the cluster, as a source of history. */
+export class Peer {
+  constructor(
+    readonly url: string,
+    private readonly token: string,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async commitAfter(offset: number): Promise<Commit> {
+    return decodeCommit(await buffer(this.get(`events?after=${offset}`)));
+  }
+
+  backup(): AsyncIterable<Uint8Array> {
+    return this.get('backup');
+  }
+
+  private async *get(route: string): AsyncGenerator<Uint8Array, void> {
+    const hangUp = new AbortController();
+    const signal = AbortSignal.any([this.signal, hangUp.signal]);
+    const heard = async <T>(step: Promise<T>): Promise<T> => {
+      const timer = setTimeout(() => hangUp.abort(new Error('no answer in time')), SILENCE_MS);
+      try {
+        return await step;
+      } catch (error) {
+        throw new Setback(`the peer ${this.url}: ${rootMessage(error)}`);
+      } finally {
+        clearTimeout(timer);
+      }
+    };
+
+    try {
+      const headers = { authorization: `Bearer ${this.token}` };
+      const { status, body } = await heard(
+        fetch(`${this.url}/v1/cluster/${route}`, { headers, redirect: 'error', signal }),
+      );
+      if (status === ERROR_STATUS.pruned) throw new Pruned(`the peer ${this.url} lacks an archive file`);
+      if (status !== 200 || !body) throw new Setback(`the peer ${this.url}: HTTP status ${status}`);
+      const reader = (body as ReadableStream<Uint8Array>).getReader();
+      for (let next = await heard(reader.read()); !next.done; next = await heard(reader.read()))
+        yield next.value;
+    } finally {
+      hangUp.abort();
+    }
+  }
+}

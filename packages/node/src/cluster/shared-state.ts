@@ -1,0 +1,109 @@
+// What a cluster keeps in etcd, under /pawl/NAME/. Nothing in it is a secret, beyond the journal's own contents.
+import * as Schema from '@effect/schema/Schema';
+import { CountSchema } from '@pawl/protocol';
+import type { IKeyValue } from 'etcd3';
+import { ConfigError } from '../config/types';
+
+/** Written once, by the first node. */
+const Identity = Schema.Struct({
+  format: Schema.Literal(1),
+  publicKey: Schema.String,
+  origin: Schema.String,
+});
+/** The end of a commit. `bytes` counts all that ever went through the tail. */
+const Position = Schema.Struct({ offset: CountSchema, mark: Schema.String, bytes: CountSchema });
+/** Lives as long as its lease. A lease serves one term, so this value is the fencing token. */
+const Leader = Schema.Struct({ lease: Schema.String, url: Schema.String });
+const Announcement = Schema.Struct({
+  /** Names a data directory, across restarts. */
+  node: Schema.String,
+  url: Schema.NullOr(Schema.String),
+  readOnly: Schema.Boolean,
+  /** How much of the cluster's history it holds durably. */
+  offset: CountSchema,
+  /** SHA-256 of the token that it shows to peers. */
+  tokenHash: Schema.String,
+});
+
+export type Identity = typeof Identity.Type;
+export type Position = typeof Position.Type;
+export type Leader = typeof Leader.Type;
+export type Announcement = typeof Announcement.Type;
+
+export interface SharedState {
+  readonly identity: Identity;
+  /** The tail holds the commits above `floor`, up to `head`. */
+  readonly floor: Position;
+  readonly head: Position;
+  readonly leader: Leader | null;
+}
+
+export interface KeyRange {
+  readonly key: Buffer;
+  readonly range_end: Buffer;
+}
+
+const digits = (number: number): string => String(number).padStart(16, '0');
+
+export class Keys {
+  constructor(private readonly name: string) {}
+
+  state(field: keyof SharedState): Buffer {
+    return this.key(`state/${field}`);
+  }
+
+  member({ url, node }: Announcement): Buffer {
+    return this.key(`members/${url ?? node}`);
+  }
+
+  /** A part of the commit that ends at offset `last`, which begins at byte `at` of that commit. */
+  part(last: number, at: number): Buffer {
+    return this.key(`tail/${digits(last)}/${digits(at)}`);
+  }
+
+  all(folder: 'state' | 'members' | 'tail'): KeyRange {
+    return { key: this.key(`${folder}/`), range_end: this.key(`${folder}0`) };
+  }
+
+  private key(path: string): Buffer {
+    return Buffer.from(`/pawl/${this.name}/${path}`);
+  }
+}
+
+/** etcd compares values as bytes, so equal values must give equal bytes. */
+export function encodeValue(value: Identity | Position | Leader | Announcement): Buffer {
+  return Buffer.from(JSON.stringify(value, Object.keys(value).sort()));
+}
+
+function decoder<T>(schema: Schema.Schema<T>): (entry: IKeyValue) => T {
+  const decode = Schema.decodeUnknownOption(Schema.parseJson(schema));
+  return ({ key, value }) => {
+    const decoded = decode(value.toString());
+    if (decoded._tag === 'Some') return decoded.value;
+    throw new ConfigError(
+      `etcd's key ${JSON.stringify(key.toString())} was not written by this version of Pawl. ` +
+        'Upgrade this node, or choose another cluster.name.',
+    );
+  };
+}
+
+const [decodeIdentity, decodePosition, decodeLeader] = [
+  decoder(Identity),
+  decoder(Position),
+  decoder(Leader),
+];
+export const decodeAnnouncement = decoder(Announcement);
+
+/** Null if there is no such cluster. */
+export function decodeState(entries: readonly IKeyValue[]): SharedState | null {
+  const [identity, floor, head, leader] = ['identity', 'floor', 'head', 'leader'].map((field) =>
+    entries.find(({ key }) => key.toString().endsWith(`/${field}`)),
+  );
+  if (!identity || !floor || !head) return null;
+  return {
+    identity: decodeIdentity(identity),
+    floor: decodePosition(floor),
+    head: decodePosition(head),
+    leader: leader ? decodeLeader(leader) : null,
+  };
+}
