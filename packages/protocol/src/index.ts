@@ -26,6 +26,7 @@ export * from './errors';
 export * from './frames';
 export * from './ids';
 export * from './limits';
+export * from './pipe';
 export * from './placement';
 export * from './printable';
 

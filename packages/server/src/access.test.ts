@@ -30,6 +30,7 @@ const ADMITTED: Record<string, string> = {
   'GET /v1/chains/:chain': 'read submit admin',
   'POST /v1/chains/:chain/txs': 'submit admin',
   'POST /v1/chains/:chain/txs/bulk': 'submit admin',
+  'POST /v1/chains/:chain/txs/pipe': 'submit admin',
   'GET /v1/chains/:chain/txs': READERS,
   'GET /v1/chains/:chain/txs/:id': 'read submit admin',
   'GET /v1/chains/:chain/txs/:id/proof': READERS,

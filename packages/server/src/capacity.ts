@@ -1,11 +1,11 @@
 import type { Config } from '@pawl/node';
 import { Budget } from './budget';
-import { MAX_COMMAND_BYTES, MAX_UNSENT_BYTES, MAX_WAITING_TXS } from './limits';
+import { MAX_COMMAND_BYTES, MAX_PIPES, MAX_UNSENT_BYTES, MAX_WAITING_TXS } from './limits';
 
 /** Everything that a request can make the server hold. */
 export type Capacity = Readonly<
   Record<
-    'admittedBytes' | 'commandBytes' | 'unsentBytes' | 'streams' | 'waitingRequests' | 'waitingTxs',
+    'admittedBytes' | 'commandBytes' | 'unsentBytes' | 'pipes' | 'streams' | 'waitingRequests' | 'waitingTxs',
     Budget
   >
 >;
@@ -17,6 +17,7 @@ export function createCapacity({ limits, chains, follow }: Config): Capacity {
     admittedBytes: new Budget(limits.admittedBytes, 'bytes admitted and not yet durable', severalWritten),
     commandBytes: new Budget(16 * MAX_COMMAND_BYTES, 'bytes of JSON being uploaded', true),
     unsentBytes: new Budget(MAX_UNSENT_BYTES, 'bytes of answers that clients have yet to read', severalRead),
+    pipes: new Budget(MAX_PIPES, 'open pipes', severalWritten),
     streams: new Budget(limits.streams, 'open streams', severalRead),
     waitingRequests: new Budget(limits.waitingRequests, 'waiting requests', severalWritten),
     waitingTxs: new Budget(MAX_WAITING_TXS, 'transactions in waiting requests', severalWritten),

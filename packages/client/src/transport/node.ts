@@ -1,4 +1,5 @@
 import { joinBytes, MAX_REPLY_BYTES, networkFailure, oversized, silence } from './transport';
+import { withPipe, type Outgoing } from './pipe';
 import type { Reply, Request, Transport } from './transport';
 
 type Incoming = InstanceType<(typeof import('node:http'))['IncomingMessage']>;
@@ -7,22 +8,26 @@ type Incoming = InstanceType<(typeof import('node:http'))['IncomingMessage']>;
 export function nodeTransport(load: NodeJS.Process['getBuiltinModule']): Transport {
   const agents = new Map<string, InstanceType<(typeof import('node:http'))['Agent']>>();
 
-  return (request) =>
+  function begin(request: Request, timeout?: number): Outgoing {
+    const { protocol, hostname, port, pathname } = new URL(request.base);
+    const http = protocol === 'https:' ? load('node:https') : load('node:http');
+    const agent = agents.get(protocol) ?? new http.Agent({ keepAlive: true });
+    agents.set(protocol, agent);
+    return http.request({
+      agent,
+      host: hostname.replace(/^\[|\]$/g, ''),
+      port,
+      // Not through URL, which would resolve a state key named "..".
+      path: (pathname === '/' ? '' : pathname) + request.path,
+      method: request.method,
+      headers: request.headers,
+      timeout,
+    });
+  }
+
+  const plain: Transport = (request) =>
     new Promise((resolve, reject) => {
-      const { protocol, hostname, port, pathname } = new URL(request.base);
-      const http = protocol === 'https:' ? load('node:https') : load('node:http');
-      const agent = agents.get(protocol) ?? new http.Agent({ keepAlive: true });
-      agents.set(protocol, agent);
-      const outgoing = http.request({
-        agent,
-        host: hostname.replace(/^\[|\]$/g, ''),
-        port,
-        // Not through URL, which would resolve a state key named "..".
-        path: (pathname === '/' ? '' : pathname) + request.path,
-        method: request.method,
-        headers: request.headers,
-        timeout: request.silenceMs,
-      });
+      const outgoing = begin(request, request.silenceMs);
       // Not through the `signal` option, which stays attached to a socket that is kept alive.
       const abort = (): void => void outgoing.destroy(new Error('aborted'));
       request.signal?.addEventListener('abort', abort);
@@ -32,6 +37,7 @@ export function nodeTransport(load: NodeJS.Process['getBuiltinModule']): Transpo
       outgoing.on('response', (incoming) => resolve(replyOf(request, incoming)));
       outgoing.end(request.body);
     });
+  return withPipe(plain, begin);
 }
 
 function replyOf(request: Request, incoming: Incoming): Reply {

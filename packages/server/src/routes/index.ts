@@ -4,6 +4,7 @@ import { backupRoutes } from './backup';
 import { blockRoutes } from './blocks';
 import { nodeRoutes } from './node';
 import { orderRoutes } from './order';
+import { pipeRoutes } from './pipe';
 import { rpcRoutes } from './rpc';
 import { streamRoutes } from './streams';
 import { submitRoutes } from './submit';
@@ -11,6 +12,7 @@ import { submitRoutes } from './submit';
 /** Every route that the node has. */
 export const ROUTES: readonly Route[] = [
   ...submitRoutes,
+  ...pipeRoutes,
   ...orderRoutes,
   ...blockRoutes,
   ...streamRoutes,

@@ -1,8 +1,9 @@
 import * as Schema from '@effect/schema/Schema';
-import { TX_OVERHEAD_BYTES, type Submitted, type WaitOptions } from '@pawl/node';
+import type { Submitted, WaitOptions } from '@pawl/node';
 import { encodePlacement, frameCount, MAX_REQUEST_BYTES, MAX_TX_BYTES, PawlError } from '@pawl/protocol';
 import { ItemErrorSchema, PLACEMENT_TYPE, resultsOf, SubmitResultSchema, toFrames } from '@pawl/protocol';
 import { TxStateSchema, type Frames, type ItemError, type Placement } from '@pawl/protocol';
+import { admit } from '../admit';
 import { readBody, type BodyLimit } from '../body';
 import type { Hold } from '../budget';
 import { bulkDecoder } from '../bulk-body';
@@ -86,25 +87,10 @@ async function submit(call: Call, upload: Upload, options: WaitOptions): Promise
   }
 }
 
-/** Holds room from before the first byte is read until the transactions are durable, even if the caller hangs up. */
-async function place(call: Call, { limit, decode }: Upload, waitingTxs?: Hold): Promise<Placement> {
-  const { capacity, metrics } = call.services;
-  const room = capacity.admittedBytes.open(call.chainName);
-  try {
+function place(call: Call, { limit, decode }: Upload, waitingTxs?: Hold): Promise<Placement> {
+  return admit(call, async (room) => {
     const frames = decode(await readBody(call.reply.raw, room, limit));
-    room.charge(frameCount(frames) * TX_OVERHEAD_BYTES);
     waitingTxs?.grow(frameCount(frames));
-    const placement = await call.chain.place(frames);
-    metrics.countPlacement(call.chainName, placement);
-    refuseIfAllPaused(placement);
-    return placement;
-  } finally {
-    room.release();
-  }
-}
-
-function refuseIfAllPaused({ errors, indexes }: Placement): void {
-  const first = errors.get(0);
-  if (first && errors.size === indexes.length && [...errors.values()].every(({ code }) => code === 'paused'))
-    throw new PawlError('paused', first.detail);
+    return frames;
+  });
 }

@@ -1,0 +1,90 @@
+import { request } from 'node:http';
+import { once } from 'node:events';
+import fc from 'fast-check';
+import { startNode } from 'pawl';
+import { connect, txId } from 'pawl/client';
+import { decodePlacement, FrameSplitter, resultsOf, toFrames } from '@pawl/protocol';
+import { onTestEnd, scratchDirectory } from './support/cleanup';
+import { eventually } from './support/eventually';
+
+async function start(data = scratchDirectory(), port = 0) {
+  const node = await startNode({ data, http: { port }, logLevel: 'silent' });
+  onTestEnd(() => node.close());
+  const metrics = async () => (await fetch(`${node.url}/metrics`)).text();
+  const pipes = async () => Number(/pawl_capacity_used\{resource="pipes"\} (\d+)/.exec(await metrics())[1]);
+  return { node, data, pipes };
+}
+
+/** A client that has submitted steadily enough to open its pipe. */
+async function piped(node, pipes, options = {}) {
+  const chain = connect({ url: node.url, ...options });
+  let next = 0;
+  async function submit() {
+    const body = `tx ${next}`;
+    expect(await chain.submit(body)).toEqual({ index: next++, id: txId(body), duplicate: false });
+  }
+  await eventually(async () => {
+    for (let i = 0; i < 40; i++) await submit();
+    expect(await pipes()).toBe(1);
+  });
+  return { chain, submit };
+}
+
+test('frames are found however their bytes are cut up', () => {
+  const property = fc.property(
+    fc.array(fc.uint8Array({ maxLength: 20 })),
+    fc.integer({ min: 1, max: 30 }),
+    (bodies, step) => {
+      const [{ bytes }, splitter, found] = [toFrames(bodies), new FrameSplitter(20), []];
+      for (let at = 0; at < bytes.length; at += step)
+        found.push(...splitter.push(bytes.subarray(at, at + step)));
+      expect(found).toEqual(bodies);
+    },
+  );
+  fc.assert(property, { seed: 1 });
+});
+
+test('a steady client opens a pipe, gets the same answers down it, and lets it go when idle', async () => {
+  const { node, pipes } = await start();
+  const { chain, submit } = await piped(node, pipes);
+  await submit();
+  expect(await chain.submitMany(['tx 0', ''])).toMatchObject([
+    { index: 0, duplicate: true },
+    { error: { code: 'invalid' } },
+  ]);
+  await eventually(async () => expect(await pipes()).toBe(0));
+});
+
+test('a refusal ends the pipe, and reaches the caller with its code', async () => {
+  const { node, pipes } = await start();
+  const { submit } = await piped(node, pipes, { retryForMs: 0 });
+  await node.chain().pause();
+  await expect(submit()).rejects.toMatchObject({ code: 'paused' });
+  await node.chain().resume();
+  await submit();
+});
+
+test('a node that stops ends its pipes, and the client goes on with the next one', async () => {
+  const { node, pipes, data } = await start();
+  const { submit } = await piped(node, pipes);
+  await node.close();
+  await start(data, Number(new URL(node.url).port));
+  await submit();
+});
+
+test.each([
+  ['a badly framed request', toFrames([Uint8Array.of(0, 0, 0, 9, 1)]).bytes],
+  ['a request above the limit', Uint8Array.of(0, 1, 0, 1)],
+])('%s ends a pipe and changes nothing, after those before it are answered', async (_, bad) => {
+  const { node } = await start();
+  const outgoing = request(`${node.url}/v1/chains/main/txs/pipe`, { method: 'POST' }).on(
+    'error',
+    () => undefined,
+  );
+  outgoing.write(toFrames([toFrames([Buffer.from('good')]).bytes]).bytes);
+  outgoing.write(bad);
+  const [response] = await once(outgoing, 'response');
+  const answers = new FrameSplitter(1000).push(Buffer.concat(await response.toArray()));
+  expect(answers.map((answer) => resultsOf(decodePlacement(answer)))).toMatchObject([[{ index: 0 }]]);
+  expect((await node.chain().info()).size).toBe(1);
+});
