@@ -88,7 +88,7 @@ export async function drive(
   };
 }
 
-export const WARM_UP_SECONDS = 1;
+export const WARM_UP_SECONDS = 3;
 
 /** A timed run after a warm-up, which counts only if the target then verifies. */
 export async function measure(target: Target, shape: Shape, seconds: number): Promise<Load & Usage> {
