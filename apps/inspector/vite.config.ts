@@ -7,6 +7,8 @@ export default defineConfig({
     outDir: '../../dist/inspector',
     emptyOutDir: true,
     assetsDir: '',
+    // The first to know `light-dark()`. For older ones it is rewritten, and then ignores a chosen theme.
+    cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
     modulePreload: false,
     reportCompressedSize: false,
     license: { fileName: 'third-party-licences.md' },

@@ -1,12 +1,12 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { ChartState } from '@pawl/protocol';
-import { route, type Point, type Rectangle } from '../parts/routing';
+import { PORT_SPACING, route, type Point, type Rectangle } from '../parts/routing';
 import type { Size } from '../parts/use-size';
 
-/** The chart's text is monospace, so it can be measured without a browser. */
-export const TEXT = { nameWidth: 7.9, width: 6.7, line: 15 };
-export const BOX = { padding: 12, title: 30 };
-const START = ' start';
+export const LINE_HEIGHT = 15;
+export const BOX = { padding: 11, title: 30 };
+/** The room beside an initial state, for the dot that marks it. */
+export const START_WIDTH = 22;
 
 export interface Line {
   /** The transition that it stands for, if any. */
@@ -31,7 +31,7 @@ export interface Box extends Point, Size {
 export interface Diagram extends Size {
   readonly boxes: readonly Box[];
   readonly arrows: readonly Arrow[];
-  readonly start: Point | null;
+  readonly initial: string | null;
   /** Whether it runs from top to bottom. */
   readonly upright: boolean;
 }
@@ -63,26 +63,25 @@ export function notesOf(state: ChartState): Line[] {
 
 /** Each level is a graph of its own, in which a nested state is one node. */
 function layOut(parent: ChartState, rankdir: Direction, inner: Direction): Diagram {
-  const graph = new Graph().setGraph({
-    rankdir,
-    nodesep: 14,
-    edgesep: 12,
-    ranksep: 56,
-    marginx: 2,
-    marginy: 4,
-  });
-  const boxes = parent.states.map((state) => measure(state, inner));
+  const upright = rankdir === 'TB';
   const edges = edgesBetween(parent.states);
-  if (parent.initial) {
-    graph.setNode(START, { width: 8, height: 8 });
-    edges.unshift({ from: START, to: parent.initial, lines: [] });
-  }
+  const boxes = parent.states.map((state) => {
+    const box = measure(state, inner);
+    // All of a box's arrows may meet it on one side.
+    const breadth =
+      PORT_SPACING * edges.filter(({ from, to }) => from === state.id || to === state.id).length;
+    return upright
+      ? { ...box, width: Math.max(box.width, breadth) }
+      : { ...box, height: Math.max(box.height, breadth) };
+  });
+  const graph = new Graph().setGraph({ rankdir, nodesep: 14, edgesep: 10, ranksep: 48, marginy: 4 });
+  // Cycles are broken from the first node on, which puts the initial state in the first rank.
+  if (parent.initial) graph.setNode(parent.initial, {});
   for (const { state, width, height } of boxes) graph.setNode(state.id, { width, height });
   for (const { from, to, lines } of edges)
-    graph.setEdge(from, to, { width: widthOf(lines) + 4, height: lines.length * TEXT.line, labelpos: 'c' });
+    graph.setEdge(from, to, { width: widthOf(lines) + 4, height: lines.length * LINE_HEIGHT, labelpos: 'c' });
   layout(graph);
 
-  const upright = rankdir === 'TB';
   const turn = ({ x, y, width, height }: Rectangle): Rectangle =>
     upright ? { x: y, y: x, width: height, height: width } : { x, y, width, height };
   const turnPoint = (point: Point): Point => turn({ ...point, width: 0, height: 0 });
@@ -98,23 +97,27 @@ function layOut(parent: ChartState, rankdir: Direction, inner: Direction): Diagr
 
   const { width, height } = graph.graph() as Size;
   return {
-    width,
+    width: width + START_WIDTH,
     height,
     upright,
-    start: parent.initial ? centreOf(START) : null,
+    initial: parent.initial,
     boxes: boxes.map((box) => {
       const { x, y } = centreOf(box.state.id);
       return { ...box, x: x - box.width / 2, y: y - box.height / 2 };
     }),
-    arrows: edges.map(({ lines }, i) => ({ lines, points: paths[i]?.map(turnPoint) ?? [], label: placed[i] as Point })),
+    arrows: edges.map(({ lines }, i) => ({
+      lines,
+      points: paths[i]?.map(turnPoint) ?? [],
+      label: placed[i] as Point,
+    })),
   };
 }
 
 function measure(state: ChartState, direction: Direction): Omit<Box, keyof Point> {
   const notes = notesOf(state);
   const diagram = state.states.length > 0 ? layOut(state, direction, direction) : null;
-  const top = BOX.title + (notes.length > 0 ? notes.length * TEXT.line + 2 : 0);
-  const width = Math.max(state.name.length * TEXT.nameWidth, widthOf(notes), diagram?.width ?? 0, 40);
+  const top = BOX.title + (notes.length > 0 ? notes.length * LINE_HEIGHT + 2 : 0);
+  const width = Math.max(textWidth(state.name, '600 13px'), widthOf(notes), diagram?.width ?? 0, 40);
   return {
     state,
     notes,
@@ -142,9 +145,16 @@ function edgesBetween(siblings: readonly ChartState[]): { from: string; to: stri
 }
 
 function wrap(text: string): string[] {
-  return (text.match(/\S.{0,21}(?=\s|$)|\S+/g) ?? []).map((part) => part.trim());
+  return (text.match(/\S.{0,17}(?=\s|$)|\S+/g) ?? []).map((part) => part.trim());
 }
 
 export function widthOf(lines: readonly Line[]): number {
-  return Math.max(0, ...lines.map(({ text }) => text.length * TEXT.width));
+  return Math.max(0, ...lines.map(({ text }) => textWidth(text, '12px')));
+}
+
+const ruler = document.createElement('canvas').getContext('2d') as CanvasRenderingContext2D;
+
+function textWidth(text: string, font: string): number {
+  ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  return Math.ceil(ruler.measureText(text).width);
 }

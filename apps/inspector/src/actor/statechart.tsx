@@ -2,12 +2,14 @@ import type { ActorDetail } from '@pawl/protocol';
 import { useMemo, type ReactNode } from 'react';
 import { curveThrough, type Point } from '../parts/routing';
 import { useSize } from '../parts/use-size';
-import { BOX, layOutChart, notesOf, TEXT, widthOf } from './chart-layout';
+import { BOX, layOutChart, LINE_HEIGHT, notesOf, START_WIDTH, widthOf } from './chart-layout';
 import type { Arrow, Box, Diagram, Line } from './chart-layout';
 
 type Activity = Pick<ActorDetail, 'active' | 'taken'>;
 
-const MAX_SCALE = 1.25;
+const MAX_SCALE = 1.2;
+/** A dot, and an arrow from it that ends at the origin. */
+const START_MARK = 'M-21 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0M-15 0h9v-2.5L-1 0-6 2.5V0';
 
 /** Any machine, with its active states lit and the transitions that it has lately taken. */
 export function Statechart({ chart, ...activity }: Pick<ActorDetail, 'chart'> & Activity): ReactNode {
@@ -48,28 +50,32 @@ function litClass({ id }: Line, { taken }: Activity): string | undefined {
 }
 
 function Level({
-  diagram: { boxes, arrows, start, upright },
+  diagram: { boxes, arrows, initial, upright },
   ...activity
 }: { readonly diagram: Diagram } & Activity): ReactNode {
   return (
-    <>
+    <g transform={`translate(${START_WIDTH})`}>
       {arrows.map((arrow, i) => (
         <ArrowPath key={i} arrow={arrow} upright={upright} {...activity} />
       ))}
       {arrows.map((arrow, i) => (
         <ArrowLabel key={i} arrow={arrow} {...activity} />
       ))}
-      {start && <circle className="start" cx={start.x} cy={start.y} r={4} />}
       {boxes.map((box) => (
-        <StateBox key={box.state.id} box={box} {...activity} />
+        <StateBox key={box.state.id} box={box} isInitial={box.state.id === initial} {...activity} />
       ))}
-    </>
+    </g>
   );
 }
 
-function StateBox({ box, ...activity }: { readonly box: Box } & Activity): ReactNode {
+function StateBox({
+  box,
+  isInitial,
+  ...activity
+}: { readonly box: Box; readonly isInitial: boolean } & Activity): ReactNode {
   const { state, x, y, width, height, notes, inside } = box;
   const isActive = activity.active.includes(state.id);
+  const top = inside ? 0 : (height - BOX.title - notes.length * LINE_HEIGHT) / 2;
   return (
     <g
       className={inside ? 'state nested' : 'state'}
@@ -77,8 +83,9 @@ function StateBox({ box, ...activity }: { readonly box: Box } & Activity): React
       aria-label={state.name}
       aria-current={isActive || undefined}
     >
+      {isInitial && <path className="start" transform={`translate(0 ${height / 2})`} d={START_MARK} />}
       <rect width={width} height={height} rx={inside ? 10 : 7} />
-      <text className="name" x={inside ? BOX.padding : width / 2} y={19.5}>
+      <text className="name" x={inside ? BOX.padding : width / 2} y={top + 19.5}>
         {state.name}
       </text>
       {notes.map((line, i) => (
@@ -86,7 +93,7 @@ function StateBox({ box, ...activity }: { readonly box: Box } & Activity): React
           key={i}
           className={litClass(line, activity)}
           x={inside ? BOX.padding : width / 2}
-          y={BOX.title + 6 + i * TEXT.line}
+          y={top + BOX.title + 6 + i * LINE_HEIGHT}
         >
           {line.text}
         </text>
@@ -100,7 +107,11 @@ function StateBox({ box, ...activity }: { readonly box: Box } & Activity): React
   );
 }
 
-function ArrowPath({ arrow: { points, lines }, upright, ...activity }: { readonly arrow: Arrow; readonly upright: boolean } & Activity): ReactNode {
+function ArrowPath({
+  arrow: { points, lines },
+  upright,
+  ...activity
+}: { readonly arrow: Arrow; readonly upright: boolean } & Activity): ReactNode {
   const [before, tip] = points.slice(-2) as [Point, Point];
   const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
   return (
@@ -116,12 +127,12 @@ function ArrowLabel({
   ...activity
 }: { readonly arrow: Arrow } & Activity): ReactNode {
   if (lines.length === 0) return null;
-  const [width, height] = [widthOf(lines) + 4, lines.length * TEXT.line];
+  const [width, height] = [widthOf(lines) + 4, lines.length * LINE_HEIGHT];
   return (
     <g className="label" transform={`translate(${label.x} ${label.y - height / 2})`}>
       <rect x={-width / 2} width={width} height={height} rx={4} />
       {lines.map((line, i) => (
-        <text key={i} className={litClass(line, activity)} y={11 + i * TEXT.line}>
+        <text key={i} className={litClass(line, activity)} y={11 + i * LINE_HEIGHT}>
           {line.text}
         </text>
       ))}

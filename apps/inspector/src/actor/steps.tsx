@@ -43,7 +43,7 @@ export function Steps({
                   {entered.join(' › ')}
                 </td>
                 <td>
-{crashed && <Badge tone="bad">crashed</Badge>}
+                  {crashed && <Badge tone="bad">crashed</Badge>}
                   {events.map(({ offset, type }) => (
                     <a key={offset} className="chip" href={links.journal({ at: offset })}>
                       {type} <span>{offset}</span>

@@ -8,12 +8,26 @@ import { EventTable } from './event-table';
 const EVERY_MS = 1000;
 
 /** It fills whatever room its page has left. */
-export function LatestEvents({ overview, chain }: { readonly overview: Overview; readonly chain?: string }): ReactNode {
+export function LatestEvents({
+  overview,
+  chain,
+}: {
+  readonly overview: Overview;
+  readonly chain?: string;
+}): ReactNode {
   const { value: page, error } = useAnswer('events', { chain }, overview.stopped ? null : EVERY_MS);
   return (
-    <Panel title="Latest events" className="latest" aside={<a href={links.journal({ chain })}>Open the journal</a>}>
+    <Panel
+      title="Latest events"
+      className="latest"
+      aside={<a href={links.journal({ chain })}>Open the journal</a>}
+    >
       <Failure error={error} />
-      <EventTable events={page?.events ?? []} kinds={Object.keys(overview.eventTypes)} linkTo={(at) => links.journal({ chain, at })} />
+      <EventTable
+        events={page?.events ?? []}
+        kinds={Object.keys(overview.eventTypes)}
+        linkTo={(at) => links.journal({ chain, at })}
+      />
     </Panel>
   );
 }

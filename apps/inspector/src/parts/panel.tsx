@@ -71,6 +71,5 @@ export function Facts({ of }: { readonly of: Readonly<Record<string, ReactNode>>
 }
 
 export function submitCommand(chain: string): string {
-  const url = location.origin === 'http://127.0.0.1:7340' ? '' : ` --url ${location.origin}`;
-  return `echo hello | npx pawl submit${url}${chain === 'main' ? '' : ` --chain ${chain}`}`;
+  return `curl -d hello ${location.origin}/v1/chains/${chain}/txs`;
 }

@@ -15,7 +15,7 @@ export interface Course {
   readonly via: readonly Point[];
 }
 
-const PORT_SPACING = 10;
+export const PORT_SPACING = 10;
 
 /**
  * Turns the courses of a left-to-right layout into lines that leave and meet boxes square on, each at a port of
@@ -43,7 +43,10 @@ export function route(courses: readonly Course[], obstacles: readonly Rectangle[
       const last = stops[at - 1];
       if (!last || Math.abs(last.y - stop.y) < 0.5) return [];
       const [a, b] = gapBetween(last.x, stop.x, obstacles);
-      return [{ x: a, y: last.y }, { x: b, y: stop.y }];
+      return [
+        { x: a, y: last.y },
+        { x: b, y: stop.y },
+      ];
     });
     return [start, ...bends, end];
   });
@@ -65,7 +68,9 @@ export function curveThrough(points: readonly Point[], upright = false): string 
       const last = points[i - 1];
       if (!last) return `M${x} ${y}`;
       const [midX, midY] = [(last.x + x) / 2, (last.y + y) / 2];
-      return upright ? `C${last.x} ${midY} ${x} ${midY} ${x} ${y}` : `C${midX} ${last.y} ${midX} ${y} ${x} ${y}`;
+      return upright
+        ? `C${last.x} ${midY} ${x} ${midY} ${x} ${y}`
+        : `C${midX} ${last.y} ${midX} ${y} ${x} ${y}`;
     })
     .join('');
 }
