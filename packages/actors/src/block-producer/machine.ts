@@ -15,6 +15,8 @@ const DRAIN_PATIENCE_MS = 3000;
 
 export interface BlockProducerPorts extends OpeningPorts, SealingPorts {
   readonly timeMs: number;
+  /** If set, why no new block may open. One that was left pending is still sealed. */
+  readonly hold: string | null;
   onStall(detail: string): void;
 }
 
@@ -31,7 +33,7 @@ type Input = Durable<BlockProducerState, BlockProducerEvent, BlockProducerPorts>
 interface Context extends Input {
   readonly flushTo: number;
   readonly onDrained: ((drained: null) => void) | null;
-  /** Why execution is stalled, for the node's status. */
+  /** Why execution is stalled or held, for the node's status. */
   readonly trouble: string | null;
   /** These three are about the pending block. None is stored, since a restart seals it at once. */
   readonly openedAt: number;
@@ -68,6 +70,7 @@ const machine = setup({
     pending: ({ context }) => context.state.pending !== null,
     noGenesis: ({ context }) => context.state.latest === null,
     noApp: ({ context }) => context.ports.app === null,
+    held: ({ context }) => context.ports.hold !== null,
     anyWaiting: ({ context }) => waiting(context) > 0,
     stalled: ({ context }) => context.stop === 'stalled',
     draining: ({ context }) => context.onDrained !== null,
@@ -123,8 +126,13 @@ export const blockProducerMachine = machine.createMachine({
         { guard: 'pending', target: 'sealing' },
         { guard: 'draining', target: 'drained' },
         { guard: 'noGenesis', target: 'genesis' },
+        { guard: 'held', target: 'held' },
         { guard: 'anyWaiting', target: 'opening' },
       ],
+    },
+    held: {
+      entry: assign({ trouble: ({ context }) => context.ports.hold }),
+      always: { guard: 'draining', target: 'idle' },
     },
     genesis: {
       invoke: {

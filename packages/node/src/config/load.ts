@@ -21,7 +21,7 @@ export function parseConfig(input: unknown, directory = '.', source = 'config'):
   const config = result.right;
   const absolute = (path: string | null): string | null => path && resolve(directory, path);
   const chains = Object.entries(config.chains).map(
-    ([name, chain]) => [name, { ...chain, app: absolute(chain.app) }] as const,
+    ([name, chain]) => [name, { ...chain, app: chain.app && absolute(chain.app) }] as const,
   );
   const cluster = config.cluster && {
     ...config.cluster,

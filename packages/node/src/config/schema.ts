@@ -64,7 +64,11 @@ const archive = section<ArchiveConfig>({
 });
 
 const chain = section<ChainConfig>({
-  app: path,
+  app: field<ChainConfig['app']>(
+    'a path, or false for none',
+    (value) => (value === false || (typeof value === 'string' && value !== '') ? value : undefined),
+    null,
+  ),
   params: field<Json>('plain JSON', readJson, {}),
   submitTokenEnv: variable,
   readTokenEnv: variable,

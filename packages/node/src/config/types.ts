@@ -23,7 +23,8 @@ export interface ArchiveConfig {
 }
 
 export interface ChainConfig {
-  readonly app: string | null;
+  /** Null leaves it unsaid. False says that the chain has none, even if it once had. */
+  readonly app: string | false | null;
   readonly params: Json;
   readonly submitTokenEnv: string | null;
   readonly readTokenEnv: string | null;

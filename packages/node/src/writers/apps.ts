@@ -13,7 +13,7 @@ export async function startApp(
   { app, params, block, retired }: ChainConfig,
   origin: string,
 ): Promise<AppRunner | null> {
-  if (app === null || retired) return null;
+  if (!app || retired) return null;
   const { logger, startRunner = startAppRunner } = context;
   return startRunner({
     file: app,

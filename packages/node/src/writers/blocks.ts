@@ -1,5 +1,11 @@
-import { blockProducer, blockProducerMachine, executedTo, readContents } from '@pawl/actors';
-import { configHash } from '@pawl/protocol';
+import {
+  blockProducer,
+  blockProducerMachine,
+  executedTo,
+  readContents,
+  type AppIdentity,
+} from '@pawl/actors';
+import { configHash, PawlError } from '@pawl/protocol';
 import type { AppRunner } from '../app';
 import type { ChainConfig } from '../config/types';
 import { blockEnds, lastSealed } from '../queries/blocks';
@@ -12,7 +18,7 @@ const GROUPING_TIMEOUT_MS = 3000;
 export interface Blocks {
   /** Resolves once block 0 and any block that was left pending are sealed. Rejects if the app's `genesis` fails. */
   readonly recovered: Promise<void>;
-  /** Asks for everything below `end` to be executed and sealed now. */
+  /** Asks for everything below `end` to be executed and sealed now. Throws if that cannot happen. */
   flush(end: number): void;
   /** Seals what has executed, and executes no more. */
   drain(): Promise<void>;
@@ -30,14 +36,9 @@ export function startBlocks(
   const config = { app: app && app.identity, params: chain.params, maxTxs, maxBytes, maxGas };
   const state = log.latest.of(blockProducer, stream);
   const { latest, pending } = state;
-  // A retired chain's app is not loaded, and what it has yet to execute must not be grouped without it.
-  const frozen = chain.retired && (chain.app !== null || state.app !== null);
-  const txs = frozen ? { ...runs.of(stream), size: () => executedTo(state) } : runs.of(stream);
-  if (state.app && !app && !chain.retired)
-    logger.warn('The chain had an app and has none now: new transactions will never be executed', {
-      chain: stream,
-      app: state.app.name,
-    });
+  const txs = runs.of(stream);
+  const hold = reasonToHold(stream, chain, state.app);
+  if (hold && !chain.retired) logger.error('No blocks are made', { chain: stream, reason: hold });
   const mustSeal = (pending ?? latest)?.number ?? 0;
   if (pending)
     logger.info('Sealing the block that was left pending', { chain: stream, block: pending.number });
@@ -63,6 +64,7 @@ export function startBlocks(
       config,
       configHash: configHash(config),
       timeMs,
+      hold,
       app: app && {
         identity: app.identity,
         execute: (run) => app.execute(run),
@@ -81,12 +83,16 @@ export function startBlocks(
     wakeOn: { TxsSequenced: { type: 'sequenced' } },
   });
 
-  const flush = (end: number): void => actor.nudge({ type: 'flush', end });
+  function flush(end: number): void {
+    if (hold && end > executedTo(state)) throw new PawlError('unavailable', hold);
+    actor.nudge({ type: 'flush', end });
+  }
+
   return {
     recovered,
     flush,
     async drain() {
-      if (!app) {
+      if (!app && !hold) {
         // Grouping costs next to nothing, so nothing is left for the next start.
         const end = txs.size();
         flush(end);
@@ -98,4 +104,15 @@ export function startBlocks(
       await actor.ask<null>((reply) => ({ type: 'drain', reply }), { control: true }).catch(() => undefined);
     },
   };
+}
+
+/** A transaction that is grouped without its app can never be executed, so only the config's own word allows that. */
+function reasonToHold(name: string, { app, retired }: ChainConfig, ran: AppIdentity | null): string | null {
+  if (app === false) return null;
+  if (retired) return app || ran ? `"${name}" is retired, so its app is not loaded` : null;
+  if (app || !ran) return null;
+  return (
+    `"${name}" ran the app ${JSON.stringify(ran.name)} and was started without one, so its transactions wait. ` +
+    `Start it with the app, or set chains.${name}.app to false to group them without ever executing them.`
+  );
 }
