@@ -22,12 +22,12 @@ export function bulkDecoder(contentType = ''): (body: Uint8Array) => Frames {
 function framesOfJson(json: unknown): Frames {
   if (typeof json !== 'object' || json === null || Array.isArray(json))
     throw new PawlError('invalid', `the body must be ${SHAPE}`);
-  const { txs, encoding, ...rest } = json as Record<string, unknown>;
+  const { txs, encoding = 'utf8', ...rest } = json as Record<string, unknown>;
   const [stray] = Object.keys(rest);
+  // A misspelt "encoding" would give the wrong bytes a permanent place.
   if (stray !== undefined)
     throw new PawlError('invalid', `${quoted(stray)} is not a field; the body must be ${SHAPE}`);
   if (!Array.isArray(txs)) throw new PawlError('invalid', '"txs" must be an array of strings');
-  // No default: a wrong guess would give the wrong bytes a permanent place.
   if (encoding !== 'utf8' && encoding !== 'base64')
     throw new PawlError('invalid', '"encoding" must be "utf8" or "base64"');
   return toFrames(txs.map((tx: unknown, position) => bytesOf(tx, position, encoding)));

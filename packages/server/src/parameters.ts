@@ -32,11 +32,12 @@ function kind<T>(
   return (description) => ({ description, schema, required: true, read });
 }
 
-export function optional<T>(parameter: Parameter<T>): Parameter<T | undefined> {
+/** An empty value counts as none, as a form or a URL template sends it. */
+export function optional<T>(parameter: Parameter<T>, none: string | null = ''): Parameter<T | undefined> {
   return {
     ...parameter,
     required: false,
-    read: (name, given) => (given === undefined ? undefined : parameter.read(name, given)),
+    read: (name, given) => (given === undefined || given === none ? undefined : parameter.read(name, given)),
   };
 }
 
@@ -86,7 +87,8 @@ const duration = kind(
 );
 
 export const waiting = {
-  wait: optional(level('Answer once this is reached.')),
+  // An empty level is refused: its 200 would be taken for a level that was reached.
+  wait: optional(level('Answer once this is reached.'), null),
   timeoutMs: optional(duration('After this long, 30000 unless given, answer 202 with the status so far.')),
 };
 

@@ -95,6 +95,8 @@ describe('a bulk request', () => {
     const saved = '\uFEFF{\r\n"encoding": "utf8",\r\n"txs": ["\\u00e9"]}\r\n';
     for (const answer of [
       await bulk(['w6k='], '', 'base64'),
+      await bulk(['é'], '?timeoutMs='),
+      await post(`${MAIN}/txs/bulk`, '{"txs":["é"]}', JSON_BODY),
       await post(`${MAIN}/txs/bulk`, frames('é'), FRAMES),
       await post(`${MAIN}/txs/bulk`, saved, { 'content-type': 'Application/JSON; charset=UTF-8' }),
     ])
@@ -123,7 +125,7 @@ describe('a bulk request', () => {
       [Buffer.from('{"txs":["a\xff"],"encoding":"utf8"}', 'latin1'), JSON_BODY, 'UTF-8'],
       ['null', JSON_BODY, 'must be {"txs"'],
       ['{"txs":"a","encoding":"utf8"}', JSON_BODY, 'array'],
-      ['{"txs":["a"]}', JSON_BODY, 'encoding'],
+      ['{"txs":["a"],"encoding":"hex"}', JSON_BODY, 'encoding'],
       ['{"txs":["a"],"encoding":"utf8","wait":"sealed"}', JSON_BODY, '"wait" is not a field'],
       ['{"txs":[],"encoding":"utf8"}', JSON_BODY, 'no transactions'],
       ['{"txs":["a",1],"encoding":"utf8"}', JSON_BODY, 'txs.1. must be a string'],
