@@ -21,21 +21,25 @@ import type { Body, NodeChain, PageOptions, Submitted, WaitOptions } from './api
 import type { Core } from './core';
 import { requireCount } from './queries/arguments';
 import { batchQueries, type BatchQueries } from './queries/batches';
-import { blockQueries, lastSealed } from './queries/blocks';
+import { blockQueries, lastSealed, type BlockJsonQueries } from './queries/blocks';
 import { headQueries, headsOf } from './queries/heads';
 import { chainInfo } from './queries/info';
-import { progressOf, readTxStates, type Progress } from './queries/progress';
+import { clearOfBatches, progressOf, readTxStates, type Progress } from './queries/progress';
 import { indexOfId, readTxPage } from './queries/txs';
 import type { Writers } from './writers/writers';
 
+type Results = (Submitted | ItemError)[];
+
 /** A chain as the server sees it: the public methods, and the fast paths under them. */
-export interface Chain extends NodeChain, BatchQueries {
+export interface Chain extends NodeChain, BatchQueries, BlockJsonQueries {
   txs(options?: PageOptions & { readonly maxBytes?: number }): Promise<TxPage>;
   /** Sequences one request, and resolves once its results are durable. */
   place(frames: Frames): Promise<Placement>;
-  /** A placement as results. With `wait` they come later, and say how far each transaction has come. */
-  results(placement: Placement, options?: WaitOptions): Promise<(Submitted | ItemError)[]>;
+  /** Adds how far each transaction has come. Null if the receipts would take more than `maxReceiptBytes`. */
+  withStates(results: Results, maxReceiptBytes?: number): Promise<Results | null>;
   progress(): Progress;
+  /** How far a stream may go without passing the end of a batch that it cannot send yet. */
+  clearOfBatches(): number;
   /** The number of the last sealed block. */
   lastSealed(): number;
   headsNow(): Heads;
@@ -70,16 +74,9 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     return send((writers) => writers.of(name).ordering.place(frames));
   }
 
-  async function results(
-    placement: Placement,
-    options: WaitOptions = {},
-  ): Promise<(Submitted | ItemError)[]> {
-    const plain = resultsOf(placement);
-    if (!options.wait) return plain;
-    const indexes = plain.flatMap((result) => ('error' in result ? [] : [result.index]));
-    await reach(Math.max(-1, ...indexes), options);
-    const states = await readTxStates(core, name, indexes);
-    return plain.map((result) => ('error' in result ? result : { ...result, ...states.get(result.index) }));
+  async function withStates(results: Results, maxReceiptBytes?: number): Promise<Results | null> {
+    const states = await readTxStates(core, name, indexesOf(results), maxReceiptBytes);
+    return states && results.map((each) => ('error' in each ? each : { ...each, ...states.get(each.index) }));
   }
 
   async function submitMany(
@@ -90,7 +87,10 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     const frames = toFrames(bodies.map(bytesOf));
     if (frames.bytes.length > MAX_REQUEST_BYTES)
       throw new PawlError('too_large', `a request holds at most ${MAX_REQUEST_BYTES} bytes`);
-    return results(await place(frames), options);
+    const results = resultsOf(await place(frames));
+    if (!options.wait) return results;
+    await reach(Math.max(-1, ...indexesOf(results)), options);
+    return (await withStates(results)) ?? results;
   }
 
   return {
@@ -105,14 +105,15 @@ export function createChain(core: Core, name: string, command: Command): Chain {
       checkWait(options);
       const index = await indexOfId(core, name, id);
       await reach(index, options);
-      const [state] = (await readTxStates(core, name, [index])).values();
+      const state = (await readTxStates(core, name, [index]))?.get(index);
       return { index, id, status: 'sequenced', batch: null, block: null, receipt: null, ...state };
     },
     progress,
+    clearOfBatches: () => clearOfBatches(core, name),
     lastSealed: () => lastSealed(core.log.durable, name),
     until,
     place,
-    results,
+    withStates,
     submitMany,
     async submit(body, options) {
       const [result] = (await submitMany([body], options)) as [Submitted | ItemError];
@@ -121,9 +122,14 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     },
     pause: () => send((writers) => writers.of(name).ordering.setPaused(true)),
     resume: () => send((writers) => writers.of(name).ordering.setPaused(false)),
-    flush: () => send((writers) => writers.flush(name)),
+    // It only waits, so a node that is stopping does not wait for it in turn.
+    flush: async () => (await send(async (writers) => writers)).flush(name),
     settle: (blocks) => send((writers) => writers.of(name).settlement.settle(blocks)),
   };
+}
+
+function indexesOf(results: Results): number[] {
+  return results.flatMap((result) => ('error' in result ? [] : [result.index]));
 }
 
 function bytesOf(body: Body): Uint8Array {

@@ -30,6 +30,8 @@ export const MAX_QUEUED_READS = 1000;
 /** An answer above this size counts toward `MAX_UNSENT_BYTES` until its client has taken it. */
 export const LARGE_ANSWER_BYTES = 64 * KiB;
 export const MAX_UNSENT_BYTES = 64 * MiB;
+/** A bulk wait with more receipts than this is answered in pieces. */
+export const MAX_RECEIPT_BYTES_AT_ONCE = 4 * MiB;
 export const STALLED_ANSWER_MS = 15_000;
 
 /** What a subscriber that does not read holds, unless one transaction is larger. */

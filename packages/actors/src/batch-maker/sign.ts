@@ -21,18 +21,22 @@ export async function signNextBatch(
   // A backlog is worked off at the pace of the disk, and leaves the event loop to others in between.
   await ports.settled();
   const start = frontier.size;
-  const end = latest ? Math.min(ports.txs.size(), start + ports.maxTxs) : 0;
+  const end = (): number => (latest ? Math.min(ports.txs.size(), start + ports.maxTxs) : 0);
   const tileHashes: TileHash[] = [];
   let lastRun: SequencedRun | undefined;
-  for await (lastRun of ports.txs.runs(start, end)) {
-    const grown = appendIds(frontier, lastRun.ids);
-    frontier = grown.frontier;
-    tileHashes.push(...grown.tileHashes);
+  // It takes in what became durable during a read too. Streams rely on that: a batch that is not full never ends
+  // below what they could already show.
+  while (frontier.size < end()) {
+    for await (lastRun of ports.txs.runs(frontier.size, end())) {
+      const grown = appendIds(frontier, lastRun.ids);
+      frontier = grown.frontier;
+      tileHashes.push(...grown.tileHashes);
+    }
   }
   const fields = {
     number: latest ? latest.number + 1 : 0,
     start,
-    end,
+    end: frontier.size,
     timestamp: Math.max(ports.now(), latest?.timestamp ?? 0),
     parent: latest?.hash ?? ZERO_HASH,
     chainHash: lastRun?.chainHash ?? ZERO_HASH,

@@ -1,4 +1,4 @@
-import type { PendingBlock, Receipt } from '@pawl/protocol';
+import type { Consumed, PendingBlock, Receipt } from '@pawl/protocol';
 import { DamageError, type EventLog, type View } from '@pawl/runtime';
 import type { BlockOpened, BlockProducerEvent } from './events';
 import { locateOpening, locateResults } from './projection';
@@ -21,8 +21,12 @@ export interface StoredChain {
 }
 
 export interface StoredContents {
+  /** As text: parsed, a block's receipts can take twenty times the room. */
   readonly results: readonly StoredResult[];
+  /** Parsed at each use. */
   readonly receipts: readonly Receipt[];
+  /** The messages that it consumed, in order. */
+  readonly consumed: readonly Consumed[];
   /** Each key that the block wrote, with the JSON of its last value. */
   readonly diff: ReadonlyMap<string, string>;
 }
@@ -35,30 +39,38 @@ export async function readContents(stored: StoredChain, block: PendingBlock): Pr
   if (!opening) throw damaged('its opening is missing');
 
   const results: StoredResult[] = [];
-  const receipts: Receipt[] = [];
+  const consumed: Consumed[] = [];
   const diff = new Map<string, string>();
   const apply = (writes: readonly StateWrite[]): void => writes.forEach(([key, json]) => diff.set(key, json));
   apply(parseWrites(opening.setupWrites));
-  if (!opening.app) return { results, receipts, diff };
+  const contents = {
+    results,
+    consumed,
+    diff,
+    get receipts(): Receipt[] {
+      return results.map(receiptOf);
+    },
+  };
+  if (!opening.app) return contents;
 
+  let inOrder = true;
   for await (const bytes of readResults(stored, block.start, block.end)) {
     try {
       for (const result of parseResults(bytes)) {
+        const receipt = receiptOf(result);
+        inOrder &&= receipt.index === block.start + results.length;
+        for (const message of receipt.consumed) consumed.push(message);
         results.push(result);
-        receipts.push(receiptOf(result));
         apply(result.writes);
       }
     } catch (error) {
       throw damaged(`its results cannot be read (${String(error)})`);
     }
   }
-  if (
-    receipts.length !== block.end - block.start ||
-    receipts.some(({ index }, i) => index !== block.start + i)
-  ) {
-    throw damaged(`its ${receipts.length} receipts are not those from ${block.start} up to ${block.end}`);
+  if (!inOrder || results.length !== block.end - block.start) {
+    throw damaged(`its ${results.length} receipts are not those from ${block.start} up to ${block.end}`);
   }
-  return { results, receipts, diff };
+  return contents;
 }
 
 /** Finds receipts in rising order of index, with one read for each run. What no app executed has none. */

@@ -81,6 +81,11 @@ export function receiptOf(result: StoredResult): Receipt {
   return { index, id, outcome, code, reason, output, gasUsed, logs, consumed };
 }
 
+/** The JSON of `receiptOf`, without parsing it. */
+export function fullReceiptJson({ receiptJson, reasonJson }: StoredResult): string {
+  return `${receiptJson.slice(0, -1)},"reason":${reasonJson}}`;
+}
+
 function pairUp(fields: readonly string[], first: number): StateWrite[] {
   const writes: StateWrite[] = [];
   for (let at = first; at < fields.length; at += 2) {

@@ -4,7 +4,7 @@ import {
   sha256,
   signBlock,
   ZERO_HASH,
-  type Receipt,
+  type Consumed,
   type Signer,
 } from '@pawl/protocol';
 import type { SequencedTxs } from '../sequencer';
@@ -29,7 +29,7 @@ export async function sealPending(
   ports: SealingPorts,
 ): Promise<BlockSealed> {
   if (!pending) throw new Error('no block is pending');
-  const { results, receipts, diff } = await ports.contents(pending);
+  const { results, consumed, diff } = await ports.contents(pending);
   let chainHash = ZERO_HASH;
   for await (const run of ports.txs.runs(Math.max(0, pending.end - 1), pending.end))
     chainHash = run.chainHash;
@@ -42,7 +42,7 @@ export async function sealPending(
   };
   return BlockSealed.make({
     block: signBlock(ports.origin, fields, ports.signer),
-    sources: sourcesOf(receipts),
+    sources: sourcesOf(consumed),
   });
 }
 
@@ -52,7 +52,6 @@ export function diffJson(diff: StoredContents['diff']): string {
   return `{${members.join()}}`;
 }
 
-function sourcesOf(receipts: readonly Receipt[]): BlockSealed['sources'] {
-  const messages = receipts.flatMap(({ consumed }) => consumed);
+function sourcesOf(messages: readonly Consumed[]): BlockSealed['sources'] {
   return [...new Map(messages.map(({ chain, block }) => [`${block} ${chain}`, { chain, block }])).values()];
 }

@@ -1,9 +1,9 @@
 import { blockProducer, diffJson, executedTo, locateBlock, readBlocks, readContents } from '@pawl/actors';
-import { readStatePage, readStateValue, receiptFinder } from '@pawl/actors';
+import { fullReceiptJson, readStatePage, readStateValue, receiptFinder } from '@pawl/actors';
 import {
   PawlError,
+  type Block,
   type BlockContents,
-  type Diff,
   type Json,
   type PendingBlock,
   type TxState,
@@ -45,7 +45,31 @@ export function blockLocator(
   };
 }
 
-export function blockQueries({ log, config }: Core, chain: string): BlockQueries {
+export interface BlockJsonQueries extends BlockQueries {
+  /** Joined from stored text, so that it takes little more memory than the block's own bounded size. */
+  blockJson(which: number | 'latest' | 'pending', options?: BlockOptions): Promise<string>;
+}
+
+async function findBlock(
+  view: View,
+  states: States,
+  chain: string,
+  which: number | 'latest' | 'pending',
+): Promise<PendingBlock> {
+  const { latest, pending } = states.of(blockProducer, chain);
+  if (which === 'pending') {
+    if (!pending) throw new PawlError('not_found', 'no block is open');
+    const { number, start, end, timestamp } = pending;
+    return { number, start, end, timestamp };
+  }
+  if (!latest) throw new PawlError('not_found', `"${chain}" has no blocks`);
+  if (which === 'latest' || which === latest.number) return latest;
+  const [block] = await readBlocks(view, chain, which, 1);
+  if (block?.number === which) return block;
+  throw new PawlError('not_found', `there is no block ${which}; the latest is ${latest.number}`);
+}
+
+export function blockQueries({ log, config }: Core, chain: string): BlockJsonQueries {
   function read<T>(use: (view: View, states: States) => Promise<T>): Promise<T> {
     if (Object.hasOwn(config.chains, chain)) return log.read(use);
     return Promise.reject(
@@ -53,38 +77,25 @@ export function blockQueries({ log, config }: Core, chain: string): BlockQueries
     );
   }
 
-  async function withContents<B extends PendingBlock>(
-    view: View,
-    block: B,
-    wanted: BlockOptions = {},
-  ): Promise<B & BlockContents> {
-    if (!wanted.receipts && !wanted.diff) return block;
-    const { receipts, diff } = await readContents({ log, view, chain }, block);
-    return {
-      ...block,
-      ...(wanted.receipts && { receipts }),
-      ...(wanted.diff && { diff: JSON.parse(diffJson(diff)) as Diff }),
-    };
-  }
+  const blockJson: BlockJsonQueries['blockJson'] = (which, wanted = {}) =>
+    read(async (view, states) => {
+      const block = await findBlock(view, states, chain, which);
+      let json = JSON.stringify(block).slice(0, -1);
+      if (!wanted.receipts && !wanted.diff) return `${json}}`;
+      const { results, diff } = await readContents({ log, view, chain }, block);
+      if (wanted.receipts) json += `,"receipts":[${results.map(fullReceiptJson).join()}]`;
+      if (wanted.diff) json += `,"diff":${diffJson(diff)}`;
+      return `${json}}`;
+    });
 
   return {
-    block: (which, wanted) =>
-      read(async (view, states) => {
-        const { latest } = states.of(blockProducer, chain);
-        if (!latest) throw new PawlError('not_found', `"${chain}" has no blocks`);
-        const number = which === 'latest' ? latest.number : requireCount('a block number', which);
-        const [block] = number === latest.number ? [latest] : await readBlocks(view, chain, number, 1);
-        if (block?.number !== number)
-          throw new PawlError('not_found', `there is no block ${number}; the latest is ${latest.number}`);
-        return withContents(view, block, wanted);
-      }),
-    pendingBlock: (wanted) =>
-      read(async (view, states) => {
-        const { pending } = states.of(blockProducer, chain);
-        if (!pending) throw new PawlError('not_found', 'no block is open');
-        const { number, start, end, timestamp } = pending;
-        return withContents(view, { number, start, end, timestamp }, wanted);
-      }),
+    blockJson,
+    async block(which, wanted) {
+      if (which !== 'latest') requireCount('a block number', which);
+      return JSON.parse(await blockJson(which, wanted)) as Block & BlockContents;
+    },
+    pendingBlock: async (wanted) =>
+      JSON.parse(await blockJson('pending', wanted)) as PendingBlock & BlockContents,
     state: (key) =>
       read(async (view, states) => ({
         key,

@@ -17,23 +17,40 @@ export function progressOf(states: States, chain: string): Progress {
   };
 }
 
-/** How far each of these sequenced transactions has come, by index. */
+/** The index below which transactions are durable, and no batch that is not yet durable will end. */
+export function clearOfBatches({ log, config }: Core, chain: string): number {
+  const batched = log.durable.of(batchMaker, chain).frontier.size;
+  // A batch on its way to the disk only holds the answer back, so nothing of it shows.
+  const signed = log.latest.of(batchMaker, chain).frontier.size;
+  const nextEnd = signed > batched ? signed : batched + (config.chains[chain]?.batch.maxTxs ?? 0);
+  return Math.min(log.durable.of(sequencer, chain).size, nextEnd);
+}
+
+/**
+ * How far each of these sequenced transactions has come, by index.
+ * Null if their receipts, each as often as it is asked for, take more than `maxReceiptBytes` as JSON.
+ */
 export function readTxStates(
   core: Core,
   chain: string,
   indexes: readonly number[],
-): Promise<Map<number, Omit<TxState, 'id'>>> {
+  maxReceiptBytes = Infinity,
+): Promise<Map<number, Omit<TxState, 'id'>> | null> {
   return core.log.read(async (view, states) => {
     const progress = progressOf(states, chain);
     const locateBlock = blockLocator(core, view, states, chain);
     const found = new Map<number, Omit<TxState, 'id'>>();
     let batch: { number: number; end: number } | null = null;
+    let receiptBytes = 0;
     // In rising order, so that neighbours share a read.
     for (const index of indexes.toSorted((a, b) => a - b)) {
       if (index >= progress.batched) batch = null;
       else if (!batch || index >= batch.end) batch = await locateBatch(view, chain, index);
       const status = TX_STATUSES.findLast((each) => index < progress[each]) ?? 'sequenced';
-      found.set(index, { index, status, batch: batch?.number ?? null, ...(await locateBlock(index)) });
+      const { block, receipt } = await locateBlock(index);
+      if (receipt) receiptBytes += Buffer.byteLength(JSON.stringify(receipt));
+      if (receiptBytes > maxReceiptBytes) return null;
+      found.set(index, { index, status, batch: batch?.number ?? null, block, receipt });
     }
     return found;
   });

@@ -126,6 +126,48 @@ test('a retired chain seals its pending block, and leaves the rest for its app',
   expect((await chain.tx(id, { wait: 'executed' })).receipt).toMatchObject({ gasUsed: 5 });
 });
 
+describe('a chain that ran an app, and is started without one', () => {
+  test('seals its pending block, says why it holds, and executes the rest once the app is back', async () => {
+    const crashed = await build(summing, 0, 1);
+    await crashed.crash();
+    const held = await startAppNode(null, { data: crashed.data });
+    await held.chain.flush();
+    const { id } = await held.chain.submit('late', { wait: 'batched' });
+    const reason = expect.stringMatching(/ran the app "summing".*chains\.main\.app to false/);
+    await expect(held.chain.flush()).rejects.toMatchObject({ code: 'unavailable', message: reason });
+    expect(held.node.status().actors).toContainEqual(
+      expect.objectContaining({ actor: 'block-producer', state: 'held', lag: 1, error: reason }),
+    );
+    expect(await held.chain.state('sum')).toMatchObject({ value: 100, executedTo: 1 });
+    await held.node.close();
+    expect(held.chain.progress()).toMatchObject({ sequenced: 2, executed: 1, sealed: 1 });
+
+    const { chain } = await startAppNode(summing, { data: crashed.data });
+    expect((await chain.tx(id, { wait: 'executed' })).receipt).toMatchObject({ gasUsed: 5 });
+  });
+
+  test('groups its transactions if the config says that it has none', async () => {
+    const { node, data } = await build(summing, 1, 0);
+    await node.close();
+    const { chain } = await startAppNode(null, { data, config: { chains: { main: { app: false } } } });
+    const { id } = await chain.submit('late');
+    await chain.flush();
+    expect(await chain.tx(id)).toMatchObject({ block: 2, receipt: null });
+  });
+});
+
+test('a flush that waits for a slow app does not hold up a stop', async () => {
+  let finish = () => {};
+  const slow = { ...summing, execute: () => new Promise<void>((resolve) => (finish = resolve)) };
+  const { node, chain } = await startAppNode(slow, { block: { maxTxs: 1 } });
+  await chain.submitMany(['a', 'b'], { wait: 'batched' });
+  const flushing = expect(chain.flush()).rejects.toMatchObject({ code: 'unavailable' });
+  const closing = node.close();
+  setImmediate(() => finish());
+  await Promise.all([closing, flushing]);
+  expect(chain.progress()).toMatchObject({ sequenced: 2, sealed: 1 });
+}, 20_000);
+
 describe('a damaged pending block stops the start, and is not dropped', () => {
   const replacing = (from, to) => (key, value) => ({
     kind: 'put',

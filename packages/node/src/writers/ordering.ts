@@ -76,6 +76,8 @@ export function startOrdering(
     wakeOn: { TxsSequenced: { type: 'sequenced' } },
   });
 
+  // A nudge replaces one that still waits, so each asks for the most that any has.
+  let flushTo = 0;
   return {
     async place(frames) {
       const bytes = frames.bytes.length + frameCount(frames) * TX_OVERHEAD_BYTES;
@@ -93,6 +95,6 @@ export function startOrdering(
         control: true,
       });
     },
-    flush: (end) => batchMakerActor.nudge({ type: 'flush', end }),
+    flush: (end) => batchMakerActor.nudge({ type: 'flush', end: (flushTo = Math.max(flushTo, end)) }),
   };
 }

@@ -15,8 +15,7 @@ export const blockRoutes: Route[] = [
     parameters: { number: countOr(['latest', 'pending'], 'Which block.'), ...blockContents },
     answer: json(Schema.extend(Schema.Union(BlockSchema, PendingBlockSchema), BlockContentsSchema)),
     large: true,
-    handle: ({ chain }, { number, ...contents }) =>
-      number === 'pending' ? chain.pendingBlock(contents) : chain.block(number, contents),
+    handle: ({ chain }, { number, ...contents }) => chain.blockJson(number, contents),
   }),
 
   route({

@@ -1,7 +1,7 @@
 import type { BlockOptions } from '@pawl/node';
 import type { Call } from '../call';
 import { STREAM_CHUNK_BYTES } from '../limits';
-import { formatEvent, formatPosition, streamEvents, type EventStream } from './event-stream';
+import { formatEventHead, formatPosition, streamEvents, type EventStream } from './event-stream';
 import { encodeText, type Piece } from './feed';
 
 export async function streamBlocks(
@@ -13,8 +13,8 @@ export async function streamBlocks(
   const kind = `block${contents.receipts ? '+receipts' : ''}${contents.diff ? '+diff' : ''}`;
   const eventOf = (number: number): Promise<Piece> =>
     call.services.feed.get(chain.name, kind, number, async () => {
-      const block = await chain.block(number, contents);
-      return [{ position: number, bytes: encodeText(formatEvent('block', block, number + 1)) }];
+      const event = `${formatEventHead('block', number + 1)}${await chain.blockJson(number, contents)}\n\n`;
+      return [{ position: number, bytes: encodeText(event) }];
     });
 
   let next = from ?? chain.lastSealed() + 1;

@@ -1,6 +1,9 @@
+import assert from 'node:assert';
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startAppNode } from '../../../../test/support/app-node';
 import { eventually } from '../../../../test/support/eventually';
+import { TEST_SIGNER } from '../../../../test/support/node';
 import { expectProblem, listenFor, MAIN, NEVER_MS, startServedNode } from '../fixtures/served-node';
 import { subscribe } from '../fixtures/subscriber';
 import { STREAM_CHUNK_BYTES } from '../limits';
@@ -92,8 +95,41 @@ describe('the stream of transactions', () => {
       let next = from;
       for (const { event, id, data } of events) {
         if (event === 'txs') next = Number(id);
-        else expect(data.end).toBeLessThanOrEqual(next);
+        else expect(data.end).toBe(next);
       }
+    }
+  });
+
+  it('does not pass the end of a batch that is yet to be signed, which a resume would skip', async () => {
+    let broken = false;
+    const signer = {
+      publicKey: TEST_SIGNER.publicKey,
+      sign: (message: Uint8Array) => (broken ? assert.fail('no signatures') : TEST_SIGNER.sign(message)),
+    };
+    const { url, chain } = await startServedNode({ config, signer });
+    const { untilStory } = await subscribe(`${url}${TXS}?from=0`);
+    broken = true;
+    await chain.submitMany(range(5).map(String));
+    await untilStory('b0 0 1 2');
+    broken = false;
+    await untilStory('b0 0 1 2 b1 3 4');
+  });
+
+  it('sends each batch right after its last transaction, when batches are cut by time under load', async () => {
+    const { url, chain } = await startServedNode({
+      config: { chains: { main: { batch: { maxDelayMs: 1 } } } },
+    });
+    const { events } = await subscribe(`${url}${TXS}?from=0`);
+    await Promise.all(
+      range(8).map(async (writer) => {
+        for (const round of range(60)) await sleep(writer % 3).then(() => chain.submit(`${writer} ${round}`));
+      }),
+    );
+    await eventually(() => expect(events.at(-1)?.data.end).toBe(480));
+    let next = 0;
+    for (const { event, id, data } of events) {
+      if (event === 'txs') next = Number(id);
+      else expect(data.end).toBe(next);
     }
   });
 

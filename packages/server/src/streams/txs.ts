@@ -23,7 +23,7 @@ export async function streamTxs(call: Call, from: number | undefined): Promise<v
   await streamEvents(call, async (stream) => {
     if (from === undefined) await stream.write(formatPosition(start));
     for (;;) {
-      const { sequenced } = chain.progress();
+      const sendable = chain.clearOfBatches();
       const signed = await chain.batch('latest');
       if (signed.end >= start) nextBatch ??= await firstBatchReaching(chain, start, signed.number);
       const batch =
@@ -32,17 +32,17 @@ export async function streamTxs(call: Call, from: number | undefined): Promise<v
       if (batch && batch.end <= next) {
         nextBatch = batch.position + 1;
         await stream.write(batch.bytes);
-      } else if (next < sequenced) {
+      } else if (next < sendable) {
         if (!chunk || next >= chunk.end) chunk = await chunkAt(next);
-        // Never past a batch that is known, so that a resume from this event's id cannot skip it.
-        const end = Math.min(chunk.end, batch?.end ?? Infinity);
+        // Never past the end of a batch that is yet to be sent, or a resume from this event's id would skip it.
+        const end = Math.min(chunk.end, sendable, batch?.end ?? Infinity);
         await stream.write(...txsEvent(chunk, next, end));
         next = end;
       } else {
         chunk = undefined;
         const hasNews = (): boolean => {
-          const now = chain.progress();
-          return now.sequenced > next || (now.batched > signed.end && now.batched >= start);
+          const { batched } = chain.progress();
+          return chain.clearOfBatches() > next || (batched > signed.end && batched >= start);
         };
         if (!(await stream.until(hasNews))) return;
       }
