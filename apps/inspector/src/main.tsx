@@ -13,7 +13,13 @@ import './styles/chain.css';
 takeTokenFromLink();
 window.addEventListener('hashchange', takeTokenFromLink);
 restoreTheme();
-createRoot(document.getElementById('root') as HTMLElement).render(
+const root = document.getElementById('root') as HTMLElement;
+// Most likely the node was upgraded under an open tab.
+const onUncaughtError = (error: unknown): void => {
+  root.textContent = `The inspector has stopped. Reload the page. (${String(error)})`;
+  reportError(error);
+};
+createRoot(root, { onUncaughtError }).render(
   <StrictMode>
     <App />
   </StrictMode>,

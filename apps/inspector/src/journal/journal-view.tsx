@@ -7,8 +7,8 @@ import { links, numberIn, slideTo, type Route } from '../route';
 import { EventList } from './event-list';
 import { MomentPanels } from './moment';
 import { Scrubber } from './scrubber';
+import { useEventPage } from './use-event-page';
 
-const EVERY_MS = 1000;
 /** After a jump, the list shows this many offsets above the one chosen. */
 const LEAD = 10;
 
@@ -30,11 +30,7 @@ export function JournalView({
   const before = numberIn(route.query.before) ?? (chosen && chosen + LEAD + 1);
   const isLive = from === undefined && before === undefined;
 
-  const events = useAnswer(
-    'events',
-    { ...filter, from, before },
-    isLive && !overview.stopped ? EVERY_MS : null,
-  );
+  const events = useEventPage({ ...filter, from, before }, isLive && !overview.stopped);
   const page = events.value;
   const at = chosen ?? page?.events[0]?.offset ?? (page && within(page.end - 1));
   const moment = useAnswer('moment', at ? { offset: at } : null);

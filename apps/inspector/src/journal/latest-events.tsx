@@ -1,11 +1,9 @@
 import type { Overview } from '@pawl/protocol';
 import type { ReactNode } from 'react';
-import { useAnswer } from '../node/use-loaded';
 import { Failure, Panel } from '../parts/panel';
 import { links } from '../route';
 import { EventTable } from './event-table';
-
-const EVERY_MS = 1000;
+import { useEventPage } from './use-event-page';
 
 /** It fills whatever room its page has left. */
 export function LatestEvents({
@@ -15,7 +13,7 @@ export function LatestEvents({
   readonly overview: Overview;
   readonly chain?: string;
 }): ReactNode {
-  const { value: page, error } = useAnswer('events', { chain }, overview.stopped ? null : EVERY_MS);
+  const { value: page, error } = useEventPage({ chain }, !overview.stopped);
   return (
     <Panel
       title="Latest events"

@@ -12,6 +12,8 @@ const WINDOW = { first: PAGE_EVENTS, largest: 800, growBelowBytes: 1024 * 1024 }
 export interface EventQuery extends EventFilter {
   /** The events just below this offset; without it and `from`, the newest. */
   readonly before?: number;
+  /** Going back, stop at this offset. */
+  readonly floor?: number;
   /** The events from this offset on. */
   readonly from?: number;
 }
@@ -20,7 +22,7 @@ export function readEventPage(view: View, catalog: Catalog, query: EventQuery): 
   const search = new Search(view, catalog, query);
   const within = (offset: number): number => Math.min(Math.max(offset, 1), view.offset + 1);
   return query.from === undefined
-    ? search.back(within(query.before ?? Infinity))
+    ? search.back(within(query.before ?? Infinity), within(query.floor ?? 1))
     : search.forward(within(query.from));
 }
 
@@ -43,14 +45,14 @@ class Search {
     return { events, start, end: this.view.offset + 1 };
   }
 
-  async back(end: number): Promise<EventPage> {
+  async back(end: number, floor: number): Promise<EventPage> {
     const events: EventRow[] = [];
     let start = end;
-    for (let width = WINDOW.first; start > 1 && events.length < PAGE_EVENTS;) {
+    for (let width = WINDOW.first; start > floor && events.length < PAGE_EVENTS;) {
       // A chain may have no events at all in a long stretch, so offsets count too.
       if (this.spent || end - start >= SEARCH.offsets) break;
       const { bytes } = this;
-      const from = Math.max(1, start - width);
+      const from = Math.max(floor, start - width);
       const found: EventRow[] = [];
       for await (const record of this.records(from)) {
         if (record.offset >= start) break;

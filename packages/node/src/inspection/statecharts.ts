@@ -8,8 +8,9 @@ Every actor is an XState machine. These charts are generated from the machines' 
 \`npm run statecharts\`, so edit the machine and not this page. [The inspector](inspector.md) draws the same charts, live.
 
 An arrow is labelled with its message, then its guard in brackets. One with only a guard is taken as soon as that
-holds, and \`always\` as soon as no other is. \`name()\` is I/O that runs while its state is active, and ends in \`done\` or
-\`error\`. An \`error\` with no arrow crashes the actor, which is [restarted from its events](architecture.md).
+holds, and \`always\` as soon as no other is. \`…\` is a guard with no name. \`name()\` is I/O that runs while its state is
+active, and ends in \`done\` or \`error\`. An \`error\` with no arrow crashes the actor, which is
+[restarted from its events](architecture.md).
 `;
 
 /** The text of docs/statecharts.md. */
