@@ -6,6 +6,7 @@ import { execute, grouping } from './scenarios/execute';
 import { follower } from './scenarios/follower';
 import { growth } from './scenarios/growth';
 import { heads } from './scenarios/heads';
+import { inspector } from './scenarios/inspector';
 import { overload } from './scenarios/overload';
 import { scale } from './scenarios/scale';
 import { shapes } from './scenarios/shapes';
@@ -22,6 +23,7 @@ const SCENARIOS: readonly Scenario[] = [
   backlog,
   overload,
   heads,
+  inspector,
 ];
 
 function positive(text: string): number {

@@ -83,7 +83,13 @@ function measureJumps(shape: Shape, txs: number): Promise<string[]> {
       durations.push(performance.now() - began);
       if (row.offset !== offset) throw new Error(`A jump to ${offset} came to ${row.offset}`);
     }
-    return [shape.name, String(txs), String(last), millis(median(durations)), millis(percentile(durations, 1))];
+    return [
+      shape.name,
+      String(txs),
+      String(last),
+      millis(median(durations)),
+      millis(percentile(durations, 1)),
+    ];
   });
 }
 

@@ -82,7 +82,13 @@ function Actor({ actor, stopped }: { readonly actor: ActorOverview; readonly sto
             }}
           />
         )}
-        <a className="button" href={links.journal({ chain: chain ?? undefined, actor: detail?.state === null ? undefined : actor.actor })}>
+        <a
+          className="button"
+          href={links.journal({
+            chain: chain ?? undefined,
+            actor: detail?.state === null ? undefined : actor.actor,
+          })}
+        >
           Its events
         </a>
       </div>

@@ -169,7 +169,11 @@ describe('the journal in the inspector', () => {
       { offset: 1 },
     ]);
 
-    expect(await inspection.events({ before: 30, floor: 28 })).toMatchObject({ events: [{ offset: 29 }, { offset: 28 }], start: 28, end: 30 });
+    expect(await inspection.events({ before: 30, floor: 28 })).toMatchObject({
+      events: [{ offset: 29 }, { offset: 28 }],
+      start: 28,
+      end: 30,
+    });
 
     const { reached } = await inspection.journey('main', id);
     const rows = await Promise.all(

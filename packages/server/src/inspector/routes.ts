@@ -27,8 +27,10 @@ export async function inspectorRoutes(opened: Pick<OpenNode, 'inspection'>): Pro
     // The page polls this, so a tab that is slow or hidden simply asks less. Null tells it to ask for a token.
     local(`${INSPECTOR_PATH}api/overview`, {}, (call) => (mayInspect(call) ? current().overview() : null)),
     question('actor', { address: text('An actor.') }, ({ address }) => current().actor(address)),
-    question('events', { before: number, floor: number, from: number, chain: name, actor: name, type: name }, (query) =>
-      current().events(query),
+    question(
+      'events',
+      { before: number, floor: number, from: number, chain: name, actor: name, type: name },
+      (query) => current().events(query),
     ),
     question('moment', { offset: count('An offset.') }, ({ offset }) => current().moment(offset)),
     question('chain', { chain, blocks: number, batches: number }, ({ chain, ...below }) =>
