@@ -23,7 +23,9 @@ export interface StateOptions extends Abortable {
   readonly limit?: number;
 }
 
-export interface LogOptions extends PageOptions {
+export interface LogOptions extends Omit<PageOptions, 'from'> {
+  /** The first block, or the `next` of the page before. */
+  readonly from?: LogPage['next'];
   readonly to?: number;
   readonly address?: string;
   readonly topic?: string;

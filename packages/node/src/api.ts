@@ -55,7 +55,9 @@ export interface BlockQueries {
   }): Promise<StatePage>;
 }
 
-export interface LogFilter extends PageOptions {
+export interface LogFilter extends Omit<PageOptions, 'from'> {
+  /** The first block, or the `next` of the page before. */
+  readonly from?: LogPage['next'];
   /** The first block that is left out. */
   readonly to?: number;
   readonly address?: string;

@@ -111,7 +111,7 @@ describe('sequenced chains', () => {
     expect(await headNumbers(a)).toEqual({ local: [0, 0, 0], cross: [0, 0, 0] });
   });
 
-  test('logs come in pages of whole sealed blocks', async () => {
+  test('sealed logs come in pages, which split only a block that is too large for one', async () => {
     const { chain } = await startAppNode(relay);
     for (const emit of [['x', 'y', 'x'], ['y'], [], ['x', 'x']]) {
       await chain.submit(JSON.stringify({ emit }));
@@ -123,7 +123,11 @@ describe('sequenced chains', () => {
       return `${logs.map(({ block, logIndex }) => `${block}.${logIndex}`).join(' ')} > ${next}`;
     };
     expect(await page({})).toBe('1.0 1.1 1.2 2.0 4.0 4.1 > 5');
-    expect(await page({ limit: 2 })).toBe('1.0 1.1 1.2 > 2');
+    expect(await page({ limit: 2 })).toBe('1.0 1.1 > 1:2');
+    expect(await page({ from: '1:2', limit: 3 })).toBe('1.2 2.0 > 4');
+    expect(await page({ from: '1:2', to: 1 })).toBe(' > 1:2');
+    for (const from of [1.5, -1, '1:', `1:${2 ** 53}`])
+      await expect(chain.logs({ from })).rejects.toMatchObject({ code: 'invalid' });
     expect(await page({ from: 2, limit: 2 })).toBe('2.0 > 4');
     expect(await page({ topic: 'y', to: 4 })).toBe('1.1 2.0 > 4');
     expect(await page({ from: 9 })).toBe(' > 9');
@@ -248,17 +252,19 @@ describe('followed chains', () => {
     expect((await chain.submit(consume, { wait: 'executed' })).receipt).toMatchObject({ output: LOG });
   });
 
-  test('logs are filtered in either case of hex, and a page that finds nothing still ends', async () => {
+  test('logs are filtered in either case of hex, and a page is cut by bytes, even if it finds nothing', async () => {
     const evm = new FakeEvm(901);
-    for (let i = 0; i < 3; i++) evm.mine(Array(10_000).fill(LOG));
+    evm.mine(Array(6).fill({ ...LOG, data: `0x${'00'.repeat(512 * 1024)}` }));
     const wanted = { origin: `0x${'cd'.repeat(20)}`, topics: [word(0xb), word(0xa)], data: '0x0102' };
     evm.mine([LOG, wanted]);
     const chain = (await startTestNode(following([evm]))).node.chain('evm901');
-    await headsReach(chain, [4, 0, 0]);
-    const found = { logs: [{ block: 4, logIndex: 1, ...wanted }], next: 5 };
-    expect(await chain.logs({ address: `0x${'CD'.repeat(20)}` })).toEqual({ logs: [], next: 3 });
-    expect(await chain.logs({ address: `0x${'CD'.repeat(20)}`, from: 3 })).toEqual(found);
-    expect(await chain.logs({ topic: word(0xb), from: 4 })).toEqual(found);
+    await headsReach(chain, [2, 0, 0]);
+    const { logs, next } = await chain.logs();
+    expect([logs.length, next]).toEqual([4, '1:4']);
+    const found = { logs: [{ block: 2, logIndex: 1, ...wanted }], next: 3 };
+    expect(await chain.logs({ address: `0x${'CD'.repeat(20)}` })).toEqual({ logs: [], next });
+    expect(await chain.logs({ address: `0x${'CD'.repeat(20)}`, from: next })).toEqual(found);
+    expect(await chain.logs({ topic: word(0xb), from: 2 })).toEqual(found);
     await expect(chain.logs({ topic: 'Transfer' })).rejects.toMatchObject({ code: 'invalid' });
   });
 

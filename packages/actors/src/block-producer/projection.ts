@@ -113,18 +113,15 @@ export async function readLog(
   return value ? (JSON.parse(value.toString()) as SequencedLogEntry) : null;
 }
 
-/** The logs of the blocks from `from` up to, and without, `to`. The caller keeps `to` below the pending block. */
+/** The logs from `from` up to, and without, block `to`. The caller keeps `to` below the pending block. */
 export async function* scanLogs(
   reader: Reader,
   chain: string,
-  from: number,
+  from: Pick<SequencedLogEntry, 'block' | 'logIndex'>,
   to: number,
 ): AsyncGenerator<SequencedLogEntry, void> {
-  if (from >= to) return;
-  for await (const { key, value } of reader.scan(
-    { start: logs.key(chain, from), end: logs.key(chain, to) },
-    { readAhead: 64 },
-  )) {
+  const range = { start: logs.key(chain, from.block, from.logIndex), end: logs.key(chain, to) };
+  for await (const { key, value } of reader.scan(range, { readAhead: 16 })) {
     const { topic, data } = JSON.parse(value.toString()) as SequencedLogEntry;
     yield { block: readNumber(key, key.length - 2 * NUMBER_BYTES), logIndex: readNumber(key), topic, data };
   }

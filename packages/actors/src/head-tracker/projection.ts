@@ -102,15 +102,15 @@ export async function readEvmLog(
   return value ? decodeLog(value) : null;
 }
 
-/** The logs of the blocks from `from` up to, and without, `to`. */
+/** The logs from `from` up to, and without, block `to`. */
 export async function* scanEvmLogs(
   reader: Reader,
   chain: string,
-  from: number,
+  from: Pick<FollowedLogEntry, 'block' | 'logIndex'>,
   to: number,
 ): AsyncGenerator<FollowedLogEntry, void> {
-  const range = { start: logs.key(chain, from), end: logs.key(chain, to) };
-  for await (const { key, value } of reader.scan(range, { readAhead: 256 }))
+  const range = { start: logs.key(chain, from.block, from.logIndex), end: logs.key(chain, to) };
+  for await (const { key, value } of reader.scan(range, { readAhead: 64 }))
     yield {
       block: readNumber(key, key.length - 2 * NUMBER_BYTES),
       logIndex: readNumber(key),

@@ -1,20 +1,21 @@
 import { scanEvmLogs, scanLogs, trackedIn } from '@pawl/actors';
-import { PawlError, type LogEntry, type LogPage } from '@pawl/protocol';
+import { isCount, PawlError, type LogEntry, type LogPage } from '@pawl/protocol';
 import type { LogFilter } from '../api';
 import type { Core } from '../core';
 import { pageLimit, requireCount } from './arguments';
 import { lastSealed } from './blocks';
 
-/** A page ends with the block in which it has looked at this much, whether or not anything matched. */
-const MAX_SCAN = { logs: 20_000, characters: 4 * 1024 * 1024 };
+/** A page ends once it has looked at this much JSON, whether or not anything matched. */
+const MAX_SCAN_BYTES = 4 * 1024 * 1024;
 
-/** A page holds whole blocks, so it passes its limit only where its first block alone does. */
+type Place = Pick<LogEntry, 'block' | 'logIndex'>;
+
 export async function readLogPage(
   { log, config }: Core,
   chain: string,
   filter: LogFilter = {},
 ): Promise<LogPage> {
-  const from = requireCount('from', filter.from ?? 0);
+  const from = placeOf(filter.from ?? 0);
   const to = filter.to === undefined ? Infinity : requireCount('to', filter.to);
   const limit = pageLimit(filter.limit);
   const isFollowed = Object.hasOwn(config.follow, chain);
@@ -22,16 +23,16 @@ export async function readLogPage(
 
   return log.read(async (view, states) => {
     const tracked = trackedIn(states, chain);
-    const start = Math.max(from, tracked?.followed?.anchor ?? 0);
-    const end = Math.min(
-      to,
-      (isFollowed ? (tracked?.local.unsafe.number ?? -1) : lastSealed(states, chain)) + 1,
-    );
-    if (start >= end) return { logs: [], next: Math.max(from, end) };
+    const anchor = tracked?.followed?.anchor ?? 0;
+    const start = from.block < anchor ? { block: anchor, logIndex: 0 } : from;
+    const tip = isFollowed ? (tracked?.local.unsafe.number ?? -1) : lastSealed(states, chain);
+    const end = Math.min(to, tip + 1);
+    if (start.block >= end) return { logs: [], next: from.block < end ? end : cursorOf(from) };
     return takePage((isFollowed ? scanEvmLogs : scanLogs)(view, chain, start, end), matches, limit, end);
   });
 }
 
+/** A page ends between two blocks, unless that would leave it empty. */
 async function takePage(
   entries: AsyncIterable<LogEntry>,
   matches: (log: LogEntry) => boolean,
@@ -39,22 +40,30 @@ async function takePage(
   end: number,
 ): Promise<LogPage> {
   const logs: LogEntry[] = [];
-  const scanned = { logs: 0, characters: 0 };
-  let block = { number: -1, startsAt: 0 };
+  let scannedBytes = 0;
   for await (const entry of entries) {
-    if (entry.block !== block.number) {
-      const full =
-        logs.length >= limit || scanned.logs >= MAX_SCAN.logs || scanned.characters >= MAX_SCAN.characters;
-      if (full) return { logs, next: entry.block };
-      block = { number: entry.block, startsAt: logs.length };
+    const isWanted = matches(entry);
+    if (scannedBytes >= MAX_SCAN_BYTES || (isWanted && logs.length === limit)) {
+      const ofEarlierBlocks = logs.filter(({ block }) => block < entry.block);
+      return ofEarlierBlocks.length > 0
+        ? { logs: ofEarlierBlocks, next: entry.block }
+        : { logs, next: cursorOf(entry) };
     }
-    scanned.logs++;
-    scanned.characters += JSON.stringify(entry.data).length;
-    if (matches(entry)) logs.push(entry);
-    if (logs.length > limit && block.startsAt > 0)
-      return { logs: logs.slice(0, block.startsAt), next: block.number };
+    scannedBytes += Buffer.byteLength(JSON.stringify(entry));
+    if (isWanted) logs.push(entry);
   }
   return { logs, next: end };
+}
+
+function cursorOf({ block, logIndex }: Place): LogPage['next'] {
+  return logIndex === 0 ? block : `${block}:${logIndex}`;
+}
+
+function placeOf(cursor: LogPage['next']): Place {
+  const [, block, logIndex = 0] = /^(\d+)(?::(\d+))?$/.exec(String(cursor)) ?? [];
+  const place = { block: Number(block), logIndex: Number(logIndex) };
+  if (isCount(place.block) && isCount(place.logIndex)) return place;
+  throw new PawlError('invalid', 'from must be a whole number of at least 0, or the `next` of a page');
 }
 
 function sequencedMatcher({ address, topic }: LogFilter): (log: LogEntry) => boolean {

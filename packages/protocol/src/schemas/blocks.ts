@@ -90,5 +90,5 @@ export const LogEntrySchema: Schema.Schema<LogEntry> = Schema.Union(
 
 export const LogPageSchema: Schema.Schema<LogPage> = Schema.Struct({
   logs: Schema.Array(LogEntrySchema),
-  next: CountSchema,
+  next: Schema.Union(CountSchema, Schema.String),
 });

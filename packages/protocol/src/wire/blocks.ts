@@ -102,6 +102,6 @@ export type LogEntry = SequencedLogEntry | FollowedLogEntry;
 
 export interface LogPage {
   readonly logs: readonly LogEntry[];
-  /** The block at which the next page starts. */
-  readonly next: number;
+  /** The `from` of the next page: a block, or `BLOCK:LOG_INDEX` inside one that is too large for a page. */
+  readonly next: number | string;
 }

@@ -53,7 +53,7 @@ export const blockRoutes: Route[] = [
     path: '/v1/chains/{chain}/logs',
     access: 'read',
     parameters: {
-      from: optional(count('The first block.')),
+      from: optional(text('The first block, or the `next` of the page before.')),
       to: optional(count('The first block that is left out.')),
       address: optional(text('Only logs of this contract, on a followed chain.')),
       topic: optional(text('Only logs with this topic.')),
