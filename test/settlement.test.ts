@@ -19,7 +19,7 @@ test('settlement on anvil takes a transaction to finalized across a kill, an out
   const anvil = await startAnvil();
   await anvil.mine(4);
   const proxy = await startRpcProxy(anvil.url);
-  const settlement = { kind: 'evm', rpc: proxy.url, keyEnv: 'SETTLE_KEY', intervalMs: 0, pollMs: 10 };
+  const settlement = { kind: 'evm', rpc: proxy.url, keyEnv: 'SETTLE_KEY', pollMs: 10 };
   const block = { timeMs: 10 };
   const args = writeConfig({ chains: { main: { settlement, block }, other: { block } } });
   const options = { args, env: { SETTLE_KEY: key } };

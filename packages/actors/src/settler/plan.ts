@@ -7,6 +7,11 @@ import type { Outlook } from './survey';
 
 /** How long a node may lag with the receipt for a spent nonce, before someone else is taken to have spent it. */
 const RECEIPT_GRACE_MS = 10_000;
+/**
+ * Without a set interval, each post that awaits finality puts the next one off by this much. A quick chain is then
+ * posted to at once, and Ethereum about every 45 s. `MAX_POSTS` lasts for half an hour to finality.
+ */
+const PAUSE_PER_POST_MS = 2000;
 
 export interface Plan {
   readonly events?: readonly SettlerEvent[];
@@ -59,7 +64,8 @@ async function pursue(post: Post, { outlook, evm, now }: Situation): Promise<Pla
 
 async function postNewest({ state, outlook, evm, blocks, now }: Situation): Promise<Plan> {
   const mined = state.posts.filter((post) => post.inclusion);
-  if (state.lastPostTime !== null && Math.abs(now - state.lastPostTime) < evm.intervalMs) return {};
+  const intervalMs = evm.intervalMs ?? mined.length * PAUSE_PER_POST_MS;
+  if (state.lastPostTime !== null && Math.abs(now - state.lastPostTime) < intervalMs) return {};
   const { block, checkpoint } = await blocks.newestCovered();
   if (block.number <= higher(headsIn(state).finalized, mined.at(-1)?.block).number) return {};
   if (mined.length >= MAX_POSTS)

@@ -51,7 +51,8 @@ export interface EvmPorts {
   readonly chain: SettlementChain;
   /** Null accepts the chain of the first contact, and from then on no other. */
   readonly chainId: number | null;
-  readonly intervalMs: number;
+  /** The least time between two posts. Null lets it grow with the posts that await finality. */
+  readonly intervalMs: number | null;
   readonly pollMs: number;
   /** In wei a unit of gas. */
   readonly feeCap: bigint;

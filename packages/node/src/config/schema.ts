@@ -44,19 +44,18 @@ const settlement = section<SettlementConfig>({
     (value) => isVariable(value) && !/^[0-9a-f]{64}$/i.test(value),
     null,
   ),
-  intervalMs: integer(0, DAY_MS, 60_000),
+  intervalMs: integer(0, DAY_MS, null),
   pollMs: integer(1, DAY_MS, 1000),
   chainId: integer(1, ANY, null),
   maxFeeGwei: integer(1, ANY, 1000),
-}).pipe(
-  Schema.filter((each) => {
-    if (each.kind === 'evm') return each.keyEnv === null ? 'needs keyEnv' : needsOneRpc(each);
-    return (
-      (each.rpc ?? each.rpcEnv ?? each.keyEnv ?? each.chainId) === null ||
-      'has settings that need "kind: evm"'
-    );
-  }),
-);
+});
+
+function checkSettlement({ settlement, retired }: ChainConfig): string | true {
+  const { kind, rpc, rpcEnv, keyEnv, chainId } = settlement;
+  if (kind !== 'evm')
+    return (rpc ?? rpcEnv ?? keyEnv ?? chainId) === null || 'has settings that need "kind: evm"';
+  return retired || (keyEnv === null ? 'needs keyEnv' : needsOneRpc(settlement));
+}
 
 const archive = section<ArchiveConfig>({
   keepBytes: integer(0, ANY, 256 * MiB),
@@ -87,7 +86,12 @@ const chain = section<ChainConfig>({
   settlement,
   archive,
   retired: flag,
-});
+}).pipe(
+  Schema.filter((each) => {
+    const message = checkSettlement(each);
+    return message === true || { path: ['settlement'], message };
+  }),
+);
 
 const followed = section<FollowConfig>({
   rpc: url,

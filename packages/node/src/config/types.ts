@@ -8,8 +8,9 @@ export interface SettlementConfig {
   readonly rpc: string | null;
   readonly rpcEnv: string | null;
   readonly keyEnv: string | null;
-  /** For `evm`: the least time between two posts, and between two polls. */
-  readonly intervalMs: number;
+  /** For `evm`: the least time between two posts. Null suits it to how long that chain's finality takes. */
+  readonly intervalMs: number | null;
+  /** For `evm`: the pause between two looks at that chain. */
   readonly pollMs: number;
   /** For `evm`. Null stands for the chain of the first contact. */
   readonly chainId: number | null;

@@ -1,4 +1,5 @@
 import { ANVIL_ACCOUNTS, startAnvil } from '../../../../test/support/anvil';
+import { onTestEnd } from '../../../../test/support/cleanup';
 import { eventually } from '../../../../test/support/eventually';
 import { startTestNode } from '../../../../test/support/node';
 import { ACCOUNT, setKey, startOnAnvil } from './fixtures/on-anvil';
@@ -47,6 +48,49 @@ test('one post is in flight, and the next takes the newest block once the interv
   await inFlight(1);
   await anvil.mine(5);
   await reaches(4, 4);
+});
+
+test('with no interval set, posts go at once, and slow down while they await finality', async () => {
+  const { anvil, seal, inFlight, polled, pool, skip, reaches } = await startOnAnvil({
+    intervalMs: undefined,
+  });
+  // Only `skip` moves the clock.
+  const frozen = jest.spyOn(Date, 'now').mockReturnValue(Date.now());
+  onTestEnd(() => frozen.mockRestore());
+  await seal();
+  for (const awaiting of [1, 2]) {
+    await inFlight(awaiting - 1);
+    await anvil.mine();
+    await seal();
+    skip(awaiting * 2000 - 1);
+    await polled();
+    expect(await pool()).toEqual([]);
+    skip(1);
+  }
+  await inFlight(2);
+  await anvil.mine(5);
+  await reaches(3, 3);
+  await seal();
+  await inFlight(3);
+});
+
+test('a retired chain needs no key or RPC, and keeps its heads', async () => {
+  const { anvil, node, data, seal, inFlight, reaches, settlement } = await startOnAnvil();
+  await seal();
+  await inFlight(0);
+  await anvil.mine(3);
+  await reaches(1, 0);
+  await node.close();
+  setKey('');
+  for (const kept of [settlement, { kind: 'evm' } as const]) {
+    const retired = await startSettling(
+      {},
+      { data, config: { chains: { main: { retired: true, settlement: kept } } } },
+    );
+    expect(retired.heads()).toEqual([1, 0]);
+    await expect(retired.chain.settle({ finalized: 1 })).rejects.toMatchObject({ code: 'conflict' });
+    await retired.node.close();
+  }
 });
 
 test('a post is not sent until it is durable, and one that a crash kept from being sent keeps its nonce', async () => {

@@ -19,15 +19,16 @@ const WEI_PER_GWEI = 1_000_000_000n;
 /** A chain's settler. */
 export type Settlement = Pick<ChainCommands, 'settle'>;
 
-/** By chain, the accounts of those that settle on an EVM chain. */
+/** By chain, the accounts of those that settle on an EVM chain. A retired chain posts no more, and has none. */
 export async function openAccounts(
   context: WriterContext,
   signal: AbortSignal,
 ): Promise<Map<string, SettlementChain>> {
   const { config, openSettlement = openSettlementChain } = context;
   const accounts = new Map<string, SettlementChain>();
-  for (const [chain, { settlement }] of Object.entries(config.chains)) {
-    if (settlement.kind === 'evm') accounts.set(chain, await openSettlement({ chain, settlement, signal }));
+  for (const [chain, { settlement, retired }] of Object.entries(config.chains)) {
+    if (settlement.kind === 'evm' && !retired)
+      accounts.set(chain, await openSettlement({ chain, settlement, signal }));
   }
   refuseSharedAccounts(accounts);
   return accounts;
@@ -119,5 +120,6 @@ function settlementPorts(
   const { kind, finalizeAfterMs, chainId, intervalMs, pollMs, maxFeeGwei } = config;
   if (chain)
     return { kind: 'evm', chain, chainId, intervalMs, pollMs, feeCap: BigInt(maxFeeGwei) * WEI_PER_GWEI };
+  // With no account to post from, the heads stay where they are: `settle` takes no orders for that kind.
   return kind === 'local' ? { kind, finalizeAfterMs } : { kind: 'manual' };
 }
