@@ -30,7 +30,7 @@ test('a deposit on anvil is paid once it is finalized there, and only once, acro
   await anvil.mine(4);
   const main = {
     app: join(ROOT, 'apps/ledger/src/app.ts'),
-    params: { vaults: { l1: vault } },
+    params: { vaults: { l1: { address: vault, startBlock: 0 } } },
     block: { timeMs: 10 },
   };
   const l1 = { rpc: anvil.url, chainId: anvil.chainId, startBlock: 0, pollMs: 10 };

@@ -8,7 +8,14 @@ const [alice, bob] = [demoWallet('alice'), demoWallet('bob')];
 const VAULT = '0x00000000000000000000000000000000000000AB';
 
 const start = (chain: string, peers: string[]) =>
-  testApp(ledger, { chain, params: { peers, vaults: { l1: VAULT }, balances: { [alice.account]: '100' } } });
+  testApp(ledger, {
+    chain,
+    params: {
+      peers,
+      vaults: { l1: { address: VAULT, startBlock: 7 } },
+      balances: { [alice.account]: '100' },
+    },
+  });
 
 describe('a transfer to another ledger', () => {
   const source = { chain: 'east', block: 1, logIndex: 0 };
@@ -84,6 +91,14 @@ describe('a deposit', () => {
     const again = await chain.submit('{"claim": {"logIndex": 2.0, "block": 0.7e1, "chain": "l1"}}');
     expect(again.reason).toBe('Already claimed, by transaction 0');
     expect(await chain.get(`balance/${bob.account}`)).toBe(String(10n ** 30n));
+  });
+
+  test.each([
+    [{ address: VAULT, startBlock: 8 }, 'Deposits from l1 count from block 8 on'],
+    [{ address: VAULT }, 'params.vaults.l1 needs an address and a startBlock'],
+  ])('is not even looked for under the vault %j', async (vault, reason) => {
+    const chain = await testApp(ledger, { params: { vaults: { l1: vault as never } } });
+    expect(await chain.submit({ claim: source })).toMatchObject({ code: 'app', reason });
   });
 
   test.each([

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Context } from './params';
+import type { Context, Vault } from './params';
 import { parseAccount, parseAmount, type Account } from './transfer';
 
 /** Where a log stands on another chain. */
@@ -45,6 +45,7 @@ export async function readPayment(ctx: Context, source: Source): Promise<Payment
   const vault = Object.hasOwn(vaults, source.chain) ? vaults[source.chain] : undefined;
   if (vault === undefined && !peers.includes(source.chain))
     throw new Error(`This ledger takes no money from ${source.chain}`);
+  if (vault !== undefined) requireIndexed(vault, source);
   const log = await ctx.consume(source);
 
   if ('topic' in log) {
@@ -56,12 +57,18 @@ export async function readPayment(ctx: Context, source: Source): Promise<Payment
     return { to: parseAccount('to', to), amount: parseAmount('amount', amount) };
   }
 
-  if (log.origin !== vault?.toLowerCase())
+  if (log.origin !== vault?.address.toLowerCase())
     throw new Error(`The log is from ${log.origin}, which is not the vault`);
   const [, ledger, to, amount] = THREE_WORDS.exec(log.data) ?? [];
   if (log.topics[0] !== DEPOSITED || !to) throw new Error('The log is not of a deposit');
   if (ledger !== ledgerId(ctx.origin)) throw new Error('The deposit is for another ledger');
   return { to, amount: String(BigInt(`0x${amount}`)) };
+}
+
+/** Pawl would ask the RPC for an older block, and wait for it. If the RPC has dropped it, one claim stalls the ledger. */
+function requireIndexed({ startBlock }: Vault, { chain, block }: Source): void {
+  if (!isCount(startBlock)) throw new Error(`params.vaults.${chain} needs an address and a startBlock`);
+  if (block < startBlock) throw new Error(`Deposits from ${chain} count from block ${startBlock} on`);
 }
 
 function isCount(value: unknown): value is number {

@@ -6,8 +6,14 @@ export interface LedgerParams {
   readonly balances?: Readonly<Record<Account, string>>;
   /** The other ledgers on this node that money may go to and come from. */
   readonly peers?: readonly string[];
-  /** By followed chain, the address of the contract whose `Deposited` logs count. */
-  readonly vaults?: Readonly<Record<string, string>>;
+  /** By followed chain, the contract whose `Deposited` logs count. */
+  readonly vaults?: Readonly<Record<string, Vault>>;
+}
+
+export interface Vault {
+  readonly address: string;
+  /** The first block whose deposits count: the followed chain's `startBlock`, or a later one. */
+  readonly startBlock: number;
 }
 
 export type Context = AppContext<LedgerParams>;
