@@ -2,7 +2,7 @@ import * as Schema from '@effect/schema/Schema';
 import type { EvmLog, EvmReader } from '@pawl/actors';
 import { CountSchema } from '@pawl/protocol';
 import { toHex } from 'viem/utils';
-import { rpcCaller, RpcError } from './rpc';
+import { rpcCaller, RpcError, unlessUnresolved } from './rpc';
 
 export { keccak256 } from 'viem/utils';
 
@@ -37,8 +37,6 @@ const Log = Schema.Struct({
 const Logs = Schema.NullOr(Schema.Array(Log));
 const Receipts = Schema.NullOr(Schema.Array(Schema.Struct({ logs: Schema.Array(Log) })));
 
-/** How geth, and Besu and Erigon, say that they cannot yet resolve a tag. Others answer null. */
-const UNRESOLVED_TAG_CODES = [-32000, -39001];
 const NO_SUCH_METHOD = -32601;
 const TOO_MANY_REQUESTS = 429;
 
@@ -70,22 +68,16 @@ export function rpcReader(url: string): EvmReader {
     chainId: (signal) => call('eth_chainId', [], Count, signal),
 
     async header(at, signal) {
-      try {
-        const header = await call(
-          'eth_getBlockByNumber',
-          [typeof at === 'number' ? toHex(at) : at, false],
-          Header,
-          signal,
-        );
-        if (!header) return null;
-        const { number, hash, parentHash: parent, timestamp, logsBloom } = header;
-        return { number, hash, parent, timestamp, hasLogs: /[1-9a-f]/.test(logsBloom ?? '') };
-      } catch (error) {
-        const mayBeUnresolved = at === 'safe' || at === 'finalized';
-        if (mayBeUnresolved && error instanceof RpcError && UNRESOLVED_TAG_CODES.includes(error.code ?? 0))
-          return null;
-        throw error;
-      }
+      const asked = call(
+        'eth_getBlockByNumber',
+        [typeof at === 'number' ? toHex(at) : at, false],
+        Header,
+        signal,
+      );
+      const header = await (at === 'safe' || at === 'finalized' ? asked.catch(unlessUnresolved) : asked);
+      if (!header) return null;
+      const { number, hash, parentHash: parent, timestamp, logsBloom } = header;
+      return { number, hash, parent, timestamp, hasLogs: /[1-9a-f]/.test(logsBloom ?? '') };
     },
 
     async logs(blockHash, signal) {

@@ -10,6 +10,8 @@ const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 const MAX_MESSAGE_LENGTH = 200;
 /** A shorter part of a URL, such as `v2`, is no key. */
 const MIN_SECRET_LENGTH = 4;
+/** How geth, and Besu and Erigon, say that they cannot yet resolve a tag. Others answer null. */
+const UNRESOLVED_TAG_CODES = [-32000, -39001];
 
 /** A call that failed. Its message holds no part of the URL. */
 export class RpcError extends Error {
@@ -24,6 +26,12 @@ export class RpcError extends Error {
   ) {
     super(message);
   }
+}
+
+/** For a request for the `safe` or `finalized` block that failed: null if the node only has none yet. */
+export function unlessUnresolved(error: unknown): null {
+  if (error instanceof RpcError && UNRESOLVED_TAG_CODES.includes(error.code ?? 0)) return null;
+  throw error;
 }
 
 interface Answer {

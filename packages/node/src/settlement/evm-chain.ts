@@ -2,7 +2,7 @@ import * as Schema from '@effect/schema/Schema';
 import type { SettlementChain } from '@pawl/actors';
 import { keccak256, toHex, type Hex } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
-import { rpcCaller, RpcError } from '../evm/rpc';
+import { rpcCaller, RpcError, unlessUnresolved } from '../evm/rpc';
 
 const Hash = Schema.Lowercase.pipe(Schema.pattern(/^0x[0-9a-f]{64}$/));
 const quantity = (digits: number): Schema.Schema<string> =>
@@ -29,8 +29,6 @@ const Receipt = Schema.NullOr(
   Schema.Struct({ blockNumber: Schema.NullOr(Count), blockHash: Schema.NullOr(Hash) }),
 );
 
-/** How geth, and Besu and Erigon, say that they cannot yet resolve a tag. Others answer null. */
-const UNRESOLVED_TAG_CODES = [-32000, -39001];
 /** Nodes share no error codes for these, nor quite the same words. */
 const NOTHING_TO_SEND = /already ?(known|imported|exists)|known transaction|nonce.*too low|old ?nonce/i;
 
@@ -45,13 +43,8 @@ export function evmChain(url: string, key: Hex, signal: AbortSignal): Settlement
     chainId: () => call('eth_chainId', [], Count),
     async block(which) {
       const byHeight = typeof which === 'number';
-      const block = await call('eth_getBlockByNumber', [byHeight ? toHex(which) : which, false], Block).catch(
-        (error: RpcError) => {
-          if ((which === 'safe' || which === 'finalized') && UNRESOLVED_TAG_CODES.includes(error.code ?? 0))
-            return null;
-          throw error;
-        },
-      );
+      const asked = call('eth_getBlockByNumber', [byHeight ? toHex(which) : which, false], Block);
+      const block = await (which === 'safe' || which === 'finalized' ? asked.catch(unlessUnresolved) : asked);
       if (!block) return null;
       if (byHeight && block.number !== which)
         throw new RpcError(`the RPC gave block ${block.number} for block ${which}`);
