@@ -229,8 +229,9 @@ describe('POST /rpc', () => {
 
     const [tip, final] = [await block(5), await block(1)];
     expect(await call('localUnsafe', hex(901))).toEqual({ number: 5, hash: tip.hash });
-    expect(await call('finalized', hex(901))).toEqual({ number: 1, hash: final.hash });
+    expect(await call('finalized', '901')).toEqual({ number: 1, hash: final.hash });
     expect(await call('syncStatus')).toMatchObject({
+      minSyncedL1: { hash: word(0), number: 0, parentHash: word(0), timestamp: 0 },
       finalizedTimestamp: Number(final.timestamp),
       chains: { 901: { localUnsafe: { number: 5, parentHash: tip.parentHash }, safe: { number: 3 } } },
     });
@@ -267,7 +268,12 @@ describe('POST /rpc', () => {
     const { post, call } = await supervisor({ readTokenEnv: 'L2_TOKEN' });
     const request = { jsonrpc: '2.0', id: 1, method: 'supervisor_localUnsafe', params: [hex(901)] };
     expect((await post(request)).status).toBe(401);
-    expect(await call('syncStatus')).toEqual({ safeTimestamp: 0, finalizedTimestamp: 0, chains: {} });
+    expect(await call('syncStatus')).toEqual({
+      minSyncedL1: expect.anything(),
+      safeTimestamp: 0,
+      finalizedTimestamp: 0,
+      chains: {},
+    });
     expect(await (await post(request, { authorization: 'Bearer for-readers' })).json()).toMatchObject({
       result: { number: 2 },
     });

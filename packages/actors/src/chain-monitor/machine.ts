@@ -5,7 +5,7 @@ import { FinalityViolation, type FollowingPorts } from './session';
 
 /** Blocks on their way at once. Each failure in a row halves it, for nodes that limit their callers' rate. */
 const WINDOW = 16;
-const MAX_BACK_OFF_MS = 30_000;
+const MAX_BACK_OFF_MS = 10_000;
 
 export interface ChainMonitorPorts extends FollowingPorts {
   readonly pollMs: number;
@@ -97,6 +97,6 @@ export const chainMonitorMachine = setup({
       },
     },
     backingOff: { after: { backOff: 'polling' }, on: { fetch: { actions: 'refuse' } } },
-    halted: { on: { fetch: { actions: 'refuse' } } },
+    halted: { tags: 'failed', on: { fetch: { actions: 'refuse' } } },
   },
 });

@@ -1,4 +1,4 @@
-// op-supervisor's methods, under its names and in its shapes.
+// op-supervisor's methods, under its names and in its shapes: https://specs.optimism.io/interop/supervisor.html
 import * as Schema from '@effect/schema/Schema';
 import { supervisor } from '@pawl/node';
 import { PawlError, type Head } from '@pawl/protocol';
@@ -7,7 +7,7 @@ import { method, RpcError, type Methods } from './json-rpc';
 
 const CODES = { future: -321401, conflict: -320600, invalid: -320600, unknownChain: -320501 };
 
-function hex(pattern: RegExp, expected: string): Schema.Schema<string> {
+function matching(pattern: RegExp, expected: string): Schema.Schema<string> {
   const checked = Schema.String.pipe(Schema.pattern(pattern)).annotations({
     message: () => ({ message: `must be ${expected}`, override: true }),
   });
@@ -17,20 +17,30 @@ function hex(pattern: RegExp, expected: string): Schema.Schema<string> {
   });
 }
 
-const Hash = hex(/^0x[0-9a-f]{64}$/i, '0x and 64 hex digits');
+const Hash = matching(/^0x[0-9a-f]{64}$/i, '0x and 64 hex digits');
 /** One too large to be exact still exceeds every real number, as in a message's claim. */
-const Quantity = Schema.transform(hex(/^0x[0-9a-f]{1,64}$/i, 'a number in 0x hex'), Schema.Number, {
+const Quantity = Schema.transform(matching(/^0x[0-9a-f]{1,64}$/i, 'a number in 0x hex'), Schema.Number, {
   decode: (text) => Number(BigInt(text)),
   encode: (number) => `0x${number.toString(16)}`,
 });
+/** The specification writes a chain id in hex, and op-supervisor's own clients send it in decimal. */
+const ChainId = Schema.transform(
+  matching(/^(0x[0-9a-f]{1,64}|\d{1,78})$/i, 'a chain id in a string, in 0x hex or decimal'),
+  Schema.Number,
+  { decode: (text) => Number(BigInt(text)), encode: String },
+);
 const Identifier = Schema.Struct({
-  origin: hex(/^0x[0-9a-f]{40}$/i, '0x and 40 hex digits'),
+  origin: matching(/^0x[0-9a-f]{40}$/i, '0x and 40 hex digits'),
   blockNumber: Quantity,
   logIndex: Quantity,
   timestamp: Quantity,
-  chainID: Quantity,
+  chainID: ChainId,
 });
 const Message = Schema.Struct({ identifier: Identifier, payloadHash: Hash });
+
+const ZERO_HASH = `0x${'0'.repeat(64)}`;
+/** Pawl derives nothing from an L1, and this is how the specification says so. */
+const NO_L1 = { hash: ZERO_HASH, number: 0, parentHash: ZERO_HASH, timestamp: 0 };
 
 export const SUPERVISOR_METHODS: Methods = new Map(
   Object.entries({
@@ -53,15 +63,15 @@ export const SUPERVISOR_METHODS: Methods = new Map(
     ),
 
     supervisor_checkBlock: method(
-      Schema.Tuple(Quantity, Hash, Quantity),
+      Schema.Tuple(ChainId, Hash, Quantity),
       async (call, [chainId, hash, number]) =>
         levelOf(await supervisor.checkBlock(call.node.core, chainOf(call, chainId), number, hash)),
     ),
 
-    supervisor_localUnsafe: method(Schema.Tuple(Quantity), (call, [chainId]) =>
+    supervisor_localUnsafe: method(Schema.Tuple(ChainId), (call, [chainId]) =>
       headOf(call, chainId, 'unsafe'),
     ),
-    supervisor_finalized: method(Schema.Tuple(Quantity), (call, [chainId]) =>
+    supervisor_finalized: method(Schema.Tuple(ChainId), (call, [chainId]) =>
       headOf(call, chainId, 'finalized'),
     ),
     supervisor_syncStatus: method(Schema.Tuple(), syncStatus),
@@ -126,6 +136,7 @@ async function syncStatus(call: Call): Promise<object> {
     },
   ]);
   return {
+    minSyncedL1: NO_L1,
     safeTimestamp: earliest('safe'),
     finalizedTimestamp: earliest('finalized'),
     chains: Object.fromEntries(chains),
