@@ -48,10 +48,16 @@ export function record<
 
 /**
  * I/O for a machine to `invoke`. It begins after the step that invoked it has been appended, so that
- * `settled()` inside it covers that step. The signal aborts when the machine moves on or crashes.
+ * `settled()` inside it covers that step, and never if that step crashed: its input would be a state that
+ * the journal does not have. The signal aborts when the machine moves on or crashes.
  */
 export function task<Input, Output>(
   run: (input: Input, signal: AbortSignal) => Promise<Output>,
 ): PromiseActorLogic<Output, Input> {
-  return fromPromise(({ input, signal }) => Promise.resolve().then(() => run(input, signal)));
+  return fromPromise(({ input, signal }) =>
+    Promise.resolve().then(() => {
+      signal.throwIfAborted();
+      return run(input, signal);
+    }),
+  );
 }

@@ -49,6 +49,7 @@ const jarMachine = setup({ actors: { polish: task((ports, signal) => ports.polis
             actions: record(({ context }) => ({ effect: () => context.ports.onPeek(context.state.coins) })),
           },
           polish: 'polishing',
+          dropAndPolish: { target: 'polishing', actions: record(() => ({ events: [dropped(13)] })) },
         },
       },
       polishing: {
@@ -110,6 +111,14 @@ test('an effect with no event of its own still waits for earlier ones', async ()
   storage.release();
   await dropping;
   await eventually(() => expect(ports.onPeek).toHaveBeenCalledWith(2));
+});
+
+test('I/O does not begin if the step that invoked it could not be journaled', async () => {
+  const ports = { polish: jest.fn() };
+  const { actor } = await start({ ports });
+  actor.nudge({ type: 'dropAndPolish' });
+  await eventually(() => expect(actor.report().restarts).toBe(1));
+  expect(ports.polish).not.toHaveBeenCalled();
 });
 
 test('a snapshot with its tail, a full replay and the live actor agree at every offset tried', async () => {
