@@ -241,3 +241,13 @@ test('a retired chain answers known ids and takes nothing new', async () => {
   const { chain } = await startTestNode({ data: first.data, config: main({ retired: true }) });
   expect(await chain.submitMany(['a', 'b'])).toMatchObject([{ index: 0 }, { error: { code: 'forbidden' } }]);
 });
+
+test('nothing is signed before the chain is created, even if the sequencer crashes at its first try', async () => {
+  const now = jest.fn(Date.now).mockImplementationOnce(() => {
+    throw new Error('the first event cannot be recorded');
+  });
+  const { node } = await startTestNode({ clock: { ...systemClock, now } });
+  const [first] = await node.core.log.read((view) => node.core.log.events(view, 'main', [1]));
+  expect(first.type).toBe('ChainCreated');
+  expect(node.status().actors.find(({ actor }) => actor === 'sequencer').restarts).toBe(1);
+});

@@ -6,8 +6,9 @@ import {
   sequencer,
   sequencerMachine,
 } from '@pawl/actors';
-import type { IngestPorts } from '@pawl/actors';
+import type { IngestPorts, SequencerMessage } from '@pawl/actors';
 import { frameCount, type Frames, type Placement, type Refusal } from '@pawl/protocol';
+import type { DurableActor } from '@pawl/runtime';
 import type { ChainConfig } from '../config/types';
 import type { WriterContext } from './context';
 import type { Identity } from './identity';
@@ -25,22 +26,32 @@ export interface Ordering {
   flush(end: number): void;
 }
 
-export function startOrdering(
-  { system, log, clock, signer, runs, ids, config }: WriterContext,
+/** Resolves once the chain's origin and key are durable. Nothing may be signed before that. */
+export async function startSequencer(
+  { system, log, ids, watcher }: WriterContext,
   stream: string,
-  chain: ChainConfig,
   identity: Identity,
-  screening: Pick<IngestPorts, 'mayBeKnown' | 'lookUp' | 'check'>,
-): Ordering {
-  const txs = runs.of(stream);
-
-  const sequencerActor = system.spawn({
+): Promise<DurableActor<SequencerMessage>> {
+  const actor = system.spawn({
     model: sequencer,
     machine: sequencerMachine,
     stream,
     ports: { identity, salt: ids.of(stream).salt },
-    lag: () => log.latest.of(sequencer, stream).size - txs.size(),
+    lag: () => log.latest.of(sequencer, stream).size - log.durable.of(sequencer, stream).size,
   });
+  await watcher.until(stream, (states) => states.of(sequencer, stream).identity !== null);
+  return actor;
+}
+
+export function startOrdering(
+  { system, log, clock, signer, runs, config }: WriterContext,
+  stream: string,
+  chain: ChainConfig,
+  identity: Identity,
+  sequencerActor: DurableActor<SequencerMessage>,
+  screening: Pick<IngestPorts, 'mayBeKnown' | 'lookUp' | 'check'>,
+): Ordering {
+  const txs = runs.of(stream);
 
   const ingestActor = system.spawn({
     model: ingest,

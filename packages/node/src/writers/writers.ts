@@ -11,7 +11,7 @@ import type { WriterContext, WriterPorts } from './context';
 import { followedChains, startHeads, type HeadWriters } from './heads';
 import { identityOf } from './identity';
 import { knownIds } from './known-ids';
-import { startOrdering, type Ordering } from './ordering';
+import { startOrdering, startSequencer, type Ordering } from './ordering';
 import { startPruning } from './pruning';
 import { openAccounts, startSettlement, type Settlement } from './settlement';
 
@@ -113,11 +113,17 @@ export class Writers {
     const accounts = await openAccounts(context, this.stopping.signal);
     for (const { name, chain, identity } of chains)
       this.apps.set(name, await startApp(context, name, chain, identity.origin));
+    const created = await Promise.all(
+      chains.map(async (each) => ({
+        ...each,
+        sequencer: await startSequencer(context, each.name, each.identity),
+      })),
+    );
     const filter = IdFilter.ofBytes(idFilterBytes);
-    for (const { name, chain, identity } of chains) {
+    for (const { name, chain, identity, sequencer } of created) {
       const app = this.apps.get(name) ?? null;
       const screening = { ...knownIds(context, name, filter, this.stopping.signal), check: app?.check };
-      const ordering = startOrdering(context, name, chain, identity, screening);
+      const ordering = startOrdering(context, name, chain, identity, sequencer, screening);
       const blocks = startBlocks(context, name, chain, identity.origin, app);
       const settlement = startSettlement(context, name, chain.settlement, accounts.get(name), ordering);
       this.chains.set(name, { ordering, blocks, settlement });
