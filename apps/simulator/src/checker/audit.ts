@@ -1,0 +1,160 @@
+// The last word on a run: all answers against the model, and a replay of the disk against both.
+import { isDeepStrictEqual } from 'node:util';
+import type { Store } from '@pawl/journal';
+import { checkStorage, type ChainSummary, type ConsumedLog, type LogRef, type Node } from '@pawl/node';
+import type { Batch, Block, BlockConfig, BlockContents, Signer } from '@pawl/protocol';
+import { PERFECT_IO } from '../disk/io';
+import { SimulatedStore } from '../disk/store';
+import type { Stage } from '../stage';
+import { History, type Choices } from './history';
+import { askFollowedLogs, EVERYTHING, QUESTIONS } from './questions';
+import { clip, type Shown } from './shown';
+
+const ALL = { limit: 10_000 };
+
+interface Contents {
+  readonly bodies: readonly Buffer[];
+  readonly batches: readonly Batch[];
+  readonly blocks: readonly (Block & BlockContents)[];
+}
+
+export interface Audited {
+  readonly answers: number;
+  /** What a replay must come to. */
+  readonly chains: Readonly<Record<string, ChainSummary>>;
+}
+
+/** Reads all that an idle node has, builds the model from its free choices, and holds every answer against that. */
+export async function audit(stage: Stage, node: Node, signer: Signer): Promise<Audited> {
+  const { world, checker, followed } = stage;
+  const contents = new Map<string, Contents>();
+  for (const name of Object.keys(node.core.config.chains))
+    contents.set(name, await readAll(stage, node, name));
+
+  const chains: Record<string, ChainSummary> = {};
+  let answers = 0;
+  for (const [name, { bodies, batches, blocks }] of contents) {
+    const { shown, submissions, executions } = checker.of(name);
+    const choices: Choices = {
+      bodies,
+      batches,
+      blocks: blocks.map((block) => ({ ...block, config: configOf(stage, shown, block, bodies) })),
+      execution: (index) => executions.latest[index] ?? { number: -1, tooEarly: false },
+      sourceLog: (source) => sourceLog(stage, contents, source),
+    };
+    const history = await History.of(name, choices, signer);
+    submissions.holdAgainst(history.txs.map(({ id }) => id));
+    answers += shown.holdAgainst(history);
+    countPaths(stage, history, choices);
+    chains[name] = {
+      size: bodies.length,
+      chainHash: history.chainHashBelow(bodies.length),
+      root: history.tree.root(0, bodies.length),
+      batches: batches.length,
+      blocks: blocks.length,
+      heads: node.chain(name).headsNow(),
+    };
+  }
+  for (const name of Object.keys(node.core.config.follow)) {
+    const [chain, evm] = [node.chain(name), followed.named(name)];
+    const wrong = evm && (await askFollowedLogs(chain, evm, checker.heads.anchorOf(name) ?? 0));
+    if (wrong) world.fail('Heads are sound', wrong);
+    chains[name] = { size: 0, chainHash: null, root: null, batches: 0, blocks: 0, heads: chain.headsNow() };
+  }
+  return { answers, chains };
+}
+
+/** `pawl replay` on what a power loss leaves of the stopped node's disk. */
+export async function replay({ world, disk }: Stage, { chains }: Audited): Promise<void> {
+  disk.outlive('power loss');
+  const withScratch = <T>(use: (store: Store) => Promise<T>): Promise<T> =>
+    use(new SimulatedStore((how) => world.fail('Replayable', how)).open(PERFECT_IO));
+  const report = await checkStorage(async () => disk.open(PERFECT_IO), undefined, withScratch);
+  if (!report.ok || report.from > 0)
+    world.fail('Replayable', `replay from ${report.from} finds ${clip(report.problems)}`);
+  for (const [name, wanted] of Object.entries(chains)) {
+    if (!isDeepStrictEqual(report.chains[name], wanted))
+      world.fail(
+        'Replayable',
+        `replay gives "${name}"\n${clip(report.chains[name])}\nand the node had\n${clip(wanted)}`,
+      );
+  }
+}
+
+async function readAll({ world, checker }: Stage, node: Node, name: string): Promise<Contents> {
+  const [chain, { shown }] = [node.chain(name), checker.of(name)];
+  const { txs } = await chain.txs(ALL);
+  shown.expect('One order', 'the whole order', txs, (history) => history.txs);
+  const { batches } = await chain.batches(ALL);
+  for (const batch of batches) shown.batch(batch);
+  const blocks = [];
+  for (let number = 0; number <= shown.lastBlock; number++)
+    blocks.push(await chain.block(number, EVERYTHING));
+  for (const block of blocks) shown.block(block);
+  for (const question of ['all state', 'logs', 'proof'])
+    await QUESTIONS[question]?.({ chain, shown, random: world.random, before: shown.marks });
+
+  const bodies = txs.map(({ body }) => Buffer.from(body, 'base64'));
+  // Also the oldest, whose events are archived and whose ids have been merged.
+  for (const [index, result] of (bodies.length > 0 ? await chain.submitMany(bodies) : []).entries()) {
+    if ('error' in result || !result.duplicate || result.index !== index)
+      shown.fail('Exactly once', `transaction ${index}, sent again, got ${clip(result)}`);
+  }
+  if (
+    txs.length !== shown.marks.finalized ||
+    batches.at(-1)?.end !== txs.length ||
+    blocks.at(-1)?.end !== txs.length
+  )
+    shown.fail('One order', `${shown.marks.finalized} transactions were shown, and not all can be read`);
+  for (const cuts of [batches, blocks]) {
+    const wrong = cuts.find(
+      (cut, i) => i > 0 && (cut.end <= cut.start || cut.timestamp < (cuts[i - 1]?.timestamp ?? 0)),
+    );
+    if (wrong) shown.fail('Checkable', `this is empty, or older than its parent: ${clip(wrong)}`);
+  }
+  return { bodies, batches, blocks };
+}
+
+/** The rules that a block names. They must be some that were configured, and it must keep to them. */
+function configOf(
+  { checker }: Stage,
+  shown: Shown,
+  block: Block & BlockContents,
+  bodies: readonly Buffer[],
+): BlockConfig {
+  const config = checker.blockConfigs.get(block.configHash);
+  if (!config) throw new Error(`block ${block.number} of "${shown.chain}" names a config that never was`);
+  const count = block.end - block.start;
+  const bytes = Buffer.concat(bodies.slice(block.start, block.end)).length;
+  const gas = (block.receipts ?? []).reduce((sum, { gasUsed }) => sum + gasUsed, 0);
+  if (count > config.maxTxs || gas > config.maxGas || (count > 1 && bytes > config.maxBytes))
+    shown.fail(
+      'Bounded',
+      `block ${block.number} has ${count} transactions, ${bytes} bytes and ${gas} gas under ${clip(config)}`,
+    );
+  return config;
+}
+
+/** A sequenced source is taken from its own chain's receipts, which are held against the model in their turn. */
+function sourceLog(
+  { followed }: Stage,
+  contents: ReadonlyMap<string, Contents>,
+  source: LogRef,
+): ConsumedLog | null {
+  const evm = followed.named(source.chain);
+  if (evm) return evm.blocks[source.block]?.body.logs[source.logIndex] ?? null;
+  const receipts = contents.get(source.chain)?.blocks[source.block]?.receipts ?? [];
+  const log = receipts.flatMap(({ logs }) => logs)[source.logIndex];
+  return log ? { topic: log.topic, data: log.data } : null;
+}
+
+function countPaths({ world, followed }: Stage, { moments, txs }: History, { blocks }: Choices): void {
+  if (txs.length >= 256) world.reach('full Merkle tile');
+  if (new Set(blocks.flatMap(({ config }) => config.app?.version ?? [])).size > 1)
+    world.reach('app migrated');
+  for (const { receipt } of moments) {
+    world.reachIfListed(`receipt: ${receipt?.code}`);
+    for (const { chain } of receipt?.consumed ?? [])
+      world.reach(followed.named(chain) ? 'followed log consumed' : 'sequenced log consumed');
+  }
+}

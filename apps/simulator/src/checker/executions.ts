@@ -1,0 +1,66 @@
+import type { AppContext, AppTx, LogRef } from '@pawl/node';
+import type { Params, Witness } from '../app';
+import type { World } from '../world';
+import type { Shown } from './shown';
+
+export interface Execution {
+  readonly number: number;
+  readonly block: number;
+  /** Its `ctx.consume` threw `not_yet`. */
+  tooEarly: boolean;
+  consumed: LogRef | null;
+}
+
+/** Watches one chain's app from inside. */
+export class Executions implements Witness {
+  /** By index, the last one: the only one that may have been kept. */
+  readonly latest: (Execution | undefined)[] = [];
+  private count = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly shown: Shown,
+    /** Whether that block has been seen to be beyond undoing. */
+    private readonly isConsumable: (source: LogRef) => boolean,
+  ) {}
+
+  executing({ index }: AppTx, { block }: AppContext<Params>): number {
+    const { world, shown } = this;
+    if (index < shown.marks.executed)
+      shown.fail('Results are final', `transaction ${index} was executed again after its receipt was shown`);
+    shown.reaches('sequenced', index + 1);
+    if (this.latest[index]) world.reach('unshown execution repeated');
+    this.latest[index] = { number: ++this.count, block: block.number, tooEarly: false, consumed: null };
+    world.note('app', `${shown.chain} executes ${index} in block ${block.number}`);
+    return this.count;
+  }
+
+  async consuming<T>({ index }: AppTx, source: LogRef, consume: () => Promise<T>): Promise<T> {
+    const execution = this.latest[index] as Execution;
+    const what = `block ${source.block} of "${source.chain}"`;
+    const wasConsumable = this.isConsumable(source);
+    try {
+      const log = await consume();
+      execution.consumed = source;
+      if (!this.isConsumable(source))
+        this.shown.fail(
+          'Heads are sound',
+          `transaction ${index} consumed from ${what}, which could be undone`,
+        );
+      return log;
+    } catch (error) {
+      execution.tooEarly = (error as { code?: string }).code === 'not_yet';
+      if (execution.tooEarly && wasConsumable)
+        this.shown.fail(
+          'Answers are right',
+          `transaction ${index} was told to wait for ${what}, which was ready`,
+        );
+      throw error;
+    }
+  }
+
+  /** After a restart, what was executed and not journaled is gone. */
+  forgetFrom(index: number): void {
+    for (const execution of this.latest.slice(index)) if (execution) execution.consumed = null;
+  }
+}

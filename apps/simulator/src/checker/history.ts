@@ -1,0 +1,142 @@
+import type { ConsumedLog, LogRef } from '@pawl/node';
+import type { Batch, Block, BlockConfig, Diff, Json, Signer, Tx } from '@pawl/protocol';
+import { createApp } from '../app';
+import { ORIGIN } from '../configs';
+import { checkpointOf, digest, digestOfHex, jcs, signed, Tree, ZEROS } from './formats';
+import { ModelCall, type ModelReceipt, type State } from './model-call';
+
+/** All that a node is free to choose. Everything that it says follows from these. */
+export interface Choices {
+  readonly bodies: readonly Buffer[];
+  readonly batches: readonly { readonly end: number; readonly timestamp: number }[];
+  readonly blocks: readonly {
+    readonly end: number;
+    readonly timestamp: number;
+    readonly config: BlockConfig;
+  }[];
+  /** Which execution of this transaction counts, and whether its source came too late for it. */
+  execution(index: number): { readonly number: number; readonly tooEarly: boolean };
+  /** Null if there is no such log. */
+  sourceLog(source: LogRef): ConsumedLog | null;
+}
+
+/** A chain just after one transaction. */
+export interface Moment {
+  readonly block: number;
+  readonly receipt: ModelReceipt | null;
+  readonly state: State;
+  /** Of its block so far. */
+  readonly diff: Diff;
+}
+
+export interface ModelBlock {
+  readonly header: Block;
+  readonly receipts: readonly ModelReceipt[];
+  readonly diff: Diff;
+}
+
+/** The model: one chain's whole history, computed from scratch. */
+export class History {
+  readonly txs: Tx[] = [];
+  readonly tree: Tree;
+  readonly batches: Batch[] = [];
+  readonly blocks: ModelBlock[] = [];
+  readonly moments: Moment[] = [];
+  private genesis: State = {};
+  private state: State = {};
+  private appVersion: string | null = null;
+  private readonly origin: string;
+
+  private constructor(
+    private readonly chain: string,
+    private readonly choices: Choices,
+    private readonly signer: Signer,
+  ) {
+    this.origin = `${ORIGIN}/${chain}`;
+    for (const [index, body] of choices.bodies.entries()) {
+      const id = digest(body);
+      const chainHash = digestOfHex(this.chainHashBelow(index), id);
+      this.txs.push({ index, id, chainHash, body: body.toString('base64') });
+    }
+    this.tree = new Tree(this.txs.map(({ id }) => id));
+    for (const cut of choices.batches) this.addBatch(cut);
+  }
+
+  static async of(chain: string, choices: Choices, signer: Signer): Promise<History> {
+    const history = new History(chain, choices, signer);
+    for (const cut of choices.blocks) await history.addBlock(cut);
+    return history;
+  }
+
+  chainHashBelow(end: number): string {
+    return this.txs[end - 1]?.chainHash ?? ZEROS;
+  }
+
+  stateBelow(end: number): State {
+    return this.moments[end - 1]?.state ?? this.genesis;
+  }
+
+  private addBatch({ end, timestamp }: Choices['batches'][number]): void {
+    const { origin, signer, batches } = this;
+    const { end: start = 0, hash: parent = ZEROS } = batches.at(-1) ?? {};
+    const [chainHash, root] = [this.chainHashBelow(end), this.tree.root(0, end)];
+    const fields = { number: batches.length, start, end, timestamp, parent, chainHash, root };
+    batches.push({
+      ...signed('batch', origin, fields, signer),
+      checkpoint: checkpointOf(origin, end, root, signer),
+    });
+  }
+
+  private async addBlock({ end, timestamp, config }: Choices['blocks'][number]): Promise<void> {
+    const number = this.blocks.length;
+    const { end: start = 0, hash: parent = ZEROS, stateHash = ZEROS } = this.blocks.at(-1)?.header ?? {};
+    const { receipts, diff } = await this.execute({ number, timestamp }, start, end, config);
+    const entries = receipts.map((receipt) => Buffer.from(jcs(receipt)).toString('hex'));
+    const fields = {
+      ...{ number, start, end, timestamp, parent },
+      chainHash: this.chainHashBelow(end),
+      receiptsRoot: new Tree(entries).root(0, entries.length),
+      stateHash: digestOfHex(stateHash, digest(jcs(diff))),
+      configHash: digest(jcs(config)),
+    };
+    this.blocks.push({ header: signed('block', this.origin, fields, this.signer), receipts, diff });
+  }
+
+  private async execute(
+    block: { number: number; timestamp: number },
+    start: number,
+    end: number,
+    config: BlockConfig,
+  ): Promise<Omit<ModelBlock, 'header'>> {
+    const { choices, chain, origin } = this;
+    const receipts: ModelReceipt[] = [];
+    let diff: Diff = {};
+    const keep = (writes: Record<string, Json>): void => {
+      diff = { ...diff, ...writes };
+      this.state = { ...this.state, ...writes };
+    };
+    const newCall = (): ModelCall => {
+      const logsBefore = receipts.reduce((count, { logs }) => count + logs.length, 0);
+      return new ModelCall({ chain, origin, block, config, state: this.state, logsBefore, choices });
+    };
+    const app =
+      config.app &&
+      createApp(config.app.version, {
+        executing: ({ index }) => choices.execution(index).number,
+        consuming: (_tx, _source, consume) => consume(),
+      });
+
+    if (app && app.version !== this.appVersion) {
+      keep(await newCall().setUp(app, this.appVersion));
+      this.appVersion = app.version;
+    }
+    if (block.number === 0) this.genesis = this.state;
+    for (const tx of this.txs.slice(start, end)) {
+      const result = app && (await newCall().execute(app, tx));
+      if (result) receipts.push(result.receipt);
+      keep(result?.writes ?? {});
+      this.moments.push({ block: block.number, receipt: result?.receipt ?? null, state: this.state, diff });
+    }
+    return { receipts, diff };
+  }
+}

@@ -1,0 +1,116 @@
+import { parseConfig, type ChainConfig, type Config, type FollowConfig } from '@pawl/node';
+import type { FollowedChain } from './evm/followed';
+import type { Random } from './random';
+
+export const ORIGIN = 'pawl.test/sim';
+
+const RPC = 'http://simulated.invalid/';
+const DEFAULTS = parseConfig({ origin: ORIGIN, follow: { any: { chainId: 1, rpc: RPC } } });
+const DEFAULT_CHAIN = DEFAULTS.chains.main as ChainConfig;
+const DEFAULT_FOLLOW = DEFAULTS.follow.any as FollowConfig;
+
+/** What stays the same through a run. */
+export interface Layout {
+  readonly sequenced: readonly string[];
+  readonly followed: readonly string[];
+  /** About how many transactions a request holds. Large ones reach what only hundreds of ids do. */
+  readonly requestTxs: number;
+}
+
+export function chooseLayout(random: Random): Layout {
+  if (random.chance(0.05)) return { sequenced: ['main'], followed: [], requestTxs: 25 };
+  return {
+    sequenced: random.pick([['main'], ['main', 'side']]),
+    followed: random.pick([[], [], [], ['east', 'west'], ['east', 'west', 'north']]),
+    requestTxs: 2,
+  };
+}
+
+/** A simulated app's file is named by its version, and a followed chain's URL by its name. */
+export const chainAt = (url: string): string => url.slice(RPC.length);
+
+/** The config of a run as its operator edits it. Every limit is tiny, so that each is reached in a short run. */
+export class Configs {
+  current: Config;
+  private versions = 0;
+
+  constructor(
+    private readonly random: Random,
+    private readonly layout: Layout,
+    private readonly followed: readonly FollowedChain[],
+  ) {
+    const early = (_: unknown, i: number): boolean => i === 0 || random.chance(0.85);
+    this.current = {
+      ...DEFAULTS,
+      chains: Object.fromEntries(layout.sequenced.filter(early).map((name) => [name, this.chain()])),
+      follow: Object.fromEntries(followed.filter(early).map((chain) => [chain.name, this.follow(chain)])),
+      limits: { ...DEFAULTS.limits, waitingRequests: random.pick([2, 100, 100]) },
+    };
+  }
+
+  /** Changes about half of the settings of each chain, and adds the chains that were left out. */
+  change(): void {
+    const { random, layout, current } = this;
+    const chains = layout.sequenced.map((name): [string, ChainConfig] => {
+      const changes = Object.entries(this.chain()).filter(() => random.chance(0.5));
+      const before = current.chains[name];
+      if (!before) return [name, this.chain()];
+      return [name, { ...before, ...Object.fromEntries(changes), retired: random.chance(0.1) }];
+    });
+    const follow = this.followed.map((chain): [string, FollowConfig] => [chain.name, this.follow(chain)]);
+    this.current = { ...current, chains: Object.fromEntries(chains), follow: Object.fromEntries(follow) };
+  }
+
+  /** Brings back every retired chain. */
+  revive(): void {
+    const chains = Object.entries(this.current.chains);
+    if (!chains.some(([, { retired }]) => retired)) return;
+    const revived = chains.map(([name, chain]): [string, ChainConfig] => [
+      name,
+      { ...chain, retired: false },
+    ]);
+    this.current = { ...this.current, chains: Object.fromEntries(revived) };
+  }
+
+  private chain(): ChainConfig {
+    const { random } = this;
+    const scale = this.layout.requestTxs;
+    return {
+      ...DEFAULT_CHAIN,
+      app: random.chance(0.8) ? String(++this.versions) : false,
+      params: { step: random.between(1, 9) },
+      maxTxBytes: random.pick([150, 1000]),
+      batch: { maxTxs: random.between(1, 4 * scale), maxDelayMs: random.pick([0, 50, 200]) },
+      block: {
+        ...DEFAULT_CHAIN.block,
+        maxTxs: random.between(1, 4 * scale),
+        maxBytes: random.pick([100, 10_000, 10_000]) * scale,
+        maxGas: random.pick([10, 100]) * scale,
+        timeMs: random.pick([0, 100, 300]),
+      },
+      settlement: {
+        ...DEFAULT_CHAIN.settlement,
+        kind: random.pick(['local', 'local', 'manual', 'evm']),
+        finalizeAfterMs: random.pick([0, 100, 400]),
+        intervalMs: random.pick([0, 200]),
+        pollMs: 150,
+      },
+      archive: this.archive(),
+    };
+  }
+
+  private follow({ name, id, finalized }: FollowedChain): FollowConfig {
+    const { random } = this;
+    const startBlock = random.chance(0.5) ? null : random.between(0, finalized);
+    const pollMs = random.between(120, 300);
+    return { ...DEFAULT_FOLLOW, rpc: RPC + name, chainId: id, startBlock, pollMs, archive: this.archive() };
+  }
+
+  private archive(): ChainConfig['archive'] {
+    const { random } = this;
+    return {
+      keepBytes: random.pick([0, 0, 2000]),
+      segmentBytes: random.pick([1500, 2500, 5000]) * this.layout.requestTxs,
+    };
+  }
+}

@@ -1,0 +1,135 @@
+import { hash } from 'node:crypto';
+import type { SettlementChain } from '@pawl/actors';
+import type { Life } from '../life';
+import type { World } from '../world';
+import { EvmChain } from './chain';
+
+/** A commitment to a block, as anyone who watches the settlement chain would read it. */
+export interface Post {
+  readonly block: number;
+  readonly blockHash: string;
+  readonly checkpoint: string;
+}
+
+interface Transaction extends Post {
+  readonly hash: string;
+  readonly nonce: number;
+  readonly maxFee: bigint;
+}
+
+interface Body {
+  readonly baseFee: bigint;
+  readonly tx: Transaction | null;
+}
+
+const GWEI = 1_000_000_000n;
+const CALLDATA = /^0x7061776c01(.{16})(.{64})(.*)$/;
+
+/** An EVM chain with one account, whose pool forgets, outprices and replaces transactions. */
+export class SettlementNetwork {
+  private readonly chain: EvmChain<Body>;
+  private readonly signed = new Map<string, Transaction>();
+  /** By nonce. */
+  private readonly pool = new Map<number, Transaction>();
+  /** Nodes keep the receipts of blocks that are gone. */
+  private readonly receipts = new Map<string, { height: number; blockHash: string }>();
+  private everSafe = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly settled: string,
+  ) {
+    this.chain = new EvmChain<Body>(world, `${settled}'s L1`, 1, { baseFee: GWEI, tx: null });
+  }
+
+  /** The highest blocks whose posts were ever at or below each tag. */
+  get vouched(): { safe: number; finalized: number } {
+    return { safe: this.everSafe, finalized: this.postedBy(this.chain.finalized) };
+  }
+
+  mine(): void {
+    const { world, chain, pool } = this;
+    if (chain.tip.number > chain.finalized && world.strikes('settlement reorg', chain.name)) {
+      const lost = chain.reorganise();
+      for (const { body } of lost) if (body.tx) pool.set(body.tx.nonce, body.tx);
+      for (let left = lost.length; left > 0; left--) chain.mine({ baseFee: GWEI, tx: null });
+    }
+    const nonce = this.nonceAfter(chain.tip.number);
+    if (pool.has(nonce) && world.strikes('post dropped from the pool', chain.name)) pool.delete(nonce);
+    const eased = chain.tip.body.baseFee / 2n || GWEI;
+    const baseFee = world.strikes('settlement fee spike', chain.name)
+      ? 32n * GWEI
+      : eased < GWEI
+        ? GWEI
+        : eased;
+    const offered = pool.get(nonce);
+    const tx = offered && offered.maxFee >= baseFee ? offered : null;
+    const block = chain.mine({ baseFee, tx });
+    if (tx) {
+      pool.delete(nonce);
+      this.receipts.set(tx.hash, { height: block.number, blockHash: block.hash });
+      world.note('evm', `${chain.name} mines the post of block ${tx.block} in its block ${block.number}`);
+    }
+    chain.moveTags(world.random.between(0, 1), world.stormy ? world.random.between(3, 5) : 1);
+    this.everSafe = Math.max(this.everSafe, this.postedBy(chain.safe));
+  }
+
+  /** `onPost` hears of each post that leaves the process. */
+  account(life: Life, onPost: (post: Post) => void): SettlementChain {
+    const { chain, signed } = this;
+    return {
+      address: `0x${hash('sha1', this.settled)}`,
+      chainId: async () => chain.id,
+      balance: async () => GWEI * GWEI,
+      estimateGas: async () => 50_000n,
+      gasPrice: () => chain.call(life, 'gasPrice', () => chain.tip.body.baseFee + GWEI),
+      nonce: (at) => chain.call(life, 'nonce', (height) => this.nonceAfter(Math.min(at, height))),
+      block: (at) =>
+        chain.call(life, 'block', (height) => {
+          const block = chain.blockAt(at, height);
+          if (!block) return null;
+          const { baseFee, tx } = block.body;
+          return { height: block.number, hash: block.hash, baseFee, txHashes: tx ? [tx.hash] : [] };
+        }),
+      receipt: (txHash) =>
+        chain.call(life, 'receipt', (height) => {
+          const receipt = this.receipts.get(txHash);
+          return receipt && receipt.height <= height ? receipt : null;
+        }),
+      async sign({ nonce, data, maxFee, tip }) {
+        const txHash = `0x${hash('sha256', `${nonce} ${data} ${maxFee} ${tip}`)}`;
+        signed.set(txHash, { ...postIn(data), hash: txHash, nonce, maxFee });
+        return { hash: txHash, raw: txHash };
+      },
+      send: async (raw) => {
+        const tx = signed.get(raw) as Transaction;
+        onPost(tx);
+        await chain.call(life, 'send', () => this.offer(tx));
+      },
+    };
+  }
+
+  private offer(tx: Transaction): void {
+    const rival = this.pool.get(tx.nonce);
+    if (tx.nonce < this.nonceAfter(this.chain.tip.number) || rival?.hash === tx.hash) return;
+    if (rival && tx.maxFee * 10n < rival.maxFee * 11n) throw new Error('replacement transaction underpriced');
+    this.pool.set(tx.nonce, tx);
+  }
+
+  private minedBy(height: number): Transaction[] {
+    return this.chain.blocks.slice(0, height + 1).flatMap(({ body }) => body.tx ?? []);
+  }
+
+  private nonceAfter(height: number): number {
+    return this.minedBy(height).length;
+  }
+
+  private postedBy(height: number): number {
+    return Math.max(0, ...this.minedBy(height).map(({ block }) => block));
+  }
+}
+
+function postIn(calldata: string): Post {
+  const [, number = '', blockHash = '', text = ''] = CALLDATA.exec(calldata) ?? [];
+  return { block: Number.parseInt(number, 16), blockHash, checkpoint: Buffer.from(text, 'hex').toString() };
+}

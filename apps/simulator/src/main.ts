@@ -1,0 +1,57 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { Report } from './report';
+import { simulate, type Outcome } from './simulate';
+
+const TRACE_TAIL_LINES = 60;
+const PROGRESS_EVERY = 1000;
+const MAX_SEED = 2 ** 32 - 1;
+
+interface Options {
+  readonly seeds: number;
+  readonly from: number;
+  readonly trace: boolean;
+  readonly hashes: boolean;
+}
+
+function count(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > MAX_SEED)
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_SEED}.`);
+  return Number(text);
+}
+
+/** The first failure comes with the end of its trace. The rest are often the same fault. */
+function printFailure({ seed, violation, trace }: Outcome, withTrace: boolean): void {
+  if (withTrace) console.log(trace.slice(-TRACE_TAIL_LINES).join('\n'));
+  console.log(`Seed ${seed} breaks "${violation?.rule}": ${violation?.detail}`);
+  console.log(`  Run it again: npm run simulate -- --from ${seed} --seeds 1 --trace`);
+}
+
+async function run({ seeds, from, trace, hashes }: Options): Promise<void> {
+  const report = new Report();
+  const began = performance.now();
+  for (let seed = from; seed < from + seeds; seed++) {
+    const outcome = await simulate(seed);
+    report.add(outcome);
+    if (trace) console.log(outcome.trace.join('\n'));
+    if (hashes) console.log(`Seed ${seed} has the trace hash ${outcome.hash}`);
+    if (outcome.violation) printFailure(outcome, !trace && report.failures.length === 1);
+    const done = seed - from + 1;
+    if (done % PROGRESS_EVERY === 0) console.error(`${done} seeds, ${report.failures.length} failed`);
+  }
+  if (!trace) console.log(`\n${report.toString()}`);
+  const { user, system } = process.cpuUsage();
+  console.error(
+    `${((performance.now() - began) / 1000).toFixed(1)} s, with ${((user + system) / 1000 / seeds).toFixed(0)} ms of CPU a seed`,
+  );
+  process.exitCode = report.failures.length > 0 ? 1 : 0;
+}
+
+await new Command('npm run simulate --')
+  .description('Runs a node on a simulated clock, disk and EVM node, under faults that each seed decides.')
+  .option('--seeds <n>', 'how many seeds to run', count, 100)
+  .option('--from <seed>', 'the first of them', count, 1)
+  .option('--trace', 'print all that happens, in place of the report', false)
+  .option('--hashes', "print the hash of each seed's trace", false)
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
+  .action(run)
+  .parseAsync();

@@ -1,0 +1,39 @@
+import type { NodeStatus } from '@pawl/protocol';
+import type { Serving } from './host';
+import type { Stage } from './stage';
+
+/** Then the cross heads must be exactly the oracle's. */
+export function headsAreAtRest({ watermarks, actors }: NodeStatus): boolean {
+  return (
+    watermarks.high === watermarks.low &&
+    actors.some(({ actor, state }) => actor === 'head-tracker' && state === 'idle')
+  );
+}
+
+/** What a node has yet to do, once faults and new work have stopped. */
+export function unfinished({ followed }: Stage, serving: Serving | null): string[] {
+  if (!serving || serving.node.stopping) return ['no node is serving'];
+  const { node, requests } = serving;
+  const { chains, follow } = node.core.config;
+  const left = [...requests].map(({ what }) => `no answer to: ${what}`);
+  for (const name of Object.keys(chains)) {
+    const progress = node.chain(name).progress();
+    if (Object.values(progress).some((end) => end < progress.sequenced))
+      left.push(`"${name}" is at ${JSON.stringify(progress)}`);
+  }
+  for (const name of Object.keys(follow)) {
+    if (node.chain(name).headsNow().localFinalized?.hash !== followed.named(name)?.tip.hash)
+      left.push(`"${name}" is not followed to its tip`);
+  }
+  const status = node.status();
+  if (!headsAreAtRest(status)) left.push('the heads are still moving');
+  for (const { chain, actor, state, health, mailbox, lag, error } of status.actors) {
+    // Its own events count toward a pruner's lag, and fill no segment.
+    const busy = actor === 'pruner' && state !== 'short' && (state !== 'idle' || lag > 3);
+    if (busy || health !== 'running' || mailbox.messages > 0)
+      left.push(
+        `${chain ?? 'the'} ${actor} is ${state}, with ${mailbox.messages} messages, lag ${lag} and error ${error}`,
+      );
+  }
+  return left;
+}

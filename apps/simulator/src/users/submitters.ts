@@ -1,0 +1,114 @@
+import type { LogRef } from '@pawl/node';
+import { WAIT_LEVELS } from '@pawl/protocol';
+import { KEYS, type Order } from '../app';
+import type { Result } from '../checker/submissions';
+import type { Host } from '../host';
+import type { Stage } from '../stage';
+import { send } from './request';
+
+const MAX_RETRY_MS = 200;
+
+/** Clients that send new and old bodies, and send the same again until they hear what became of them. */
+export class Submitters {
+  /** Requests that no client has heard the answer to. */
+  unanswered = 0;
+  private readonly sent = new Map<string, string[]>();
+  private count = 0;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly host: Host,
+  ) {}
+
+  /** A few requests within a few milliseconds, so that copies of one body meet on their way. */
+  burst(): void {
+    const { world, layout, configs } = this.stage;
+    const { random, scheduler } = world;
+    const chain = random.pick(Object.keys(configs.current.chains));
+    for (let requests = random.between(1, 3); requests > 0; requests--) {
+      const bodies = Array.from({ length: random.between(1, 2 * layout.requestTxs - 1) }, () =>
+        this.body(chain),
+      );
+      this.unanswered++;
+      scheduler.after(random.fraction() * random.pick([0, 6]), () => this.submit(chain, bodies));
+    }
+  }
+
+  private submit(name: string, bodies: readonly string[]): void {
+    const { stage } = this;
+    const { world, checker } = stage;
+    const { random, scheduler } = world;
+    const retry = (): void =>
+      void scheduler.after(random.below(MAX_RETRY_MS), () => this.submit(name, bodies));
+    const { serving } = this.host;
+    if (!serving?.node.chainNames.includes(name)) return retry();
+
+    const { submissions, shown } = checker.of(name);
+    const options = random.chance(0.25)
+      ? { wait: random.pick(WAIT_LEVELS), timeoutMs: random.pick([20, 300]) }
+      : {};
+    const what = `submit to ${name} ${bodies.map(labelOf).join(' ')}`;
+    const [before, check] = [{ ...shown.marks }, submissions.send(bodies)];
+    send(stage, serving, {
+      what,
+      mayGet: ['overloaded'],
+      onFailure: retry,
+      run: async () => {
+        const results = await serving.node.chain(name).submitMany(bodies, options);
+        world.note('user', `${what} gets ${results.map(describeResult).join(' ')}`);
+        // A reply that is lost on its way has left the node all the same.
+        check(results, before);
+        if (world.strikes('lost reply', what)) retry();
+        else this.unanswered--;
+      },
+    });
+  }
+
+  private body(chain: string): string {
+    const { random } = this.stage.world;
+    const sent = this.sent.get(chain) ?? [];
+    this.sent.set(chain, sent);
+    if (sent.length > 0 && random.chance(0.25))
+      return random.pick(random.chance(0.6) ? sent.slice(-3) : sent);
+    const body = JSON.stringify(this.order());
+    sent.push(body);
+    return body;
+  }
+
+  private order(): Order {
+    const { random } = this.stage.world;
+    const common = {
+      n: this.count++,
+      gas: random.chance(0.05) ? 30 : random.below(8),
+      ...(random.chance(0.05) && { pad: 'x'.repeat(150) }),
+    };
+    const op = random.chance(0.03)
+      ? 'forbidden'
+      : random.pick(['add', 'add', 'add', 'take', 'take', 'take', 'delete', 'fail', 'list'] as const);
+    if (op === 'take') return { ...common, op, source: this.source() };
+    return op === 'list' || op === 'forbidden'
+      ? { ...common, op }
+      : { ...common, op, key: random.pick(KEYS) };
+  }
+
+  /** Mostly a block that can just be consumed, of a chain that every later start will have. */
+  private source(): LogRef {
+    const { world, configs, checker, followed } = this.stage;
+    const { random } = world;
+    const chain = random.pick(Object.keys({ ...configs.current.chains, ...configs.current.follow }));
+    const last = followed.named(chain)
+      ? checker.heads.crossFinalized(chain)
+      : checker.of(chain).shown.lastBlock;
+    return {
+      chain,
+      block: Math.max(0, last + random.pick([1, 0, 0, 0, -1, -3])),
+      logIndex: random.pick([0, 0, 0, 1]),
+    };
+  }
+}
+
+const labelOf = (body: string): string => `#${Number.parseInt(body.slice('{"n":'.length), 10)}`;
+
+function describeResult(result: Result): string {
+  return 'error' in result ? result.error.code : `${result.index}${result.duplicate ? '(again)' : ''}`;
+}
