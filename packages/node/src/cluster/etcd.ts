@@ -34,7 +34,7 @@ interface Watch {
 }
 
 /** Turns off the client's own retries and circuit breakers, which would hide an outcome or outlast a lease. */
-const AT_ONCE = { execute: (call: () => unknown) => call() } as NonNullable<
+const AT_ONCE = { execute: async (call: () => unknown) => call() } as NonNullable<
   NonNullable<IOptions['faultHandling']>['global']
 >;
 
@@ -121,7 +121,7 @@ export class Etcd {
     if (this.watching?.endpoint === endpoint) return;
     this.unwatch();
     const opening = endpoint.client.watchClient.watch();
-    const watch: Watch = { endpoint, cancel: () => void opening.then((stream) => stream.cancel(), forget) };
+    const watch: Watch = { endpoint, cancel: () => void opening.then(hangUp, forget) };
     const forget = (): void => void (this.watching === watch && this.unwatch());
     this.watching = watch;
     opening.then((stream) => {
@@ -161,6 +161,12 @@ export class Etcd {
         .finally(() => signal?.removeEventListener('abort', abort));
     });
   }
+}
+
+/** Ended first, or the client would take the cancellation for a fault of the connection. */
+function hangUp(stream: { end(): void; cancel(): void }): void {
+  stream.end();
+  stream.cancel();
 }
 
 /** Takes an error that says the work is done already for a success. */
