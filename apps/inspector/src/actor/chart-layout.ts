@@ -1,6 +1,6 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { ChartState } from '@pawl/protocol';
-import { PORT_SPACING, route, type Point, type Rectangle } from '../parts/routing';
+import { PORT_SPACING, route, stretched, type Course, type Point, type Rectangle } from '../parts/routing';
 import type { Size } from '../parts/use-size';
 
 export const LINE_HEIGHT = 15;
@@ -85,15 +85,17 @@ function layOut(parent: ChartState, rankdir: Direction, inner: Direction): Diagr
   const turn = ({ x, y, width, height }: Rectangle): Rectangle =>
     upright ? { x: y, y: x, width: height, height: width } : { x, y, width, height };
   const turnPoint = (point: Point): Point => turn({ ...point, width: 0, height: 0 });
-  const centreOf = (id: string): Rectangle => graph.node(id) as Rectangle;
-  const nodes = new Map(graph.nodes().map((id) => [id, turn(centreOf(id))]));
   const placed = edges.map(({ from, to }) => graph.edge(from, to) as Rectangle & { points: Point[] });
-  const courses = edges.map(({ from, to }, i) => ({
-    from: nodes.get(from) as Rectangle,
-    to: nodes.get(to) as Rectangle,
-    via: placed[i]?.points.slice(1, -1).map(turnPoint) ?? [],
-  }));
-  const paths = route(courses, [...nodes.values(), ...placed.map(turn)]);
+  const coursesAmong = (among: ReadonlyMap<string, Rectangle>): Course[] =>
+    edges.map(({ from, to }, i) => ({
+      from: among.get(from) as Rectangle,
+      to: among.get(to) as Rectangle,
+      via: placed[i]?.points.slice(1, -1).map(turnPoint) ?? [],
+    }));
+  const plain = new Map(graph.nodes().map((id) => [id, turn(graph.node(id) as Rectangle)]));
+  const [rectangles, courses] = [[...plain.values()], coursesAmong(plain)];
+  const nodes = new Map(Array.from(plain, ([id, box]) => [id, stretched(box, rectangles, courses)]));
+  const paths = route(coursesAmong(nodes), [...nodes.values(), ...placed.map(turn)]);
 
   const { width, height } = graph.graph() as Size;
   return {
@@ -102,8 +104,8 @@ function layOut(parent: ChartState, rankdir: Direction, inner: Direction): Diagr
     upright,
     initial: parent.initial,
     boxes: boxes.map((box) => {
-      const { x, y } = centreOf(box.state.id);
-      return { ...box, x: x - box.width / 2, y: y - box.height / 2 };
+      const { x, y, width, height } = turn(nodes.get(box.state.id) as Rectangle);
+      return { ...box, x: x - width / 2, y: y - height / 2, width, height };
     }),
     arrows: edges.map(({ lines }, i) => ({
       lines,

@@ -67,7 +67,7 @@ export function BatchPage({ chain, number }: NumberedProps): ReactNode {
         <>
           <div className="pair">
             <Header of={batch} hashes={['hash', 'parent', 'chainHash', 'root']} />
-            <Panel title="Checkpoint" className="beside">
+            <Panel title="Checkpoint">
               <pre>{batch.checkpoint}</pre>
             </Panel>
           </div>

@@ -16,6 +16,7 @@ export interface Course {
 }
 
 export const PORT_SPACING = 10;
+const HUB_LINES = 4;
 
 /**
  * Turns the courses of a left-to-right layout into lines that leave and meet boxes square on, each at a port of
@@ -32,7 +33,8 @@ export function route(courses: readonly Course[], obstacles: readonly Rectangle[
     const sharing = ends.filter((other) => other.box === box && Math.sign(other.next.x - box.x) === side);
     sharing.sort((a, b) => a.next.y - b.next.y);
     const spacing = Math.min(PORT_SPACING, (box.height - PORT_SPACING) / sharing.length);
-    const y = box.y + (sharing.indexOf(end) - (sharing.length - 1) / 2) * spacing;
+    const spread = box.y + (sharing.indexOf(end) - (sharing.length - 1) / 2) * spacing;
+    const y = sharing.every((each) => Math.abs(each.next.y - box.y) < box.height / 2 - 4) ? next.y : spread;
     return { x: box.x + (side * box.width) / 2, y };
   });
 
@@ -50,6 +52,22 @@ export function route(courses: readonly Course[], obstacles: readonly Rectangle[
     });
     return [start, ...bends, end];
   });
+}
+
+/** A box that many lines meet, if nothing else is in its rank, grows across to where they all meet it straight. */
+export function stretched(
+  box: Rectangle,
+  boxes: readonly Rectangle[],
+  courses: readonly Course[],
+): Rectangle {
+  const levels = courses.flatMap(({ from, to, via }) =>
+    from === box ? via.slice(0, 1) : to === box ? via.slice(-1) : [],
+  );
+  const inRank = [...boxes, ...courses.flatMap(({ via }) => via)].filter(({ x }) => Math.abs(x - box.x) < 1);
+  if (levels.length < HUB_LINES || inRank.length > 1) return box;
+  const top = Math.min(box.y - box.height / 2, ...levels.map(({ y }) => y - PORT_SPACING));
+  const bottom = Math.max(box.y + box.height / 2, ...levels.map(({ y }) => y + PORT_SPACING));
+  return { ...box, y: (top + bottom) / 2, height: bottom - top };
 }
 
 /** The free stretch between two neighbouring ranks, from the first's side to the second's. */
