@@ -23,8 +23,6 @@ export interface StoredChain {
 export interface StoredContents {
   /** As text: parsed, a block's receipts can take twenty times the room. */
   readonly results: readonly StoredResult[];
-  /** Parsed at each use. */
-  readonly receipts: readonly Receipt[];
   /** The messages that it consumed, in order. */
   readonly consumed: readonly Consumed[];
   /** Each key that the block wrote, with the JSON of its last value. */
@@ -43,14 +41,7 @@ export async function readContents(stored: StoredChain, block: PendingBlock): Pr
   const diff = new Map<string, string>();
   const apply = (writes: readonly StateWrite[]): void => writes.forEach(([key, json]) => diff.set(key, json));
   apply(parseWrites(opening.setupWrites));
-  const contents = {
-    results,
-    consumed,
-    diff,
-    get receipts(): Receipt[] {
-      return results.map(receiptOf);
-    },
-  };
+  const contents = { results, consumed, diff };
   if (!opening.app) return contents;
 
   let inOrder = true;

@@ -6,6 +6,7 @@ import {
   locateRuns,
   readContents,
   readIds,
+  receiptOf,
   SequencedRun,
   sequencer,
 } from '@pawl/actors';
@@ -148,7 +149,7 @@ export class Auditor {
     { block, sources }: BlockSealed,
   ): Promise<void> {
     const name = `block ${block.number}`;
-    const { results, receipts, diff } = await readContents(
+    const { results, consumed, diff } = await readContents(
       { log: this, view: this.view, chain: stream },
       block,
     );
@@ -165,17 +166,14 @@ export class Auditor {
       block.chainHash === (await this.chainHashBelow(stream, block.end)),
       `the chain hash of ${name} is not that of its transactions`,
     );
-    const ids = await readIds(this.view, stream, block.start, block.start + receipts.length);
+    const ids = await readIds(this.view, stream, block.start, block.start + results.length);
     mustHold(
-      receipts.every(({ id }, i) => id === hashAt(ids, i)),
+      results.every((result, i) => receiptOf(result).id === hashAt(ids, i)),
       `${name} has a receipt of another transaction`,
     );
     const names = (each: readonly { chain: string; block: number }[]): string =>
       [...new Set(each.map((source) => `${source.chain}/${source.block}`))].join();
-    mustHold(
-      names(sources) === names(receipts.flatMap(({ consumed }) => consumed)),
-      `${name} lists other sources than its receipts consumed`,
-    );
+    mustHold(names(sources) === names(consumed), `${name} lists other sources than its receipts consumed`);
   }
 
   private async chainHashBelow(chain: string, end: number): Promise<string> {

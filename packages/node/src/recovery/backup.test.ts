@@ -5,7 +5,16 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { Space, under } from '@pawl/journal';
 import { scratchDirectory } from '../../../../test/support/cleanup';
-import { addBlocks, DAMAGE, EAGER, filesOf, servedBy, startTally, tamper, writeHistory } from '../../../../test/support/history';
+import {
+  addBlocks,
+  DAMAGE,
+  EAGER,
+  filesOf,
+  servedBy,
+  startTally,
+  tamper,
+  writeHistory,
+} from '../../../../test/support/history';
 import { startTestNode } from '../../../../test/support/node';
 import { backupOf, checkDirectory, openStoppedNode, repairDirectory, restoreBackup } from './index';
 
@@ -57,8 +66,12 @@ test('a segment in cold storage is left out by name, and a damaged one fails the
 
 test('a backup whose checksums hold and whose contents do not is not restored', async () => {
   const { data } = await writeHistory();
-  await tamper(data, async () => [{ kind: 'deleteRange', ...under(Buffer.from([...Space.projections, ...Buffer.from('s')])) }]);
+  await tamper(data, async () => [
+    { kind: 'deleteRange', ...under(Buffer.from([...Space.projections, ...Buffer.from('s')])) },
+  ]);
   const restored = scratchDirectory();
-  await expect(restoreBackup(await backUp(data), restored)).rejects.toThrow(/does not replay: Table "s" lacks/);
+  await expect(restoreBackup(await backUp(data), restored)).rejects.toThrow(
+    /does not replay: Table "s" lacks/,
+  );
   expect(filesOf(restored)).toEqual(['lock']);
 });

@@ -1,5 +1,6 @@
 import { readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import { eventKey } from '@pawl/journal';
 import {
   addBlocks,
   bodiesOf,
@@ -10,6 +11,7 @@ import {
   filesOf,
   servedBy,
   startTally,
+  tamper,
   writeHistory,
 } from '../../../../test/support/history';
 import { checkDirectory, readEvents, repairDirectory } from './index';
@@ -141,4 +143,15 @@ test('with the high-water file gone as well, a damaged store may have lost more 
     outcome: 'refused',
     lostTail: { last: null, chains: [{ start: 90, exact: false }] },
   });
+});
+
+test('the first half of a decision goes with its second', async () => {
+  const { data } = await writeHistory();
+  let opened;
+  await readEvents(data, { type: 'BlockOpened' }, async (entry) => void (opened = entry));
+  expect(opened.continues).toBe(true);
+  await tamper(data, async () => [
+    { kind: 'put', key: eventKey('main', opened.offset + 1), value: Buffer.from('garbage') },
+  ]);
+  expect(await repairDirectory(data)).toMatchObject({ outcome: 'refused', offset: opened.offset - 1 });
 });
