@@ -4,52 +4,52 @@ import { assign, setup } from 'xstate';
 import type { Run } from '../sequencer';
 import { IngestPaused, IngestResumed, type IngestEvent } from './events';
 import type { IngestState } from './model';
-import { screen, type ScreenPorts } from './screen';
+import { identify, needsScreening, screen, type Identified, type ScreenPorts } from './screen';
 
 export interface IngestPorts extends ScreenPorts {
   sequence(run: Run): Promise<'placed' | 'stale'>;
 }
 
-interface Submit {
-  readonly type: 'submit';
-  readonly frames: Frames;
-  /** `stale` means that nothing was placed, and the request should simply be sent again. */
-  readonly reply: (outcome: Placement | 'stale' | Error) => void;
-}
+/** `stale` means that nothing was placed, and the request should simply be sent again. */
+type Reply = (outcome: Placement | 'stale' | Error) => void;
 
 export type IngestMessage =
-  Submit | { readonly type: 'pause' | 'resume'; readonly reply: (done: null) => void };
+  | { readonly type: 'submit'; readonly frames: Frames; readonly reply: Reply }
+  | { readonly type: 'pause' | 'resume'; readonly reply: (done: null) => void };
 
+type Request = Identified & { readonly reply: Reply };
 type Input = Durable<IngestState, IngestEvent, IngestPorts>;
-type Context = Input & { readonly waiting: readonly Submit[]; readonly inHand: readonly Submit[] };
+type Context = Input & { readonly waiting: readonly Request[]; readonly inHand: readonly Request[] };
 
 const PAUSED: Refusal = { code: 'paused', detail: 'the operator has paused this chain' };
 
 /** Gathers requests into runs, finds the ids that are already known, and hands each run to the sequencer. */
 export const ingestMachine = setup({
   types: {} as { input: Input; context: Context; events: IngestMessage },
-  actors: {
-    screen: task(({ inHand, ports }: Context) =>
-      screen(
-        inHand.map(({ frames }) => frames),
-        ports,
-      ),
-    ),
-  },
+  actors: { screen: task(({ inHand, ports }: Context) => screen(inHand, ports)) },
   guards: {
     paused: ({ context }) => context.state.paused,
     resumed: ({ context }) => !context.state.paused,
     anyWaiting: ({ context }) => context.waiting.length > 0,
+    anyToScreen: ({ context }) => context.waiting.some((request) => needsScreening(request, context.ports)),
   },
   actions: {
     takeWaiting: assign(({ context }) => ({ inHand: context.waiting, waiting: [] })),
+    handOver: record(({ context }) => ({ effect: () => handOver(context) })),
     letGo: assign({ inHand: [] }),
   },
 }).createMachine({
   id: 'ingest',
   context: ({ input }) => ({ ...input, waiting: [], inHand: [] }),
   on: {
-    submit: { actions: assign({ waiting: ({ context, event }) => [...context.waiting, event] }) },
+    submit: {
+      actions: assign({
+        waiting: ({ context, event }) => [
+          ...context.waiting,
+          { ...identify(event.frames, context.ports), reply: event.reply },
+        ],
+      }),
+    },
     pause: { actions: record(({ context, event }) => setPaused(true, context.state, event.reply)) },
     resume: { actions: record(({ context, event }) => setPaused(false, context.state, event.reply)) },
   },
@@ -57,7 +57,8 @@ export const ingestMachine = setup({
   states: {
     open: {
       always: [
-        { guard: 'anyWaiting', target: 'screening' },
+        { guard: 'anyToScreen', target: 'screening' },
+        { guard: 'anyWaiting', actions: ['takeWaiting', 'handOver', 'letGo'] },
         { guard: 'paused', target: 'paused' },
       ],
     },
@@ -74,16 +75,7 @@ export const ingestMachine = setup({
       invoke: {
         src: 'screen',
         input: ({ context }) => context,
-        onDone: {
-          target: 'open',
-          actions: [
-            record(({ context, event }) => ({
-              effect: () =>
-                handOver({ ...event.output, closed: context.state.paused ? PAUSED : null }, context),
-            })),
-            'letGo',
-          ],
-        },
+        onDone: { target: 'open', actions: ['handOver', 'letGo'] },
       },
     },
   },
@@ -94,12 +86,12 @@ function setPaused(paused: boolean, state: IngestState, reply: (done: null) => v
   return { events: paused === state.paused ? [] : [event], effect: () => reply(null) };
 }
 
-function handOver(run: Run, { inHand, ports }: Context): void {
+function handOver({ inHand: requests, state, ports }: Context): void {
+  // The first request's look-up began first.
+  const run = { requests, lookedUpAt: requests[0]?.lookedUpAt ?? 0, closed: state.paused ? PAUSED : null };
   ports.sequence(run).then(
     (outcome) =>
-      run.requests.forEach(({ placement }, i) =>
-        inHand[i]?.reply(outcome === 'placed' ? placement : outcome),
-      ),
-    (error: Error) => inHand.forEach(({ reply }) => reply(error)),
+      requests.forEach(({ reply, placement }) => reply(outcome === 'placed' ? placement : outcome)),
+    (error: Error) => requests.forEach(({ reply }) => reply(error)),
   );
 }

@@ -1,6 +1,6 @@
 import { frameBody, frameCount, frameLength, HASH_BYTES, hashFrames } from '@pawl/protocol';
 import type { Frames, Refusal } from '@pawl/protocol';
-import { ID_WORDS, wordsOf, type Run, type Screened } from '../sequencer';
+import { ID_WORDS, wordsOf, type Screened } from '../sequencer';
 
 export interface ScreenPorts {
   readonly maxTxBytes: number;
@@ -14,85 +14,78 @@ export interface ScreenPorts {
   readonly check?: (bodies: readonly Uint8Array[]) => Promise<readonly (string | null)[]>;
 }
 
+/** A request after all that can be found out without I/O. */
+export interface Identified extends Screened {
+  readonly lookedUpAt: number;
+  /** The positions of the ids that may be known. */
+  readonly suspects: readonly number[];
+}
+
 interface Item {
-  readonly request: Screened;
+  readonly request: Identified;
   readonly position: number;
 }
 
 const EMPTY: Refusal = { code: 'invalid', detail: 'a transaction must have at least one byte' };
 
-/** Known ids come first, so that no limit or check that was added later can refuse one. */
-export async function screen(requests: readonly Frames[], ports: ScreenPorts): Promise<Omit<Run, 'closed'>> {
-  const screened = requests.map(identify);
-  const lookedUpAt = ports.size();
-  await markKnown(screened, ports);
-  for (const request of screened) refuseBadSizes(request, ports.maxTxBytes);
-  if (ports.check) await refuseRejected(screened, ports.check);
-  return { lookedUpAt, requests: screened };
-}
-
-function identify(frames: Frames): Screened {
+export function identify(frames: Frames, ports: ScreenPorts): Identified {
   const count = frameCount(frames);
-  const [indexes, duplicates] = [new Float64Array(count), new Uint8Array(count)];
-  return { frames, placement: { ids: hashFrames(frames), indexes, duplicates, errors: new Map() } };
+  const ids = hashFrames(frames);
+  const words = wordsOf(ids);
+  const errors = new Map<number, Refusal>();
+  const suspects: number[] = [];
+  for (let position = 0; position < count; position++) {
+    if (ports.mayBeKnown(words, position * ID_WORDS)) suspects.push(position);
+    const bytes = frameLength(frames, position);
+    if (bytes === 0) errors.set(position, EMPTY);
+    else if (bytes > ports.maxTxBytes) errors.set(position, tooLarge(bytes, ports.maxTxBytes));
+  }
+  const placement = { ids, indexes: new Float64Array(count), duplicates: new Uint8Array(count), errors };
+  return { frames, placement, suspects, lookedUpAt: ports.size() };
 }
 
-async function markKnown(requests: readonly Screened[], ports: ScreenPorts): Promise<void> {
-  const suspects = select(requests, ({ placement }) => {
-    const words = wordsOf(placement.ids);
-    return (position) => ports.mayBeKnown(words, position * ID_WORDS);
-  });
-  if (suspects.length === 0) return;
-  const ids = suspects.map(({ request, position }) =>
-    request.placement.ids.subarray(position * HASH_BYTES, (position + 1) * HASH_BYTES),
-  );
-  const indexes = await ports.lookUp(Buffer.concat(ids));
-  suspects.forEach(({ request: { placement }, position }, i) => {
+function tooLarge(bytes: number, limit: number): Refusal {
+  return {
+    code: 'too_large',
+    detail: `the transaction has ${bytes} bytes, and this chain takes at most ${limit}`,
+  };
+}
+
+export function needsScreening({ suspects }: Identified, { check }: ScreenPorts): boolean {
+  return suspects.length > 0 || check !== undefined;
+}
+
+/** Known ids come first, so that no limit or check that was added later can refuse one. */
+export async function screen(requests: readonly Identified[], { lookUp, check }: ScreenPorts): Promise<void> {
+  const suspects = requests.flatMap((request) => request.suspects.map((position) => ({ request, position })));
+  if (suspects.length > 0) markKnown(suspects, await lookUp(Buffer.concat(suspects.map(idOf))));
+  const fresh = check ? requests.flatMap(freshItems) : [];
+  if (check && fresh.length > 0) markRejected(fresh, await check(fresh.map(bodyOf)));
+}
+
+const idOf = ({ request, position }: Item): Uint8Array =>
+  request.placement.ids.subarray(position * HASH_BYTES, (position + 1) * HASH_BYTES);
+const bodyOf = ({ request, position }: Item): Uint8Array => frameBody(request.frames, position);
+
+function freshItems(request: Identified): Item[] {
+  const { duplicates, errors } = request.placement;
+  const items = Array.from(duplicates, (_, position) => ({ request, position }));
+  return items.filter(({ position }) => !duplicates[position] && !errors.has(position));
+}
+
+function markKnown(items: readonly Item[], indexes: readonly (number | null)[]): void {
+  items.forEach(({ request: { placement }, position }, i) => {
     const index = indexes[i];
     if (typeof index !== 'number') return;
     placement.indexes[position] = index;
     placement.duplicates[position] = 1;
+    placement.errors.delete(position);
   });
 }
 
-function refuseBadSizes({ frames, placement }: Screened, maxTxBytes: number): void {
-  for (let position = 0; position < placement.indexes.length; position++) {
-    const bytes = frameLength(frames, position);
-    if (bytes === 0) placement.errors.set(position, EMPTY);
-    else if (bytes > maxTxBytes && !placement.duplicates[position]) {
-      const detail = `the transaction has ${bytes} bytes, and this chain takes at most ${maxTxBytes}`;
-      placement.errors.set(position, { code: 'too_large', detail });
-    }
-  }
-}
-
-async function refuseRejected(
-  requests: readonly Screened[],
-  check: NonNullable<ScreenPorts['check']>,
-): Promise<void> {
-  const fresh = select(
-    requests,
-    ({ placement }) =>
-      (position) =>
-        !placement.duplicates[position] && !placement.errors.has(position),
-  );
-  if (fresh.length === 0) return;
-  const reasons = await check(fresh.map(({ request, position }) => frameBody(request.frames, position)));
-  fresh.forEach(({ request, position }, i) => {
+function markRejected(items: readonly Item[], reasons: readonly (string | null)[]): void {
+  items.forEach(({ request, position }, i) => {
     const detail = reasons[i];
     if (typeof detail === 'string') request.placement.errors.set(position, { code: 'rejected', detail });
   });
-}
-
-function select(
-  requests: readonly Screened[],
-  testFor: (request: Screened) => (position: number) => boolean,
-): Item[] {
-  const items: Item[] = [];
-  for (const request of requests) {
-    const [count, wanted] = [request.placement.indexes.length, testFor(request)];
-    for (let position = 0; position < count; position++)
-      if (wanted(position)) items.push({ request, position });
-  }
-  return items;
 }

@@ -102,8 +102,12 @@ class EventBuilder {
     this.txs = this.bytes = 0;
   }
 
-  /** Always a copy, so that an event does not keep a whole request alive. */
+  /** A copy, unless the piece is most of its buffer: an event must not keep a whole request alive. */
   private join(pieceOf: (span: Span) => Uint8Array): Uint8Array {
-    return Buffer.concat(this.spans.map(pieceOf));
+    const pieces = this.spans.map(pieceOf);
+    const [first] = pieces;
+    return first && pieces.length === 1 && 2 * first.length > first.buffer.byteLength
+      ? first
+      : Buffer.concat(pieces);
   }
 }
