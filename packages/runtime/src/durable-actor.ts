@@ -131,7 +131,11 @@ export class DurableActor<Message extends EventObject = never> {
 
   get health(): Health {
     if (this.stopped) return 'stopped';
-    if (this.crashesInRow >= FAILED_AFTER) return 'failed';
+    // A machine that only an operator can help says so with this tag.
+    const gaveUp = (this.instance?.getSnapshot() as Partial<AnyMachineSnapshot> | undefined)?.hasTag?.(
+      'failed',
+    );
+    if (gaveUp || this.crashesInRow >= FAILED_AFTER) return 'failed';
     return this.instance || this.crashesInRow === 0 ? 'running' : 'restarting';
   }
 

@@ -1,6 +1,7 @@
 import type { AnyStateMachine, EventFromLogic, InputFrom } from 'xstate';
 import { DurableActor, type ActorOptions, type Surroundings } from './durable-actor';
 import { addressOf } from './model';
+import { Waker } from './waker';
 
 type PortsOf<Machine extends AnyStateMachine> =
   InputFrom<Machine> extends { ports: infer Ports } ? Ports : never;
@@ -10,23 +11,23 @@ export type SpawnOptions<Machine extends AnyStateMachine> = Omit<ActorOptions, '
   readonly ports: PortsOf<Machine>;
   /** By event type, the nudge to send when one becomes durable: in the actor's stream, or in any if it has none. */
   readonly wakeOn?: Readonly<Record<string, EventFromLogic<Machine>>>;
+  /** After waking it, let this long pass before the next time. The first after a lull is never delayed. */
+  readonly restMs?: number;
 };
 
 /** The live actors that write to one event log. */
 export class ActorSystem {
   private readonly living = new Map<string, DurableActor>();
-  private readonly wakers = new Map<string | null, ((type: string) => void)[]>();
-  private readonly news: { stream: string; type: string }[] = [];
+  private readonly wakers = new Map<string | null, Pick<Waker<never>, 'hear' | 'stop'>[]>();
   private readonly stopListening: (() => void)[];
 
   constructor(private readonly surroundings: Surroundings) {
-    const { log, clock } = surroundings;
+    const { log } = surroundings;
     this.stopListening = [
       log.journal.onFailure(() => this.actors.forEach((actor) => actor.abandon())),
       log.subscribe(({ stream, event }) => {
-        // No caller waits for those downstream, so its answer goes out before they run.
-        if (this.news.length === 0) (clock.defer ?? queueMicrotask)(() => this.wakeAll());
-        this.news.push({ stream, type: event.type });
+        for (const scope of [stream, null])
+          for (const waker of this.wakers.get(scope) ?? []) waker.hear(event.type);
       }),
     ];
   }
@@ -39,30 +40,26 @@ export class ActorSystem {
   spawn<Machine extends AnyStateMachine>(
     options: SpawnOptions<Machine>,
   ): DurableActor<EventFromLogic<Machine>> {
-    const address = addressOf(options.model, options.stream);
+    const { model, stream, wakeOn, restMs = 0 } = options;
+    const address = addressOf(model, stream);
     if ((this.living.get(address)?.health ?? 'stopped') !== 'stopped') {
       throw new Error(`${address} is already running, and an actor's state has one writer`);
     }
     const actor = new DurableActor<EventFromLogic<Machine>>(options, this.surroundings);
     this.living.set(address, actor as DurableActor);
-    const wake = (type: string): void => {
-      const nudge = options.wakeOn?.[type];
-      if (nudge) actor.nudge(nudge);
-    };
-    this.wakers.set(options.stream, [...(this.wakers.get(options.stream) ?? []), wake]);
+    if (wakeOn) {
+      const waker = new Waker(wakeOn, restMs, this.surroundings.clock, (nudge) => actor.nudge(nudge));
+      this.wakers.set(stream, [...(this.wakers.get(stream) ?? []), waker]);
+    }
     return actor;
   }
 
   stop(): void {
     for (const actor of this.actors) actor.stop();
+    for (const waker of [...this.wakers.values()].flat()) waker.stop();
+    this.wakers.clear();
     // A commit still in flight may fail, and its requests must hear of that.
     const letGo = (): void => this.stopListening.forEach((stop) => stop());
     this.surroundings.log.journal.settled().then(letGo, letGo);
-  }
-
-  private wakeAll(): void {
-    for (const { stream, type } of this.news.splice(0)) {
-      for (const scope of [stream, null]) for (const wake of this.wakers.get(scope) ?? []) wake(type);
-    }
   }
 }

@@ -272,7 +272,7 @@ test('a source that cannot be read stalls its transaction, and the block before 
   await eventually(() =>
     expect(producerOf(node)).toMatchObject({ state: 'stalled', error: 'down', lag: 2, restarts: 0 }),
   );
-  expect(chain.progress().sealed).toBe(1);
+  await eventually(() => expect(chain.progress().sealed).toBe(1));
   down = false;
   expect((await chain.tx(stalled.id, { wait: 'executed' })).receipt).toMatchObject({
     output: { topic: 'up' },

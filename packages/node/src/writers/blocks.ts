@@ -11,6 +11,7 @@ import type { ChainConfig } from '../config/types';
 import { blockEnds, lastSealed } from '../queries/blocks';
 import { readOwnWrites } from './apps';
 import type { WriterContext } from './context';
+import { CONSUMER_REST_MS } from './ordering';
 
 const GROUPING_TIMEOUT_MS = 3000;
 
@@ -80,6 +81,7 @@ export function startBlocks(
       onStall: (detail) => logger.warn('Execution waits for a read that failed', { chain: stream, detail }),
     },
     lag: () => txs.size() - executedTo(log.durable.of(blockProducer, stream)),
+    restMs: app ? 0 : CONSUMER_REST_MS,
     wakeOn: { TxsSequenced: { type: 'sequenced' } },
   });
 

@@ -16,6 +16,9 @@ import type { Identity } from './identity';
 /** What a transaction costs in memory on its way through, besides its body. */
 export const TX_OVERHEAD_BYTES = 256;
 
+/** Under a steady flow of small commits, waking each consumer for each would cost more than the commits. */
+export const CONSUMER_REST_MS = 10;
+
 const RETIRED: Refusal = { code: 'forbidden', detail: 'this chain is retired, and takes nothing new' };
 
 /** The three actors that take a chain's transactions from a request to a signed batch. */
@@ -85,6 +88,7 @@ export function startOrdering(
     },
     lag: () => txs.size() - log.durable.of(batchMaker, stream).frontier.size,
     wakeOn: { TxsSequenced: { type: 'sequenced' } },
+    restMs: Math.min(CONSUMER_REST_MS, chain.batch.maxDelayMs),
   });
 
   // A nudge replaces one that still waits, so each asks for the most that any has.

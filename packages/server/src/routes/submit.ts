@@ -18,7 +18,7 @@ const Result = Schema.Union(
 );
 const BulkRequest = Schema.Struct({
   txs: Schema.Array(Schema.String),
-  encoding: Schema.Literal('utf8', 'base64'),
+  encoding: Schema.optional(Schema.Literal('utf8', 'base64')),
 });
 const BulkAnswer = Schema.Struct({ results: Schema.Array(Schema.Union(Result, ItemErrorSchema)) });
 
