@@ -30,7 +30,7 @@ const MODES = {
 export async function openRocksStore(path: string, mode: keyof typeof MODES): Promise<Store> {
   const db = new RocksDB(path, {
     createIfMissing: false,
-    writeBufferSize: 16 * 1024 * 1024,
+    writeBufferSize: 32 * 1024 * 1024,
     tableCacheIndexAndFilterBlocks: false,
     ...MODES[mode],
   });
