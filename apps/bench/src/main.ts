@@ -36,6 +36,7 @@ await new Command('npm run bench --')
     new Argument('[scenarios...]').choices(SCENARIOS.map(({ name }) => name)).default([shapes.name]),
   )
   .option('--peers', 'also measure Redis and PostgreSQL', false)
+  .option('--chart <file>', 'write the shapes as an SVG chart')
   .option('--seconds <n>', 'the length of each timed run', positive, 4)
   .option('--rounds <n>', 'interleaved rounds, of which the median is shown', positive, 3)
   .option('--scale <n>', 'multiplies counts and long durations; 0.01 is a smoke run', positive, 1)

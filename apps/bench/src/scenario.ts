@@ -5,6 +5,8 @@ export interface Settings {
   /** Multiplies counts and long durations. Below 1 it gives a smoke run, whose figures mean little. */
   readonly scale: number;
   readonly peers: boolean;
+  /** Where to write the shapes as an SVG chart. */
+  readonly chart?: string;
 }
 
 export interface Scenario {

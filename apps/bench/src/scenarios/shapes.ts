@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { barChart, type Panel } from '../chart';
 import { LONE, measure, SHAPES, using, type Load, type Target } from '../load';
 import { startPawl } from '../pawl';
 import { startPostgres } from '../peers/postgres';
@@ -15,10 +17,11 @@ const SYSTEMS: readonly (readonly [string, () => Promise<Target>])[] = [
 export const shapes: Scenario = {
   name: 'shapes',
   description: 'one caller, many small callers and bulk callers; with --peers, against Redis and PostgreSQL',
-  async run({ seconds, rounds, peers }) {
+  async run({ seconds, rounds, peers, chart }) {
     const systems = peers ? SYSTEMS : SYSTEMS.slice(0, 1);
     const rows: string[][] = [];
     const ratios: string[][] = [];
+    const panels: Panel[] = [];
     for (const shape of SHAPES) {
       const results = await interleave(rounds, systems, async ([name, start]) => {
         const run = await using(start(), (target) => measure(target, shape, seconds));
@@ -38,11 +41,19 @@ export const shapes: Scenario = {
         rows.push([shape.name, name, ...columns.map((column) => column[i] ?? '')]),
       );
 
-      const [own = NaN, ...others] = medians((run) => (shape === LONE ? run.p50Ms : run.rate));
-      const best = shape === LONE ? Math.min(...others) : Math.max(...others);
-      ratios.push([`${shape.name} ${shape === LONE ? 'median latency' : 'throughput'}`, times(own / best)]);
+      const [measured, format, better] =
+        shape === LONE ? ['median latency', millis, 'lower'] : ['throughput', perSecond, 'higher'];
+      const scores = medians((run) => (shape === LONE ? run.p50Ms : run.rate));
+      const [own = NaN, ...others] = scores;
+      ratios.push([
+        `${shape.name} ${measured}`,
+        times(own / (better === 'lower' ? Math.min(...others) : Math.max(...others))),
+      ]);
+      const bars = scores.map((value, i) => ({ name: systems[i]?.[0] ?? '', value, label: format(value) }));
+      panels.push({ title: `${shape.name}: ${measured}, ${better} is better`, bars });
     }
     printTable(['Shape', 'System', 'Throughput', 'p50', 'p99', 'CPU a transaction', 'Peak memory'], rows);
+    if (chart) writeFileSync(chart, barChart(panels));
     if (peers) printTable(['Against the better peer', 'Pawl'], ratios);
   },
 };
