@@ -20,11 +20,15 @@ export class ActorSystem {
   private readonly living = new Map<string, DurableActor>();
   private readonly wakers = new Map<string | null, Pick<Waker<never>, 'hear' | 'stop'>[]>();
   private readonly stopListening: (() => void)[];
+  private failed = false;
 
   constructor(private readonly surroundings: Surroundings) {
     const { log } = surroundings;
     this.stopListening = [
-      log.journal.onFailure(() => this.actors.forEach((actor) => actor.abandon())),
+      log.journal.onFailure(() => {
+        this.failed = true;
+        for (const actor of this.actors) actor.abandon();
+      }),
       log.subscribe(({ stream, event }) => {
         for (const scope of [stream, null])
           for (const waker of this.wakers.get(scope) ?? []) waker.hear(event.type);
@@ -47,6 +51,7 @@ export class ActorSystem {
     }
     const actor = new DurableActor<EventFromLogic<Machine>>(options, this.surroundings);
     this.living.set(address, actor as DurableActor);
+    if (this.failed) actor.abandon();
     if (wakeOn) {
       const waker = new Waker(wakeOn, restMs, this.surroundings.clock, (nudge) => actor.nudge(nudge));
       this.wakers.set(stream, [...(this.wakers.get(stream) ?? []), waker]);
