@@ -2,6 +2,7 @@ import { Argument, Command, InvalidArgumentError } from 'commander';
 import { describeMachine } from './floor';
 import type { Scenario, Settings } from './scenario';
 import { backlog } from './scenarios/backlog';
+import { cluster } from './scenarios/cluster';
 import { execute, grouping } from './scenarios/execute';
 import { follower } from './scenarios/follower';
 import { growth } from './scenarios/growth';
@@ -24,6 +25,7 @@ const SCENARIOS: readonly Scenario[] = [
   overload,
   heads,
   inspector,
+  cluster,
 ];
 
 function positive(text: string): number {

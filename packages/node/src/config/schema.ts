@@ -129,6 +129,7 @@ const cluster = section<ClusterConfig>({
     if ((tls.certFile === null) !== (tls.keyFile === null)) return 'needs both tls.certFile and tls.keyFile';
     if ((username === null) !== (passwordEnv === null)) return 'needs both username and passwordEnv';
     const isPlain = etcd.some((each) => each.startsWith('http:'));
+    if (isPlain && etcd.some((each) => each.startsWith('https:'))) return 'mixes http and https under etcd';
     return !isPlain || (tls.caFile ?? tls.certFile) === null || 'has tls, so every etcd URL must be https';
   }),
 );

@@ -1,0 +1,130 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect } from '@pawl/client';
+import { startEtcd, type Etcd } from '../etcd';
+import { BULK, drive, LONE, newBodies, using, WARM_UP_SECONDS } from '../load';
+import { startPawl, type Pawl } from '../pawl';
+import { freePort, makeDirectory } from '../processes';
+import { mebibytes, median, millis, perSecond, printTable, progress } from '../report';
+import type { Scenario } from '../scenario';
+
+const NODES = 3;
+const STRETCHES = 6;
+const STRETCH_SECONDS = 10;
+
+export const cluster: Scenario = {
+  name: 'cluster',
+  description:
+    "three nodes on three members of etcd, all on this machine: throughput, etcd's size, fail-over",
+  run: ({ scale, rounds, seconds }) =>
+    using(startEtcd(), async (etcd) => {
+      const nodes = await Nodes.start(etcd);
+      try {
+        let txs = await sustain(nodes, etcd, STRETCH_SECONDS * scale);
+        const lone = await drive(await nodes.leader(), LONE, { seconds: seconds * scale });
+        txs += lone.txs;
+        const outages: number[] = [];
+        for (let round = 0; round < rounds; round++) outages.push(await failOver(nodes));
+        await nodes.verify(txs + 2 * rounds);
+        printTable(
+          ['Lone, median', "Leader's death to next write, median", 'Longest'],
+          [[millis(lone.p50Ms), millis(median(outages)), millis(Math.max(...outages))]],
+        );
+      } finally {
+        await nodes.stop();
+      }
+    }),
+};
+
+/** A stretch ends only when every node has applied it, so a backlog cannot pass for throughput. */
+async function sustain(nodes: Nodes, etcd: Etcd, seconds: number): Promise<number> {
+  const leader = await nodes.leader();
+  const target = { callers: leader.callers, catchUp: () => leader.catchUp().then(() => nodes.catchUp()) };
+  let { txs } = await drive(target, BULK, { seconds: WARM_UP_SECONDS });
+  const rows: string[][] = [];
+  for (let stretch = 0; stretch < STRETCHES; stretch++) {
+    const load = await drive(target, BULK, { seconds });
+    txs += load.txs;
+    const row = [String(txs), perSecond(load.rate), millis(load.p99Ms), mebibytes(await etcd.bytes())];
+    progress(row.join(', '));
+    rows.push(row);
+  }
+  printTable(['Up to', 'Bulk', 'p99', "etcd's file"], rows);
+  return txs;
+}
+
+/** From SIGKILL to the answer to a submit, by a client that was talking to the leader. It adds two transactions. */
+async function failOver(nodes: Nodes): Promise<number> {
+  const client = connect({ url: nodes.all.map(({ url }) => url) });
+  await client.submitMany(newBodies(1));
+  const leader = await nodes.leader();
+  const began = performance.now();
+  await leader.kill();
+  await client.submitMany(newBodies(1));
+  const outageMs = performance.now() - began;
+  progress(`fail-over: ${millis(outageMs)}`);
+  await nodes.restart(leader);
+  return outageMs;
+}
+
+class Nodes {
+  readonly all: Pawl[] = [];
+
+  private constructor(
+    private readonly etcd: Etcd,
+    private readonly keyFile: string,
+  ) {}
+
+  static async start(etcd: Etcd): Promise<Nodes> {
+    const keyFile = join(makeDirectory(), 'key.pem');
+    writeFileSync(
+      keyFile,
+      generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }),
+    );
+    const nodes = new Nodes(etcd, keyFile);
+    while (nodes.all.length < NODES) nodes.all.push(await nodes.startOne(String(await freePort())));
+    return nodes;
+  }
+
+  async leader(): Promise<Pawl> {
+    for (; ; await sleep(50))
+      for (const node of this.all)
+        if ((await node.client().node.status()).cluster?.role === 'leader') return node;
+  }
+
+  async catchUp(): Promise<void> {
+    const offsetOf = async (node: Pawl): Promise<number> =>
+      (await node.client().node.status()).watermarks.low;
+    const offset = await offsetOf(await this.leader());
+    for (const node of this.all) while ((await offsetOf(node)) < offset) await sleep(20);
+  }
+
+  async restart(node: Pawl): Promise<void> {
+    this.all[this.all.indexOf(node)] = await this.startOne(new URL(node.url).port, node.directory);
+    await this.catchUp();
+  }
+
+  /** Audits a standby, and compares the others with it. */
+  async verify(txs: number): Promise<void> {
+    const leader = await this.leader();
+    await leader.catchUp();
+    await this.catchUp();
+    await this.all.find((node) => node !== leader)?.verify(txs);
+    const checkpoints = await Promise.all(
+      this.all.map(async (node) => (await node.client().checkpoint()).text),
+    );
+    if (new Set(checkpoints).size !== 1) throw new Error('The nodes show different checkpoints');
+  }
+
+  async stop(): Promise<void> {
+    for (const node of this.all) await node.stop();
+  }
+
+  private startOne(port: string, directory?: string): Promise<Pawl> {
+    const { etcd, keyFile } = this;
+    const config = { keyFile, cluster: { etcd: etcd.urls, advertise: `http://127.0.0.1:${port}` } };
+    return startPawl({ config, args: ['--port', port], directory });
+  }
+}
