@@ -36,7 +36,8 @@ export function unlessUnresolved(error: unknown): null {
 
 interface Answer {
   readonly result?: unknown;
-  readonly error?: { readonly code?: number; readonly message?: unknown };
+  /** Some gateways put a bare string here. */
+  readonly error?: string | { readonly code?: number; readonly message?: unknown };
 }
 
 /** A `signal` here takes the place of the caller's own. */
@@ -69,6 +70,7 @@ export function rpcCaller(url: string, ownSignal?: AbortSignal): Call {
         );
       });
     const { result, error } = response as Answer;
+    if (typeof error === 'string') throw failure(error);
     if (error) throw failure(String(error.message), error.code);
     const decoded = Schema.decodeUnknownOption(answer)(result);
     if (decoded._tag === 'None') throw failure('the answer is malformed');
@@ -81,8 +83,9 @@ function causeOf(error: unknown): string {
   if (error instanceof TimeoutError) return `no answer in ${TIMEOUT_MS / 1000} s`;
   if (error instanceof HttpRequestError && error.status) return `HTTP ${error.status}`;
   if (!(error instanceof BaseError)) return rootMessage(error);
-  const { code, name } = error.walk() as NodeJS.ErrnoException;
+  const { code, name, message } = error.walk() as NodeJS.ErrnoException;
   if (name === 'SyntaxError') return 'the answer is not JSON';
+  if (message.startsWith('Invalid JSON-RPC')) return 'the answer is not JSON-RPC';
   return code ?? error.shortMessage;
 }
 
