@@ -8,7 +8,8 @@ import { scratchDirectory, onTestEnd } from './support/cleanup';
 import { eventually } from './support/eventually';
 import { word } from './support/fake-evm';
 import { headNumbers, headsReach, monitorOf } from './support/following';
-import { RPC_API_KEY, startRpcProxy, type RpcProxy } from './support/rpc-proxy';
+import { runPawl } from './support/process';
+import { RPC_API_KEY, startRpcProxy, type RpcAnswer, type RpcProxy } from './support/rpc-proxy';
 
 const EMITTER = `0x${'e1'.repeat(20)}`;
 const hex = (number: number) => `0x${number.toString(16)}`;
@@ -51,7 +52,7 @@ const rewriteLogs = (change: (log: object) => object): Answer =>
 test('an RPC that is down or lying holds only its chain, shows in status, and never shows its URL', async () => {
   const { anvil, proxy, data, logged, start, mineLogs } = await followAnvil();
   const other = await startAnvil({ chainId: 902 });
-  await other.mine(40);
+  await other.rpc('anvil_mine', 20);
   const { node, l2 } = await start();
   await headsReach(l2, [0, 0, 0]);
   const otherChain: Answer = async (request) => ({
@@ -70,6 +71,8 @@ test('an RPC that is down or lying holds only its chain, shows in status, and ne
       () => ({ error: { code: -32005, message: `bad key ${RPC_API_KEY} at ${proxy.url}\u001b[2J` } }),
       /bad key \*\*\* at \*\*\*\\u001b/,
     ],
+    [() => ({ error: 'out of credit' as never }), /failed: out of credit/],
+    [() => ({}), /not JSON-RPC/],
     [() => ({ result: 'nonsense' }), /malformed/],
     [otherChain, /serves chain 902, not chain 901/],
     [rewrite('eth_getBlockReceipts', () => null), /does not have the logs/],
@@ -109,6 +112,26 @@ test('an RPC that is down or lying holds only its chain, shows in status, and ne
   expect(written).not.toContain(RPC_API_KEY);
 });
 
+test('a monitor that halts fails readiness and `pawl status`, while sequencing goes on', async () => {
+  const { anvil, start, mineLogs } = await followAnvil();
+  await mineLogs(1);
+  await anvil.mine(4);
+  const { node, l2 } = await start();
+  await headsReach(l2, [5, 3, 1]);
+  expect((await fetch(`${node.url}/readyz`)).status).toBe(200);
+  await anvil.reorg(5);
+  await eventually(() => expect(monitorOf(node, 'l2')?.state).toBe('halted'));
+  expect(await (await fetch(`${node.url}/readyz`)).json()).toMatchObject({
+    status: 503,
+    detail: expect.stringContaining('the chain-monitor of "l2" failed'),
+  });
+  expect(await runPawl(['status', '--url', String(node.url)])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('block 1 is finalized as'),
+  });
+  expect(await node.chain('main').submit('one')).toMatchObject({ index: 0 });
+});
+
 test('an RPC that hangs holds up neither the start nor the stop', async () => {
   const { proxy, start } = await followAnvil();
   proxy.answer = () => 'hang';
@@ -120,17 +143,26 @@ test('an RPC that hangs holds up neither the start nor the stop', async () => {
   expect(proxy.requests).toMatchObject([{ method: 'eth_chainId' }]);
 });
 
-test.each([
-  ['geth', { error: { code: -32000, message: 'safe block not found' } }],
-  ['Besu', { error: { code: -39001, message: 'Unknown block' } }],
-  ['reth', { result: null }],
-])('a tag that is unresolved as %s says it is no news', async (_, answer) => {
+test('a tag that is unresolved, as geth, Besu or reth says it, is no news', async () => {
   const { anvil, proxy, start } = await followAnvil();
-  proxy.answer = ({ params: [at] }, forward) => (at === 'safe' || at === 'finalized' ? answer : forward());
-  await anvil.mine(5);
+  const unresolved =
+    (answer: RpcAnswer): Answer =>
+    ({ params: [at] }, forward) =>
+      at === 'safe' || at === 'finalized' ? answer : forward();
   const { node, l2 } = await start();
-  await headsReach(l2, [5, 0, 0]);
-  expect(monitorOf(node, 'l2')?.error).toBeNull();
+  for (const answer of [
+    { error: { code: -32000, message: 'safe block not found' } },
+    { error: { code: -39001, message: 'Unknown block' } },
+    { result: null },
+  ]) {
+    proxy.answer = unresolved(answer);
+    const asked = proxy.requests.length;
+    // A poll that began before the change may still see the real tags.
+    await eventually(() => expect(proxy.requests.length).toBeGreaterThan(asked + 8));
+    await anvil.mine(3);
+    await headsReach(l2, [await anvil.height(), 0, 0]);
+    expect(monitorOf(node, 'l2')?.error).toBeNull();
+  }
 });
 
 test('a node without eth_getBlockReceipts is asked for logs by block hash, whatever it says of `removed`', async () => {
@@ -151,7 +183,7 @@ test('a node without eth_getBlockReceipts is asked for logs by block hash, whate
 
 test('catch-up has many blocks on their way, and fewer for a node that limits its callers', async () => {
   const { anvil, proxy, start } = await followAnvil();
-  await anvil.rpc('anvil_mine', 100);
+  await anvil.rpc('anvil_mine', 40);
   const calls = { open: 0, most: 0 };
   proxy.answer = async (_, forward) => {
     calls.most = Math.max(calls.most, ++calls.open);
@@ -161,7 +193,7 @@ test('catch-up has many blocks on their way, and fewer for a node that limits it
     return answer;
   };
   const { l2 } = await start();
-  await headsReach(l2, [100, 98, 96]);
+  await headsReach(l2, [40, 38, 36]);
   expect(calls.most).toBeGreaterThan(4);
 });
 

@@ -37,7 +37,7 @@ export interface Anvil {
 
 /** It lasts for the current test. */
 export async function startAnvil({ chainId = 901, port = 0 } = {}): Promise<Anvil> {
-  const flags = `--host 127.0.0.1 --port ${port} --chain-id ${chainId} --no-mining --slots-in-an-epoch 2 --timestamp 1700000000`;
+  const flags = `--host 127.0.0.1 --port ${port} --chain-id ${chainId} --no-mining --slots-in-an-epoch 2 --timestamp 1700000000 --accounts 2`;
   const child = spawn(anvilBinary(), flags.split(' '), { stdio: ['ignore', 'pipe', 'inherit'] });
   const closed = once(child, 'close');
   const stop = async (): Promise<void> => {

@@ -12,13 +12,16 @@ export const ANCHOR = 2;
 
 /** Stands for an executing message while a round's other logs are chosen. */
 const BLANK: EvmLog = { ...PLAIN };
-const hashes = new WeakMap<EvmLog, string>();
+const hashes = new Map<string, string>();
 
-function hashOf(log: EvmLog): string {
-  const hash = hashes.get(log) ?? keccak256(payloadOf(log) as `0x${string}`);
-  hashes.set(log, hash);
+/** Keccak-256, remembered: it would be most of what a random world costs. */
+export function hashPayload(payload: string): string {
+  const hash = hashes.get(payload) ?? keccak256(payload as `0x${string}`);
+  hashes.set(payload, hash);
   return hash;
 }
+
+const hashOf = (log: EvmLog): string => hashPayload(payloadOf(log));
 
 /** What the oracle needs of a chain. */
 export interface SeenChain {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { Agent, createServer, request as send, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { onTestEnd } from './cleanup';
@@ -28,16 +28,19 @@ export const RPC_API_KEY = 'apikey5f3a9c';
 
 /** It lasts for the current test. */
 export async function startRpcProxy(target: string): Promise<RpcProxy> {
+  const agent = new Agent({ keepAlive: true });
+  onTestEnd(() => agent.destroy());
+
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const request = (await json(incoming)) as RpcRequest;
     proxy.requests.push(request);
+    // Not `fetch`, which costs several times as much, and tests poll through here.
     const forward = async (): Promise<RpcAnswer> => {
-      const init = {
-        method: 'POST',
-        headers: { 'content-type': 'application/json' },
-        body: JSON.stringify(request),
-      };
-      return (await (await fetch(proxy.target, init)).json()) as RpcAnswer;
+      const options = { method: 'POST', headers: { 'content-type': 'application/json' }, agent };
+      const sent = send(proxy.target, options).end(JSON.stringify(request));
+      const [answered] = (await once(sent, 'response')) as [IncomingMessage];
+      sent.on('error', () => undefined); // From here on, `json` reports it.
+      return (await json(answered)) as RpcAnswer;
     };
     const answer = await (proxy.answer ? proxy.answer(request, forward) : forward());
     if (answer === 'cut') response.destroy();

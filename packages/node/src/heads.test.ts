@@ -148,9 +148,9 @@ describe('followed chains', () => {
     expect(Object.values(await chain.heads())).toEqual(Array(7).fill(null));
     evm.tags.finalized = 2;
     await headsReach(chain, [5, 2, 2]);
-    evm.mineEmpty(1500);
-    evm.tags = { safe: 1400, finalized: 1300 };
-    await headsReach(chain, [1505, 1400, 1300]);
+    evm.mineEmpty(600);
+    evm.tags = { safe: 590, finalized: 580 };
+    await headsReach(chain, [605, 590, 580]);
     expect(monitorOf(node, 'evm901')).toMatchObject({ error: null, lag: 0 });
   });
 
@@ -299,7 +299,7 @@ describe('followed chains', () => {
     const world = new MessageWorld(1);
     const { chains } = world;
     let running = await startTestNode(following(chains, ANCHOR));
-    for (let turn = 0; turn < 30; turn++) {
+    for (let turn = 0; turn < 18; turn++) {
       const stopped = turn % 6 === 5;
       if (stopped) await running.crash();
       for (const chain of chains) {

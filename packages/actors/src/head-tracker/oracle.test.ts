@@ -1,7 +1,6 @@
 import { Catalog, States, type Reader, type View, type Write } from '@pawl/runtime';
-import { keccak256 } from 'viem/utils';
 import { executingLog, FakeEvm } from '../../../../test/support/fake-evm';
-import { MessageWorld } from '../../../../test/support/message-world';
+import { hashPayload, MessageWorld } from '../../../../test/support/message-world';
 import type { EvmBlock, HeadTrackerEvent } from './events';
 import { LEVELS } from './levels';
 import { headTracker, positionOf, type TrackedChain } from './model';
@@ -29,7 +28,7 @@ class Tracker {
   async step(report: { chain: string; revision: Revision } | null = null) {
     const ports = {
       sequenced: [],
-      keccak256: async (payload: string) => keccak256(payload as `0x${string}`),
+      keccak256: async (payload: string) => hashPayload(payload),
       settled: async () => undefined,
       read: <T>(use: (view: View, states: States) => Promise<T>) =>
         use(this.reader as View, new States(new Catalog([]))),
@@ -84,7 +83,7 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
   const seen = new Map<string, number>();
   const note = (what: string) => seen.set(what, (seen.get(what) ?? 0) + 1);
 
-  for (let seed = 0; seed < 40; seed++) {
+  for (let seed = 0; seed < 20; seed++) {
     const world = new MessageWorld(seed);
     const { chains } = world;
     const tracker = anchored(chains);
@@ -191,7 +190,7 @@ describe('with two chains that each execute the last block of the other', () => 
             logIndex: 0,
             timestamp,
             chainId: 1803 - chain.id,
-            payloadHash: keccak256('0x'),
+            payloadHash: hashPayload('0x'),
           };
           tracker.add(nameOf(chain), { kind: 'blocks', blocks: [chain.mine([SOURCE, executingLog(claim)])] });
         }

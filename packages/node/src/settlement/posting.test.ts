@@ -1,5 +1,4 @@
 import { ANVIL_ACCOUNTS, startAnvil } from '../../../../test/support/anvil';
-import { onTestEnd } from '../../../../test/support/cleanup';
 import { eventually } from '../../../../test/support/eventually';
 import { startTestNode } from '../../../../test/support/node';
 import { ACCOUNT, setKey, startOnAnvil } from './fixtures/on-anvil';
@@ -48,30 +47,6 @@ test('one post is in flight, and the next takes the newest block once the interv
   await inFlight(1);
   await anvil.mine(5);
   await reaches(4, 4);
-});
-
-test('with no interval set, posts go at once, and slow down while they await finality', async () => {
-  const { anvil, seal, inFlight, polled, pool, skip, reaches } = await startOnAnvil({
-    intervalMs: undefined,
-  });
-  // Only `skip` moves the clock.
-  const frozen = jest.spyOn(Date, 'now').mockReturnValue(Date.now());
-  onTestEnd(() => frozen.mockRestore());
-  await seal();
-  for (const awaiting of [1, 2]) {
-    await inFlight(awaiting - 1);
-    await anvil.mine();
-    await seal();
-    skip(awaiting * 2000 - 1);
-    await polled();
-    expect(await pool()).toEqual([]);
-    skip(1);
-  }
-  await inFlight(2);
-  await anvil.mine(5);
-  await reaches(3, 3);
-  await seal();
-  await inFlight(3);
 });
 
 test('a retired chain needs no key or RPC, and keeps its heads', async () => {

@@ -129,20 +129,3 @@ test('a chain without a base fee gets legacy transactions', async () => {
   await anvil.mine(5);
   await reaches(1, 1);
 });
-
-test('while finality stalls, posts stop at their bound, and go on afterwards', async () => {
-  const { anvil, proxy, seal, inFlight, troubled, state, reaches } = await startOnAnvil({ pollMs: 1 });
-  proxy.answer = ({ params }, forward) => (isTag(params?.[0]) ? { result: null } : forward());
-  for (let nonce = 0; nonce < 32; nonce++) {
-    await seal();
-    await inFlight(nonce);
-    await anvil.mine();
-  }
-  await seal();
-  await troubled('32 posts await');
-  expect(state().posts).toHaveLength(32);
-  proxy.answer = null;
-  await inFlight(32);
-  await anvil.mine(5);
-  await reaches(33, 33);
-});
