@@ -10,7 +10,7 @@ import { createLogger } from '../logger';
 import { Node } from '../node';
 import { attachInspector } from './attach';
 import { PAGE_EVENTS, SEARCH } from './event-pages';
-import { contentsOf, SHOWN } from './event-text';
+import { contentsOf, rowOf, SHOWN } from './event-text';
 import { eventTypes } from './event-types';
 import { WIRES } from './flows';
 import { History, MAX_SAMPLES } from './history';
@@ -128,7 +128,10 @@ describe('the journal in the inspector', () => {
       await node.chain('other').submit('last', { wait: 'finalized' });
       const last = log.journal.low;
       const all = [];
-      for (let offset = last; offset >= 1; offset--) all.push((await inspection.moment(offset)).row);
+      await log.read(async (view) => {
+        for await (const record of view.scanAll(0))
+          if (record.offset <= last) all.unshift(rowOf(log.catalog.decode(record), record));
+      });
       const wanted = all.filter((row) =>
         Object.entries(filter).every(([name, value]) => row[name] === value),
       );
