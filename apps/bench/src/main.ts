@@ -5,7 +5,6 @@ import { backlog } from './scenarios/backlog';
 import { cluster } from './scenarios/cluster';
 import { execute, grouping } from './scenarios/execute';
 import { follower } from './scenarios/follower';
-import { growth } from './scenarios/growth';
 import { heads } from './scenarios/heads';
 import { inspector } from './scenarios/inspector';
 import { overload } from './scenarios/overload';
@@ -17,7 +16,6 @@ const SCENARIOS: readonly Scenario[] = [
   shapes,
   execute,
   grouping,
-  growth,
   scale,
   follower,
   subscribers,

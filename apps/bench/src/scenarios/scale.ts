@@ -19,12 +19,13 @@ const nodeArgs = ['--expose-gc', '--import', `data:text/javascript,${HEAP_PROBE}
 
 export const scale: Scenario = {
   name: 'scale',
-  description: 'restart, memory, replay and disk at one and at ten million transactions',
+  description: 'throughput, restart, memory, replay and disk at one and at ten million transactions',
   async run(settings) {
     const columns: string[][] = [];
-    for (const millions of MILLIONS)
-      columns.push(await measure(Math.ceil(millions * 1_000_000 * settings.scale), settings.scale));
+    for (const millions of MILLIONS) columns.push(await measure(millions, settings.scale));
     const labels = [
+      'Bulk in the first million',
+      'Bulk in the last million',
       'Ready after kill -9',
       'Peak memory under load',
       'JavaScript heap after a collection',
@@ -41,12 +42,18 @@ export const scale: Scenario = {
   },
 };
 
-async function measure(txs: number, factor: number): Promise<string[]> {
+async function measure(millions: number, factor: number): Promise<string[]> {
+  const million = Math.ceil(1_000_000 * factor);
+  const txs = millions * million;
   const loaded = await startPawl({ nodeArgs });
   const { directory, data } = loaded;
   let pawl = loaded;
   try {
-    progress(`${txs} transactions: ${perSecond((await drive(loaded, BULK, { txs })).rate)}`);
+    const rates: string[] = [];
+    while (rates.length < millions) {
+      rates.push(perSecond((await drive(loaded, BULK, { txs: million })).rate));
+      progress(`${rates.length * million} transactions: ${rates.at(-1)}`);
+    }
     const { peakBytes } = loaded.usage();
     const heapBytes = await heapOf(loaded);
     await loaded.kill();
@@ -69,6 +76,8 @@ async function measure(txs: number, factor: number): Promise<string[]> {
     const perTx = (name: string): string => `${(bytesIn(join(data, name)) / archived).toFixed(0)} bytes`;
     return [
       txs.toLocaleString('en-US'),
+      rates[0] ?? '',
+      rates.at(-1) ?? '',
       millis(readyMs),
       mebibytes(peakBytes),
       mebibytes(heapBytes),
