@@ -1,3 +1,4 @@
+import { deepStrictEqual } from 'node:assert';
 import { Catalog, States, type Reader, type View, type Write } from '@pawl/runtime';
 import { executingLog, FakeEvm } from '../../../../test/support/fake-evm';
 import { hashPayload, MessageWorld } from '../../../../test/support/message-world';
@@ -138,12 +139,11 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
           chains,
           after.map((each) => each.local[level].number),
         );
-        expect({ seed, turn, level, heads: after.map((each) => each.cross[level]) }).toEqual({
-          seed,
-          turn,
-          level,
-          heads: expected.map((number, j) => at(nth(chains, j).blocks, number)),
-        });
+        // Not `expect`, which is too slow to call this often.
+        deepStrictEqual(
+          { seed, turn, level, heads: after.map((each) => each.cross[level]) },
+          { seed, turn, level, heads: expected.map((number, j) => at(nth(chains, j).blocks, number)) },
+        );
         const others = (holds: (now: number, was: number) => boolean) =>
           after.some(
             (each, j) => j !== i && holds(each.cross[level].number, nth(before, j).cross[level].number),
@@ -153,7 +153,7 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
       }
       after.forEach(expectBlockedToSayWhere);
       for (const each of after) if (each.blocked) note(nth(each.blocked.reason.split(':'), 0));
-      expect((await tracker.step()).events).toEqual([]);
+      deepStrictEqual((await tracker.step()).events, []);
     }
   }
 
@@ -170,7 +170,7 @@ test('on random message graphs with rewinds, the heads equal those from scratch 
 
 function expectBlockedToSayWhere({ local, cross, blocked }: TrackedChain) {
   const level = LEVELS.find((each) => cross[each].number < local[each].number);
-  expect(blocked && [blocked.level, blocked.block]).toEqual(level ? [level, cross[level].number + 1] : null);
+  deepStrictEqual(blocked && [blocked.level, blocked.block], level ? [level, cross[level].number + 1] : null);
 }
 
 describe('with two chains that each execute the last block of the other', () => {
