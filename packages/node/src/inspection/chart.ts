@@ -38,7 +38,7 @@ function describeTransition(transition: AnyTransitionDefinition): ChartTransitio
   const guard = transition.guard ? `[${guardName(transition.guard, false)}]` : '';
   // A transition that leads nowhere is there for what it does.
   const actions = transition.target ? [] : transition.actions.filter((each) => typeof each === 'string');
-  const cause = `${messageName(transition.eventType)} ${guard}`.trim() || 'always';
+  const cause = `${messageName(transition.eventType as string)} ${guard}`.trim() || 'always';
   return {
     id: transitionId(transition),
     label: actions.length > 0 ? `${cause} / ${actions.join(', ')}` : cause,

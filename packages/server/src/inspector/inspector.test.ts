@@ -97,7 +97,7 @@ describe("the inspector's routes", () => {
   it('need a token that reads every chain, and show no secret', async () => {
     const tokens = { READ_A: 'secret-reads-a', READ_B: 'secret-reads-b', SUBMIT: 'secret-submits' };
     Object.assign(process.env, tokens);
-    onTestEnd(() => Object.keys(tokens).forEach((name) => delete process.env[name]));
+    onTestEnd(() => Object.keys(tokens).forEach((name) => Reflect.deleteProperty(process.env, name)));
     const chains = {
       main: {},
       a: { readTokenEnv: 'READ_A', submitTokenEnv: 'SUBMIT' },
