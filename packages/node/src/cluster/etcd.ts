@@ -23,6 +23,9 @@ export interface CallOptions {
   readonly patience?: number;
 }
 
+/** The patience at which a call may take as long as a lease lasts. */
+export const WHOLE_LEASE = 3;
+
 interface Endpoint {
   readonly url: string;
   readonly client: Etcd3;
@@ -50,10 +53,10 @@ export class Etcd {
 
   static async open({ etcd, tls, username, passwordEnv, leaseSeconds }: ClusterConfig): Promise<Etcd> {
     // A lease must outlast a call to a dead member and the next call to a live one.
-    const timeoutMs = (leaseSeconds * 1000) / 3;
+    const timeoutMs = (leaseSeconds * 1000) / WHOLE_LEASE;
     const credentials = await readCredentials(tls);
     const password = passwordEnv === null ? '' : requireEnv(passwordEnv, 'cluster.passwordEnv');
-    const callOptions = (): { deadline: number } => ({ deadline: Date.now() + 3 * timeoutMs });
+    const callOptions = (): { deadline: number } => ({ deadline: Date.now() + WHOLE_LEASE * timeoutMs });
     const connect = (url: string): Endpoint => ({
       url,
       client: new Etcd3({

@@ -1,8 +1,7 @@
-import type { Etcd } from './etcd';
+import { WHOLE_LEASE, type Etcd } from './etcd';
 import { pause } from './pause';
 
 const RENEWALS_PER_LIFE = 5;
-const RETRY_MS = 50;
 
 /**
  * An etcd lease, renewed for as long as that works. Its clock only tells the node when to give up: what keeps a
@@ -10,6 +9,7 @@ const RETRY_MS = 50;
  */
 export class Lease {
   private readonly ending = new AbortController();
+  private renewedAt = -Infinity;
   private expiry: NodeJS.Timeout | undefined;
 
   private constructor(
@@ -38,20 +38,23 @@ export class Lease {
   }
 
   private extend(from: number): void {
+    if (this.ended.aborted || from < this.renewedAt) return;
+    this.renewedAt = from;
     clearTimeout(this.expiry);
     const leftMs = from + this.lifeMs - performance.now();
     this.expiry = setTimeout(() => this.end('its lease could not be renewed in time'), leftMs);
   }
 
+  /** No renewal waits for the one before, so a slow answer still counts and a lost one holds nothing up. */
   private async keepAlive(): Promise<void> {
     const signal = this.ended;
-    for (let waitMs = this.lifeMs / RENEWALS_PER_LIFE; !signal.aborted;) {
-      await pause(waitMs, signal);
+    while (!signal.aborted) {
+      await pause(this.lifeMs / RENEWALS_PER_LIFE, signal);
       const asked = performance.now();
-      const alive = await this.etcd.renew(this.id, { signal }).catch(() => null);
-      if (alive === false) this.end('its lease has ended');
-      if (alive && !signal.aborted) this.extend(asked);
-      waitMs = alive ? this.lifeMs / RENEWALS_PER_LIFE : RETRY_MS;
+      this.etcd.renew(this.id, { signal, patience: WHOLE_LEASE }).then(
+        (alive) => (alive ? this.extend(asked) : this.end('its lease has ended')),
+        () => undefined, // The next one may get through.
+      );
     }
   }
 }

@@ -13,7 +13,7 @@ const JOURNAL = [Layout.store, Layout.archive, Layout.highWater, Layout.format];
 
 /** Downloads a backup, and replays it. */
 export async function loadBackup(
-  peer: Peer,
+  peer: Pick<Peer, 'url' | 'backup'>,
   path: string,
   ownOffset: number,
   signal: AbortSignal,

@@ -7,6 +7,7 @@ import type { Node } from '../node';
 import type { NodeOnDisk } from '../node-on-disk';
 import { headsOf } from '../queries/heads';
 import type { Admission } from './admission';
+import { WHOLE_LEASE } from './etcd';
 import type { Lease } from './lease';
 import { commitBackup, loadBackup } from './loaded-backup';
 import { Bell, pause } from './pause';
@@ -65,7 +66,7 @@ export class Member {
     const { store, admission, config, stopping: signal } = this.parts;
     const enrol = (): Promise<void> => admission.enrol(this.presence.node);
     const replica = (this.replica ??= await Replica.open(this.node.core, enrol));
-    const patience = this.trouble.text === null ? 1 : 3;
+    const patience = this.trouble.text === null ? 1 : WHOLE_LEASE;
     const { state, commits } = await store.readTail(replica.offset, { signal, patience });
     if (!state) return this.found(replica);
     admission.check(state.identity);
@@ -191,6 +192,7 @@ export class Member {
         `no running node holds the events above offset ${replica.offset}, which etcd has trimmed`,
       );
 
+    await presence.untilKnown(this.parts.stopping);
     if (replica.offset > 0) {
       const commit = await firstOf(peers, (peer) => peer.commitAfter(replica.offset)).catch(
         (error: unknown) => {

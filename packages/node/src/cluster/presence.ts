@@ -1,6 +1,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import type { ClusterConfig } from '../config/types';
 import { Lease } from './lease';
+import { pause } from './pause';
 import { Setback } from './setback';
 import type { Announcement } from './shared-state';
 import type { SharedStore } from './shared-store';
@@ -17,6 +18,7 @@ export class Presence {
   members: readonly Announcement[] = [];
   private lease: Lease | null = null;
   private announcedOffset: number | null = null;
+  private announcedAt = 0;
   private lastBeat = -Infinity;
   /** The lease under which this process last announced itself, or tried to. */
   private previousLease: string | null = null;
@@ -37,6 +39,11 @@ export class Presence {
     return this.members.flatMap(({ url, ...member }) =>
       url === null || url === this.config.advertise ? [] : [{ ...member, url }],
     );
+  }
+
+  /** Peers learn of this node's token at their next beat. */
+  untilKnown(signal: AbortSignal): Promise<void> {
+    return pause(Math.max(0, this.announcedAt + 2 * BEAT_MS - performance.now()), signal);
   }
 
   knows(token: string): boolean {
@@ -79,6 +86,7 @@ export class Presence {
     }
     if (holder)
       throw new Setback(`another node advertises ${url}; if it has stopped, its lease will run out`);
+    if (this.announcedOffset === null) this.announcedAt = performance.now();
     this.announcedOffset = offset;
     this.hasAnnounced = true;
   }

@@ -1,7 +1,7 @@
 import type { JournalRecord } from '@pawl/journal';
 import type { ClusterConfig } from '../config/types';
 import { encodeCommit, markOf } from './commit';
-import { EtcdError } from './etcd';
+import { EtcdError, WHOLE_LEASE } from './etcd';
 import type { Lease } from './lease';
 import { pause } from './pause';
 import { Deposed } from './setback';
@@ -10,7 +10,6 @@ import { PART_BYTES, type Part, type SharedStore } from './shared-store';
 import { Tail } from './tail';
 
 const RETRY_MS = 50;
-const MAX_PATIENCE = 3;
 /** A leader that has a lease and cannot commit makes way after this many leases' time. */
 const LEASES_PER_PART = 2;
 
@@ -73,7 +72,7 @@ export class Term {
     const giveUpAt = performance.now() + LEASES_PER_PART * this.config.leaseSeconds * 1000;
     for (let tries = 1; !signal.aborted; tries++) {
       try {
-        const patience = Math.min(tries, MAX_PATIENCE);
+        const patience = Math.min(tries, WHOLE_LEASE);
         if (await this.store.append(this.leader, part, { signal, patience })) return;
         lease.end('etcd refused its commit');
       } catch (error) {
