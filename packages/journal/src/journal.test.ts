@@ -85,6 +85,7 @@ test('a failed commit acknowledges nothing and stops the journal', async () => {
   expect(onDurable).not.toHaveBeenCalled();
   expect(await contents()).toEqual([]);
   expect(() => append('a', 'more')).toThrow(CommitError);
+  expect(await new Promise((late) => journal.onFailure(late))).toBeInstanceOf(CommitError);
 });
 
 test('the high-water mark is on disk before a signature can be read', async () => {

@@ -168,10 +168,12 @@ export class Journal {
     await this.chore(() => this.storage.store.compact(range));
   }
 
-  /** Returns the function that stops listening. */
+  /** Returns the function that stops listening. One that comes too late still hears, though never synchronously. */
   onFailure(listener: (error: Error) => void): () => void {
-    this.failureListeners.add(listener);
-    return () => void this.failureListeners.delete(listener);
+    const { failure, failureListeners } = this;
+    if (failure) queueMicrotask(() => failureListeners.has(listener) && listener(failure));
+    failureListeners.add(listener);
+    return () => void failureListeners.delete(listener);
   }
 
   /** Stops the journal for good: nothing more becomes durable. */

@@ -47,7 +47,7 @@ export function printChains(chains: CheckReport['chains']): void {
 export function printEvent({ event, ...entry }: JournalEvent, json = false): void {
   const { offset, time, stream: chain, actor, continues } = entry;
   const show = (bytes: Uint8Array): string => (json ? toBase64(bytes) : `${bytes.length} bytes`);
-  const pairs = Object.entries(event).map(([name, value]) => [
+  const pairs = Object.entries<unknown>({ ...event }).map(([name, value]) => [
     name,
     ArrayBuffer.isView(value) ? show(value as Uint8Array) : value,
   ]);

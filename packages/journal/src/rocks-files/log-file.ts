@@ -28,7 +28,7 @@ function* recordsIn(log: Buffer): Generator<Buffer, void> {
   let pieces: Buffer[] | null = null;
   for (let start = 0; start < log.length; start += BLOCK_BYTES) {
     const block = log.subarray(start, start + BLOCK_BYTES);
-    for (let at = 0, end = 0; at + HEADER_BYTES <= block.length; at = end) {
+    for (let at = 0, end: number; at + HEADER_BYTES <= block.length; at = end) {
       end = at + HEADER_BYTES + block.readUInt16LE(at + 4);
       const typed = block.subarray(at + HEADER_BYTES - 1, end);
       if (maskedCrc(typed) !== block.readUInt32LE(at)) {

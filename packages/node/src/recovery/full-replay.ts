@@ -16,6 +16,9 @@ import { ExpectedKeys } from './expected-keys';
 import { problemOf, REBUILD, REPAIR, type OnProgress, type Problem } from './problem';
 import { StoredSnapshots } from './stored-snapshots';
 
+/** Batches and blocks are checked while replay goes on, so that hashing never waits for a read. */
+const CHECKS_IN_FLIGHT = 3;
+
 export interface Subject {
   readonly view: View;
   readonly catalog: Catalog;
@@ -56,6 +59,7 @@ class Run {
   private readonly bytes = new Map<string, number>();
   /** From genesis, and not from a snapshot behind a segment that cannot be read. */
   private readonly whole: boolean;
+  private readonly checking: Promise<void>[] = [];
   private wrongContents: Problem | null = null;
   private wrongSnapshot: Problem | null = null;
 
@@ -71,16 +75,9 @@ class Run {
   }
 
   async findProblems(): Promise<Problem[]> {
-    const { view, catalog, onProgress } = this.subject;
-    for await (const step of replay(view, catalog, this.from)) {
-      try {
-        this.auditor.checkAlone(step);
-      } catch (error) {
-        return [eventProblem(step, error)];
-      }
-      await this.follow(step);
-      onProgress?.(step.entry.offset, view.offset, 'replaying');
-    }
+    const { view, onProgress } = this.subject;
+    const wrongEvent = await this.replayToEnd().finally(() => Promise.all(this.checking));
+    if (wrongEvent) return [wrongEvent];
     onProgress?.(view.offset, view.offset, 'comparing projections');
     if (!this.wrongContents) await this.checkEventKeys();
     // Contents are read through projections, so they are only to blame if those are right.
@@ -89,11 +86,28 @@ class Run {
     return problems.filter((problem) => problem !== null);
   }
 
+  /** It stops at an event that is wrong in itself. */
+  private async replayToEnd(): Promise<Problem | null> {
+    const { view, catalog, onProgress } = this.subject;
+    for await (const step of replay(view, catalog, this.from)) {
+      try {
+        this.auditor.checkAlone(step);
+      } catch (error) {
+        return eventProblem(step, error);
+      }
+      await this.follow(step);
+      onProgress?.(step.entry.offset, view.offset, 'replaying');
+    }
+    return null;
+  }
+
   private async follow(step: ReplayStep): Promise<void> {
     const { entry, record, before, after } = step;
-    await this.auditor.checkContents(step)?.catch((error: unknown) => {
-      if (!(error instanceof SegmentError)) this.wrongContents ??= eventProblem(step, error);
+    const checking = this.auditor.checkContents(step)?.catch((error: unknown) => {
+      if (error instanceof SegmentError || entry.offset > (this.wrongContents?.offset ?? Infinity)) return;
+      this.wrongContents = eventProblem(step, error);
     });
+    if (checking && this.checking.push(checking) > CHECKS_IN_FLIGHT) await this.checking.shift();
     await this.expected.add(after.project(entry, before), entry.offset);
     this.wrongSnapshot ??= await this.snapshots.check(after);
     this.bytes.set(entry.stream, (this.bytes.get(entry.stream) ?? 0) + record.payload.length);
