@@ -18,10 +18,10 @@ export interface Layout {
 }
 
 export function chooseLayout(random: Random): Layout {
-  if (random.chance(0.05)) return { sequenced: ['main'], followed: [], requestTxs: 25 };
+  if (random.chance(0.04)) return { sequenced: ['main'], followed: [], requestTxs: 40 };
   return {
-    sequenced: random.pick([['main'], ['main', 'side']]),
-    followed: random.pick([[], [], [], ['east', 'west'], ['east', 'west', 'north']]),
+    sequenced: random.pick([['main'], ['main'], ['main', 'side']]),
+    followed: random.pick([[], [], [], [], ['east', 'west'], ['east', 'west'], ['east', 'west', 'north']]),
     requestTxs: 2,
   };
 }
@@ -80,7 +80,7 @@ export class Configs {
       app: random.chance(0.8) ? String(++this.versions) : false,
       params: { step: random.between(1, 9) },
       maxTxBytes: random.pick([150, 1000]),
-      batch: { maxTxs: random.between(1, 4 * scale), maxDelayMs: random.pick([0, 50, 200]) },
+      batch: { maxTxs: random.between(1, 5 * scale), maxDelayMs: random.pick([0, 50, 200]) },
       block: {
         ...DEFAULT_CHAIN.block,
         maxTxs: random.between(1, 4 * scale),
@@ -102,7 +102,7 @@ export class Configs {
   private follow({ name, id, finalized }: FollowedChain): FollowConfig {
     const { random } = this;
     const startBlock = random.chance(0.5) ? null : random.between(0, finalized);
-    const pollMs = random.between(120, 300);
+    const pollMs = random.between(50, 150);
     return { ...DEFAULT_FOLLOW, rpc: RPC + name, chainId: id, startBlock, pollMs, archive: this.archive() };
   }
 
@@ -110,7 +110,7 @@ export class Configs {
     const { random } = this;
     return {
       keepBytes: random.pick([0, 0, 2000]),
-      segmentBytes: random.pick([1500, 2500, 5000]) * this.layout.requestTxs,
+      segmentBytes: random.pick([1000, 2000, 4000]) * this.layout.requestTxs,
     };
   }
 }

@@ -2,14 +2,14 @@
 export const FAULTS = {
   // At each step of a write to the disk.
   'power loss in a write': 0.003,
-  'kill in a write': 0.002,
-  'failed write': 0.002,
-  'failed sync': 0.002,
+  'kill in a write': 0.001,
+  'failed write': 0.001,
+  'failed sync': 0.0015,
   'slow write': 0.03,
   // At each read.
   'slow read': 0.03,
   'failed read': 0.004,
-  'damaged read': 0.0005,
+  'damaged read': 0.0003,
   // At each I/O of a node that is starting.
   'crash in recovery': 0.01,
   // At each call from an actor to its clock, its signer or its app.
@@ -17,19 +17,19 @@ export const FAULTS = {
   // At each tick of the storm.
   'power loss': 0.01,
   kill: 0.01,
-  'clean stop': 0.015,
+  'clean stop': 0.03,
   'clock jump forward': 0.02,
   'clock jump back': 0.02,
   'segment moved away': 0.02,
   'segment bit flipped': 0.02,
   // At each start but the first.
-  'config change': 0.3,
+  'config change': 0.5,
   'wrong key, origin or chains': 0.04,
   // At each answer to a submit.
   'lost reply': 0.08,
   // At each block that an EVM chain mines.
-  'followed chain reorg': 0.08,
-  'false message': 0.03,
+  'followed chain reorg': 0.15,
+  'false message': 0.05,
   'settlement reorg': 0.1,
   'settlement fee spike': 0.06,
   'post dropped from the pool': 0.08,

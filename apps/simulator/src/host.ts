@@ -42,7 +42,7 @@ export class Host {
 
   start(): void {
     const { world } = this.stage;
-    world.note('node', `starts, for the ${++this.starts}. time`);
+    world.note('node', `start ${++this.starts}`);
     const life = (this.life = new Life(world, (death) => this.bury(death)));
     world.spawn(this.live(life, this.chooseStart()).then(() => this.exit(life)));
   }

@@ -11,6 +11,8 @@ export type Death = 'power loss' | 'kill' | 'exit';
 export class Life {
   alive = true;
   starting = true;
+  /** Makes the next chance of an actor crash likelier. */
+  crashWeight = 1;
   /** Those of its clock that have neither fired nor been cleared. */
   readonly timers = new Set<Task>();
   readonly clock: Clock = {
@@ -27,6 +29,7 @@ export class Life {
       this.timers.add(timer);
       return timer;
     },
+    defer: (callback) => void this.after(0, callback),
     clearTimeout: (timer) => {
       this.timers.delete(timer as Task);
       (timer as Task).run = null;
@@ -49,7 +52,9 @@ export class Life {
 
   /** An actor reads the clock whenever it records, so this reaches each one in the middle of a step. */
   mayCrashActor(where: string): void {
-    if (this.world.strikes('actor crash', where)) throw injected(`fault in the ${where}`);
+    const weight = this.crashWeight;
+    this.crashWeight = 1;
+    if (this.world.strikes('actor crash', where, weight)) throw injected(`fault in the ${where}`);
   }
 
   /** Call it only straight after a `wait` or from a task, when none of the process's code is about to run. */

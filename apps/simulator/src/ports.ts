@@ -10,6 +10,9 @@ import { INJECTED } from './faults';
 import type { Life } from './life';
 import type { Stage } from './stage';
 
+/** A sequencer that restarts between a look-up and its run is the rarest way to a duplicate. */
+const SEQUENCER_CRASH_WEIGHT = 20;
+
 export function portsOf(stage: Stage, life: Life, signer: Signer): WriterPorts {
   const { world, followed, settlements, checker } = stage;
   return {
@@ -26,6 +29,7 @@ export function portsOf(stage: Stage, life: Life, signer: Signer): WriterPorts {
         checker.of(chain).shown.post(post),
       ),
     inspect(event) {
+      if (event.type === '@xstate.event' && event.event.type === 'sequence') life.crashWeight = SEQUENCER_CRASH_WEIGHT;
       if (event.type === '@xstate.action' && event.action.type === 'sendBack')
         world.reach('stale look-up sent back');
     },

@@ -11,7 +11,8 @@ import { read } from './users/readers';
 import { Submitters } from './users/submitters';
 import { describe, type Violation } from './world';
 
-const STORM = { ticks: 30, maxTickMs: 100 };
+/** Most storms are short, since many small runs reach more states than a few long ones. */
+const STORM = { ticks: [6, 8, 10, 12, 24], maxTickMs: 100 };
 const CALM_TICK_MS = 100;
 /** Twice the longest back-off. */
 const CALM_LIMIT_MS = 60_000;
@@ -67,10 +68,10 @@ class Run {
     const { stage, host } = this;
     const { world, disk, checker } = stage;
     host.start();
-    for (let tick = 0; tick < STORM.ticks; tick++) {
+    for (let ticks = world.random.pick(STORM.ticks); ticks > 0; ticks--) {
       await world.scheduler.sleep(world.random.fraction() * STORM.maxTickMs);
       this.strike();
-      this.work(tick);
+      this.work();
     }
     // Segments that were tampered with stay so until here: no actor may need what is archived.
     const { node } = await this.calm();
@@ -102,13 +103,13 @@ class Run {
     if (world.strikes('segment bit flipped', segment, 3)) disk.files.flipBit(segment);
   }
 
-  private work(tick: number): void {
+  private work(): void {
     const { stage, host } = this;
     const { world, followed, checker } = stage;
     const { random, scheduler } = world;
-    if (tick % 2 === 0) followed.mineRound();
+    followed.mineRound();
     this.mineSettlements();
-    if (random.chance(0.35)) this.submitters.burst();
+    if (random.chance(0.4)) this.submitters.burst();
     // In the thick of the commits that a burst sets off.
     scheduler.after(random.fraction() * 15, () => host.serving && read(stage, host.serving));
     if (!host.serving || host.serving.node.stopping) return;

@@ -125,15 +125,18 @@ export class FollowedChains {
 
   private writeMessage(body: FollowedBody, logIndex: number): void {
     const { world } = this;
-    const depth = world.random.pick([1, 1, 3, 8]);
+    const depth = world.random.pick([1, 1, 2, 3, 8]);
+    // Its own block's logs make a cycle half the time, which would soon hold every chain.
+    const ownToo = world.random.chance(0.15);
     const truths = this.chains.flatMap(({ id, blocks }) =>
-      blocks.slice(-depth).flatMap((each) => claimsOn(id, each)),
+      blocks.slice(-depth).filter((each) => ownToo || each.body !== body).flatMap((each) => claimsOn(id, each)),
     );
     if (truths.length === 0) return;
     const truth = world.random.pick(truths);
     const lies: Partial<Claim>[] = [
       { chainId: 1 },
-      { block: truth.block + 2 },
+      { block: truth.block + 1 },
+{ block: truth.block + 100 },
       { logIndex: truth.logIndex + 1 },
       { timestamp: truth.timestamp - 1 },
       { origin: INBOX },
