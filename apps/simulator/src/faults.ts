@@ -9,7 +9,7 @@ export const FAULTS = {
   // At each read.
   'slow read': 0.03,
   'failed read': 0.004,
-  'damaged read': 0.0003,
+  'damaged read': 0.0006,
   // At each I/O of a node that is starting.
   'crash in recovery': 0.01,
   // At each call from an actor to its clock, its signer or its app.
@@ -30,9 +30,9 @@ export const FAULTS = {
   // At each block that an EVM chain mines.
   'followed chain reorg': 0.15,
   'false message': 0.05,
-  'settlement reorg': 0.1,
+  'settlement reorg': 0.2,
   'settlement fee spike': 0.06,
-  'post dropped from the pool': 0.08,
+  'post dropped from the pool': 0.15,
   // At each call to an EVM node.
   'RPC error': 0.01,
   'slow RPC': 0.02,

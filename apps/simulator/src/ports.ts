@@ -30,7 +30,7 @@ export function portsOf(stage: Stage, life: Life, signer: Signer): WriterPorts {
       ),
     inspect(event) {
       if (event.type === '@xstate.event' && event.event.type === 'sequence') life.crashWeight = SEQUENCER_CRASH_WEIGHT;
-      if (event.type === '@xstate.action' && event.action.type === 'sendBack')
+      if (event.type === '@xstate.microstep' && event._transitions[0]?.actions[0] === 'sendBack')
         world.reach('stale look-up sent back');
     },
   };
@@ -78,6 +78,6 @@ async function startRunner(
     ...runner,
     setUp: (setup, block) => inTurn(() => runner.setUp(setup, block)),
     execute: (run) => inTurn(() => runner.execute(run)),
-    check: check && ((bodies) => hop().then(() => check(bodies))),
+    check: check && ((bodies) => hop().then(() => (life.mayCrashActor("app's check"), check(bodies)))),
   };
 }
