@@ -64,12 +64,14 @@ async function servesReadOnly(data) {
   return size;
 }
 
-const lossless = (pattern, damage) => async (DIR, run) => {
-  damage(fileOf(DIR, pattern));
-  await refuses(DIR, 'pawl replay --repair');
-  expect(await run()).toContain('nothing was lost');
-  await servesAll(DIR);
-};
+const lossless =
+  (pattern, damage, verdict = 'nothing was lost') =>
+  async (DIR, run) => {
+    damage(fileOf(DIR, pattern));
+    await refuses(DIR, 'pawl replay --repair');
+    expect(await run()).toContain(verdict);
+    await servesAll(DIR);
+  };
 
 const lossy = (pattern, damage) => async (DIR, run) => {
   damage(fileOf(DIR, pattern));
@@ -90,7 +92,11 @@ const CASES = {
       new RegExp(`Problem at offset \\d+: .*\\.log[^]*pawl replay --data ${DIR} --repair`),
     );
   },
-  '`FORMAT` or `high-water` is missing, or fails its checksum': lossless(/high-water/, DAMAGE.flipped),
+  '`FORMAT` or `high-water` is missing, or fails its checksum': lossless(
+    /high-water/,
+    DAMAGE.flipped,
+    'cut short looks whole',
+  ),
   '`CURRENT` or `MANIFEST-*` is missing or damaged': lossless(/MANIFEST/, DAMAGE.removed),
   'A `*.log` file is missing, cut short or damaged': lossy(/\.log$/, DAMAGE.truncated),
   'A `*.sst` file is missing or damaged': lossy(/\.sst$/, DAMAGE.removed),
@@ -179,6 +185,13 @@ const CASES = {
   },
   async 'You want to see how things stood'(_, run) {
     expect(JSON.parse(await run())).toMatchObject({ offset: 12, 'main/sequencer': { size: 10 } });
+    const { stdout } = await runPawl(['replay', '--data', original, '--until', '12', '--json']);
+    expect(JSON.parse(stdout)).toMatchObject({
+      ok: true,
+      offset: 12,
+      chains: { main: { size: 10 } },
+      problems: [],
+    });
   },
 };
 

@@ -51,7 +51,7 @@ export class SegmentError extends Error {
 const SEGMENT_REMEDIES = {
   missing: 'Put it back from cold storage',
   damaged: 'Replace it with a good copy, or run `pawl replay --repair` on the data directory',
-  lost: 'If a good copy turns up, put it there',
+  lost: 'If a good copy turns up, put it there and remove its .lost file',
 };
 
 const REPAIR = 'Restore a backup, or run `pawl replay --repair` on the data directory';

@@ -4,7 +4,7 @@ import { filesIn } from './archive/files';
 import { parseSegmentName } from './archive/segment';
 import { SegmentFile } from './archive/segment-file';
 import { DamageError, SegmentError } from './errors';
-import { unlessMissing } from './files';
+import { syncDirectory, unlessMissing } from './files';
 import { NUMBER_BYTES, readNumber, Space, under } from './keys';
 import { Layout } from './layout';
 import type { JournalRecord } from './record';
@@ -29,6 +29,8 @@ export async function lastWholeOffset(data: string): Promise<number | null> {
 export async function copyStorePrefix(from: string, to: string): Promise<boolean> {
   await rm(to, { recursive: true, force: true });
   await unlessMissing(cp(from, to, { recursive: true, dereference: true, mode: constants.COPYFILE_FICLONE }));
+  // RocksDB syncs only what it writes itself, and this copy may become the store. The call syncs a file too.
+  for (const name of (await unlessMissing(readdir(to))) ?? []) await syncDirectory(join(to, name));
   const store = await unlessDamaged(openRocksStore(to, 'cut'));
   await store?.close();
   return store !== null;

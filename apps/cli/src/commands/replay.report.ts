@@ -64,6 +64,7 @@ export function printRepair({
   found,
   offset,
   lostTail,
+  endIsKnown,
   lostSegments,
   lostBodies,
   kept,
@@ -87,8 +88,12 @@ export function printRepair({
     );
   const lossless = !lostTail && lostSegments.length === 0;
   printLine(
-    `Repaired${lossless ? ', and nothing was lost' : ''}: the journal ends at offset ${offset}. What was replaced is in ${kept}.`,
+    `Repaired${lossless ? (endIsKnown ? ', and nothing was lost' : ', with no loss found') : ''}: the journal ends at offset ${offset}. What was replaced is in ${kept}.`,
   );
+  if (!endIsKnown && !lostTail)
+    printLine(
+      'Without high-water, a journal that was cut short looks whole. Before the node takes writes, check that this offset and its batches reach as far as what was shown: if not, it would sign a second history.',
+    );
   if (lostTail)
     printLine(
       'The node now serves read-only. To sign on from here, start it once with `pawl serve --accept-fork`.',

@@ -57,8 +57,8 @@ async function run(flags: ReplayFlags): Promise<boolean> {
   } else if (flags.reexecute) {
     return reexecuteApps(flags);
   } else if (until !== undefined) {
-    const actors = await readStates(data, until);
-    if (json) printJson({ ok: true, offset: until, actors });
+    const { chains, actors } = await readStates(data, until);
+    if (json) printJson({ ok: true, offset: until, chains, problems: [], actors });
     else
       JSON.stringify({ offset: until, ...actors }, null, 2)
         .split('\n')

@@ -126,8 +126,8 @@ async function replayAroundSegments(
   return { states, problems: [...open, ...problems], from: from.offset, faultySegments };
 }
 
-async function summarize(
-  { view, catalog }: Subject,
+export async function summarize(
+  { view, catalog }: Pick<Subject, 'view' | 'catalog'>,
   states: States,
   name: string,
   problems: readonly Problem[],

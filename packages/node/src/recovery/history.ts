@@ -3,6 +3,7 @@ import { Journal, openDirectory, type View } from '@pawl/journal';
 import { Catalog, statesAt, type JournalEvent } from '@pawl/runtime';
 import { ConfigError } from '../config/types';
 import { MODELS } from '../models';
+import { summarize, type CheckReport } from './check';
 
 export interface EventFilter {
   readonly chain?: string;
@@ -51,12 +52,23 @@ export function readEvents(
 }
 
 /** Every actor's state in a stopped directory just after an offset, by the actor's address. */
-export function readStates(data: string, offset: number): Promise<Record<string, unknown>> {
+export function readStates(
+  data: string,
+  offset: number,
+): Promise<{ chains: CheckReport['chains']; actors: Record<string, unknown> }> {
   return withView(data, async (view) => {
     if (offset > view.offset)
       throw new ConfigError(`The journal ends at offset ${view.offset}, before ${offset}`);
-    const { byAddress } = await statesAt(view, new Catalog(MODELS), offset);
-    return Object.fromEntries([...byAddress].sort(([a], [b]) => (a < b ? -1 : 1)));
+    const catalog = new Catalog(MODELS);
+    const states = await statesAt(view, catalog, offset);
+    const summaries = Array.from(
+      view.streams.keys(),
+      async (name) => [name, await summarize({ view, catalog }, states, name, [])] as const,
+    );
+    return {
+      chains: Object.fromEntries(await Promise.all(summaries)),
+      actors: Object.fromEntries([...states.byAddress].sort(([a], [b]) => (a < b ? -1 : 1))),
+    };
   });
 }
 

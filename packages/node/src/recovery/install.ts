@@ -1,5 +1,5 @@
 // A repair is prepared in a workspace, which one rename commits. Every move after that can be made again.
-import { mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Layout, syncDirectory, unlessMissing, writeFileDurably } from '@pawl/journal';
 
@@ -39,7 +39,7 @@ export async function finishRepair<Report>(path: string): Promise<Report | null>
   const fresh = (await readdir(staged)).filter((name) => name !== Layout.archive);
   for (const name of obsolete) await move(join(path, name), join(kept, name));
   for (const name of [...fresh, ...segments.map((each) => join(Layout.archive, each))]) {
-    await move(join(path, name), join(kept, name));
+    if (!(await unlessMissing(stat(join(kept, name))))) await move(join(path, name), join(kept, name));
     await move(join(staged, name), join(path, name));
   }
   await move(kept, join(path, keepAs));
@@ -52,6 +52,18 @@ export async function finishRepair<Report>(path: string): Promise<Report | null>
 async function move(from: string, to: string): Promise<void> {
   if (!(await unlessMissing(stat(from)))) return;
   await mkdir(dirname(to), { recursive: true });
-  await rename(from, to);
+  await rename(from, to).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EXDEV') throw error;
+    return moveAcrossDisks(from, to);
+  });
   for (const directory of [dirname(dirname(to)), dirname(to), dirname(from)]) await syncDirectory(directory);
+}
+
+/** The archive may be a link to another disk. */
+async function moveAcrossDisks(from: string, to: string): Promise<void> {
+  await copyFile(from, `${to}.tmp`);
+  await syncDirectory(`${to}.tmp`);
+  await rename(`${to}.tmp`, to);
+  await syncDirectory(dirname(to));
+  await rm(from);
 }

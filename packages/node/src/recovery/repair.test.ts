@@ -28,6 +28,14 @@ function flipBody(data, pattern, index) {
   DAMAGE.flipped(file, (readFileSync(file).indexOf(body) + 30) / statSync(file).size);
 }
 
+test('mending one file does not give up a segment that is in cold storage', async () => {
+  const { data } = await writeHistory();
+  DAMAGE.removed(join(data, filesOf(data, /\.seg$/)[0]));
+  DAMAGE.removed(join(data, 'FORMAT'));
+  expect(await repairDirectory(data)).toMatchObject({ outcome: 'repaired', lostSegments: [] });
+  expect(filesOf(data, /\.lost$/)).toEqual([]);
+});
+
 test('a sound directory needs no repair', async () => {
   const { data } = await writeHistory();
   const before = contentsOf(data);

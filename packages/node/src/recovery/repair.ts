@@ -43,6 +43,8 @@ export interface RepairReport {
   /** The last offset that is kept. */
   readonly offset: number;
   readonly lostTail: LostTail | null;
+  /** False if the high-water file was unusable, so that a journal cut short would look whole. */
+  readonly endIsKnown: boolean;
   /** Segments that cannot be read in full, and the bodies that go with them. */
   readonly lostSegments: readonly string[];
   readonly lostBodies: readonly LostBodies[];
@@ -74,6 +76,7 @@ async function repair(
     found,
     offset: first.offset,
     lostTail: null,
+    endIsKnown: acknowledged !== null,
     lostSegments: [],
     lostBodies: [],
     kept: null,
@@ -84,7 +87,11 @@ async function repair(
   for (const each of [staged, kept]) await mkdir(each, { recursive: true });
   const job = { path, workspace, staged, acknowledged, lostTxsFile: join(kept, LOST_TXS_FILE), onProgress };
   const { findings, tail } = storeIsSound ? { findings: first, tail: null } : await salvageStore(job);
-  const faults = findings.faultySegments.filter(({ error }) => error.reason !== 'lost');
+  // A segment that is away may only be in cold storage, so mending something else does not give it up.
+  const onlySegments = storeIsSound && hasFormat && acknowledged !== null;
+  const faults = findings.faultySegments.filter(
+    ({ error }) => error.reason === 'damaged' || (error.reason === 'missing' && onlySegments),
+  );
   const report = {
     ...untouched,
     offset: findings.offset,
