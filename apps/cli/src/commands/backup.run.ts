@@ -4,7 +4,7 @@ import { open, readFile, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { connect } from '@pawl/client';
 import { syncDirectory, verifyBackup } from '@pawl/node';
-import { asUsage, UsageError } from '../failure';
+import { asUsage, EXIT_FAILED, UsageError } from '../failure';
 import { notice, printLine } from '../output';
 import { reach } from '../reach';
 import type { BackupFlags } from './backup';
@@ -31,7 +31,9 @@ export async function backup(given: string | undefined, flags: BackupFlags): Pro
         }),
       ),
     );
+  process.exitCode = EXIT_FAILED; // For a reader of stdout that dies midway, which ends this process at once.
   const { offset, absent } = await (file === undefined ? copy(toStdout) : intoFile(file, copy));
+  process.exitCode = 0;
 
   for (const segment of absent) notice(`archive/${segment} was not on the node, and is not in the backup`);
   const text = flags.json
@@ -55,6 +57,10 @@ async function* tee(source: AsyncIterable<Uint8Array>, write: Sink): AsyncGenera
       yield chunk;
     }
   } catch (error) {
+    if ((error as { code?: string }).code === 'unauthorized')
+      throw new Error(
+        "A backup needs the admin token. Set PAWL_ADMIN_TOKEN, or unset PAWL_TOKEN and pass the node's --data",
+      );
     if (began && (error as Error).name === 'PawlError')
       notice("The backup was cut short. The node's log says why.");
     throw error;

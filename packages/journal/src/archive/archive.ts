@@ -93,6 +93,7 @@ export class Archive {
   async *bytes(stream: string, segment: Segment): AsyncGenerator<Buffer, void> {
     if (await this.isGivenUp(stream, segment))
       return yield* this.uncheckedBytes(segmentName(stream, segment));
+    this.opened.delete(segmentName(stream, segment)); // Opening is what checks its index.
     try {
       yield* (await this.open(stream, segment)).bytes();
     } catch (error) {
