@@ -1,0 +1,90 @@
+import { execFile } from 'node:child_process';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { scratchDirectory } from './support/cleanup';
+
+const ROOT = join(__dirname, '..');
+/** CI names a second Node here, so that both ends of the supported range are tried. */
+const NODES = [process.execPath, ...(process.env.PAWL_TEST_NODE ? [process.env.PAWL_TEST_NODE] : [])];
+
+const PROGRAM = `
+import { defineApp, startNode } from 'pawl';
+import { connect } from 'pawl/client';
+import { testApp } from 'pawl/testing';
+
+const [data = '', app] = (globalThis as unknown as { process: { argv: string[] } }).process.argv.slice(2);
+const node = await startNode({ data, app, http: { port: 0 }, logLevel: 'silent' });
+const { verifierKey } = await node.chain().info();
+const chain = connect({ url: node.url ?? '', verifierKey: verifierKey ?? undefined });
+const { index, receipt } = await chain.submit('hello', { wait: 'sealed' });
+const place: number = index;
+// @ts-expect-error The types are real, and not \`any\`.
+const wrong: string = index;
+for await (const tx of chain.follow({ from: 0, to: 1 })) console.log(place, wrong, tx.id.slice(0, 8), receipt?.outcome);
+await node.close();
+console.log(typeof (await testApp(defineApp({ name: 'a', version: '1', execute: () => 1 }))));
+`;
+
+async function run(cwd, command, ...args) {
+  // The outer npm's settings would point the inner one at this checkout.
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache)$)/.test(name)),
+  );
+  const { stdout } = await promisify(execFile)(command, args, { cwd, env }).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  });
+  return stdout.trim();
+}
+
+async function packed() {
+  const directory = scratchDirectory();
+  await run(ROOT, 'npm', 'pack', '--pack-destination', directory);
+  return join(directory, readdirSync(directory)[0]);
+}
+
+test.each([
+  ['npm pack', packed],
+  ['a git URL', () => `git+file://${ROOT}`],
+])(
+  'installed from %s, the command and the imports work, types included',
+  async (_, source) => {
+    const project = scratchDirectory();
+    writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
+    writeFileSync(join(project, 'program.ts'), PROGRAM);
+    writeFileSync(
+      join(project, 'app.ts'),
+      `import { defineApp } from 'pawl';\nexport default defineApp({ name: 'a', version: '1', execute: (tx) => tx.text() });`,
+    );
+    await run(project, 'npm', 'install', '--prefer-offline', await source());
+    await run(
+      project,
+      join(ROOT, 'node_modules/.bin/tsc'),
+      '--strict',
+      '--module',
+      'nodenext',
+      '--target',
+      'es2023',
+      'program.ts',
+      'app.ts',
+    );
+    expect(await run(project, 'node_modules/.bin/pawl', '--help')).toContain('serve');
+
+    for (const [i, node] of NODES.entries()) {
+      expect(await run(project, node, 'program.js', `data-${i}`, 'app.ts')).toBe(
+        '0 0 2cf24dba succeeded\nobject',
+      );
+      const report = await run(
+        project,
+        node,
+        'node_modules/.bin/pawl',
+        'replay',
+        '--data',
+        `data-${i}`,
+        '--json',
+      );
+      expect(JSON.parse(report)).toMatchObject({ ok: true, chains: { main: { size: 1 } } });
+    }
+  },
+  400_000,
+);
