@@ -29,7 +29,8 @@ export function portsOf(stage: Stage, life: Life, signer: Signer): WriterPorts {
         checker.of(chain).shown.post(post),
       ),
     inspect(event) {
-      if (event.type === '@xstate.event' && event.event.type === 'sequence') life.crashWeight = SEQUENCER_CRASH_WEIGHT;
+      if (event.type === '@xstate.event' && event.event.type === 'sequence')
+        life.crashWeight = SEQUENCER_CRASH_WEIGHT;
       if (event.type === '@xstate.microstep' && event._transitions[0]?.actions[0] === 'sendBack')
         world.reach('stale look-up sent back');
     },

@@ -158,7 +158,9 @@ export const QUESTIONS: Readonly<Record<string, (asking: Asking) => Promise<void
   async logs(asking) {
     const { chain, shown, random } = asking;
     const [from, last] = [random.between(0, shown.lastBlock), shown.lastBlock];
-    const { logs, next } = await chain.logs({ from });
+    const page = await chain.logs({ from });
+    // No block here is large enough for a page to end inside it.
+    const [logs, next] = [page.logs, Number(page.next)];
     requireFresh(asking, 'the end of a page of logs', next, last + 1);
     shown.expect('Results are final', `the logs from block ${from}`, logs, ({ blocks }) =>
       blocks

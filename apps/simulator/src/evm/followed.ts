@@ -129,14 +129,17 @@ export class FollowedChains {
     // Its own block's logs make a cycle half the time, which would soon hold every chain.
     const ownToo = world.random.chance(0.15);
     const truths = this.chains.flatMap(({ id, blocks }) =>
-      blocks.slice(-depth).filter((each) => ownToo || each.body !== body).flatMap((each) => claimsOn(id, each)),
+      blocks
+        .slice(-depth)
+        .filter((each) => ownToo || each.body !== body)
+        .flatMap((each) => claimsOn(id, each)),
     );
     if (truths.length === 0) return;
     const truth = world.random.pick(truths);
     const lies: Partial<Claim>[] = [
       { chainId: 1 },
       { block: truth.block + 1 },
-{ block: truth.block + 100 },
+      { block: truth.block + 100 },
       { logIndex: truth.logIndex + 1 },
       { timestamp: truth.timestamp - 1 },
       { origin: INBOX },
