@@ -65,8 +65,9 @@ export class Node {
   /** Recovers from `storage`, which it closes if that fails. */
   static async open(parts: NodeParts): Promise<Node> {
     const { config, storage, clock, logger, aroundCommit, idIndex, cluster } = parts;
+    let journal: Journal | undefined;
     try {
-      const journal = await Journal.open(storage, {
+      journal = await Journal.open(storage, {
         aroundCommit,
         explainSegment({ reason, message }) {
           if (reason !== 'damaged') return new PawlError('pruned', message);
@@ -88,7 +89,8 @@ export class Node {
         cluster,
       });
     } catch (error) {
-      await storage.close();
+      // The id index may have a commit in flight, which the journal waits for.
+      await (journal ?? storage).close();
       throw error;
     }
   }
