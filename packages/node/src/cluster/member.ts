@@ -70,6 +70,8 @@ export class Member {
     const { state, commits } = await store.readTail(replica.offset, { signal, patience });
     if (!state) return this.found(replica);
     admission.check(state.identity);
+    // At once, or an empty node that waits for a backup would found a second history if etcd lost its data.
+    if (replica.offset === 0 && !admission.mark) await enrol();
     this.see(state);
 
     await replica.compare(state.head);
@@ -92,10 +94,11 @@ export class Member {
     await this.bell.wait(BEAT_MS);
   }
 
-  /** Whether every chain that this node sequences has its first batch and block. */
+  /** Whether each chain that the cluster has begun has its first batch and block. */
   private hasGenesis(): boolean {
     const { config, log } = this.node.core;
-    return Object.keys(config.chains).every((chain) => headsOf(log.durable, chain).localSafe !== null);
+    const begun = Object.keys(config.chains).filter((chain) => log.journal.streams.has(chain));
+    return begun.length > 0 && begun.every((chain) => headsOf(log.durable, chain).localSafe !== null);
   }
 
   private get node(): Node {
@@ -169,6 +172,8 @@ export class Member {
     const { journal } = this.node.core.log;
     while (!signal.aborted) {
       try {
+        term.endIfStalled(journal);
+        signal.throwIfAborted();
         await this.presence.beat((this.held = journal.low), signal);
         await term.tend([journal.low, ...this.presence.peers.map(({ offset }) => offset)], signal);
         this.trouble.set(term.tail.isFull ? "etcd's tail is full, and no second node has taken it" : null);

@@ -62,7 +62,9 @@ export class Presence {
     }
     const { lease } = this;
     if (this.announcedOffset !== null && performance.now() - this.lastBeat < BEAT_MS) return lease;
-    if (offset !== this.announcedOffset) await this.announce(lease, offset, signal);
+    // An older announcement may have landed late.
+    const listed = this.members.find((member) => member.tokenHash === hashOf(this.token))?.offset;
+    if (offset !== this.announcedOffset || offset !== listed) await this.announce(lease, offset, signal);
     this.members = await this.store.members({ signal });
     this.lastBeat = performance.now();
     return lease;

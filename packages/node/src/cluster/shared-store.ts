@@ -51,8 +51,10 @@ export class SharedStore {
   ): Promise<{ state: SharedState | null; commits: Commit[] }> {
     const commits: Commit[] = [];
     let parts: Buffer[] = [];
+    // After a timeout, less is asked for: the link may be too slow for a whole page.
+    const limit = (options.patience ?? 1) > 1 ? 2 : PARTS_PER_READ;
     for (let key = this.keys.part(offset + 1, 0); ;) {
-      const page = { request_range: { ...this.keys.all('tail'), key, limit: PARTS_PER_READ } };
+      const page = { request_range: { ...this.keys.all('tail'), key, limit } };
       const response = await this.etcd.txn({ success: [this.getState, page] }, options);
       const state = decodeState(found(response, 0));
       if (!state || state.floor.offset > offset) return { state, commits };
@@ -124,7 +126,7 @@ export class SharedStore {
     return isLast && state?.leader?.lease === leader.lease && state.head.offset === to.offset;
   }
 
-  /** Drops the commits up to `floor`, and has etcd forget its old revisions. */
+  /** Drops the commits up to `floor`. It compacts first, so an etcd that refuses that gets push-back and does not fill. */
   async trim(leader: Leader, from: Position, floor: Position, options: CallOptions): Promise<void> {
     const { keys } = this;
     const compare = [holds(keys.state('leader'), leader), holds(keys.state('floor'), from)];
@@ -132,8 +134,9 @@ export class SharedStore {
       put(keys.state('floor'), encodeValue(floor)),
       { request_delete_range: { key: keys.all('tail').key, range_end: keys.part(floor.offset + 1, 0) } },
     ];
-    const { header } = await this.etcd.txn({ compare, success }, options);
+    const { header } = await this.etcd.txn({ success: [this.getState] }, options);
     await this.etcd.compact(header.revision, options);
+    await this.etcd.txn({ compare, success }, options);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { JournalRecord } from '@pawl/journal';
+import type { Journal, JournalRecord } from '@pawl/journal';
 import type { ClusterConfig } from '../config/types';
 import { encodeCommit, markOf } from './commit';
 import { EtcdError, WHOLE_LEASE } from './etcd';
@@ -12,12 +12,15 @@ import { Tail } from './tail';
 const RETRY_MS = 50;
 /** A leader that has a lease and cannot commit makes way after this many leases' time. */
 const LEASES_PER_PART = 2;
+/** So does one whose disk hangs. */
+const LEASES_PER_COMMIT = 4;
 
 /** One stretch of leading, under one lease. Once it has ended, nothing more is stored in its name. */
 export class Term {
   readonly tail: Tail;
   /** Set while the node stops, when what it has admitted must not wait for room. */
   isEnding = false;
+  private progress = { low: 0, head: 0, at: performance.now() };
 
   constructor(
     private readonly store: SharedStore,
@@ -55,6 +58,15 @@ export class Term {
     if (!floor) return;
     await store.trim(leader, tail.floor, floor, { signal });
     tail.shrink(floor);
+  }
+
+  /** Call it often. A process whose disk hangs would otherwise renew its lease for good. */
+  endIfStalled({ low, high }: Pick<Journal, 'low' | 'high'>, now = performance.now()): void {
+    const { progress, tail } = this;
+    if (low === high || low !== progress.low || tail.head.offset !== progress.head || tail.isOverfull)
+      this.progress = { low, head: tail.head.offset, at: now };
+    else if (now - progress.at > LEASES_PER_COMMIT * this.config.leaseSeconds * 1000)
+      this.lease.end('a commit does not finish');
   }
 
   /** Why the term ended. */
