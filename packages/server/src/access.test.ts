@@ -188,7 +188,7 @@ describe('a browser page', () => {
     await chain.pause();
     const refused = await post(`${MAIN}/txs`, 'b', { origin });
     expect([accepted.status, refused.status]).toEqual([200, 503]);
-    expect(refused.headers['access-control-expose-headers']).toBe('Retry-After');
+    expect(refused.headers['access-control-expose-headers']).toBe('Retry-After, pawl-offset');
     for (const { headers } of [preflight, accepted, refused, await get(`${MAIN}/stream/txs`, { origin })])
       expect(headers).toMatchObject({
         'access-control-allow-origin': origin,
