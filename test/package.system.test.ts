@@ -37,9 +37,10 @@ async function run(cwd, command, ...args) {
   return stdout.trim();
 }
 
+/** From the build that is there, which other tests are running. */
 async function packed() {
   const directory = scratchDirectory();
-  await run(ROOT, 'npm', 'pack', '--pack-destination', directory);
+  await run(ROOT, 'npm', 'pack', '--ignore-scripts', '--pack-destination', directory);
   return join(directory, readdirSync(directory)[0]);
 }
 
