@@ -3,6 +3,7 @@ import { DamageError, type EventLog, type View } from '@pawl/runtime';
 import type { BlockOpened, BlockProducerEvent } from './events';
 import { locateOpening, locateResults } from './projection';
 import {
+  outlineOf,
   parseResults,
   parseWrites,
   receiptOf,
@@ -48,7 +49,7 @@ export async function readContents(stored: StoredChain, block: PendingBlock): Pr
   for await (const bytes of readResults(stored, block.start, block.end)) {
     try {
       for (const result of parseResults(bytes)) {
-        const receipt = receiptOf(result);
+        const receipt = outlineOf(result);
         inOrder &&= receipt.index === block.start + results.length;
         for (const message of receipt.consumed) consumed.push(message);
         results.push(result);

@@ -3,7 +3,7 @@ import type { SequencedTxs } from '../sequencer';
 import { MAX_RUN_RESULT_BYTES, type AppPort, type RunStop } from './app-port';
 import { TxsExecuted } from './events';
 import type { Pending } from './model';
-import { parseResults, receiptOf } from './results';
+import { outlineOf, parseAndKeep } from './results';
 import { bodyBytesOf, takeFitting, type Room } from './take-run';
 
 /** A block closes at this many bytes of receipts and writes, which bounds the work of sealing or serving one. */
@@ -87,7 +87,7 @@ async function execute(
     maxResultBytes: Math.min(MAX_RUN_RESULT_BYTES, MAX_BLOCK_RESULT_BYTES - block.resultBytes),
     setupWrites,
   });
-  const receipts = parseResults(results).map(receiptOf);
+  const receipts = parseAndKeep(results).map(outlineOf);
   if (receipts.length === 0) return { executed: null, stop };
 
   const tally = { ...NO_RESULTS, results };

@@ -62,7 +62,18 @@ export function splitResults(bytes: Uint8Array): Uint8Array[] {
   return lines;
 }
 
+/** A run's results are needed twice in one step, for its event and for its projection, and parsed once. */
+const parsedAhead = new WeakMap<Uint8Array, StoredResult[]>();
+
+export function parseAndKeep(bytes: Uint8Array): StoredResult[] {
+  const results = parseResults(bytes);
+  parsedAhead.set(bytes, results);
+  return results;
+}
+
 export function parseResults(bytes: Uint8Array): StoredResult[] {
+  const kept = parsedAhead.get(bytes);
+  if (kept && parsedAhead.delete(bytes)) return kept;
   const lines = decoder.decode(bytes).split('\n');
   if (lines.pop() !== '') throw new Error('The last result is cut short');
   return lines.map((line) => {
@@ -79,6 +90,18 @@ export function receiptOf(result: StoredResult): Receipt {
   ) as Receipt;
   const reason = JSON.parse(result.reasonJson) as string | null;
   return { index, id, outcome, code, reason, output, gasUsed, logs, consumed };
+}
+
+/** How a receipt without logs or consumed messages begins. */
+const PLAIN_RECEIPT = /^\{"code":[^,]+,"consumed":\[\],"gasUsed":(\d+),"id":"\w+","index":(\d+),"logs":\[\],/;
+const NONE = [] as const;
+
+/** What a block's bookkeeping needs of a receipt, without parsing its output. */
+export function outlineOf(result: StoredResult): Pick<Receipt, 'index' | 'gasUsed' | 'logs' | 'consumed'> {
+  const plain = PLAIN_RECEIPT.exec(result.receiptJson);
+  return plain
+    ? { gasUsed: Number(plain[1]), index: Number(plain[2]), logs: NONE, consumed: NONE }
+    : receiptOf(result);
 }
 
 /** The JSON of `receiptOf`, without parsing it. */

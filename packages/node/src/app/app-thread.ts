@@ -47,7 +47,7 @@ export class AppThread {
       stderr: true,
       // The host's flags, such as --input-type or a loader, are not meant for the app.
       execArgv: [],
-      resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MIB },
+      resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MIB, maxYoungGenerationSizeMb: 96 },
     });
     for (const stream of ['stdout', 'stderr'] as const)
       this.worker[stream].setEncoding('utf8').on('data', (text: string) => options.onOutput(stream, text));

@@ -6,13 +6,11 @@ import { reasonOf } from './reason';
 import type { ListOptions, LogRef } from './define-app';
 import { MAX_KEY_BYTES, MAX_LIST_LIMIT, MAX_VALUE_DEPTH } from './limits';
 
-const LONE_SURROGATE = /\p{Surrogate}/u;
-
 export function checkText(what: string, text: unknown): string {
   if (typeof text !== 'string') throw new TypeError(`${what} must be a string, but is ${kindOf(text)}`);
   if (text.length > MAX_KEY_BYTES / 3 && Buffer.byteLength(text) > MAX_KEY_BYTES)
     throw new RangeError(`${what} may have ${MAX_KEY_BYTES} bytes, but has ${Buffer.byteLength(text)}`);
-  if (LONE_SURROGATE.test(text)) throw new TypeError(`${what} has a lone surrogate, which UTF-8 cannot hold`);
+  if (!text.isWellFormed()) throw new TypeError(`${what} has a lone surrogate, which UTF-8 cannot hold`);
   return text;
 }
 

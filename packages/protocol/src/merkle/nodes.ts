@@ -1,6 +1,8 @@
 // The hashes of RFC 6962, section 2.1. Sizes may pass 2^32, so this folder divides where others shift.
+import { concatBytes } from '@noble/hashes/utils';
 import { hashRows } from '../bulk-hash/bulk-hash';
 import { digest, digestToHex, HASH_BYTES, writeDigest, type Digest } from '../digest';
+import { toHex } from '../encoding';
 
 const parent = new Uint8Array(1 + 2 * HASH_BYTES).fill(1, 0, 1);
 
@@ -36,7 +38,13 @@ export function parentHashes(row: Uint8Array): Uint8Array {
 
 /** The root over entries of any length. A string counts as its UTF-8. */
 export function merkleRoot(entries: readonly (Uint8Array | string)[]): string {
-  return entries.length === 0 ? EMPTY_ROOT : digestToHex(rootOfRow(entries.map(leafDigest)));
+  if (entries.length === 0) return EMPTY_ROOT;
+  let row: Uint8Array = new Uint8Array(entries.length * HASH_BYTES);
+  for (const [i, entry] of entries.entries()) writeDigest(leafDigest(entry), row, i * HASH_BYTES);
+  // An odd node at the end moves up as it is.
+  while (row.length > HASH_BYTES)
+    row = concatBytes(parentHashes(row), row.subarray(row.length - (row.length % (2 * HASH_BYTES))));
+  return toHex(row);
 }
 
 /** The root over one or more nodes of equal height. */
