@@ -1,7 +1,4 @@
-import { resolve } from 'node:path';
 import { build } from 'esbuild';
-
-const inStep = resolve('apps/simulator/src/disk/lz4-in-step.ts');
 
 // As one file, no `import()` waits for a real disk. So all that is asynchronous is the scheduler's to order.
 await build({
@@ -12,17 +9,8 @@ await build({
   format: 'esm',
   target: 'es2023',
   logLevel: 'warning',
-  external: ['esbuild', 'etcd3', 'fs-native-extensions', 'rocksdb-native'],
+  external: ['esbuild', 'etcd3', 'fs-native-extensions', 'lz4-napi', 'rocksdb-native'],
   banner: {
     js: "import { createRequire as pawlRequire } from 'node:module'; const require = pawlRequire(import.meta.url);",
   },
-  plugins: [
-    {
-      name: 'lz4-in-step',
-      setup: (plugin) =>
-        plugin.onResolve({ filter: /^lz4-napi$/ }, ({ importer }) =>
-          importer === inStep ? { external: true } : { path: inStep },
-        ),
-    },
-  ],
 });

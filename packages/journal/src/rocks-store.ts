@@ -1,6 +1,7 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- ambient modules cannot be imported
 /// <reference path="./natives.d.ts" />
 import { readdir } from 'node:fs/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import RocksDB from 'rocksdb-native';
 import { CommitChain } from './commit-chain';
 import { DamageError, rootMessage } from './errors';
@@ -8,6 +9,7 @@ import type { Entry, Store, StoreSnapshot, Write } from './store';
 import { WalSyncer } from './wal-syncer';
 
 const DEFAULT_READ_AHEAD = 16;
+const MANY_WRITES = 1000;
 
 const { walRecoveryMode } = RocksDB.constants;
 
@@ -30,7 +32,9 @@ const MODES = {
 export async function openRocksStore(path: string, mode: keyof typeof MODES): Promise<Store> {
   const db = new RocksDB(path, {
     createIfMissing: false,
-    writeBufferSize: 32 * 1024 * 1024,
+    // Memory sets both: a scan pins write buffers, and each background thread keeps what it has freed.
+    writeBufferSize: 16 * 1024 * 1024,
+    maxBackgroundJobs: 2,
     tableCacheIndexAndFilterBlocks: false,
     ...MODES[mode],
   });
@@ -43,6 +47,8 @@ export async function openRocksStore(path: string, mode: keyof typeof MODES): Pr
 
   return {
     async commit(writes) {
+      // Handing over this many takes a while, so other threads are first given what the same step has for them.
+      if (writes.length >= MANY_WRITES) await nextTurn();
       await write(db, chain ? [...writes, ...chain.extend()] : writes);
       await wal?.sync();
     },

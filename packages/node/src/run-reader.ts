@@ -9,7 +9,7 @@ import {
 import type { EventLog } from '@pawl/runtime';
 import { LRUCache } from 'lru-cache';
 
-const TAIL_BYTES = 24 * 1024 * 1024;
+const TAIL_BYTES = 16 * 1024 * 1024;
 /** Roughly what a cached event holds besides its ids and bodies. */
 const EVENT_OVERHEAD_BYTES = 1024;
 const PAGE = { bytes: 2 * 1024 * 1024, runs: 1000 };

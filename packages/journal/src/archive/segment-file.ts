@@ -1,7 +1,8 @@
 // A segment file: a line that names the format, LZ4 frames of records, an index, and the index's length and CRC-32.
 import { createHash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
-import { compress, uncompress } from 'lz4-napi';
+// A frame takes well under a millisecond, and the calls that use other threads hold on to far more memory.
+import { compressSync, uncompressSync } from 'lz4-napi';
 import { SegmentError } from '../errors';
 import { NUMBER_BYTES, readNumber, writeNumber } from '../keys';
 import type { JournalRecord } from '../record';
@@ -56,7 +57,7 @@ export async function writeSegmentFile(
   let bytes = 0;
   await file.write(MAGIC);
   for await (const group of framesOf(records)) {
-    const packed = await compress(Buffer.concat(group.records.flatMap((record) => digest.add(record))));
+    const packed = compressSync(Buffer.concat(group.records.flatMap((record) => digest.add(record))));
     frames.push({ first: group.first, last: group.last, at, length: packed.length, crc: crc32(packed) });
     await file.write(packed);
     at += packed.length;
@@ -180,7 +181,7 @@ const MAX_EXPANSION = 255;
 
 async function unpack(packed: Buffer, stream: string): Promise<JournalRecord[]> {
   if (packed.readUInt32LE(0) > packed.length * MAX_EXPANSION) return [];
-  const plain = await uncompress(packed);
+  const plain = uncompressSync(packed);
   const records: JournalRecord[] = [];
   for (let at = 0; at < plain.length;) {
     const start = at + RECORD_HEADER_BYTES;

@@ -15,7 +15,7 @@ import { startOrdering, startSequencer, type Ordering } from './ordering';
 import { startPruning } from './pruning';
 import { openAccounts, startSettlement, type Settlement } from './settlement';
 
-const ID_FILTER_BYTES = 32 * 1024 * 1024;
+const ID_FILTER_BYTES = 24 * 1024 * 1024;
 const FLUSH_TIMEOUT_MS = 30_000;
 /** Short enough that a failed actor does not keep a stopping node from closing cleanly. */
 const DRAIN_TIMEOUT_MS = 5000;
