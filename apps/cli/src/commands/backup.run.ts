@@ -60,6 +60,7 @@ async function* tee(source: AsyncIterable<Uint8Array>, write: Sink): AsyncGenera
     if ((error as { code?: string }).code === 'unauthorized')
       throw new Error(
         "A backup needs the admin token. Set PAWL_ADMIN_TOKEN, or unset PAWL_TOKEN and pass the node's --data",
+        { cause: error },
       );
     if (began && (error as Error).name === 'PawlError')
       notice("The backup was cut short. The node's log says why.");
