@@ -15,6 +15,7 @@ import {
   type ItemError,
   type Placement,
   type TxPage,
+  type TxState,
 } from '@pawl/protocol';
 import { MailError } from '@pawl/runtime';
 import type { Body, NodeChain, PageOptions, Submitted, WaitOptions } from './api';
@@ -37,6 +38,10 @@ export interface Chain extends NodeChain, BatchQueries, BlockJsonQueries {
   place(frames: Frames): Promise<Placement>;
   /** Adds how far each transaction has come. Null if the receipts would take more than `maxReceiptBytes`. */
   withStates(results: Results, maxReceiptBytes?: number): Promise<Results | null>;
+  /** The first half of `tx`: the index of this id, once the wait is over. */
+  locate(id: string, options?: WaitOptions): Promise<number>;
+  /** The second half. Null if the receipt would take more than `maxReceiptBytes`. */
+  txState(index: number, id: string, maxReceiptBytes?: number): Promise<TxState | null>;
   progress(): Progress;
   /** How far a stream may go without passing the end of a batch that it cannot send yet. */
   clearOfBatches(): number;
@@ -79,6 +84,28 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     return states && results.map((each) => ('error' in each ? each : { ...each, ...states.get(each.index) }));
   }
 
+  async function locate(id: string, options: WaitOptions = {}): Promise<number> {
+    checkWait(options);
+    const index = await indexOfId(core, name, id);
+    await reach(index, options);
+    return index;
+  }
+
+  async function txState(index: number, id: string, maxReceiptBytes?: number): Promise<TxState | null> {
+    const states = await readTxStates(core, name, [index], maxReceiptBytes);
+    return (
+      states && {
+        index,
+        id,
+        status: 'sequenced',
+        batch: null,
+        block: null,
+        receipt: null,
+        ...states.get(index),
+      }
+    );
+  }
+
   async function submitMany(
     bodies: readonly Body[],
     options: WaitOptions = {},
@@ -101,13 +128,9 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     headsNow: () => headsOf(core.log.durable, name),
     info: async () => chainInfo(core, name),
     txs: (options) => readTxPage(core, name, options),
-    async tx(id, options = {}) {
-      checkWait(options);
-      const index = await indexOfId(core, name, id);
-      await reach(index, options);
-      const state = (await readTxStates(core, name, [index]))?.get(index);
-      return { index, id, status: 'sequenced', batch: null, block: null, receipt: null, ...state };
-    },
+    tx: async (id, options) => (await txState(await locate(id, options), id)) as TxState,
+    locate,
+    txState,
     progress,
     clearOfBatches: () => clearOfBatches(core, name),
     lastSealed: () => lastSealed(core.log.durable, name),

@@ -19,6 +19,7 @@ export interface Services {
   readonly access: Access;
   readonly capacity: Capacity;
   readonly reads: ReadQueue;
+  readonly receiptReads: ReadQueue;
   readonly feed: Feed;
   readonly metrics: Metrics;
 }

@@ -1,11 +1,18 @@
 import type { Config } from '@pawl/node';
 import { Budget } from './budget';
-import { MAX_COMMAND_BYTES, MAX_PIPES, MAX_UNSENT_BYTES, MAX_WAITING_TXS } from './limits';
+import { MAX_COMMAND_BYTES, MAX_PIPES, MAX_QUEUED_READS, MAX_UNSENT_BYTES, MAX_WAITING_TXS } from './limits';
 
 /** Everything that a request can make the server hold. */
 export type Capacity = Readonly<
   Record<
-    'admittedBytes' | 'commandBytes' | 'unsentBytes' | 'pipes' | 'streams' | 'waitingRequests' | 'waitingTxs',
+    | 'admittedBytes'
+    | 'commandBytes'
+    | 'unsentBytes'
+    | 'pipes'
+    | 'queuedReads'
+    | 'streams'
+    | 'waitingRequests'
+    | 'waitingTxs',
     Budget
   >
 >;
@@ -18,6 +25,7 @@ export function createCapacity({ limits, chains, follow }: Config): Capacity {
     commandBytes: new Budget(16 * MAX_COMMAND_BYTES, 'bytes of JSON being uploaded', true),
     unsentBytes: new Budget(MAX_UNSENT_BYTES, 'bytes of answers that clients have yet to read', severalRead),
     pipes: new Budget(MAX_PIPES, 'open pipes', severalWritten),
+    queuedReads: new Budget(MAX_QUEUED_READS, 'queued reads', severalRead),
     streams: new Budget(limits.streams, 'open streams', severalRead),
     waitingRequests: new Budget(limits.waitingRequests, 'waiting requests', severalWritten),
     waitingTxs: new Budget(MAX_WAITING_TXS, 'transactions in waiting requests', severalWritten),

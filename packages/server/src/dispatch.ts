@@ -3,10 +3,10 @@ import { PawlError } from '@pawl/protocol';
 import type { FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { Call, type Services } from './call';
 import { catchUp, isCommand, sendToLeader, tellOffset } from './cluster';
-import { onGone } from './hang-up';
-import { LARGE_ANSWER_BYTES, MAX_QUEUED_READS, STALLED_ANSWER_MS } from './limits';
+import { LARGE_ANSWER_BYTES } from './limits';
 import { asRefusal } from './problem';
 import type { Route } from './route';
+import { countUntilTaken, lackOfRoom } from './unsent';
 
 type Given = Readonly<Record<string, string | undefined>>;
 
@@ -51,11 +51,12 @@ export function toFastifyRoute(services: Services, route: Route): RouteOptions {
 
 function inTurn(call: Call, answer: () => Promise<unknown>): Promise<unknown> {
   const { reads, capacity } = call.services;
-  if (reads.length >= MAX_QUEUED_READS)
-    throw new PawlError('overloaded', `the node is at its limit of ${MAX_QUEUED_READS} queued reads`);
+  const place = capacity.queuedReads.take(call.chainName, 1);
   return reads.run(call.chainName, () => {
+    place.release();
     if (call.request.socket.destroyed) throw new PawlError('invalid', 'the client hung up');
-    capacity.unsentBytes.take(call.chainName, LARGE_ANSWER_BYTES).release();
+    const refusal = lackOfRoom(call);
+    if (refusal) throw refusal;
     return answer();
   });
 }
@@ -70,11 +71,4 @@ function encode(call: Call, answer: unknown): unknown {
   const bytes = typeof payload === 'string' ? Buffer.from(payload) : payload;
   if (bytes.byteLength > LARGE_ANSWER_BYTES) countUntilTaken(call, bytes.byteLength);
   return bytes;
-}
-
-function countUntilTaken({ services, reply, chainName }: Call, bytes: number): void {
-  const hold = services.capacity.unsentBytes.open(chainName);
-  hold.charge(bytes);
-  reply.raw.setTimeout(STALLED_ANSWER_MS, () => reply.raw.destroy());
-  onGone(reply.raw, hold.release);
 }

@@ -1,27 +1,37 @@
-// Ten thousand receipts can be ten gigabytes, so the answer to a bulk wait is never built whole unless it is small.
+// A receipt can be a megabyte and ten thousand ten gigabytes, so they are read in turns, and only into room.
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Submitted } from '@pawl/node';
-import type { ItemError } from '@pawl/protocol';
+import { PawlError, type ItemError, type TxState } from '@pawl/protocol';
 import type { Call } from './call';
 import { LARGE_ANSWER_BYTES, MAX_RECEIPT_BYTES_AT_ONCE, STALLED_ANSWER_MS } from './limits';
+import type { ReadQueue } from './read-queue';
+import { lackOfRoom, whenRoom } from './unsent';
 
 type Results = (Submitted | ItemError)[];
 
-const ROOM_POLL_MS = 50;
-
 /** These `count` results with their states, or null if there are several and their receipts are too much to hold. */
 export async function readResults(call: Call, plain: () => Results, count: number): Promise<Results | null> {
-  const { chain, signal } = call;
+  const { chain, signal, services } = call;
   const read = (maxReceiptBytes?: number): Promise<Results | null> => {
     signal.throwIfAborted();
     return chain.withStates(plain(), maxReceiptBytes);
   };
-  if (count === 1) return read();
-  return call.services.reads.run(chain.name, () =>
-    read(hasRoom(call) ? MAX_RECEIPT_BYTES_AT_ONCE : LARGE_ANSWER_BYTES),
-  );
+  const readWithin = (queue: ReadQueue, maxReceiptBytes?: number): Promise<Results | null> =>
+    queue.run(chain.name, () => read(lackOfRoom(call) ? LARGE_ANSWER_BYTES : maxReceiptBytes));
+  if (count > 1) return readWithin(services.reads, MAX_RECEIPT_BYTES_AT_ONCE);
+  return (await readWithin(services.receiptReads)) ?? whenRoom(call, services.receiptReads, read);
+}
+
+/** One transaction's state. While too many answers lie unread, it is refused if its receipt is large. */
+export function readState(call: Call, index: number, id: string): Promise<TxState> {
+  return call.services.receiptReads.run(call.chainName, async () => {
+    if (call.request.socket.destroyed) throw new PawlError('invalid', 'the client hung up');
+    const refusal = lackOfRoom(call);
+    const state = await call.chain.txState(index, id, refusal ? LARGE_ANSWER_BYTES : undefined);
+    if (!state) throw refusal as PawlError;
+    return state;
+  });
 }
 
 /** Answers with `{results}`, reading each piece only once the client has taken the one before. */
@@ -32,10 +42,7 @@ export async function sendInPieces(call: Call, plain: Results): Promise<void> {
   /** False if these are too much for one piece. */
   async function sendPiece(start: number, end: number): Promise<boolean> {
     const hold = services.capacity.unsentBytes.open(call.chainName);
-    // In one turn, so that no more pieces are made than there is room for. It gives undefined if there is none.
-    const attempt = async (): Promise<boolean | undefined> => {
-      signal.throwIfAborted();
-      if (!hasRoom(call)) return undefined;
+    const attempt = async (): Promise<boolean> => {
       const limit = end - start > 1 ? MAX_RECEIPT_BYTES_AT_ONCE : undefined;
       const results = await call.chain.withStates(plain.slice(start, end), limit);
       if (!results) return false;
@@ -45,9 +52,7 @@ export async function sendInPieces(call: Call, plain: Results): Promise<void> {
       return true;
     };
     try {
-      let sent: boolean | undefined;
-      while ((sent = await services.reads.run(call.chainName, attempt)) === undefined)
-        await sleep(ROOM_POLL_MS, undefined, { signal });
+      const sent = await whenRoom(call, services.reads, attempt);
       if (!response.writableNeedDrain) return sent;
       await once(response.setTimeout(STALLED_ANSWER_MS), 'drain', { signal });
       response.setTimeout(0);
@@ -75,9 +80,4 @@ export async function sendInPieces(call: Call, plain: Results): Promise<void> {
       call.node.core.logger.warn('An answer ended early', { chain: call.chainName, error: String(error) });
     response.destroy();
   }
-}
-
-function hasRoom({ services }: Call): boolean {
-  const { used, limit } = services.capacity.unsentBytes;
-  return used < limit;
 }

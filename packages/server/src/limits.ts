@@ -26,6 +26,8 @@ export const MAX_WAIT_MS = 24 * 60 * 60 * 1000;
 export const MAX_WAITING_TXS = 1_000_000;
 
 export const CONCURRENT_READS = 4;
+/** Single receipts have a line of their own, so that they never wait behind pages. */
+export const CONCURRENT_RECEIPT_READS = 8;
 export const MAX_QUEUED_READS = 1000;
 /** An answer above this size counts toward `MAX_UNSENT_BYTES` until its client has taken it. */
 export const LARGE_ANSWER_BYTES = 64 * KiB;

@@ -169,8 +169,38 @@ describe('large reads', () => {
     );
   });
 
+  it.each([
+    ['pages', `GET ${MAIN}/txs`, 'queuedReads', 1],
+    ['bulk waits', `POST ${MAIN}/txs/bulk?wait=sequenced`, 'waitingRequests', 10],
+    ['streams', `GET ${MAIN}/stream/blocks?from=0`, 'streams', 10],
+  ])(
+    'of a quiet chain get in line, however many %s a busy one asks for',
+    async (_, line, resource, share) => {
+      const config = { limits: { streams: 20, waitingRequests: 20 }, chains: { main: {}, quiet: {} } };
+      const { url, get, chain, untilUsed } = await startServedNode({ config });
+      let release = () => {};
+      const held = new Promise<void>((resolve) => (release = resolve));
+      const reads = jest
+        .spyOn(chain, 'txs')
+        .mockImplementation(() => held.then(() => ({ txs: [], next: 0 })));
+      for (let i = 0; i < CONCURRENT_READS; i++) dial(url, head(`GET ${MAIN}/txs`));
+      await eventually(() => expect(reads).toHaveBeenCalledTimes(CONCURRENT_READS));
+
+      const body = line.startsWith('POST') ? '{"txs":["a","b"]}' : '';
+      const ask = () =>
+        dial(url, head(line, { 'content-type': 'application/json', 'content-length': body.length }) + body);
+      for (let i = 0; i < share; i++) ask();
+      await untilUsed(resource, share);
+      await ask().read(/429.*its share/s);
+      const quiet = get('/v1/chains/quiet/txs');
+      await untilUsed('queuedReads', resource === 'queuedReads' ? share + 1 : 1);
+      release();
+      expect((await quiet).status).toBe(200);
+    },
+  );
+
   it('let chains take turns', async () => {
-    const queue = new ReadQueue();
+    const queue = new ReadQueue(CONCURRENT_READS);
     let order = '';
     await Promise.all([...'aaaaaaaabb'].map((chain) => queue.run(chain, async () => (order += chain))));
     expect(order).toBe('aaaaababaa');

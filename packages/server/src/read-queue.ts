@@ -1,13 +1,12 @@
-import { CONCURRENT_READS } from './limits';
-
-/** Runs large reads a few at a time, and lets chains take turns. Its callers bound its length. */
+/** Runs `width` reads at a time, and lets chains take turns. Each caller holds part of a budget, so it is bounded. */
 export class ReadQueue {
-  length = 0;
   private running = 0;
   private readonly waiting = new Map<string, (() => void)[]>();
 
+  constructor(private readonly width: number) {}
+
   async run<T>(chain: string, read: () => Promise<T>): Promise<T> {
-    if (this.running < CONCURRENT_READS) this.running++;
+    if (this.running < this.width) this.running++;
     else await this.turnOf(chain);
     try {
       return await read();
@@ -20,7 +19,6 @@ export class ReadQueue {
   private turnOf(chain: string): Promise<void> {
     const line = this.waiting.get(chain) ?? [];
     this.waiting.set(chain, line);
-    this.length++;
     return new Promise((resolve) => line.push(resolve));
   }
 
@@ -29,7 +27,6 @@ export class ReadQueue {
     if (!first) return void this.running--;
     const [chain, line] = first;
     line.shift()?.();
-    this.length--;
     this.waiting.delete(chain);
     if (line.length > 0) this.waiting.set(chain, line);
   }

@@ -8,7 +8,7 @@ import { Access, type ChainTokens } from './access';
 import type { Services } from './call';
 import { createCapacity } from './capacity';
 import { toFastifyRoute } from './dispatch';
-import { MAX_HEADER_BYTES } from './limits';
+import { CONCURRENT_READS, CONCURRENT_RECEIPT_READS, MAX_HEADER_BYTES } from './limits';
 import type { Listener } from './listener';
 import { Metrics } from './metrics';
 import { quoted, refuseMalformed, writeProblem } from './problem';
@@ -36,7 +36,7 @@ export async function serve(
   const loopbackName = listener.isLoopback ? listener.host : null;
   const access = new Access({ tokens, adminToken, cors: config.cors, loopbackName });
   const capacity = createCapacity(config);
-  const reads = new ReadQueue();
+  const reads = new ReadQueue(CONCURRENT_READS);
   const metrics = new Metrics(opened, capacity);
   const app = await createApp(listener, config.cluster ? [...unlisted, ...peerRoutes] : unlisted, {
     get node() {
@@ -46,6 +46,7 @@ export async function serve(
     access,
     capacity,
     reads,
+    receiptReads: new ReadQueue(CONCURRENT_RECEIPT_READS),
     feed: new Feed(reads),
     metrics,
   });

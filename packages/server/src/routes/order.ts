@@ -1,6 +1,8 @@
 import * as Schema from '@effect/schema/Schema';
+import type { WaitOptions } from '@pawl/node';
 import { BatchPageSchema, BatchSchema, ChainInfoSchema, HashSchema, hasReached } from '@pawl/protocol';
-import { parseTilePath, PawlError, TxPageSchema, TxStateSchema } from '@pawl/protocol';
+import { parseTilePath, PawlError, TxPageSchema, TxStateSchema, type TxState } from '@pawl/protocol';
+import { readState } from '../large-results';
 import { count, countOr, hash, limit, optional, text, waiting } from '../parameters';
 import { quoted } from '../problem';
 import { BYTES, json, route, TEXT, type Route } from '../route';
@@ -42,8 +44,13 @@ export const orderRoutes: Route[] = [
     parameters: { id, ...waiting },
     answer: json(TxStateSchema),
     async handle(call, { id, wait, timeoutMs }) {
-      if (!wait) return call.chain.tx(id);
-      const state = await asWaiter(call, () => call.chain.tx(id, { wait, timeoutMs, signal: call.signal }));
+      const read = async (options?: WaitOptions): Promise<TxState> =>
+        readState(call, await call.chain.locate(id, options), id);
+      if (!wait) {
+        const place = call.services.capacity.queuedReads.take(call.chainName, 1);
+        return read().finally(place.release);
+      }
+      const state = await asWaiter(call, () => read({ wait, timeoutMs, signal: call.signal }));
       if (!hasReached(state, wait)) call.reply.code(202);
       return state;
     },

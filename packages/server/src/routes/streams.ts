@@ -2,7 +2,7 @@ import type { Call } from '../call';
 import { blockContents, count, optional } from '../parameters';
 import { route, type Route } from '../route';
 import { streamBlocks } from '../streams/blocks';
-import { EVENT_STREAM } from '../streams/event-stream';
+import { asSubscriber, EVENT_STREAM } from '../streams/event-stream';
 import { streamHeads } from '../streams/heads';
 import { streamTxs } from '../streams/txs';
 
@@ -23,7 +23,7 @@ export const streamRoutes: Route[] = [
     answer: {
       [EVENT_STREAM]: '`txs` events, each an array with the next index as its id, and `batch` events.',
     },
-    handle: (call, { from }) => streamTxs(call, lastEventId(call) ?? from),
+    handle: (call, { from }) => asSubscriber(call, () => streamTxs(call, lastEventId(call) ?? from)),
   }),
 
   route({
@@ -34,7 +34,8 @@ export const streamRoutes: Route[] = [
     access: 'read',
     parameters: { from, ...blockContents },
     answer: { [EVENT_STREAM]: '`block` events, each with the next number as its id.' },
-    handle: (call, { from, ...contents }) => streamBlocks(call, lastEventId(call) ?? from, contents),
+    handle: (call, { from, ...contents }) =>
+      asSubscriber(call, () => streamBlocks(call, lastEventId(call) ?? from, contents)),
   }),
 
   route({
@@ -44,6 +45,6 @@ export const streamRoutes: Route[] = [
     path: '/v1/chains/{chain}/stream/heads',
     access: 'read',
     answer: { [EVENT_STREAM]: '`heads` events.' },
-    handle: streamHeads,
+    handle: (call) => asSubscriber(call, () => streamHeads(call)),
   }),
 ];

@@ -38,10 +38,19 @@ export class EventStream {
   }
 }
 
-/** Answers with a stream, as one of `limits.streams`, for as long as `send` runs. */
+/** Runs `stream` as one of `limits.streams`. The slot is taken first, since it also bounds the reads in line. */
+export async function asSubscriber(call: Call, stream: () => Promise<void>): Promise<void> {
+  const slot = call.services.capacity.streams.take(call.chainName, 1);
+  try {
+    await stream();
+  } finally {
+    slot.release();
+  }
+}
+
+/** Answers with a stream for as long as `send` runs. */
 export async function streamEvents(call: Call, send: (stream: EventStream) => Promise<void>): Promise<void> {
   const { reply, request } = call;
-  const slot = call.services.capacity.streams.take(call.chainName, 1);
   try {
     reply.header('x-accel-buffering', 'no').hijack();
     reply.raw.writeHead(200, reply.getHeaders() as OutgoingHttpHeaders).flushHeaders();
@@ -52,7 +61,6 @@ export async function streamEvents(call: Call, send: (stream: EventStream) => Pr
       call.node.core.logger.warn('A stream ended early', { chain: call.chainName, error: String(error) });
   } finally {
     reply.raw.end();
-    slot.release();
   }
 }
 
