@@ -4,9 +4,9 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import type { Submitted } from '@pawl/node';
 import { PawlError, type ItemError, type TxState } from '@pawl/protocol';
 import type { Call } from './call';
-import { LARGE_ANSWER_BYTES, MAX_RECEIPT_BYTES_AT_ONCE, STALLED_ANSWER_MS } from './limits';
+import { LARGE_ANSWER_BYTES, MAX_RECEIPT_BYTES_AT_ONCE } from './limits';
 import type { ReadQueue } from './read-queue';
-import { lackOfRoom, whenRoom } from './unsent';
+import { closeIfStalled, lackOfRoom, whenRoom } from './unsent';
 
 type Results = (Submitted | ItemError)[];
 
@@ -54,8 +54,7 @@ export async function sendInPieces(call: Call, plain: Results): Promise<void> {
     try {
       const sent = await whenRoom(call, services.reads, attempt);
       if (!response.writableNeedDrain) return sent;
-      await once(response.setTimeout(STALLED_ANSWER_MS), 'drain', { signal });
-      response.setTimeout(0);
+      await once(response, 'drain', { signal }).finally(closeIfStalled(response));
       return sent;
     } finally {
       hold.release();
@@ -69,7 +68,6 @@ export async function sendInPieces(call: Call, plain: Results): Promise<void> {
     await send(middle, end);
   }
 
-  response.on('timeout', () => response.destroy());
   response.writeHead(reply.statusCode, reply.getHeaders() as OutgoingHttpHeaders);
   try {
     await send(0, plain.length);

@@ -155,6 +155,14 @@ describe('large reads', () => {
     expect((await get(`${MAIN}/txs`)).json.next).toBe(42);
   });
 
+  it('give up their room if they wait behind a stream on the same connection', async () => {
+    const { url, chain, used, untilUsed } = await startServedNode();
+    await chain.submit(large(0));
+    dial(url, head(`GET ${MAIN}/stream/heads`) + head(`GET ${MAIN}/txs`));
+    await eventually(async () => expect(await used('unsentBytes')).toBeGreaterThan(0));
+    await untilUsed('unsentBytes', 0);
+  });
+
   it('run a few at a time, behind a queue of bounded length', async () => {
     const { get, chain } = await startServedNode();
     let release = () => {};

@@ -1,5 +1,6 @@
 // The room for answers that clients have yet to read. An answer's size is known only once it is made, so room is
 // asked for first and charged afterwards, within one turn of a read queue.
+import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PawlError } from '@pawl/protocol';
 import type { Call } from './call';
@@ -35,6 +36,18 @@ export async function whenRoom<T>(call: Call, queue: ReadQueue, read: () => Prom
 export function countUntilTaken({ services, reply, chainName }: Call, bytes: number): void {
   const hold = services.capacity.unsentBytes.open(chainName);
   hold.charge(bytes);
-  reply.raw.setTimeout(STALLED_ANSWER_MS, () => reply.raw.destroy());
-  onGone(reply.raw, hold.release);
+  const stopWatching = closeIfStalled(reply.raw);
+  onGone(reply.raw, () => (stopWatching(), hold.release()));
+}
+
+/** Closes the connection of a client that takes nothing of this answer. Returns the function that stops watching. */
+export function closeIfStalled(response: ServerResponse): () => void {
+  const close = (): void => void response.req.socket.destroy();
+  response.setTimeout(STALLED_ANSWER_MS, close);
+  // A pipelined answer has no socket to time until those before it end, and a stream never does.
+  const inLine = setTimeout(() => response.socket ?? close(), STALLED_ANSWER_MS);
+  return () => {
+    clearTimeout(inLine);
+    response.off('timeout', close).socket?.setTimeout(0);
+  };
 }
