@@ -20,6 +20,7 @@ export interface TestNodeOptions extends Partial<WriterPorts> {
   readonly config?: ConfigInput;
   readonly clock?: Clock;
   readonly idIndex?: NodeParts['idIndex'];
+  readonly cluster?: NodeParts['cluster'];
 }
 
 export interface TestNode {
@@ -34,10 +35,17 @@ export interface TestNode {
 
 /** A node in this process, on real RocksDB, that lasts for the current test. */
 export async function startTestNode(options: TestNodeOptions = {}): Promise<TestNode> {
-  const { data = scratchDirectory(), config = {}, clock = systemClock, idIndex, ...ports } = options;
+  const { data = scratchDirectory(), config = {}, clock = systemClock, idIndex, cluster, ...ports } = options;
   const parsed = parseConfig(config);
   const storage = gate(await openDirectory(data, 'write'));
-  const node = await Node.open({ config: parsed, storage, clock, idIndex, logger: createLogger('silent') });
+  const node = await Node.open({
+    config: parsed,
+    storage,
+    clock,
+    idIndex,
+    cluster,
+    logger: createLogger('silent'),
+  });
   const close = (): Promise<void> => (storage.release(), node.close());
   onTestEnd(close);
   await node

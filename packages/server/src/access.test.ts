@@ -1,3 +1,4 @@
+import { Inspection } from '@pawl/node';
 import { startNode } from '.';
 import { onTestEnd, scratchDirectory } from '../../../test/support/cleanup';
 import { eventually } from '../../../test/support/eventually';
@@ -8,15 +9,19 @@ import {
   bearer,
   callsTo,
   expectProblem,
+  listenFor,
   MAIN,
+  PEER,
   send,
   setEnv,
+  startLoneLeader,
   startServedNode,
 } from './fixtures/served-node';
-import { ROUTES } from './routes';
+import { inspectorRoutes } from './inspector/routes';
 
-const ANYONE = 'nobody wrong other read submit admin';
-const READERS = 'read admin';
+const LOCAL = 'nobody wrong other read submit peer admin';
+const ANYONE = `${LOCAL} proxied`;
+const READERS = 'read admin proxied';
 
 /** Who gets past each route's guard on a chain with both tokens. A route that is missing here fails the test. */
 const ADMITTED: Record<string, string> = {
@@ -27,12 +32,12 @@ const ADMITTED: Record<string, string> = {
   'GET /metrics': ANYONE,
   'GET /openapi.json': ANYONE,
   'POST /rpc': ANYONE, // Each call is guarded by the chain that it asks about.
-  'GET /v1/chains/:chain': 'read submit admin',
-  'POST /v1/chains/:chain/txs': 'submit admin',
-  'POST /v1/chains/:chain/txs/bulk': 'submit admin',
-  'POST /v1/chains/:chain/txs/pipe': 'submit admin',
+  'GET /v1/chains/:chain': 'read submit admin proxied',
+  'POST /v1/chains/:chain/txs': 'submit admin proxied',
+  'POST /v1/chains/:chain/txs/bulk': 'submit admin proxied',
+  'POST /v1/chains/:chain/txs/pipe': 'submit admin proxied',
   'GET /v1/chains/:chain/txs': READERS,
-  'GET /v1/chains/:chain/txs/:id': 'read submit admin',
+  'GET /v1/chains/:chain/txs/:id': 'read submit admin proxied',
   'GET /v1/chains/:chain/txs/:id/proof': READERS,
   'GET /v1/chains/:chain/batches': READERS,
   'GET /v1/chains/:chain/batches/:number': READERS,
@@ -48,11 +53,21 @@ const ADMITTED: Record<string, string> = {
   'GET /v1/chains/:chain/stream/txs': READERS,
   'GET /v1/chains/:chain/stream/blocks': READERS,
   'GET /v1/chains/:chain/stream/heads': READERS,
-  'POST /v1/admin/chains/:chain/pause': 'admin',
-  'POST /v1/admin/chains/:chain/resume': 'admin',
-  'POST /v1/admin/chains/:chain/flush': 'admin',
-  'POST /v1/admin/chains/:chain/settle': 'admin',
-  'GET /v1/admin/backup': 'admin',
+  'POST /v1/admin/chains/:chain/pause': 'admin proxied',
+  'POST /v1/admin/chains/:chain/resume': 'admin proxied',
+  'POST /v1/admin/chains/:chain/flush': 'admin proxied',
+  'POST /v1/admin/chains/:chain/settle': 'admin proxied',
+  'GET /v1/admin/backup': 'admin proxied',
+  'GET /v1/cluster/backup': 'peer',
+  'GET /v1/cluster/events': 'peer',
+  'GET /inspector': LOCAL,
+  'GET /inspector/*': LOCAL,
+  'GET /inspector/api/overview': LOCAL, // It is null unless the token reads every chain.
+  'GET /inspector/api/actor': 'admin',
+  'GET /inspector/api/events': 'admin',
+  'GET /inspector/api/moment': 'admin',
+  'GET /inspector/api/chain': 'admin',
+  'GET /inspector/api/journey': 'admin',
 };
 
 const CALLERS = {
@@ -61,7 +76,9 @@ const CALLERS = {
   other: bearer('other-secret'),
   read: bearer('read-secret'),
   submit: bearer('submit-secret'),
+  peer: bearer(PEER),
   admin: bearer(ADMIN),
+  proxied: { ...bearer(ADMIN), 'x-forwarded-for': '192.0.2.1' },
 };
 
 const chains = {
@@ -89,7 +106,9 @@ beforeEach(() => {
 });
 
 it('guards every route that the server has, HEAD included', async () => {
-  const { url } = await startServedNode({ config: { chains } });
+  const leader = await startLoneLeader({ chains });
+  const unlisted = await inspectorRoutes({ inspection: new Inspection(leader.node, null) });
+  const { url } = await listenFor(leader, { unlisted });
   const found: Record<string, string> = {};
   const expected = { ...ADMITTED };
   for (const route of mockRegistered) {
@@ -100,7 +119,7 @@ it('guards every route that the server has, HEAD included', async () => {
     for (const [caller, headers] of Object.entries(CALLERS)) {
       const { status } = await send(target, method, undefined, headers);
       expect([route, status]).not.toEqual([route, 500]);
-      if (status !== 401) admitted.push(caller);
+      if (status !== 401 && status !== 403) admitted.push(caller);
     }
     found[route] = admitted.join(' ');
     const rebound = await send(target, method, undefined, { ...CALLERS.admin, host: 'rebound.example' });
@@ -113,7 +132,6 @@ it('guards every route that the server has, HEAD included', async () => {
     expect([route, foreign.status]).toEqual([route, 403]);
   }
   expect(found).toEqual(expected);
-  expect(Object.keys(ADMITTED)).toHaveLength(ROUTES.length);
 });
 
 it('says which token it wants, and leaves open what has none', async () => {
@@ -146,7 +164,7 @@ it("shows a guarded chain only to its tokens and the admin's", async () => {
     const shownTo = [];
     for (const [caller, headers] of Object.entries(CALLERS))
       if ((await get(path, headers)).text.includes('vault')) shownTo.push(caller);
-    expect([path, ...shownTo]).toEqual([path, 'read', 'submit', 'admin']);
+    expect([path, ...shownTo]).toEqual([path, 'read', 'submit', 'admin', 'proxied']);
   }
   expect((await get('/v1/chains')).json.chains).toMatchObject([{ name: 'main' }, { name: 'board' }]);
   expect((await get('/metrics')).text).toContain('chain="main"');
@@ -212,7 +230,13 @@ describe('a browser page', () => {
   });
 
   it('cannot submit beyond loopback merely because its origin matches the Host', () => {
-    const access = new Access({ tokens: new Map(), adminToken: ADMIN, cors: [], loopbackName: null });
+    const access = new Access({
+      tokens: new Map(),
+      adminToken: ADMIN,
+      cors: [],
+      loopbackName: null,
+      isPeer: () => false,
+    });
     const request = {
       method: 'POST',
       headers: { host: 'rebound.example', origin: 'http://rebound.example' },

@@ -2,10 +2,23 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { ConfigError, requireEnv, type Config } from '@pawl/node';
 import { PawlError } from '@pawl/protocol';
+import { requireLocal } from './inspector/gate';
 import { quoted } from './problem';
 
 /** Whose token a route asks for. The admin's opens them all, and a chain without the token in question is open. */
-export type AccessLevel = 'public' | 'read' | 'submit' | 'read-or-submit' | 'admin';
+type ApiLevel = 'public' | 'read' | 'submit' | 'read-or-submit' | 'admin';
+
+/**
+ * Outside the public API, `peer` is another node of the cluster, and `local` a caller on this machine.
+ * `local-read-all` also needs a token that reads every chain: the journal interleaves them, so none is shown alone.
+ */
+export type AccessLevel = ApiLevel | 'peer' | 'local' | 'local-read-all';
+
+const REFUSALS: Partial<Record<AccessLevel, string>> = {
+  peer: 'only another node of this cluster may ask',
+  'local-read-all':
+    'the inspector shows every chain, so it needs the admin token, or a token that reads them all',
+};
 
 /** Only digests are kept: they compare in constant time whatever a token's length, and cannot leak one. */
 export type ChainTokens = ReadonlyMap<string, { readonly read?: Buffer; readonly submit?: Buffer }>;
@@ -40,6 +53,8 @@ export interface AccessRules {
   readonly cors: readonly string[];
   /** The name under which the node listens on loopback, or null if it listens beyond. */
   readonly loopbackName: string | null;
+  /** Whether a live member of the node's cluster has announced this token. */
+  readonly isPeer: (token: string) => boolean;
 }
 
 /** Decides who may do what. docs/access.md has the rules as a table. */
@@ -48,22 +63,27 @@ export class Access {
   private readonly admin: Buffer;
   private readonly cors: ReadonlySet<string>;
   private readonly loopbackName: string | null;
+  private readonly isPeer: AccessRules['isPeer'];
 
-  constructor({ tokens, adminToken, cors, loopbackName }: AccessRules) {
+  constructor({ tokens, adminToken, cors, loopbackName, isPeer }: AccessRules) {
     this.tokens = tokens;
     this.admin = digestOf(adminToken);
     this.cors = new Set(cors);
     this.loopbackName = loopbackName?.toLowerCase() ?? null;
+    this.isPeer = isPeer;
   }
 
   isGuarded(chain: string): boolean {
     return this.tokens.get(chain)?.read !== undefined;
   }
 
-  allows({ authorization }: IncomingHttpHeaders, level: AccessLevel, chain = ''): boolean {
+  /** Whether the token will do. Only `require` looks at where a request comes from. */
+  allows(headers: IncomingHttpHeaders, level: AccessLevel, chain = ''): boolean {
+    const { authorization } = headers;
     const { read, submit } = this.tokens.get(chain) ?? {};
     switch (level) {
       case 'public':
+      case 'local':
         return true;
       case 'read':
         return !read || bears(authorization, [this.admin, read]);
@@ -73,20 +93,28 @@ export class Access {
         return !read || bears(authorization, [this.admin, read, submit ?? read]);
       case 'admin':
         return bears(authorization, [this.admin]);
+      case 'local-read-all':
+        return [...this.tokens.keys()].every((each) => this.allows(headers, 'read', each));
+      case 'peer': {
+        const token = tokenIn(authorization);
+        return token !== undefined && this.isPeer(token);
+      }
     }
   }
 
   /** Throws unless the request may use a route of this level. */
-  require({ method, headers }: IncomingMessage, level: AccessLevel, chain = ''): void {
+  require({ method, headers, socket }: IncomingMessage, level: AccessLevel, chain = ''): void {
     if (method === 'POST') this.requireOrigin(headers, level);
+    if (level === 'local' || level === 'local-read-all') requireLocal({ socket, headers });
     if (this.allows(headers, level, chain)) return;
     const needed =
       level === 'admin' ? 'the admin token' : `the ${level.replaceAll('-', ' ')} token of "${chain}"`;
     throw new PawlError(
       'unauthorized',
-      headers.authorization
-        ? `the bearer token is not ${needed}`
-        : `send ${needed} as "Authorization: Bearer"`,
+      REFUSALS[level] ??
+        (headers.authorization
+          ? `the bearer token is not ${needed}`
+          : `send ${needed} as "Authorization: Bearer"`),
     );
   }
 
@@ -116,8 +144,12 @@ function digestOf(token: string): Buffer {
   return hash('sha256', token, 'buffer');
 }
 
+function tokenIn(authorization = ''): string | undefined {
+  return /^Bearer +(.+)$/i.exec(authorization)?.[1];
+}
+
 function bears(authorization: string | undefined, accepted: readonly Buffer[]): boolean {
-  const token = /^Bearer +(.+)$/i.exec(authorization ?? '')?.[1];
+  const token = tokenIn(authorization);
   if (token === undefined) return false;
   const digest = digestOf(token);
   return accepted.filter((each) => timingSafeEqual(each, digest)).length > 0;

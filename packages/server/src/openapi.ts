@@ -7,8 +7,8 @@ import { text } from './parameters';
 import { PROBLEM_TYPE } from './problem';
 import type { Content, Route } from './route';
 
-/** The empty requirement stands for a chain that has no such token. */
-const SECURITY: Readonly<Record<AccessLevel, readonly object[]>> = {
+/** The empty requirement stands for a chain that has no such token. Other levels have no listed route. */
+const SECURITY: Partial<Record<AccessLevel, readonly object[]>> = {
   public: [{}, { readToken: [] }, { submitToken: [] }, { adminToken: [] }],
   read: [{}, { readToken: [] }, { adminToken: [] }],
   submit: [{}, { submitToken: [] }, { adminToken: [] }],

@@ -34,7 +34,8 @@ export async function serve(
   const { adminToken } = opened;
   const { config, logger } = opened.node.core;
   const loopbackName = listener.isLoopback ? listener.host : null;
-  const access = new Access({ tokens, adminToken, cors: config.cors, loopbackName });
+  const isPeer = (token: string): boolean => opened.node.core.cluster?.isPeer(token) ?? false;
+  const access = new Access({ tokens, adminToken, cors: config.cors, loopbackName, isPeer });
   const capacity = createCapacity(config);
   const reads = new ReadQueue(CONCURRENT_READS);
   const metrics = new Metrics(opened, capacity);

@@ -1,6 +1,5 @@
 import type { IncomingMessage } from 'node:http';
 import { PawlError } from '@pawl/protocol';
-import type { Call } from '../call';
 import { LOOPBACK_HOST } from './link';
 
 const LOOPBACK_PEER = /^(::1$|(::ffff:)?127\.)/;
@@ -18,17 +17,4 @@ export function requireLocal({ socket, headers }: Pick<IncomingMessage, 'socket'
     );
   if (origin !== `http://${host}`)
     throw new PawlError('forbidden', "the inspector answers no other site's page");
-}
-
-/** The journal interleaves all chains, and the head-tracker's state covers them all, so no part is shown alone. */
-export function mayInspect(call: Call): boolean {
-  return call.node.chainNames.every((chain) => call.may('read', chain));
-}
-
-export function requireEveryChain(call: Call): void {
-  if (mayInspect(call)) return;
-  throw new PawlError(
-    'unauthorized',
-    'the inspector shows every chain, so it needs the admin token, or a token that reads them all',
-  );
 }

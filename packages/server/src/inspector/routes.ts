@@ -4,7 +4,6 @@ import type { Call } from '../call';
 import { count, optional, text, type ParameterSet, type ValuesOf } from '../parameters';
 import { quoted } from '../problem';
 import { JSON_TYPE, route, type Route } from '../route';
-import { mayInspect, requireEveryChain, requireLocal } from './gate';
 import { INSPECTOR_PATH } from './link';
 import { PAGE_HEADERS, readPageFiles } from './page';
 
@@ -25,7 +24,9 @@ export async function inspectorRoutes(opened: Pick<OpenNode, 'inspection'>): Pro
       return found.bytes;
     }),
     // The page polls this, so a tab that is slow or hidden simply asks less. Null tells it to ask for a token.
-    local(`${INSPECTOR_PATH}api/overview`, {}, (call) => (mayInspect(call) ? current().overview() : null)),
+    local(`${INSPECTOR_PATH}api/overview`, {}, (call) =>
+      call.may('local-read-all') ? current().overview() : null,
+    ),
     question('actor', { address: text('An actor.') }, ({ address }) => current().actor(address)),
     question(
       'events',
@@ -48,11 +49,10 @@ function local<P extends ParameterSet>(path: string, parameters: P, handle: Rout
     summary: 'Part of the inspector.',
     method: 'GET',
     path,
-    access: 'public',
+    access: 'local',
     parameters,
     answer: { [JSON_TYPE]: 'See wire/inspector.ts in the protocol.' },
     handle(call: Call, values) {
-      requireLocal(call.request.raw);
       call.reply.headers(PAGE_HEADERS);
       return handle(call, values);
     },
@@ -65,9 +65,6 @@ function question<P extends ParameterSet>(
   parameters: P,
   answer: (values: ValuesOf<P>) => unknown,
 ): Route {
-  const guarded = local(`${INSPECTOR_PATH}api/${name}`, parameters, (call, values) => {
-    requireEveryChain(call);
-    return answer(values);
-  });
-  return { ...guarded, large: true };
+  const asked = local(`${INSPECTOR_PATH}api/${name}`, parameters, (_, values) => answer(values));
+  return { ...asked, access: 'local-read-all', large: true };
 }
