@@ -7,21 +7,31 @@ const HEADER_BYTES = 7;
 const Fragment = { full: 1, first: 2, last: 4 };
 /** A sequence number and a count. */
 const BATCH_HEADER_BYTES = 12;
+const COUNT_AT = 8;
 const Operation = { delete: 0, put: 1, deleteRange: 15 };
 
 /** The writes of every commit in a write-ahead log that is whole, including those that follow damage. */
 export function* writesInLog(log: Buffer): Generator<Write, void> {
-  for (const batch of recordsIn(log)) {
-    const cursor = new Cursor(batch, BATCH_HEADER_BYTES);
-    while (cursor.at < batch.length) {
+  for (const batch of recordsIn(log)) yield* writesIn(batch) ?? [];
+}
+
+/** Null unless it holds just what it counts. Checksums cover fragments, so a lost block can join two commits. */
+function writesIn(batch: Buffer): Write[] | null {
+  const cursor = new Cursor(batch, BATCH_HEADER_BYTES);
+  const writes: Write[] = [];
+  try {
+    for (let left = batch.readUInt32LE(COUNT_AT); left > 0; left--) {
       const operation = cursor.varint();
-      if (operation === Operation.put) yield { kind: 'put', key: cursor.take(), value: cursor.take() };
-      else if (operation === Operation.delete) yield { kind: 'delete', key: cursor.take() };
+      if (operation === Operation.put) writes.push({ kind: 'put', key: cursor.take(), value: cursor.take() });
+      else if (operation === Operation.delete) writes.push({ kind: 'delete', key: cursor.take() });
       else if (operation === Operation.deleteRange)
-        yield { kind: 'deleteRange', start: cursor.take(), end: cursor.take() };
-      else throw new Error(`Pawl never writes RocksDB's operation ${operation}`);
+        writes.push({ kind: 'deleteRange', start: cursor.take(), end: cursor.take() });
+      else return null; // Pawl writes no other.
     }
+  } catch {
+    return null; // It was cut short.
   }
+  return cursor.at === batch.length ? writes : null;
 }
 
 function* recordsIn(log: Buffer): Generator<Buffer, void> {

@@ -59,6 +59,9 @@ export function decodeCommit(bytes: Buffer): Commit {
   const records: JournalRecord[] = [];
   for (let at: number = At.records; at < bytes.length;) {
     const start = bytes.indexOf(0, at + 4) + 1;
+    // The checksum shows that this is what was sent, not that its sender framed it well.
+    if (start === 0 || start + bytes.readUInt32BE(at) > bytes.length)
+      throw new Setback('a commit arrived with a record cut short');
     const stream = bytes.toString('utf8', at + 4, start - 1);
     at = start + bytes.readUInt32BE(at);
     records.push({ offset: first + records.length, stream, payload: bytes.subarray(start, at) });
