@@ -84,17 +84,26 @@ test('keepBytes of the newest events stay in the store', async () => {
   expect(hot).toBeLessThan(26_000);
 });
 
-test('a chain that is not finalized holds back no other', async () => {
+test('a chain that is not finalized holds back no other, and is archived whole once it is', async () => {
   const chains = {
     fast: { ...EAGER, archive: TINY },
     stuck: { archive: TINY, settlement: { kind: 'manual' } },
   };
-  const { node } = await startTestNode({ config: { chains } });
+  const { node, data, crash } = await startTestNode({ config: { chains } });
   await node.chain('stuck').submitMany(bodiesOf(0, 10));
+  await node.chain('stuck').flush();
   await addBlocks(node.chain('fast'), 2);
   expect([(await atRest(node, 'fast')).archivedTo, (await atRest(node, 'stuck')).archivedTo]).toEqual([
     20, 0,
   ]);
+
+  await node.chain('stuck').settle({ safe: 1, finalized: 1 });
+  const { archivedTo, last } = await atRest(node, 'stuck');
+  expect(archivedTo).toBe(10);
+  await node.core.log.journal.reclaim('stuck', last);
+  await crash();
+  const stuck = (await startTestNode({ config: { chains }, data })).node.chain('stuck');
+  expect((await stuck.txs()).txs.map(({ body }) => atob(body))).toEqual(bodiesOf(0, 10));
 });
 
 test('a followed chain is archived up to its finalized block, and its logs are still served', async () => {

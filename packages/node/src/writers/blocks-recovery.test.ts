@@ -84,11 +84,23 @@ test('a block opens in one commit with its first results, and is sealed in one w
   // Only the first commit of the seal gets to the disk.
   await chain.submit('tx', { wait: 'batched' });
   const before = storage.commits;
+  const commit = jest.spyOn(storage.store, 'commit');
   storage.hold();
   chain.flush().catch(() => undefined);
   await eventually(() => expect(storage.commits).toBe(before + 1));
   await crash();
   const again = await restartChanged(data);
+
+  // Recovery would seal the same block again, so only the commit's own writes show that they were together.
+  const block = await again.chain.block(1);
+  const [[writes]] = commit.mock.calls;
+  const valuesIn = ([space]) =>
+    writes.filter(({ key }) => key?.[0] === space).map(({ value }) => Buffer.from(value));
+  const events = valuesIn(Space.events).map(
+    (payload) => node.core.log.catalog.decode({ offset: 0, stream: 'main', payload }).event,
+  );
+  expect(events).toContainEqual(expect.objectContaining({ type: 'BlockSealed', block })); // The tip follows from it.
+  expect(valuesIn(Space.projections).map(String)).toContain(JSON.stringify(block));
   expect(await again.chain.block('latest')).toEqual(await again.chain.block(1));
   expect(await again.chain.block(1)).toMatchObject({ start: 0, end: 1 });
 });
