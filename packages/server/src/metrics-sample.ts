@@ -76,6 +76,11 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
   );
   add('pawl_actor_health', '1 for the health that the actor has now.', healths);
   add(
+    'pawl_actor_trouble',
+    '1 while the actor has an error in the status.',
+    perActor(({ error }) => Number(error !== null)),
+  );
+  add(
     'pawl_actor_mailbox_messages',
     'Messages in the mailbox.',
     perActor(({ mailbox }) => mailbox.messages),
