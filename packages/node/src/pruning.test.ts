@@ -97,11 +97,14 @@ test('a chain that is not finalized holds back no other, and is archived whole o
     20, 0,
   ]);
 
-  await node.chain('stuck').settle({ safe: 1, finalized: 1 });
-  const { archivedTo, last } = await atRest(node, 'stuck');
-  expect(archivedTo).toBe(10);
-  await node.core.log.journal.reclaim('stuck', last);
+  // After a restart, so that the pruner plans from what is stored.
   await crash();
+  const later = await startTestNode({ config: { chains }, data });
+  await later.node.chain('stuck').settle({ safe: 1, finalized: 1 });
+  const { archivedTo, last } = await atRest(later.node, 'stuck');
+  expect(archivedTo).toBe(10);
+  await later.node.core.log.journal.reclaim('stuck', last);
+  await later.crash();
   const stuck = (await startTestNode({ config: { chains }, data })).node.chain('stuck');
   expect((await stuck.txs()).txs.map(({ body }) => atob(body))).toEqual(bodiesOf(0, 10));
 });
