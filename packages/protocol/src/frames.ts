@@ -1,4 +1,5 @@
-import { viewOf } from './encoding';
+import { allocate } from './allocate';
+import { readUint32, writeUint32 } from './encoding';
 import { PawlError } from './errors';
 
 export const FRAME_HEADER_BYTES = 4;
@@ -13,7 +14,6 @@ export interface Frames {
 
 /** Finds the frames without copying them. An empty body is well framed; refusing it is the caller's job. */
 export function parseFrames(bytes: Uint8Array, maxCount = Infinity): Frames {
-  const view = viewOf(bytes);
   const starts = [0];
   for (let at = 0; at < bytes.length; starts.push(at)) {
     const position = starts.length - 1;
@@ -22,7 +22,7 @@ export function parseFrames(bytes: Uint8Array, maxCount = Infinity): Frames {
     const left = bytes.length - at - FRAME_HEADER_BYTES;
     if (left < 0)
       throw new PawlError('invalid', `frame ${position} at byte ${at} ends inside its 4-byte length`);
-    const length = view.getUint32(at);
+    const length = readUint32(bytes, at);
     if (length > left)
       throw new PawlError(
         'invalid',
@@ -35,15 +35,16 @@ export function parseFrames(bytes: Uint8Array, maxCount = Infinity): Frames {
 
 export function toFrames(bodies: readonly Uint8Array[]): Frames {
   const starts = new Uint32Array(bodies.length + 1);
-  const bytes = new Uint8Array(bodies.reduce((sum, body) => sum + FRAME_HEADER_BYTES + body.length, 0));
-  const view = viewOf(bytes);
-  let at = 0;
-  bodies.forEach((body, i) => {
-    view.setUint32(at, body.length);
+  let total = 0;
+  for (let i = 0; i < bodies.length; i++)
+    starts[i + 1] = total += FRAME_HEADER_BYTES + (bodies[i] as Uint8Array).length;
+  const bytes = allocate(total);
+  for (let i = 0; i < bodies.length; i++) {
+    const body = bodies[i] as Uint8Array;
+    const at = starts[i] as number;
+    writeUint32(bytes, at, body.length);
     bytes.set(body, at + FRAME_HEADER_BYTES);
-    at += FRAME_HEADER_BYTES + body.length;
-    starts[i + 1] = at;
-  });
+  }
   return { bytes, starts };
 }
 
@@ -65,6 +66,7 @@ export function frameBody(frames: Frames, position: number): Uint8Array {
 
 /** A view of the frames from `start` up to, and without, `end`. */
 export function sliceFrames(frames: Frames, start: number, end: number): Frames {
+  if (start === 0 && end === frameCount(frames)) return frames;
   const base = startOf(frames, start);
   return {
     bytes: frames.bytes.subarray(base, startOf(frames, end)),

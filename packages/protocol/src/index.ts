@@ -22,6 +22,7 @@ export {
   toHex,
   toUtf8,
 } from './encoding';
+export { allocate } from './allocate';
 export * from './errors';
 export * from './frames';
 export * from './ids';

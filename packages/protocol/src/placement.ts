@@ -1,5 +1,6 @@
+import { allocate } from './allocate';
 import { HASH_BYTES } from './digest';
-import { isCount, toHex, toUtf8, viewOf } from './encoding';
+import { isCount, readUint32, toHex, toUtf8, writeUint32 } from './encoding';
 import { isErrorCode, PawlError } from './errors';
 import type { ItemError, Refusal, SubmitResult } from './wire/txs';
 
@@ -24,46 +25,50 @@ const WORD = 2 ** 32;
 export function resultsOf({ ids, indexes, duplicates, errors }: Placement): (SubmitResult | ItemError)[] {
   const hex = toHex(ids);
   const results: (SubmitResult | ItemError)[] = [];
-  indexes.forEach((index, i) => {
-    const error = errors.get(i);
+  for (let i = 0; i < indexes.length; i++) {
+    const error = errors.size > 0 && errors.get(i);
     const id = hex.slice(2 * HASH_BYTES * i, 2 * HASH_BYTES * (i + 1));
-    results.push(error ? { error } : { index, id, duplicate: duplicates[i] === 1 });
-  });
+    results.push(error ? { error } : { index: indexes[i] as number, id, duplicate: duplicates[i] === 1 });
+  }
   return results;
 }
 
 /** The count, the ids, the indexes, the duplicate flags, and then any errors as JSON. */
 export function encodePlacement({ ids, indexes, duplicates, errors }: Placement): Uint8Array {
   const count = indexes.length;
-  const refusals = Array.from(errors, ([position, { code, detail }]) => ({ position, code, detail }));
-  const tail = toUtf8(refusals.length > 0 ? JSON.stringify(refusals) : '');
+  const tail = errors.size > 0 ? encodeErrors(errors) : null;
   const at = columnsOf(count);
-  const bytes = new Uint8Array(at.errors + tail.length);
-  const view = viewOf(bytes);
-  view.setUint32(0, count);
+  const bytes = allocate(at.errors + (tail?.length ?? 0));
+  writeUint32(bytes, 0, count);
   bytes.set(ids, COUNT_BYTES);
-  indexes.forEach((index, i) => {
-    if (errors.has(i)) return;
-    view.setUint32(at.indexes + i * INDEX_BYTES, Math.floor(index / WORD));
-    view.setUint32(at.indexes + i * INDEX_BYTES + 4, index % WORD);
-  });
+  for (let i = 0, to = at.indexes; i < count; i++, to += INDEX_BYTES) {
+    const index = tail && errors.has(i) ? 0 : (indexes[i] as number);
+    writeUint32(bytes, to, Math.floor(index / WORD));
+    writeUint32(bytes, to + 4, index);
+  }
   bytes.set(duplicates, at.duplicates);
-  bytes.set(tail, at.errors);
+  if (tail) bytes.set(tail, at.errors);
   return bytes;
 }
 
+function encodeErrors(errors: Placement['errors']): Uint8Array {
+  return toUtf8(
+    JSON.stringify(Array.from(errors, ([position, { code, detail }]) => ({ position, code, detail }))),
+  );
+}
+
 export function decodePlacement(bytes: Uint8Array): Placement {
-  const view = viewOf(bytes);
   if (bytes.length < COUNT_BYTES) throw malformed('has no count');
-  const count = view.getUint32(0);
+  const count = readUint32(bytes, 0);
   const at = columnsOf(count);
   if (bytes.length < at.errors) throw malformed(`is too short for ${count} results`);
   const indexes = new Float64Array(count);
-  for (let i = 0, from = at.indexes; i < count; i++, from += INDEX_BYTES)
-    indexes[i] = view.getUint32(from) * WORD + view.getUint32(from + 4);
-  if (!indexes.every(isCount)) throw malformed('has an index above 2^53');
   const duplicates = bytes.subarray(at.duplicates, at.errors);
-  if (duplicates.some((flag) => flag > 1)) throw malformed('has a flag that is not 0 or 1');
+  for (let i = 0, from = at.indexes; i < count; i++, from += INDEX_BYTES) {
+    indexes[i] = readUint32(bytes, from) * WORD + readUint32(bytes, from + 4);
+    if (!isCount(indexes[i])) throw malformed('has an index above 2^53');
+    if ((duplicates[i] as number) > 1) throw malformed('has a flag that is not 0 or 1');
+  }
   const errors = decodeErrors(bytes.subarray(at.errors), count);
   return { ids: bytes.subarray(COUNT_BYTES, at.indexes), indexes, duplicates, errors };
 }

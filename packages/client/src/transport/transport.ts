@@ -1,4 +1,4 @@
-import { PawlError } from '@pawl/protocol';
+import { allocate, PawlError } from '@pawl/protocol';
 
 /** No engine makes a longer string, so a larger answer could not be read anyway. */
 export const MAX_REPLY_BYTES = 500 * 1024 * 1024;
@@ -42,7 +42,7 @@ export function oversized(): Error {
 
 export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
   if (parts.length === 1 && parts[0]) return parts[0];
-  const joined = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
+  const joined = allocate(parts.reduce((sum, part) => sum + part.length, 0));
   let at = 0;
   for (const part of parts) {
     joined.set(part, at);
