@@ -1,5 +1,6 @@
 // For short messages, a call into native SHA-256 costs more than the hashing. These take many at a time.
-import { digest, HASH_BYTES, hashCount, writeDigest } from '../digest';
+import { allocate } from '../allocate';
+import { copyHash, digest, HASH_BYTES, hashCount, writeDigest } from '../digest';
 import { nodeCrypto } from '../platform';
 import { BLOCK_BYTES, createKernels, LANES, RESERVED_BYTES, type Kernels } from './kernels';
 
@@ -11,21 +12,19 @@ const ROUND_MESSAGES = 256;
 
 const TARGET = RESERVED_BYTES;
 const PADDED = TARGET + ROUND_MESSAGES * HASH_BYTES;
-const STAGED = PADDED + ROUND_MESSAGES * MAX_BLOCKS * BLOCK_BYTES;
+/** What `pad` may read or write beyond a message. */
+const SLACK_BYTES = 2 * BLOCK_BYTES;
+const STAGED = PADDED + ROUND_MESSAGES * MAX_BLOCKS * BLOCK_BYTES + SLACK_BYTES;
 const STAGED_BYTES = 256 * 1024;
 
-let loaded: { kernels: Kernels; memory: Uint8Array; view: DataView } | undefined;
+let loaded: { kernels: Kernels; memory: Uint8Array } | undefined;
 
 /** Never in a browser, where a page's content security policy may forbid compiling them. */
 function kernelsFor(messages: number): typeof loaded {
   if (!nodeCrypto || messages < MIN_MESSAGES) return undefined;
   if (loaded) return loaded;
-  const kernels = createKernels(STAGED + STAGED_BYTES);
-  return (loaded = {
-    kernels,
-    memory: new Uint8Array(kernels.memory.buffer),
-    view: new DataView(kernels.memory.buffer),
-  });
+  const kernels = createKernels(STAGED + STAGED_BYTES + SLACK_BYTES);
+  return (loaded = { kernels, memory: new Uint8Array(kernels.memory.buffer) });
 }
 
 const blocksFor = (length: number): number => Math.ceil((length + 9) / BLOCK_BYTES);
@@ -43,15 +42,19 @@ export interface Messages {
 /** The hash of each message, packed. */
 export function hashEach(messages: Messages): Uint8Array {
   const { count, starts, skip, prefix } = messages;
-  const hashes = new Uint8Array(count * HASH_BYTES);
+  const hashes = allocate(count * HASH_BYTES);
+  if (count < MIN_MESSAGES) {
+    for (let position = 0; position < count; position++) hashAlone(messages, position, hashes);
+    return hashes;
+  }
   const extra = (prefix === undefined ? 0 : 1) - skip;
   // The four lanes move in step, so messages are sorted by their number of blocks, a window of the buffer at a time.
   for (let first = 0, end = 0; first < count; first = end) {
-    const byBlocks = Array.from({ length: MAX_BLOCKS + 1 }, (): number[] => []);
+    const byBlocks = [] as number[][];
     const limit = (starts[first] as number) + STAGED_BYTES;
     do {
       const blocks = blocksFor((starts[end + 1] as number) - (starts[end] as number) + extra);
-      (byBlocks[blocks > MAX_BLOCKS ? 0 : blocks] as number[]).push(end++);
+      (byBlocks[blocks > MAX_BLOCKS ? 0 : blocks] ??= []).push(end++);
     } while (end < count && (starts[end + 1] as number) <= limit);
 
     byBlocks.forEach((positions, blocks) => {
@@ -65,12 +68,17 @@ export function hashEach(messages: Messages): Uint8Array {
 
 function hashAlone({ bytes, starts, skip, prefix }: Messages, position: number, hashes: Uint8Array): void {
   let message = bytes.subarray((starts[position] as number) + skip, starts[position + 1]);
-  if (prefix !== undefined) message = Uint8Array.of(prefix, ...message);
+  if (prefix !== undefined) {
+    const prefixed = allocate(1 + message.length);
+    prefixed[0] = prefix;
+    prefixed.set(message, 1);
+    message = prefixed;
+  }
   writeDigest(digest(message), hashes, position * HASH_BYTES);
 }
 
 function hashInLanes(
-  { kernels, memory, view }: NonNullable<typeof loaded>,
+  { kernels, memory }: NonNullable<typeof loaded>,
   { bytes, starts, skip, prefix }: Messages,
   positions: readonly number[],
   blocks: number,
@@ -79,27 +87,24 @@ function hashInLanes(
   const stride = blocks * BLOCK_BYTES;
   const base = starts[positions[0] as number] as number;
   memory.set(bytes.subarray(base, starts[(positions.at(-1) as number) + 1]), STAGED);
-  const [from, to] = [new Int32Array(memory.buffer, TARGET), new Int32Array(hashes.buffer)];
+  const lead = prefix === undefined ? 0 : 1;
 
   for (let first = 0; first < positions.length; first += ROUND_MESSAGES) {
     const count = Math.min(ROUND_MESSAGES, positions.length - first);
-    memory.fill(0, PADDED, PADDED + count * stride);
-    for (let i = 0; i < count; i++) {
+    for (let i = 0, slot = PADDED; i < count; i++, slot += stride) {
       const position = positions[first + i] as number;
-      const [start, end] = [(starts[position] as number) + skip, starts[position + 1] as number];
-      const slot = PADDED + i * stride;
-      let at = slot;
-      if (prefix !== undefined) memory[at++] = prefix;
-      memory.copyWithin(at, STAGED + start - base, STAGED + end - base);
-      at += end - start;
-      memory[at] = 0x80;
-      view.setUint32(slot + stride - 4, 8 * (at - slot));
+      const start = (starts[position] as number) + skip;
+      const length = (starts[position + 1] as number) - start;
+      if (prefix !== undefined) memory[slot] = prefix;
+      kernels.pad(STAGED + start - base, length, slot + lead, slot + stride, 8 * (lead + length));
     }
     kernels.hashPadded(PADDED, blocks, Math.ceil(count / LANES), TARGET);
-    for (let i = 0; i < count; i++) {
-      const at = (positions[first + i] as number) * 8;
-      for (let word = 0; word < 8; word++) to[at + word] = from[i * 8 + word] as number;
-    }
+    const position = positions[first] as number;
+    if (positions[first + count - 1] === position + count - 1)
+      hashes.set(memory.subarray(TARGET, TARGET + count * HASH_BYTES), position * HASH_BYTES);
+    else
+      for (let i = 0; i < count; i++)
+        copyHash(memory, TARGET + i * HASH_BYTES, hashes, (positions[first + i] as number) * HASH_BYTES);
   }
 }
 
@@ -114,7 +119,7 @@ export function hashRows(prefix: number, bytes: Uint8Array, rowBytes: number): U
 /** Each link of the chain that starts after `previous`, where a link is the hash of the last link and a value. */
 export function hashChain(previous: Uint8Array, values: Uint8Array): Uint8Array {
   const count = hashCount(values);
-  const links = new Uint8Array(HASH_BYTES + values.length);
+  const links = allocate(HASH_BYTES + values.length);
   links.set(previous);
   links.set(values, HASH_BYTES);
   const machine = kernelsFor(count);

@@ -22,6 +22,8 @@ export const RESERVED_BYTES = 2048;
 
 export interface Kernels {
   readonly memory: WebAssembly.Memory;
+  /** Copies a message to `target`, and pads it up to `end`. It may spoil the 80 bytes from `end` on. */
+  pad(source: number, length: number, target: number, end: number, bits: number): void;
   /** Hashes `groups` × 4 padded messages of `blocks` blocks each, which lie end to end, into packed hashes. */
   hashPadded(source: number, blocks: number, groups: number, target: number): void;
   /** Replaces each of `count` packed values with the hash of the 32 bytes before it and itself. */
@@ -120,6 +122,32 @@ function initialize({ loadIntoAll }: Words): Code {
   return sequence(...range(8).map((i) => set(STATE + i, loadIntoAll(constant(0), INITIAL_AT + 4 * i))));
 }
 
+function swapBytes(word: Code): Code {
+  return i32.or(
+    i32.and(one.rotate(word, 8), constant(0xff00ff00)),
+    i32.and(one.rotate(word, 24), constant(0x00ff00ff)),
+  );
+}
+
+function pad(): Routine {
+  const [source, length, target, end, bits, vectorsLeft] = [0, 1, 2, 3, 4, 5];
+  const body = sequence(
+    set(vectorsLeft, i32.add(i32.shiftRight(get(length), constant(4)), constant(1))),
+    set(length, i32.add(get(target), get(length))),
+    repeat(
+      vectorsLeft,
+      four.store(get(target), 0, four.load(get(source), 0)),
+      advance(source, four.bytes),
+      advance(target, four.bytes),
+    ),
+    // Padding is never longer than 72 bytes.
+    ...range(5).map((i) => four.store(get(length), i * four.bytes, i32x4.zero)),
+    i32.storeByte(get(length), constant(0x80)),
+    one.store(i32.sub(get(end), constant(4)), 0, swapBytes(get(bits))),
+  );
+  return { parameters: 5, locals: [[1, I32]], body };
+}
+
 function hashPadded(): Routine {
   const [source, blocks, groups, target, blocksLeft, stride] = [0, 1, 2, 3, 4, 5];
   const laneAt = (lane: number): Code => i32.add(get(source), i32.mul(get(stride), constant(lane)));
@@ -159,11 +187,6 @@ function hashPadded(): Routine {
 
 function hashChained(): Routine {
   const [value, count] = [0, 1];
-  const swapBytes = (word: Code): Code =>
-    i32.or(
-      i32.and(one.rotate(word, 8), constant(0xff00ff00)),
-      i32.and(one.rotate(word, 24), constant(0x00ff00ff)),
-    );
   const padding = [0x80000000, ...Array<number>(14).fill(0), 8 * BLOCK_BYTES];
   const body = sequence(
     ...padding.map((word, i) => one.store(constant(0), PADDING_SCHEDULE_AT + 4 * i, constant(word))),
@@ -187,6 +210,7 @@ function hashChained(): Routine {
 
 export function createKernels(memoryBytes: number): Kernels {
   const binary = assemble(Math.ceil(memoryBytes / 65_536), {
+    pad: pad(),
     hashPadded: hashPadded(),
     hashChained: hashChained(),
   });

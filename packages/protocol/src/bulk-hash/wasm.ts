@@ -1,4 +1,4 @@
-// Just enough of https://webassembly.github.io/spec/core/binary to write two kernels without a compiler.
+// Just enough of https://webassembly.github.io/spec/core/binary to write a few kernels without a compiler.
 
 export type Code = readonly number[];
 
@@ -39,12 +39,14 @@ export const i32 = {
   xor: op(0x73),
   shiftRight: op(0x76),
   rotateRight: op(0x78),
+  storeByte: (address: Code, value: Code): Code => op(0x3a, ...at(0))(address, value),
   load: (address: Code, offset: number): Code => op(0x28, ...at(offset))(address),
   store: (address: Code, offset: number, value: Code): Code => op(0x36, ...at(offset))(address, value),
 };
 
 /** Four 32-bit lanes. */
 export const i32x4 = {
+  zero: simd(0x11)(constant(0)),
   add: simd(0xae),
   and: simd(0x4e),
   or: simd(0x50),
