@@ -1,8 +1,13 @@
+import { ID_WORDS } from '../sequencer';
+
 /**
  * A Bloom filter of ids. They are hashes already, so their own words choose the bits: three in each of two
  * neighbouring words, for one cache miss an id. An id is given as the place of its first word.
  */
 export class IdFilter {
+  /** Means nothing. It keeps the compiler from dropping reads that are made to fill the cache. */
+  private touched = 0;
+
   constructor(readonly words: Int32Array) {}
 
   static ofBytes(bytes: number): IdFilter {
@@ -20,6 +25,19 @@ export class IdFilter {
     const pair = this.pairFor(id, at);
     this.words[pair] = (this.words[pair] as number) | bitsFor(id, at + 5);
     this.words[pair + 1] = (this.words[pair + 1] as number) | bitsFor(id, at + 6);
+  }
+
+  /** Adds packed ids, and returns the positions of those that it may have held already. */
+  addAll(ids: Int32Array): number[] {
+    const { words } = this;
+    // A loop this short lets the processor wait for many cache misses at once.
+    for (let at = 0; at < ids.length; at += ID_WORDS) this.touched |= words[this.pairFor(ids, at)] as number;
+    const held: number[] = [];
+    for (let at = 0; at < ids.length; at += ID_WORDS) {
+      if (this.mayHold(ids, at)) held.push(at / ID_WORDS);
+      else this.add(ids, at);
+    }
+    return held;
   }
 
   private pairFor(id: Int32Array, at: number): number {

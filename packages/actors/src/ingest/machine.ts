@@ -1,6 +1,6 @@
 import type { Frames, Placement, Refusal } from '@pawl/protocol';
 import { record, task, type Decision, type Durable } from '@pawl/runtime';
-import { assign, setup } from 'xstate';
+import { assign, enqueueActions, setup } from 'xstate';
 import type { Run } from '../sequencer';
 import { IngestPaused, IngestResumed, type IngestEvent } from './events';
 import type { IngestState } from './model';
@@ -31,11 +31,10 @@ export const ingestMachine = setup({
     paused: ({ context }) => context.state.paused,
     resumed: ({ context }) => !context.state.paused,
     anyWaiting: ({ context }) => context.waiting.length > 0,
-    anyToScreen: ({ context }) => context.waiting.some((request) => needsScreening(request, context.ports)),
   },
   actions: {
     takeWaiting: assign(({ context }) => ({ inHand: context.waiting, waiting: [] })),
-    handOver: record(({ context }) => ({ effect: () => handOver(context) })),
+    handOver: record(({ context }) => ({ effect: () => handOver(context.inHand, context) })),
     letGo: assign({ inHand: [] }),
   },
 }).createMachine({
@@ -43,11 +42,13 @@ export const ingestMachine = setup({
   context: ({ input }) => ({ ...input, waiting: [], inHand: [] }),
   on: {
     submit: {
-      actions: assign({
-        waiting: ({ context, event }) => [
-          ...context.waiting,
-          { ...identify(event.frames, context.ports), reply: event.reply },
-        ],
+      actions: enqueueActions(({ context, event, enqueue }) => {
+        const { waiting, inHand, ports } = context;
+        const request = { ...identify(event.frames, ports), reply: event.reply };
+        // It goes straight on if it needs no I/O and would overtake nothing.
+        if (waiting.length + inHand.length > 0 || needsScreening(request, ports))
+          enqueue.assign({ waiting: [...waiting, request] });
+        else enqueue(record(() => ({ effect: () => handOver([request], context) })));
       }),
     },
     pause: { actions: record(({ context, event }) => setPaused(true, context.state, event.reply)) },
@@ -57,8 +58,7 @@ export const ingestMachine = setup({
   states: {
     open: {
       always: [
-        { guard: 'anyToScreen', target: 'screening' },
-        { guard: 'anyWaiting', actions: ['takeWaiting', 'handOver', 'letGo'] },
+        { guard: 'anyWaiting', target: 'screening' },
         { guard: 'paused', target: 'paused' },
       ],
     },
@@ -86,7 +86,7 @@ function setPaused(paused: boolean, state: IngestState, reply: (done: null) => v
   return { events: paused === state.paused ? [] : [event], effect: () => reply(null) };
 }
 
-function handOver({ inHand: requests, state, ports }: Context): void {
+function handOver(requests: readonly Request[], { state, ports }: Context): void {
   // The first request's look-up began first.
   const run = { requests, lookedUpAt: requests[0]?.lookedUpAt ?? 0, closed: state.paused ? PAUSED : null };
   ports.sequence(run).then(

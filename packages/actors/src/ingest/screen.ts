@@ -1,13 +1,13 @@
-import { frameBody, frameCount, frameLength, HASH_BYTES, hashFrames } from '@pawl/protocol';
+import { allocate, frameBody, frameCount, frameLength, HASH_BYTES, hashFrames } from '@pawl/protocol';
 import type { Frames, Refusal } from '@pawl/protocol';
-import { ID_WORDS, wordsOf, type Screened } from '../sequencer';
+import { wordsOf, type Screened } from '../sequencer';
 
 export interface ScreenPorts {
   readonly maxTxBytes: number;
   /** The chain's durable size. A look-up made after this call sees at least that many transactions. */
   size(): number;
-  /** False only for an id that is certainly new. It must be asked of every id that may be sequenced. */
-  mayBeKnown(idWords: Int32Array, at: number): boolean;
+  /** The positions of all but those that are certainly new. It must be given every id that may be sequenced. */
+  suspectsAmong(idWords: Int32Array): readonly number[];
   /** The index of each packed id, or null. */
   lookUp(ids: Uint8Array): Promise<readonly (number | null)[]>;
   /** The app's verdict on each body, if it has a `check`: why it is refused, or null. */
@@ -31,16 +31,14 @@ const EMPTY: Refusal = { code: 'invalid', detail: 'a transaction must have at le
 export function identify(frames: Frames, ports: ScreenPorts): Identified {
   const count = frameCount(frames);
   const ids = hashFrames(frames);
-  const words = wordsOf(ids);
+  const suspects = ports.suspectsAmong(wordsOf(ids));
   const errors = new Map<number, Refusal>();
-  const suspects: number[] = [];
   for (let position = 0; position < count; position++) {
-    if (ports.mayBeKnown(words, position * ID_WORDS)) suspects.push(position);
     const bytes = frameLength(frames, position);
     if (bytes === 0) errors.set(position, EMPTY);
     else if (bytes > ports.maxTxBytes) errors.set(position, tooLarge(bytes, ports.maxTxBytes));
   }
-  const placement = { ids, indexes: new Float64Array(count), duplicates: new Uint8Array(count), errors };
+  const placement = { ids, indexes: new Float64Array(count), duplicates: allocate(count), errors };
   return { frames, placement, suspects, lookedUpAt: ports.size() };
 }
 

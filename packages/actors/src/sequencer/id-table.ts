@@ -33,6 +33,8 @@ export class IdTable {
   /** 1 + a position in `words`, or 0 where free. Never more than half full. */
   private slots = new Int32Array(2);
   private shift = 31;
+  /** How many ids have their slots. The rest get them at the next look-up, which may never come. */
+  private slotted = 0;
 
   constructor(
     readonly start: number,
@@ -40,16 +42,27 @@ export class IdTable {
   ) {}
 
   indexOf(words: Int32Array, at: number): number | undefined {
-    const taken = this.slots[this.slotFor(words, at)];
-    return taken ? this.start + taken - 1 : undefined;
+    if (this.slotted < this.count) this.giveSlots();
+    const { slots } = this;
+    for (let slot = scatter(this.salt, words, at) >>> this.shift; ; slot = (slot + 1) & (slots.length - 1)) {
+      const taken = slots[slot] as number;
+      if (taken === 0) return undefined;
+      if (sameId(this.words, (taken - 1) * ID_WORDS, words, at)) return this.start + taken - 1;
+    }
   }
 
   /** Gives the next index to an id that is not here. */
   add(words: Int32Array, at: number): void {
     this.reserve(1);
-    const to = this.count * ID_WORDS;
+    const to = this.count++ * ID_WORDS;
     for (let i = 0; i < ID_WORDS; i++) this.words[to + i] = words[at + i] as number;
-    this.slots[this.slotFor(words, at)] = ++this.count;
+  }
+
+  /** Gives the next indexes to ids that are not here. */
+  addAll(words: Int32Array): void {
+    this.reserve(words.length / ID_WORDS);
+    this.words.set(words, this.count * ID_WORDS);
+    this.count += words.length / ID_WORDS;
   }
 
   /** Makes room for this many more. */
@@ -61,15 +74,16 @@ export class IdTable {
     this.words = words;
     this.slots = new Int32Array(2 ** (bits + 1));
     this.shift = 31 - bits;
-    for (let i = 0; i < this.count; i++) this.slots[this.slotFor(words, i * ID_WORDS)] = i + 1;
+    this.slotted = 0;
   }
 
-  /** The slot that holds the id, or the free one where it belongs. */
-  private slotFor(words: Int32Array, at: number): number {
-    const { slots } = this;
-    for (let slot = scatter(this.salt, words, at) >>> this.shift; ; slot = (slot + 1) & (slots.length - 1)) {
-      const taken = slots[slot] as number;
-      if (taken === 0 || sameId(this.words, (taken - 1) * ID_WORDS, words, at)) return slot;
+  private giveSlots(): void {
+    const { slots, words, salt, shift, count } = this;
+    for (let position = this.slotted; position < count; position++) {
+      let slot = scatter(salt, words, position * ID_WORDS) >>> shift;
+      while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1);
+      slots[slot] = position + 1;
     }
+    this.slotted = count;
   }
 }

@@ -6,7 +6,7 @@ import {
   type Placement,
   type Refusal,
 } from '@pawl/protocol';
-import { TxsSequenced } from './events';
+import type { TxsSequenced } from './events';
 import { ID_WORDS, wordsOf } from './id-table';
 import type { SequencerState } from './model';
 import type { RecentIds } from './recent-ids';
@@ -95,9 +95,9 @@ class EventBuilder {
     );
     const bodies = this.join(({ request, start, end }) => sliceFrames(request.frames, start, end).bytes);
     const chainHash = extendChainHash(fromChainHash, ids);
-    this.events.push(
-      TxsSequenced.make({ start, end: start + this.txs, fromChainHash, chainHash, ids, bodies }),
-    );
+    // Not through `make`, whose validation is slow enough to show in the latency of a small request.
+    const end = start + this.txs;
+    this.events.push({ type: 'TxsSequenced', v: 1, start, end, fromChainHash, chainHash, ids, bodies });
     this.spans = [];
     this.txs = this.bytes = 0;
   }

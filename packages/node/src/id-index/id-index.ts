@@ -62,13 +62,13 @@ export class IdIndex {
     const words = wordsOf(ids);
     const size = tableSize(this.manifest, 0);
     let span = this.spans.at(-1);
-    for (let at = 0; at < words.length; at += ID_WORDS) {
+    for (let at = 0; at < words.length;) {
       if (!span || span.count === size) {
         this.spans.push((span = new IdTable(storedTo(this.manifest) + this.spans.length * size, this.salt)));
         // A chain that filled one span is likely to fill the next.
         if (span.start > 0) span.reserve(size);
       }
-      span.add(words, at);
+      span.addAll(words.subarray(at, (at += (size - span.count) * ID_WORDS)));
       if (span.count === size) this.storing = this.storing.then(() => this.guard(() => this.storeSpan()));
     }
   }

@@ -11,7 +11,7 @@ export function knownIds(
   chain: string,
   filter: IdFilter,
   signal: AbortSignal,
-): Pick<IngestPorts, 'mayBeKnown' | 'lookUp'> {
+): Pick<IngestPorts, 'suspectsAmong' | 'lookUp'> {
   const { size } = log.durable.of(sequencer, chain);
   let complete = size === 0;
 
@@ -19,8 +19,7 @@ export function knownIds(
     for (let start = 0; start < size; start += FILL_STEP_IDS) {
       if (signal.aborted) return;
       const end = Math.min(start + FILL_STEP_IDS, size);
-      const words = wordsOf(await log.read((view) => readIds(view, chain, start, end)));
-      for (let at = 0; at < words.length; at += ID_WORDS) filter.add(words, at);
+      filter.addAll(wordsOf(await log.read((view) => readIds(view, chain, start, end))));
     }
     complete = true;
   }
@@ -28,10 +27,9 @@ export function knownIds(
   // If this fails the filter stays bypassed, which is only slower; damage stops the node by itself.
   if (size * MIN_BITS_PER_ID <= filter.words.byteLength * 8) fill().catch(() => undefined);
   return {
-    mayBeKnown(words, at) {
-      const held = filter.mayHold(words, at);
-      filter.add(words, at);
-      return held || !complete;
+    suspectsAmong(words) {
+      const held = filter.addAll(words);
+      return complete ? held : Array.from({ length: words.length / ID_WORDS }, (_, position) => position);
     },
     lookUp: (packed) => ids.of(chain).find(packed),
   };

@@ -52,7 +52,7 @@ export function startOrdering(
   chain: ChainConfig,
   identity: Identity,
   sequencerActor: DurableActor<SequencerMessage>,
-  screening: Pick<IngestPorts, 'mayBeKnown' | 'lookUp' | 'check'>,
+  screening: Pick<IngestPorts, 'suspectsAmong' | 'lookUp' | 'check'>,
 ): Ordering {
   const txs = runs.of(stream);
 
