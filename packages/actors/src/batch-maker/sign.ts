@@ -3,6 +3,10 @@ import type { SequencedRun, SequencedTxs } from '../sequencer';
 import { BatchSigned } from './events';
 import type { BatchMakerState } from './model';
 
+/** The tree grows fastest by many leaves at a time. Ids keep their events alive, so not by too many. */
+const IDS_AT_ONCE = 4096;
+const RUNS_AT_ONCE = 128;
+
 export interface SigningPorts {
   readonly origin: string;
   readonly signer: Signer;
@@ -24,15 +28,23 @@ export async function signNextBatch(
   const end = (): number => (latest ? Math.min(ports.txs.size(), start + ports.maxTxs) : 0);
   const tileHashes: TileHash[] = [];
   let lastRun: SequencedRun | undefined;
+  let gathered: Uint8Array[] = [];
+  const read = (): number => lastRun?.end ?? start;
+  function hashGathered(): void {
+    const grown = appendIds(frontier, Buffer.concat(gathered));
+    frontier = grown.frontier;
+    tileHashes.push(...grown.tileHashes);
+    gathered = [];
+  }
   // It takes in what became durable during a read too. Streams rely on that: a batch that is not full never ends
   // below what they could already show.
-  while (frontier.size < end()) {
-    for await (lastRun of ports.txs.runs(frontier.size, end())) {
-      const grown = appendIds(frontier, lastRun.ids);
-      frontier = grown.frontier;
-      tileHashes.push(...grown.tileHashes);
+  while (read() < end()) {
+    for await (lastRun of ports.txs.runs(read(), end())) {
+      gathered.push(lastRun.ids);
+      if (read() - frontier.size >= IDS_AT_ONCE || gathered.length >= RUNS_AT_ONCE) hashGathered();
     }
   }
+  hashGathered();
   const fields = {
     number: latest ? latest.number + 1 : 0,
     start,

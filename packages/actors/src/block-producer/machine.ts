@@ -8,7 +8,7 @@ import { nextOpening, type OpeningPorts } from './open';
 import { sealPending, type SealingPorts } from './seal';
 
 /** Without an app, a commit for each transaction would double the syncs that a lone submitter waits behind. */
-const GROUPING_PAUSE_MS = 20;
+const MAX_GROUPING_PAUSE_MS = 100;
 const STALL_RETRY_MS = 1000;
 /** How long a drain waits for the run in hand. None of it was shown, so giving it up breaks no promise. */
 const DRAIN_PATIENCE_MS = 3000;
@@ -90,6 +90,7 @@ const machine = setup({
     }),
   },
   delays: {
+    groupingPause: ({ context }) => Math.min(MAX_GROUPING_PAUSE_MS, context.ports.timeMs / 10),
     // Never longer than the setting, in case the clock was set back.
     blockTime: ({ context: { ports, openedAt } }) =>
       Math.min(Math.max(0, openedAt + ports.timeMs - ports.now()), ports.timeMs),
@@ -185,7 +186,7 @@ export const blockProducerMachine = machine.createMachine({
         },
         pausing: {
           always: { guard: or(['closing', 'flushing', 'blockWaiting']), target: 'waiting' },
-          after: { [GROUPING_PAUSE_MS]: 'waiting' },
+          after: { groupingPause: 'waiting' },
         },
         stalled: {
           always: { guard: 'closing', target: 'waiting' },
