@@ -22,3 +22,4 @@ export { Layout } from './layout';
 export { openRocksStore } from './rocks-store';
 export { copyStorePrefix, lastWholeOffset, salvageRecords, unlessDamaged } from './salvage';
 export { withScratchStore, withSnapshot } from './scratch';
+export { soon } from './soon';

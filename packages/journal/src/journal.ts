@@ -5,6 +5,7 @@ import { CommitError, DamageError, SegmentError } from './errors';
 import type { HighWater } from './high-water';
 import { eventKey } from './keys';
 import type { JournalRecord } from './record';
+import { soon } from './soon';
 import type { Store, StoreSnapshot, Write } from './store';
 import { lastOffsetOf, putStream, readStreams, type Streams, type StreamTotals } from './streams';
 import { View } from './view';
@@ -74,7 +75,8 @@ export class Journal {
 
   static async open(storage: Storage, options: JournalOptions = {}): Promise<Journal> {
     const snapshot = storage.store.snapshot();
-    const lease = leaseOf(snapshot, await readStreams(snapshot), new Archive(storage.files));
+    const streams = await readStreams(snapshot);
+    const lease = leaseOf(snapshot, lastOffsetOf(streams), streams, new Archive(storage.files));
     // Recovery may have found a commit, with a signature, that the mark never heard of.
     storage.highWater?.write(lease.view.offset);
     await storage.highWater?.sync();
@@ -120,7 +122,7 @@ export class Journal {
    * rising offsets run in the order given. They must not throw.
    */
   onDurable(offset: number, callback: () => void): void {
-    if (offset <= this.low) return queueMicrotask(callback);
+    if (offset <= this.low) return soon(callback);
     const inFlightTo = this.low + (this.inFlight?.records.length ?? 0);
     (offset <= inFlightTo ? this.inFlight : this.waiting)?.callbacks.push(callback);
   }
@@ -247,7 +249,12 @@ export class Journal {
 
     // No write is in flight at this instant, so the snapshot holds exactly what is durable.
     release(this.lease);
-    this.lease = leaseOf(this.storage.store.snapshot(), streams, this.lease.view.archive);
+    this.lease = leaseOf(
+      this.storage.store.snapshot(),
+      this.low + records.length,
+      streams,
+      this.lease.view.archive,
+    );
     this.inFlight = null;
     for (const callback of group.callbacks) callback();
   }
@@ -264,8 +271,8 @@ export class Journal {
   }
 }
 
-function leaseOf(snapshot: StoreSnapshot, streams: Streams, archive: Archive): Lease {
-  return { view: new View(snapshot, lastOffsetOf(streams), streams, archive), snapshot, holders: 1 };
+function leaseOf(snapshot: StoreSnapshot, offset: number, streams: Streams, archive: Archive): Lease {
+  return { view: new View(snapshot, offset, streams, archive), snapshot, holders: 1 };
 }
 
 function release(lease: Lease): void {

@@ -33,20 +33,29 @@ export function readNumber(source: Buffer, at: number = source.length - NUMBER_B
 
 /** Joins parts into bytes that sort as the parts do. */
 export function pack(...parts: readonly KeyPart[]): Buffer {
-  const packed = Buffer.allocUnsafe(parts.reduce<number>((bytes, part) => bytes + widthOf(part), 0));
+  let width = 0;
+  for (const part of parts) width += widthOf(part);
+  const packed = Buffer.allocUnsafe(width);
   let at = 0;
   for (const part of parts) {
     if (typeof part === 'number') writeNumber(packed, part, at);
-    else if (typeof part === 'string') packed[at + packed.write(part, at)] = 0;
-    else packed.set(part, at);
+    else packed.set(typeof part === 'string' ? nameBytes(part) : part, at);
     at += widthOf(part);
   }
   return packed;
 }
 
+/** Every commit packs a stream's name several times, and nearly always the last one again. */
+let lastName = { text: '', bytes: Buffer.of(0) };
+
+function nameBytes(text: string): Buffer {
+  if (text !== lastName.text) lastName = { text, bytes: Buffer.from(`${text}\0`) };
+  return lastName.bytes;
+}
+
 function widthOf(part: KeyPart): number {
   if (typeof part === 'number') return NUMBER_BYTES;
-  return typeof part === 'string' ? Buffer.byteLength(part) + 1 : part.length;
+  return typeof part === 'string' ? nameBytes(part).length : part.length;
 }
 
 /** All keys that begin with `prefix`, which must hold a byte below 0xff. */

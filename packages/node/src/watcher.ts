@@ -1,3 +1,4 @@
+import { soon } from '@pawl/journal';
 import type { Clock, EventLog, States } from '@pawl/runtime';
 
 interface Waiter {
@@ -16,8 +17,9 @@ export class Watcher {
     private readonly clock: Clock,
   ) {
     log.subscribe(({ stream }) => {
+      if (!this.waiters.get(stream)?.size) return;
       // Once a commit, however many events it holds.
-      if (this.changed.size === 0) queueMicrotask(() => this.wake());
+      if (this.changed.size === 0) soon(() => this.wake());
       this.changed.add(stream);
     });
     log.journal.onFailure(() => this.releaseAll());

@@ -1,4 +1,4 @@
-import { DamageError, rootMessage } from '@pawl/journal';
+import { DamageError, rootMessage, soon } from '@pawl/journal';
 import { createActor } from 'xstate';
 import type {
   Actor,
@@ -210,9 +210,9 @@ export class DurableActor<Message extends EventObject = never> {
   }
 
   private schedulePump(): void {
-    if (this.pumpScheduled) return;
+    if (this.pumpScheduled || this.mailbox.isEmpty) return;
     this.pumpScheduled = true;
-    queueMicrotask(() => {
+    soon(() => {
       this.pumpScheduled = false;
       this.pump();
     });

@@ -25,6 +25,10 @@ export class Mailbox<Message extends EventObject> {
     return this.held;
   }
 
+  get isEmpty(): boolean {
+    return this.control.length + this.nudges.size + this.ordinary.length === 0;
+  }
+
   /** Returns the function that gives the room back, or null if there is none. An empty mailbox takes any size. */
   reserve(bytes: number): (() => void) | null {
     const { held, limits } = this;
