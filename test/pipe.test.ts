@@ -1,9 +1,11 @@
 import { request } from 'node:http';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { startNode } from 'pawl';
 import { connect, txId } from 'pawl/client';
 import { decodePlacement, FrameSplitter, resultsOf, toFrames } from '@pawl/protocol';
+import { FakeNode } from '../packages/client/src/fixtures/fake-node';
 import { onTestEnd, scratchDirectory } from './support/cleanup';
 import { eventually } from './support/eventually';
 
@@ -11,8 +13,9 @@ async function start(data = scratchDirectory(), port = 0) {
   const node = await startNode({ data, http: { port }, logLevel: 'silent' });
   onTestEnd(() => node.close());
   const metrics = async () => (await fetch(`${node.url}/metrics`)).text();
-  const pipes = async () => Number(/pawl_capacity_used\{resource="pipes"\} (\d+)/.exec(await metrics())[1]);
-  return { node, data, pipes };
+  const used = async (resource) =>
+    Number(new RegExp(`pawl_capacity_used{resource="${resource}"} (\\d+)`).exec(await metrics())[1]);
+  return { node, data, used, pipes: () => used('pipes') };
 }
 
 /** A client that has submitted steadily enough to open its pipe. */
@@ -72,16 +75,65 @@ test('a node that stops ends its pipes, and the client goes on with the next one
   await submit();
 });
 
+test('after answers from a pipe, which name no offset, another node is asked for the latest', async () => {
+  const [{ node, pipes }, other] = [await start(), await FakeNode.start()];
+  const { chain, submit } = await piped(node, pipes, { url: [node.url, other.url] });
+  await submit();
+  await node.close();
+  await chain.info();
+  expect(other.seen.map(({ query }) => query.minOffset)).toEqual(['latest']);
+});
+
+function rawPipe(node) {
+  const outgoing = request(`${node.url}/v1/chains/main/txs/pipe`, { method: 'POST' });
+  onTestEnd(() => void outgoing.destroy());
+  return outgoing.on('error', () => undefined);
+}
+
+const frameOf = (bodies) => toFrames([toFrames(bodies.map((body) => Buffer.from(body))).bytes]).bytes;
+const numbered = (count, label) => Array.from({ length: count }, (_, i) => `${label} ${i}`.padEnd(100));
+
+test('large requests that are sent without waiting are all answered, in order', async () => {
+  const { node } = await start();
+  const outgoing = rawPipe(node);
+  outgoing.end(Buffer.concat(['a', 'b', 'c'].map((label) => frameOf(numbered(1500, label)))));
+  const [response] = await once(outgoing, 'response');
+  const answers = new FrameSplitter(100_000).push(Buffer.concat(await response.toArray()));
+  const ids = answers.flatMap((answer) => resultsOf(decodePlacement(answer)).map(({ id }) => id));
+  expect(ids).toEqual(['a', 'b', 'c'].flatMap((label) => numbered(1500, label).map((body) => txId(body))));
+});
+
+test('a request holds its room while it arrives, and gives it back when its pipe goes', async () => {
+  const { node, used } = await start();
+  const outgoing = rawPipe(node);
+  const frame = frameOf(numbered(5000, 'a'));
+  outgoing.write(frame.subarray(0, 1000));
+  await eventually(async () => expect(await used('admittedBytes')).toBe(frame.length - 4));
+  outgoing.destroy();
+  await eventually(async () => expect(await used('admittedBytes')).toBe(0));
+});
+
+test('a pipe whose answers are not read takes no more requests', async () => {
+  const { node } = await start();
+  const outgoing = rawPipe(node);
+  // Tiny bodies, so that the answers soon fill the buffers of both sockets.
+  const [requests, txs] = [60, 10_000];
+  for (let n = 0; n < requests; n++) outgoing.write(frameOf(Array.from({ length: txs }, () => 'x')));
+  outgoing.end(frameOf(['last']));
+  const [response] = await once(outgoing, 'response');
+  await sleep(1500);
+  const answers = new FrameSplitter(1_000_000).push(Buffer.concat(await response.toArray()));
+  expect(answers.length).toBeLessThan(requests);
+  expect((await node.chain().info()).size).toBe(1);
+});
+
 test.each([
   ['a badly framed request', toFrames([Uint8Array.of(0, 0, 0, 9, 1)]).bytes],
-  ['a request above the limit', Uint8Array.of(0, 1, 0, 1)],
+  ['a request above the limit', Uint8Array.of(0, 16, 0, 1)],
 ])('%s ends a pipe and changes nothing, after those before it are answered', async (_, bad) => {
   const { node } = await start();
-  const outgoing = request(`${node.url}/v1/chains/main/txs/pipe`, { method: 'POST' }).on(
-    'error',
-    () => undefined,
-  );
-  outgoing.write(toFrames([toFrames([Buffer.from('good')]).bytes]).bytes);
+  const outgoing = rawPipe(node);
+  outgoing.write(frameOf(['good']));
   outgoing.write(bad);
   const [response] = await once(outgoing, 'response');
   const answers = new FrameSplitter(1000).push(Buffer.concat(await response.toArray()));

@@ -29,14 +29,14 @@ export function chainOf(session: Session): Chain {
   const submitter = new Submitter(session);
 
   async function submit(body: Body, options: WaitOptions = {}): Promise<SubmitResult> {
-    const [result] = (await submitter.submit([body], options)) as [SubmitResult | ItemError];
+    const result = (await submitter.submit([body], options))[0] as SubmitResult | ItemError;
     if ('error' in result) throw new PawlError(result.error.code, result.error.detail);
     return result;
   }
 
   return {
     submit: submit as Chain['submit'],
-    submitMany: ((bodies, options = {}) => submitter.submit(bodies, options)) as Chain['submitMany'],
+    submitMany: (async (bodies, options = {}) => submitter.submit(bodies, options)) as Chain['submitMany'],
 
     follow: (options = {}) => follow(session, options),
     followBlocks: (options = {}) => followBlocks(session, options),

@@ -4,8 +4,9 @@ import type { Reply } from './transport/transport';
 /** How much of a cluster's journal this client has seen, so that it never reads from a node that has less. */
 export class Horizon {
   #offset = 0;
-  /** A stream runs on past any offset that a header could name. */
   #streamedFrom: string | undefined;
+  /** A stream or a pipe runs on past any offset that a header could name. */
+  #outranAt: string | undefined;
 
   get streamedFrom(): string | undefined {
     return this.#streamedFrom;
@@ -13,12 +14,15 @@ export class Horizon {
 
   /** What a node must have reached to be read from. Nothing, until a cluster's node has answered. */
   minOffsetAt(base: string): number | 'latest' | undefined {
-    return (this.#streamedFrom ?? base) === base ? this.#offset || undefined : 'latest';
+    return (this.#outranAt ?? base) === base ? this.#offset || undefined : 'latest';
   }
 
   saw(base: string, reply: Reply): void {
-    const offset = Number(reply.header(OFFSET_HEADER));
+    const header = reply.header(OFFSET_HEADER);
+    if (header === 'latest') return void (this.#outranAt = base);
+    const offset = Number(header);
     if (isCount(offset)) this.#offset = Math.max(this.#offset, offset);
-    if (reply.header('content-type')?.startsWith('text/event-stream')) this.#streamedFrom = base;
+    if (reply.header('content-type')?.startsWith('text/event-stream'))
+      this.#streamedFrom = this.#outranAt = base;
   }
 }

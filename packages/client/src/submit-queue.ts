@@ -1,5 +1,12 @@
 import { decodePlacement, frameCount, frameLength, MAX_REQUEST_BYTES, MAX_REQUEST_TXS } from '@pawl/protocol';
-import { FRAME_HEADER_BYTES, MAX_TX_BYTES, PawlError, PLACEMENT_TYPE, resultsOf } from '@pawl/protocol';
+import {
+  FRAME_HEADER_BYTES,
+  MAX_TX_BYTES,
+  PawlError,
+  PLACEMENT_TYPE,
+  resultsOf,
+  sliceFrames,
+} from '@pawl/protocol';
 import type { Frames, ItemError, SubmitResult } from '@pawl/protocol';
 import { isPassing } from './backoff';
 import { readJson } from './replies';
@@ -17,8 +24,8 @@ interface Submission {
   readonly frames: Frames;
   /** One for each frame that was answered, so its length is where the next request starts. */
   readonly results: Result[];
-  readonly resolve: (results: Result[]) => void;
-  readonly reject: (error: unknown) => void;
+  resolve: (results: Result[]) => void;
+  reject: (error: unknown) => void;
   abandoned: boolean;
 }
 
@@ -52,19 +59,20 @@ export class SubmitQueue {
           'overloaded',
           `over ${MAX_QUEUED_BYTES} bytes wait to be sent; await some submits`,
         );
-      const abort = (): void => this.#abandon(submission, signal?.reason);
-      const submission: Submission = {
-        frames,
-        results: [],
-        resolve: (results) => (signal?.removeEventListener('abort', abort), resolve(results)),
-        reject: (error) => (signal?.removeEventListener('abort', abort), reject(error)),
-        abandoned: false,
-      };
-      signal?.addEventListener('abort', abort);
+      const submission: Submission = { frames, results: [], resolve, reject, abandoned: false };
+      if (signal) this.#heed(signal, submission);
       this.#queue.push(submission);
       this.#queuedBytes += frames.bytes.length;
       if (!this.#draining) void this.#drain();
     });
+  }
+
+  #heed(signal: AbortSignal, submission: Submission): void {
+    const { resolve, reject } = submission;
+    const abort = (): void => this.#abandon(submission, signal.reason);
+    signal.addEventListener('abort', abort);
+    submission.resolve = (results) => (signal.removeEventListener('abort', abort), resolve(results));
+    submission.reject = (error) => (signal.removeEventListener('abort', abort), reject(error));
   }
 
   async #drain(): Promise<void> {
@@ -150,7 +158,8 @@ export class SubmitQueue {
 /** As much from the front of the queue as fits a request, and at least one frame. */
 function takeParts(queue: readonly Submission[], maxBytes: number): Part[] {
   const parts: Part[] = [];
-  let [txs, bytes] = [0, 0];
+  let txs = 0;
+  let bytes = 0;
   for (const submission of queue) {
     if (submission.abandoned) continue;
     const { frames } = submission;
@@ -164,7 +173,7 @@ function takeParts(queue: readonly Submission[], maxBytes: number): Part[] {
       parts.push({
         submission,
         count: end - start,
-        bytes: frames.bytes.subarray(frames.starts[start], frames.starts[end]),
+        bytes: sliceFrames(frames, start, end).bytes,
       });
     if (end < frameCount(frames)) break;
   }

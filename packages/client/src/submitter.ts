@@ -20,12 +20,14 @@ export class Submitter {
     this.#queue = new SubmitQueue(session);
   }
 
-  async submit(bodies: readonly Body[], options: WaitOptions): Promise<(SubmitResult | ItemError)[]> {
+  /** Throws, rather than rejects, if the arguments are wrong. */
+  submit(bodies: readonly Body[], options: WaitOptions): Promise<(SubmitResult | ItemError)[]> {
     checkWait(options);
     // Framing copies the bodies, so the caller may reuse its buffers at once.
     const frames = toFrames(bodies.map(toBytes));
-    const results = await this.#queue.push(frames, options.signal);
-    return options.wait ? this.#wait(frames, results, options.wait, options) : results;
+    const placing = this.#queue.push(frames, options.signal);
+    const { wait } = options;
+    return wait ? placing.then((results) => this.#wait(frames, results, wait, options)) : placing;
   }
 
   #wait(

@@ -1,12 +1,26 @@
 // A pipe is one long POST. Each frame of its body is a bulk request's frames, and gets one frame back: a placement.
-import { viewOf } from './encoding';
+import { allocate } from './allocate';
+import { readUint32 } from './encoding';
 import { PawlError } from './errors';
 import { FRAME_HEADER_BYTES } from './frames';
 
 export const PIPE_TYPE = 'application/vnd.pawl.pipe.v1';
 
 /** Above this, the cost of an HTTP request of its own no longer matters. */
-export const MAX_PIPED_BYTES = 64 * 1024;
+export const MAX_PIPED_BYTES = 1024 * 1024;
+
+interface Corkable {
+  cork(): void;
+  write(bytes: Uint8Array): unknown;
+  uncork(): void;
+}
+
+/** Left alone, Node holds back a write to an HTTP message until every promise that is due has run. */
+export function writeAtOnce(message: Corkable, bytes: Uint8Array): void {
+  message.cork();
+  message.write(bytes);
+  message.uncork();
+}
 
 /** Finds frames in bytes that arrive in pieces of any size. */
 export class FrameSplitter {
@@ -16,27 +30,38 @@ export class FrameSplitter {
 
   constructor(private readonly maxBytes: number) {}
 
-  /** The bodies that this piece completes. */
+  /** The size of the frame that has not all arrived, if there is one. */
+  get heldBytes(): number {
+    return this.#body?.length ?? 0;
+  }
+
+  /** The bodies that this piece completes. One that lies wholly within it is a view of it. */
   push(piece: Uint8Array): Uint8Array[] {
     const bodies: Uint8Array[] = [];
-    for (let at = 0; at < piece.length || this.#body?.length === 0;) {
-      const target = this.#body ?? this.#header;
-      const taken = piece.subarray(at, at + target.length - this.#filled);
-      target.set(taken, this.#filled);
-      at += taken.length;
-      this.#filled += taken.length;
-      if (this.#filled < target.length) break;
-      if (this.#body) bodies.push(this.#body);
-      this.#body = this.#body ? null : this.#allocate();
+    for (let at = 0; at < piece.length;) {
+      if (this.#body) {
+        const taken = piece.subarray(at, at + this.#body.length - this.#filled);
+        this.#body.set(taken, this.#filled);
+        at += taken.length;
+        if ((this.#filled += taken.length) < this.#body.length) break;
+        bodies.push(this.#body);
+        this.#body = null;
+      } else {
+        this.#header[this.#filled++] = piece[at++] as number;
+        if (this.#filled < FRAME_HEADER_BYTES) continue;
+        const length = this.#declaredLength();
+        if (at + length > piece.length) this.#body = allocate(length);
+        else bodies.push(piece.subarray(at, (at += length)));
+      }
       this.#filled = 0;
     }
     return bodies;
   }
 
-  #allocate(): Uint8Array {
-    const length = viewOf(this.#header).getUint32(0);
+  #declaredLength(): number {
+    const length = readUint32(this.#header, 0);
     if (length > this.maxBytes)
       throw new PawlError('too_large', `a frame in a pipe holds at most ${this.maxBytes} bytes`);
-    return new Uint8Array(length);
+    return length;
   }
 }

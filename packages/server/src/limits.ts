@@ -18,9 +18,10 @@ export const LINGER_MS = 5000;
 export const MAX_COMMAND_BYTES = 1 * MiB;
 export const MAX_JSON_DEPTH = 32;
 
-/** Each holds at most one small request that has not all arrived. */
 export const MAX_PIPES = 256;
 export const PIPE_IDLE_MS = 5000;
+/** A pipe ends rather than add an answer to more than this. */
+export const MAX_UNREAD_PIPE_BYTES = 64 * KiB;
 
 export const MAX_WAIT_MS = 24 * 60 * 60 * 1000;
 export const MAX_WAITING_TXS = 1_000_000;

@@ -2,15 +2,17 @@ import {
   FrameSplitter,
   MAX_PIPED_BYTES,
   MAX_REQUEST_BYTES,
+  OFFSET_HEADER,
   PIPE_TYPE,
   PLACEMENT_TYPE,
   toFrames,
+  writeAtOnce,
 } from '@pawl/protocol';
 import type { Reply, Request, Transport } from './transport';
 
 export type Outgoing = InstanceType<(typeof import('node:http'))['ClientRequest']>;
 
-/** A pipe is worth opening once this many small submits have come in quick succession. */
+/** A pipe is worth opening once this many submits have come in quick succession. */
 const WORTH_AFTER = { submits: 16, gapMs: 100 };
 /** Both are below the node's own limits, so that it is never the node that cuts a pipe in use. */
 const IDLE_MS = 2000;
@@ -19,7 +21,7 @@ const LIFETIME_MS = 60_000;
 const SHUN_MS = 60_000;
 
 /**
- * Sends a steady flow of small submits down one long request, since the headers of each would cost more than its
+ * Sends a steady flow of submits down one long request, since a request of its own can cost more than a submit's
  * transactions. It is only a shortcut: whatever a pipe does not answer is sent again the plain way.
  */
 export function withPipe(plain: Transport, begin: (request: Request) => Outgoing): Transport {
@@ -35,7 +37,7 @@ export function withPipe(plain: Transport, begin: (request: Request) => Outgoing
 
     if (pipe?.isReadyFor(base, now)) {
       const placement = await pipe.send(body, request);
-      if (placement) return replyOf(placement);
+      if (placement) return new PipedReply(placement);
       request.signal?.throwIfAborted();
       inRow = 0;
     } else if (inRow >= WORTH_AFTER.submits && (!pipe || pipe.mayBeReplaced(base, now))) {
@@ -110,7 +112,7 @@ class Pipe {
         this.#timer.unref();
         resolve(placement);
       };
-      this.outgoing.write(toFrames([frames]).bytes);
+      writeAtOnce(this.outgoing, toFrames([frames]).bytes);
     });
   }
 
@@ -127,13 +129,26 @@ class Pipe {
   }
 }
 
-function replyOf(placement: Uint8Array): Reply {
-  return {
-    status: 200,
-    header: (name) => (name === 'content-type' ? PLACEMENT_TYPE : undefined),
-    bytes: async () => placement,
-    async *chunks() {
-      yield placement;
-    },
-  };
+/** A pipe does not say how far the journal has come, so its answer counts as the newest. */
+const PIPED_HEADERS: Readonly<Record<string, string>> = {
+  'content-type': PLACEMENT_TYPE,
+  [OFFSET_HEADER]: 'latest',
+};
+
+class PipedReply implements Reply {
+  readonly status = 200;
+
+  constructor(private readonly placement: Uint8Array) {}
+
+  header(name: string): string | undefined {
+    return PIPED_HEADERS[name];
+  }
+
+  bytes(): Promise<Uint8Array> {
+    return Promise.resolve(this.placement);
+  }
+
+  async *chunks(): AsyncGenerator<Uint8Array, void> {
+    yield this.placement;
+  }
 }

@@ -6,18 +6,17 @@ import {
   MAX_REQUEST_TXS,
   parseFrames,
 } from '@pawl/protocol';
-import { PIPE_TYPE, toFrames } from '@pawl/protocol';
+import { PIPE_TYPE, toFrames, writeAtOnce } from '@pawl/protocol';
 import { admit } from '../admit';
 import type { Call } from '../call';
 import { onGone } from '../hang-up';
-import { PIPE_IDLE_MS } from '../limits';
+import { MAX_UNREAD_PIPE_BYTES, PIPE_IDLE_MS } from '../limits';
 import { route, type Route } from '../route';
 
 export const pipeRoutes: Route[] = [
   route({
     name: 'pipe',
-    summary:
-      'Send small bulk requests one after another, within one long request. It ends at the first refusal.',
+    summary: 'Send bulk requests one after another, within one long request. It ends at the first refusal.',
     method: 'POST',
     path: '/v1/chains/{chain}/txs/pipe',
     access: 'submit',
@@ -33,34 +32,55 @@ function openPipe(call: Call): void {
   const response = reply.raw;
   const slot = services.capacity.pipes.take(chainName, 1);
   reply.header('x-accel-buffering', 'no').header('connection', 'close').hijack();
+  // The answer ends with the connection, which saves framing each piece of it twice.
+  response.removeHeader('transfer-encoding');
   response.writeHead(200, reply.getHeaders() as OutgoingHttpHeaders).flushHeaders();
 
   const splitter = new FrameSplitter(MAX_PIPED_BYTES);
+  const arriving = services.capacity.admittedBytes.open(chainName);
+  const arrived: Uint8Array[] = [];
   let answering: Promise<void> | null = null;
-  const end = (): void => void (answering ?? Promise.resolve()).then(() => response.end());
+  let ending = false;
+  function end(): void {
+    ending = true;
+    void (answering ?? Promise.resolve()).then(() => response.end());
+  }
   const idle = setTimeout(() => (answering ? idle.refresh() : request.socket.destroy()), PIPE_IDLE_MS);
-  onGone(response, () => (clearTimeout(idle), slot.release()));
+  onGone(response, () => (clearTimeout(idle), slot.release(), arriving.release()));
   // Only a node that stops ends this wait.
   void call.chain.until(() => false, { signal: call.signal }).then(end);
 
-  async function answer(piece: Uint8Array): Promise<void> {
-    for (const bytes of splitter.push(piece)) {
-      const placement = await admit(
-        call,
-        (room) => (room.grow(bytes.length), parseFrames(bytes, MAX_REQUEST_TXS)),
-      );
+  async function answerArrived(): Promise<void> {
+    for (let bytes; (bytes = arrived.shift());) {
+      const frames = parseFrames(bytes, MAX_REQUEST_TXS);
+      const placement = await admit(call, (room) => (room.grow(frames.bytes.length), frames));
       idle.refresh();
-      if (!response.write(toFrames([encodePlacement(placement)]).bytes))
-        throw new Error('the client does not read');
+      if (response.writableLength > MAX_UNREAD_PIPE_BYTES) throw new Error('the client does not read');
+      writeAtOnce(response, toFrames([encodePlacement(placement)]).bytes);
     }
   }
 
+  function take(piece: Uint8Array): void {
+    const heldBefore = splitter.heldBytes;
+    arrived.push(...splitter.push(piece));
+    if (splitter.heldBytes === heldBefore) return;
+    arriving.release();
+    arriving.grow(splitter.heldBytes);
+  }
+
   request.raw.on('end', end).on('data', (piece: Buffer) => {
-    if (response.writableEnded) return;
-    request.raw.pause();
-    answering = answer(piece).then(
-      () => void ((answering = null), request.raw.resume()),
-      () => void ((answering = null), response.end()),
-    );
+    if (ending || response.destroyed) return;
+    try {
+      take(piece);
+    } catch {
+      ending = true;
+    }
+    if (answering) request.raw.pause();
+    else if (arrived.length > 0)
+      answering = answerArrived().then(
+        () => void ((answering = null), request.raw.isPaused() && request.raw.resume()),
+        () => void ((answering = null), end()),
+      );
+    if (ending) end();
   });
 }
