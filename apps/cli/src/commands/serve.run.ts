@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { inspectorLink, startNode } from '@pawl/server';
 import { EXIT_FAILED } from '../failure';
 import { notice, printLine } from '../output';
+import { tuneV8 } from '../tune-v8';
 import type { ServeFlags } from './serve';
 
 const DEFAULT_CONFIG = 'pawl.yaml';
@@ -32,6 +33,7 @@ export async function serve({
       logLevel,
       http: { host, port, inspector: inspect },
     });
+    tuneV8();
     printLine(`pawl listening on ${node.url}`);
     if (inspect && node.url) announceInspector(node.url);
     await Promise.race([signalled, node.closed]);
