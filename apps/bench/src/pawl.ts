@@ -2,12 +2,14 @@ import type { ChildProcess } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { audit, connect, type Chain } from '@pawl/client';
+import { audit, type Chain } from '@pawl/client';
 import { distFile, type ConfigInput } from '@pawl/node';
 import type { Caller, Target } from './load';
 import { awaitOutput, end, makeDirectory, removeDirectory, start, usageOf } from './processes';
 
 export const CLI = fileURLToPath(distFile('cli.js'));
+// As users get it: from source, `tsx` would add work to every closure.
+export const { connect } = (await import(distFile('client.js').href)) as typeof import('@pawl/client');
 const adminToken = 'a-token-for-the-benchmark';
 
 export interface PawlOptions {
