@@ -32,7 +32,7 @@ export * from './placement';
 export * from './printable';
 
 export * from './merkle/frontier';
-export { EMPTY_ROOT, leafHash, leafHashes, merkleRoot } from './merkle/nodes';
+export { EMPTY_ROOT, leafHash, leafHashes, entryHashes, merkleRoot, rootOfLeaves } from './merkle/nodes';
 export * from './merkle/prove';
 export * from './merkle/tiles';
 export * from './merkle/verify';

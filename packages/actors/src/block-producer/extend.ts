@@ -1,9 +1,10 @@
 import { frameCount, parseFrames, sliceFrames, type BlockConfig } from '@pawl/protocol';
 import type { SequencedTxs } from '../sequencer';
 import { MAX_RUN_RESULT_BYTES, type AppPort, type RunStop } from './app-port';
+import type { Stretch } from './digest';
 import { TxsExecuted } from './events';
 import type { Pending } from './model';
-import { outlineOf, parseAndKeep } from './results';
+import { outlineOf, parseAndKeep, parseWrites, writesOf } from './results';
 import { bodyBytesOf, takeFitting, type Room } from './take-run';
 
 /** A block closes at this many bytes of receipts and writes, which bounds the work of sealing or serving one. */
@@ -20,6 +21,8 @@ export interface ExtendingPorts {
 export interface Extension {
   /** Null if not even one transaction joined the block. */
   readonly executed: TxsExecuted | null;
+  /** What that holds, after any writes of a setup hook. */
+  readonly stretch: Stretch;
   readonly stop: RunStop;
 }
 
@@ -46,7 +49,8 @@ export function extendBlock(
   return ports.app ? execute(block, room, ports, ports.app, setupWrites) : group(block, room, ports.txs);
 }
 
-const NOTHING_FITS: Extension = { executed: null, stop: { kind: 'block_full' } };
+const NO_STRETCH: Stretch = { results: [], diff: [], consumed: [] };
+const NOTHING_FITS: Extension = { executed: null, stretch: NO_STRETCH, stop: { kind: 'block_full' } };
 const NO_RESULTS = { gasUsed: 0, logCount: 0, consumedCount: 0, results: new Uint8Array() };
 
 async function group(block: Pending, room: Room, txs: SequencedTxs): Promise<Extension> {
@@ -56,7 +60,11 @@ async function group(block: Pending, room: Room, txs: SequencedTxs): Promise<Ext
     grouped.bodyBytes += bodyBytesOf(frames);
   }
   if (grouped.end === grouped.start) return NOTHING_FITS;
-  return { executed: TxsExecuted.make({ ...grouped, ...NO_RESULTS }), stop: { kind: 'done' } };
+  return {
+    executed: TxsExecuted.make({ ...grouped, ...NO_RESULTS }),
+    stretch: NO_STRETCH,
+    stop: { kind: 'done' },
+  };
 }
 
 async function execute(
@@ -87,8 +95,9 @@ async function execute(
     maxResultBytes: Math.min(MAX_RUN_RESULT_BYTES, MAX_BLOCK_RESULT_BYTES - block.resultBytes),
     setupWrites,
   });
-  const receipts = parseAndKeep(results).map(outlineOf);
-  if (receipts.length === 0) return { executed: null, stop };
+  const parsed = parseAndKeep(results);
+  const receipts = parsed.map(outlineOf);
+  if (receipts.length === 0) return { executed: null, stretch: NO_STRETCH, stop };
 
   const tally = { ...NO_RESULTS, results };
   for (const [i, { index, gasUsed, logs, consumed }] of receipts.entries()) {
@@ -101,6 +110,11 @@ async function execute(
   const bodyBytes = bodyBytesOf(sliceFrames(parseFrames(frames), 0, receipts.length));
   return {
     executed: TxsExecuted.make({ block: number, start, end: start + receipts.length, bodyBytes, ...tally }),
+    stretch: {
+      results: parsed,
+      diff: setupWrites ? parseWrites(setupWrites).concat(writesOf(parsed)) : writesOf(parsed),
+      consumed: tally.consumedCount > 0 ? receipts.flatMap(({ consumed }) => consumed) : [],
+    },
     stop,
   };
 }

@@ -6,4 +6,4 @@ export { blockProducerMachine, type BlockProducerMessage, type BlockProducerPort
 export { blockProducer, executedTo, type BlockProducerState } from './model';
 export { locateBlock, readBlocks, readLog, scanConsumed, scanLogs } from './projection';
 export * from './results';
-export { diffJson } from './seal';
+export { diffJson } from './digest';

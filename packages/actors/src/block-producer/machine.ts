@@ -1,8 +1,9 @@
 import { record, task, type Durable } from '@pawl/runtime';
 import { and, assign, enqueueActions, or, setup } from 'xstate';
 import type { RunStop } from './app-port';
+import { lazyDigest, type Digest } from './digest';
 import type { BlockProducerEvent } from './events';
-import { extendBlock, isFull } from './extend';
+import { extendBlock, isFull, type Extension } from './extend';
 import { emptyBlock, executedTo, type BlockProducerState } from './model';
 import { nextOpening, type OpeningPorts } from './open';
 import { sealPending, type SealingPorts } from './seal';
@@ -18,6 +19,8 @@ export interface BlockProducerPorts extends OpeningPorts, SealingPorts {
   /** If set, why no new block may open. One that was left pending is still sealed. */
   readonly hold: string | null;
   onStall(detail: string): void;
+  /** Runs work that could wait, once the app has been given its next run. */
+  meanwhile(work: () => void): void;
 }
 
 export type BlockProducerMessage =
@@ -35,26 +38,26 @@ interface Context extends Input {
   readonly onDrained: ((drained: null) => void) | null;
   /** Why execution is stalled or held, for the node's status. */
   readonly trouble: string | null;
-  /** These three are about the pending block. None is stored, since a restart seals it at once. */
+  /** These four are about the pending block. None is stored, since a restart seals it at once. */
   readonly openedAt: number;
   readonly due: boolean;
   readonly stop: RunStop['kind'];
+  readonly digests: readonly (() => Digest)[];
 }
 
-interface Run {
+interface Run extends Pick<Extension, 'stretch' | 'stop'> {
   readonly events: readonly BlockProducerEvent[];
-  readonly stop: RunStop;
 }
 
 /** A block opens only together with its first results. */
 async function nextRun({ state, ports }: Context): Promise<Run> {
   if (state.pending) {
-    const { executed, stop } = await extendBlock(state.pending, ports);
-    return { events: executed ? [executed] : [], stop };
+    const { executed, ...rest } = await extendBlock(state.pending, ports);
+    return { events: executed ? [executed] : [], ...rest };
   }
   const opened = await nextOpening(state, ports);
-  const { executed, stop } = await extendBlock(emptyBlock(state, opened), ports, opened.setupWrites);
-  return { events: executed ? [opened, executed] : [], stop };
+  const { executed, ...rest } = await extendBlock(emptyBlock(state, opened), ports, opened.setupWrites);
+  return { events: executed ? [opened, executed] : [], ...rest };
 }
 
 const waiting = ({ state, ports }: Context): number => ports.txs.size() - executedTo(state);
@@ -64,7 +67,13 @@ const machine = setup({
   actors: {
     genesis: task(({ state, ports }: Context) => nextOpening(state, ports)),
     run: task(nextRun),
-    seal: task(({ state, ports }: Context) => sealPending(state, ports)),
+    seal: task(({ state, ports, digests }: Context) =>
+      sealPending(
+        state,
+        ports,
+        digests.map((digest) => digest()),
+      ),
+    ),
   },
   guards: {
     pending: ({ context }) => context.state.pending !== null,
@@ -83,10 +92,14 @@ const machine = setup({
     blockWaiting: ({ context }) => waiting(context) >= context.ports.config.maxTxs,
   },
   actions: {
-    recordRun: enqueueActions(({ context, enqueue }, { events, stop }: Run) => {
+    recordRun: enqueueActions(({ context, enqueue }, { events, stretch, stop }: Run) => {
       const effect = stop.kind === 'stalled' ? () => context.ports.onStall(stop.detail) : undefined;
       enqueue(record(() => ({ events, effect })));
       enqueue.assign({ stop: stop.kind, trouble: stop.kind === 'stalled' ? stop.detail : null });
+      if (events.length === 0) return;
+      const digest = lazyDigest(stretch);
+      enqueue.assign({ digests: [...context.digests, digest] });
+      if (context.ports.app) enqueue(() => context.ports.meanwhile(digest));
     }),
   },
   delays: {
@@ -108,6 +121,7 @@ export const blockProducerMachine = machine.createMachine({
     openedAt: 0,
     due: false,
     stop: 'done',
+    digests: [],
   }),
   on: {
     sequenced: {},
@@ -195,6 +209,7 @@ export const blockProducerMachine = machine.createMachine({
       },
     },
     sealing: {
+      exit: assign({ digests: [] }),
       invoke: {
         src: 'seal',
         input: ({ context }) => context,

@@ -2,7 +2,7 @@ import { toUtf8, type Block, type Consumed, type SequencedLogEntry } from '@pawl
 import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
 import { projectState } from './app-state';
 import type { BlockProducerEvent, TxsExecuted } from './events';
-import { parseResults, parseWrites, receiptOf, type StateWrite } from './results';
+import { parseResults, parseWrites, receiptOf, writesOf } from './results';
 
 /** number → the sealed block as JSON. */
 const blocks = defineTable('b');
@@ -36,9 +36,7 @@ export function projectBlockEvent(chain: string, offset: number, event: BlockPro
 
 function projectResults(chain: string, offset: number, event: TxsExecuted): Write[] {
   const results = parseResults(event.results);
-  const changes: StateWrite[] = [];
-  for (const result of results) for (const change of result.writes) changes.push(change);
-  const writes = projectState(chain, changes);
+  const writes = projectState(chain, writesOf(results));
   writes.push(resultsByEnd.put(chain, [event.end], pack(offset)));
   for (const receipt of event.logCount + event.consumedCount > 0 ? results.map(receiptOf) : []) {
     for (const { logIndex, topic, data } of receipt.logs)

@@ -84,6 +84,12 @@ export function parseResults(bytes: Uint8Array): StoredResult[] {
   });
 }
 
+export function writesOf(results: readonly StoredResult[]): StateWrite[] {
+  const writes: StateWrite[] = [];
+  for (const result of results) for (const write of result.writes) writes.push(write);
+  return writes;
+}
+
 export function receiptOf(result: StoredResult): Receipt {
   const { index, id, outcome, code, output, gasUsed, logs, consumed } = JSON.parse(
     result.receiptJson,

@@ -1,6 +1,6 @@
 import {
   extendChainHash,
-  merkleRoot,
+  rootOfLeaves,
   sha256,
   signBlock,
   ZERO_HASH,
@@ -9,6 +9,7 @@ import {
 } from '@pawl/protocol';
 import type { SequencedTxs } from '../sequencer';
 import type { StoredContents } from './contents';
+import { digestOf, joinMembers, type Digest } from './digest';
 import { BlockSealed } from './events';
 import type { BlockProducerState, Pending } from './model';
 
@@ -18,18 +19,25 @@ export interface SealingPorts {
   readonly txs: SequencedTxs;
   /** `readContents`, once all that this actor has recorded is durable. */
   contents(block: Pending): Promise<StoredContents>;
+  /** Resolves once the seal of the block with this number is durable. */
+  untilSealed(number: number): Promise<unknown>;
 }
 
 /**
- * The one way a block closes, after a crash as on any day. It uses only what is stored: no app, clock or config.
- * Ed25519 is deterministic, so the same pending block always gives the same bytes.
+ * The one way a block closes, after a crash as on any day. It uses only the block's events: no app, clock or
+ * config. Ed25519 is deterministic, so the same pending block always gives the same bytes. `runs` is a digest of each
+ * of its runs if they were made since this actor started, and otherwise empty.
  */
 export async function sealPending(
   { latest, pending }: BlockProducerState,
   ports: SealingPorts,
+  runs: readonly Digest[],
 ): Promise<BlockSealed> {
   if (!pending) throw new Error('no block is pending');
-  const { results, consumed, diff } = await ports.contents(pending);
+  // So that a slow disk holds up execution, and results do not pile up in memory.
+  if (latest) await ports.untilSealed(latest.number);
+  const digests = runs.length > 0 ? runs : [digestOf(await ports.contents(pending))];
+  const diffJson = joinMembers(digests.map(({ members }) => members));
   let chainHash = ZERO_HASH;
   for await (const run of ports.txs.runs(Math.max(0, pending.end - 1), pending.end))
     chainHash = run.chainHash;
@@ -37,19 +45,13 @@ export async function sealPending(
     ...pending,
     parent: latest?.hash ?? ZERO_HASH,
     chainHash,
-    receiptsRoot: merkleRoot(results.map(({ receiptJson }) => receiptJson)),
-    stateHash: extendChainHash(latest?.stateHash ?? ZERO_HASH, sha256(diffJson(diff))),
+    receiptsRoot: rootOfLeaves(Buffer.concat(digests.map(({ leaves }) => leaves))),
+    stateHash: extendChainHash(latest?.stateHash ?? ZERO_HASH, sha256(diffJson)),
   };
   return BlockSealed.make({
     block: signBlock(ports.origin, fields, ports.signer),
-    sources: sourcesOf(consumed),
+    sources: sourcesOf(digests.flatMap(({ consumed }) => consumed)),
   });
-}
-
-/** Canonical, since the values are stored so and the default sort is RFC 8785's. */
-export function diffJson(diff: StoredContents['diff']): string {
-  const members = [...diff.keys()].sort().map((key) => `${JSON.stringify(key)}:${diff.get(key)}`);
-  return `{${members.join()}}`;
 }
 
 function sourcesOf(messages: readonly Consumed[]): BlockSealed['sources'] {

@@ -225,3 +225,17 @@ describe('a damaged pending block stops the start, and is not dropped', () => {
     );
   });
 });
+
+test('execution gets no more than two blocks ahead of a disk that hangs', async () => {
+  let open;
+  const gate = new Promise((resolve) => (open = resolve));
+  const app = { name: 'gated', version: '1', execute: jest.fn(() => gate) };
+  const { chain, storage, crash } = await startAppNode(app, { block: { maxTxs: 1 } });
+  await chain.submitMany(Array.from({ length: 10 }, (_, n) => `tx ${n}`));
+  storage.hold();
+  open();
+  await eventually(() => expect(app.execute).toHaveBeenCalledTimes(2));
+  await new Promise((resolve) => setTimeout(resolve, 200));
+  expect(app.execute).toHaveBeenCalledTimes(2);
+  await crash();
+});

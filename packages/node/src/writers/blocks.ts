@@ -12,6 +12,7 @@ import { blockEnds, lastSealed } from '../queries/blocks';
 import { readOwnWrites } from './apps';
 import type { WriterContext } from './context';
 import { CONSUMER_REST_MS } from './ordering';
+import { readingAhead } from './read-ahead';
 
 const GROUPING_TIMEOUT_MS = 3000;
 
@@ -37,17 +38,19 @@ export function startBlocks(
   const config = { app: app && app.identity, params: chain.params, maxTxs, maxBytes, maxGas };
   const state = log.latest.of(blockProducer, stream);
   const { latest, pending } = state;
-  const txs = runs.of(stream);
+  const txs = app ? readingAhead(runs.of(stream)) : runs.of(stream);
   const hold = reasonToHold(stream, chain, state.app);
   if (hold && !chain.retired) logger.error('No blocks are made', { chain: stream, reason: hold });
   const mustSeal = (pending ?? latest)?.number ?? 0;
   if (pending)
     logger.info('Sealing the block that was left pending', { chain: stream, block: pending.number });
 
+  const untilSealed = (number: number): Promise<boolean> =>
+    watcher.until(stream, (states) => lastSealed(states, stream) >= number);
   let onGenesisFailure: (error: unknown) => void = () => undefined;
   const recovered = new Promise<void>((resolve, reject) => {
     onGenesisFailure = reject;
-    void watcher.until(stream, (states) => lastSealed(states, stream) >= mustSeal).then(() => resolve());
+    void untilSealed(mustSeal).then(() => resolve());
   });
   recovered.then(
     () => app?.warm?.(executedTo(state)),
@@ -76,8 +79,10 @@ export function startBlocks(
           }),
       },
       now: () => clock.now(),
+      meanwhile: (work) => (clock.defer ?? queueMicrotask)(work),
       contents: (block) =>
         readOwnWrites(context, stream, (view) => readContents({ log, view, chain: stream }, block)),
+      untilSealed,
       onStall: (detail) => logger.warn('Execution waits for a read that failed', { chain: stream, detail }),
     },
     lag: () => txs.size() - executedTo(log.durable.of(blockProducer, stream)),

@@ -38,9 +38,20 @@ export function parentHashes(row: Uint8Array): Uint8Array {
 
 /** The root over entries of any length. A string counts as its UTF-8. */
 export function merkleRoot(entries: readonly (Uint8Array | string)[]): string {
-  if (entries.length === 0) return EMPTY_ROOT;
-  let row: Uint8Array = new Uint8Array(entries.length * HASH_BYTES);
-  for (const [i, entry] of entries.entries()) writeDigest(leafDigest(entry), row, i * HASH_BYTES);
+  return rootOfLeaves(entryHashes(entries));
+}
+
+/** The leaf hash of each entry, packed. */
+export function entryHashes(entries: readonly (Uint8Array | string)[]): Uint8Array {
+  const leaves = new Uint8Array(entries.length * HASH_BYTES);
+  entries.forEach((entry, i) => writeDigest(leafDigest(entry), leaves, i * HASH_BYTES));
+  return leaves;
+}
+
+/** The root over packed leaf hashes. */
+export function rootOfLeaves(leaves: Uint8Array): string {
+  if (leaves.length === 0) return EMPTY_ROOT;
+  let row = leaves;
   // An odd node at the end moves up as it is.
   while (row.length > HASH_BYTES)
     row = concatBytes(parentHashes(row), row.subarray(row.length - (row.length % (2 * HASH_BYTES))));
