@@ -1,4 +1,4 @@
-import { ID_WORDS, IdFilter } from '@pawl/actors';
+import { ID_WORDS, IdFilter, type Salt } from '@pawl/actors';
 import type { Write } from '@pawl/journal';
 import { ENTRY_WORDS, FAN_IN, FILTER_BITS_PER_ID, pageCount, pageOf, tableKey, tableSize } from './shape';
 import type { Manifest, TableId } from './shape';
@@ -19,6 +19,7 @@ interface Rows {
 export class TableBuilder {
   readonly filter: IdFilter;
   private readonly pages: number;
+  private readonly salt: Salt;
 
   constructor(
     private readonly chain: string,
@@ -27,6 +28,7 @@ export class TableBuilder {
   ) {
     this.filter = IdFilter.ofBytes((tableSize(manifest, id.level) * FILTER_BITS_PER_ID) / 8);
     this.pages = pageCount(manifest, id.level);
+    this.salt = manifest.salt;
   }
 
   /** The pages of a table of level 0, from its span of ids in order. */
@@ -69,33 +71,42 @@ export class TableBuilder {
 
   /** A counting sort into the pages from `first` on, to which all these rows belong. */
   private distribute(sources: readonly Rows[], first: number, count: number): Write[] {
-    const { pages, filter } = this;
-    const { salt } = this.manifest;
     const starts = new Int32Array(count + 1);
-    for (const { words, width } of sources) {
-      for (let at = 0; at < words.length; at += width) {
-        const next = pageOf(salt, pages, words, at) - first + 1;
-        starts[next] = (starts[next] as number) + ENTRY_WORDS;
-      }
-    }
+    for (const rows of sources) this.countRows(rows, first, starts);
     for (let page = 1; page <= count; page++)
       starts[page] = (starts[page] as number) + (starts[page - 1] as number);
 
     const entries = new Int32Array(starts[count] as number);
     const free = starts.slice();
-    for (const { words, width, base } of sources) {
-      for (let at = 0, row = 0; at < words.length; at += width, row++) {
-        const page = pageOf(salt, pages, words, at) - first;
-        const to = free[page] as number;
-        free[page] = to + ENTRY_WORDS;
-        for (let i = 0; i < ID_WORDS; i++) entries[to + i] = words[at + i] as number;
-        entries[to + ID_WORDS] = base + (width === ID_WORDS ? row : (words[at + ID_WORDS] as number));
-        filter.add(words, at);
-      }
-    }
+    for (const rows of sources) this.placeRows(rows, first, free, entries);
     return Array.from({ length: count }, (_, page) =>
       this.put('page', first + page, entries.subarray(starts[page], starts[page + 1])),
     );
+  }
+
+  private countRows({ words, width }: Rows, first: number, starts: Int32Array): void {
+    const { pages, salt } = this;
+    for (let at = 0; at < words.length; at += width) {
+      const next = pageOf(salt, pages, words, at) - first + 1;
+      starts[next] = (starts[next] as number) + ENTRY_WORDS;
+    }
+  }
+
+  private placeRows(
+    { words, width, base }: Rows,
+    first: number,
+    free: Int32Array,
+    entries: Int32Array,
+  ): void {
+    const { pages, salt, filter } = this;
+    for (let at = 0, row = 0; at < words.length; at += width, row++) {
+      const page = pageOf(salt, pages, words, at) - first;
+      const to = free[page] as number;
+      free[page] = to + ENTRY_WORDS;
+      for (let i = 0; i < ID_WORDS; i++) entries[to + i] = words[at + i] as number;
+      entries[to + ID_WORDS] = base + (width === ID_WORDS ? row : (words[at + ID_WORDS] as number));
+      filter.add(words, at);
+    }
   }
 
   private put(
