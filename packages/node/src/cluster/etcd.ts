@@ -69,6 +69,9 @@ export class Etcd {
           'grpc.max_reconnect_backoff_ms': 1000,
           'grpc.use_local_subchannel_pool': 1,
           'grpc.enable_retries': 0,
+          // By default a page of the tail would come 64 KiB at a time, with a round trip for each.
+          'grpc-node.flow_control_window': 16 * 1024 * 1024,
+          'grpc.enable_channelz': 0,
           'grpc.enable_http_proxy': 0,
         },
       }),

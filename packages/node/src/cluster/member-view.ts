@@ -57,7 +57,11 @@ export function viewOf(
         "etcd's tail is full: a second node must take it before more is added",
       );
     },
-    reach: async (offset) => untilDurable(log(), offset === 'latest' ? await latestOffset() : offset),
+    async reach(wanted) {
+      const offset = wanted === 'latest' ? await latestOffset() : wanted;
+      if (offset > log().journal.low) member().hurry.ring();
+      await untilDurable(log(), offset);
+    },
     isPeer: (token) => member().presence.knows(token),
   };
 }

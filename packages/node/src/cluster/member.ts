@@ -20,6 +20,9 @@ import type { SharedStore } from './shared-store';
 import { Term } from './term';
 import { Trouble } from './trouble';
 
+/** A call to etcd costs as much as applying a thousand transactions, so a heavy flow is read in larger steps. */
+const HEAVY_FLOW = { bytes: 128 * 1024, restMs: 200 };
+
 export interface MemberParts {
   readonly config: ClusterConfig;
   readonly logger: Logger;
@@ -49,11 +52,14 @@ export class Member {
   /** How much of the cluster's history is known to be durable here. */
   private held = 0;
   private readonly bell = new Bell();
+  /** Cuts a rest short. */
+  readonly hurry = new Bell();
 
   constructor(private readonly parts: MemberParts) {
     this.presence = new Presence(parts.store, parts.config, parts.admission.mark?.node ?? randomUUID());
     this.trouble = new Trouble(parts.logger);
     parts.stopping.addEventListener('abort', this.bell.ring);
+    parts.stopping.addEventListener('abort', this.hurry.ring);
   }
 
   /** Comes before each local commit. A replica's records are in etcd already, and a commit without any is its own. */
@@ -72,6 +78,7 @@ export class Member {
     admission.check(state.identity);
     // At once, or an empty node that waits for a backup would found a second history if etcd lost its data.
     if (replica.offset === 0 && !admission.mark) await enrol();
+    const grownBytes = state.head.bytes - (this.state ?? state).head.bytes;
     this.see(state);
 
     await replica.compare(state.head);
@@ -91,6 +98,7 @@ export class Member {
     }
     if (!state.leader || this.hasGenesis()) this.parts.onSettled();
     store.watch(this.bell.ring);
+    if (grownBytes >= HEAVY_FLOW.bytes) await this.hurry.wait(HEAVY_FLOW.restMs);
     await this.bell.wait(BEAT_MS);
   }
 

@@ -3,7 +3,7 @@ import type { Position } from './shared-state';
 /** How many places to cut at a full tail has. It bounds their list, since commits stop at twice the cap. */
 const CUTS_PER_CAP = 64;
 /** A shorter tail is not worth a trim and a compaction. */
-const MIN_TRIM_BYTES = 1024 * 1024;
+const MIN_TRIM_BYTES = 8 * 1024 * 1024;
 
 /** A leader's account of the tail in etcd: how long it is, and how much of it may go. */
 export class Tail {
