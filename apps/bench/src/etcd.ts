@@ -8,7 +8,7 @@ export interface Etcd {
   stop(): Promise<void>;
 }
 
-/** Three members of the `etcd` on PATH, on loopback, with their default settings. */
+/** Three members of the `etcd` on PATH, on loopback, set up as docs/cluster.md says. */
 export async function startEtcd(): Promise<Etcd> {
   const directory = makeDirectory();
   const address = async (): Promise<string> => `http://127.0.0.1:${await freePort()}`;
@@ -17,6 +17,7 @@ export async function startEtcd(): Promise<Etcd> {
   );
   const children = members.map(({ name, url, peer }) =>
     start('etcd', [
+      '--snapshot-count=1000',
       `--name=${name}`,
       `--data-dir=${join(directory, name)}`,
       `--listen-client-urls=${url}`,

@@ -3,13 +3,15 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startEtcd, type Etcd } from '../etcd';
-import { BULK, drive, LONE, newBodies, using, WARM_UP_SECONDS } from '../load';
+import { BULK, drive, LONE, newBodies, using } from '../load';
 import { connect, startPawl, type Pawl } from '../pawl';
 import { freePort, makeDirectory } from '../processes';
 import { mebibytes, median, millis, perSecond, printTable, progress } from '../report';
 import type { Scenario } from '../scenario';
 
 const NODES = 3;
+/** Three nodes that compile their hot code at once take the machine for about this long. */
+const WARM_UP_STRETCHES = 2;
 const STRETCHES = 6;
 const STRETCH_SECONDS = 10;
 
@@ -41,7 +43,7 @@ export const cluster: Scenario = {
 async function sustain(nodes: Nodes, etcd: Etcd, seconds: number): Promise<number> {
   const leader = await nodes.leader();
   const target = { callers: leader.callers, catchUp: () => leader.catchUp().then(() => nodes.catchUp()) };
-  let { txs } = await drive(target, BULK, { seconds: WARM_UP_SECONDS });
+  let { txs } = await drive(target, BULK, { seconds: WARM_UP_STRETCHES * seconds });
   const rows: string[][] = [];
   for (let stretch = 0; stretch < STRETCHES; stretch++) {
     const load = await drive(target, BULK, { seconds });
