@@ -166,3 +166,37 @@ describe('a batch that is too large to hold', () => {
     expect(runs.map(({ batch }) => batch.number)).toEqual([1]);
   });
 });
+
+describe('follow, from a node that packs its stream,', () => {
+  async function setUpPacking(history?) {
+    const { node, chain } = await setUp(history);
+    node.packs = true;
+    return { node, chain };
+  }
+
+  it.each([0, 1, 4, 29])('computes every id and chain hash from %d on', async (from) => {
+    const { chain } = await setUpPacking();
+    const txs = await collect(chain.follow({ from, to: 30 }));
+    expect(JSON.parse(JSON.stringify(txs))).toEqual(HONEST.txs.slice(from, 30));
+  });
+
+  it.each(FORGERIES)('rejects one that %s a transaction', async (_, bodies) => {
+    const [{ chain }, txs] = [await setUpPacking(forged(bodies)), []];
+    await expect(collect(chain.follow({ to: 30 }), txs)).rejects.toThrow(
+      'other transactions than batch 2 signs',
+    );
+    expect(textsOf(txs)).toEqual(BODIES.slice(0, 3));
+  });
+
+  it.each([
+    ['where 9 was due', { start: 10 }],
+    ['malformed', { frames: 'AAAACQ==' }],
+    ['malformed', { frames: null }],
+  ])('rejects an event as %s', async (problem, change) => {
+    const { node, chain } = await setUpPacking();
+    node.tamper = (name, data) => (name === 'packed' && data.start === 9 ? { ...data, ...change } : data);
+    const following = collect(chain.follow({ to: 30 }));
+    await expect(following).rejects.toThrow(VerificationError);
+    await expect(following).rejects.toThrow(problem);
+  });
+});

@@ -9,9 +9,10 @@ import {
   type Tx,
 } from '@pawl/protocol';
 import { streamEvents } from './events';
-import { hashRun, type HashedTx, type Position } from './hash-chain';
+import { hashPacked, hashRun, type HashedTx, type PackedTxs, type Position } from './hash-chain';
 import type { FollowOptions } from './options';
 import { readRuns } from './pages';
+import type { Query } from './requester';
 import type { Session } from './session';
 import { VouchedTx, type VerifiedTx } from './verified-tx';
 
@@ -51,11 +52,14 @@ export async function* followRuns(
   if (from >= to) return;
   const key = await session.key(signal);
   const held = new Held(from, maxHeldBytes);
+  // A node that does not know `packed` ignores it.
+  const resume = (): Query => ({ ...held.restart(), packed: true });
   let last: Batch | undefined;
 
   for (;;) {
-    for await (const { name, data } of streamEvents(session, '/stream/txs', () => held.restart(), signal)) {
+    for await (const { name, data } of streamEvents(session, '/stream/txs', resume, signal)) {
       if (name === 'txs') held.add(data as readonly Tx[]);
+      if (name === 'packed') held.addPacked(data as PackedTxs);
       if (name !== 'batch') continue;
       const batch = data as Batch;
       const isNews = !isCount(batch.end) || batch.end > held.start.index;
@@ -110,13 +114,13 @@ class Held {
       this.start = { index: this.start.index, chainHash: before.chainHash };
       return this.add(claimed.slice(1));
     }
-    const chainHash = this.#txs.at(-1)?.chainHash ?? this.start.chainHash;
-    for (const tx of hashRun({ index: this.start.index + this.#txs.length, chainHash }, claimed).txs) {
-      this.#txs.push(tx);
-      this.#bytes += OVERHEAD_BYTES + tx.body.length;
-    }
-    this.overflowed = this.#bytes > this.#maxBytes;
-    if (this.overflowed) this.#drop();
+    this.#hold(hashRun(this.#end, claimed).txs);
+  }
+
+  addPacked(packed: PackedTxs): void {
+    if (this.overflowed) return;
+    mustHold(this.start.chainHash !== '', 'the node sent no chain hash to start from');
+    this.#hold(hashPacked(this.#end, packed));
   }
 
   take(batch: Batch): HashedTx[] {
@@ -126,6 +130,20 @@ class Held {
     mustMatch(batch, txs.at(-1)?.chainHash);
     for (const tx of txs) this.#bytes -= OVERHEAD_BYTES + tx.body.length;
     return txs;
+  }
+
+  get #end(): Position {
+    const chainHash = this.#txs.at(-1)?.chainHash ?? this.start.chainHash;
+    return { index: this.start.index + this.#txs.length, chainHash };
+  }
+
+  #hold(txs: readonly HashedTx[]): void {
+    for (const tx of txs) {
+      this.#txs.push(tx);
+      this.#bytes += OVERHEAD_BYTES + tx.body.length;
+    }
+    this.overflowed = this.#bytes > this.#maxBytes;
+    if (this.overflowed) this.#drop();
   }
 
   #drop(): void {

@@ -1,4 +1,21 @@
-import { chainHashes, fromHex, mustHold, parseBase64, txId, type Tx } from '@pawl/protocol';
+import {
+  chainHashes,
+  frameBody,
+  fromHex,
+  HASH_BYTES,
+  hashFrames,
+  mustHold,
+  parseBase64,
+} from '@pawl/protocol';
+import {
+  fromBase64,
+  parseFrames,
+  toHex,
+  txId,
+  VerificationError,
+  type Frames,
+  type Tx,
+} from '@pawl/protocol';
 
 /** A place in a chain: how many transactions lie before it, and their chain hash. */
 export interface Position {
@@ -38,4 +55,35 @@ export function hashRun(start: Position, claimed: readonly Tx[]): Run {
   mustHold(wrong < 0, `transaction ${start.index + wrong} does not continue the chain hash`);
   const end = { index: start.index + txs.length, chainHash: hashes.at(-1) ?? start.chainHash };
   return { txs, packedIds, end };
+}
+
+/** The data of a stream's `packed` event. */
+export interface PackedTxs {
+  readonly start: number;
+  readonly frames: string;
+}
+
+/** As `hashRun`, for bodies that come with no claims about them. */
+export function hashPacked(start: Position, packed: PackedTxs): HashedTx[] {
+  mustHold(
+    packed.start === start.index,
+    `the node sent transaction ${packed.start} where ${start.index} was due`,
+  );
+  const frames = framesOf(packed);
+  const packedIds = hashFrames(frames);
+  const ids = toHex(packedIds);
+  return chainHashes(start.chainHash, packedIds).map((chainHash, i) => ({
+    index: start.index + i,
+    id: ids.slice(2 * HASH_BYTES * i, 2 * HASH_BYTES * (i + 1)),
+    chainHash,
+    body: frameBody(frames, i),
+  }));
+}
+
+function framesOf({ frames }: PackedTxs): Frames {
+  try {
+    return parseFrames(fromBase64(frames));
+  } catch {
+    throw new VerificationError('the node sent malformed transactions');
+  }
 }

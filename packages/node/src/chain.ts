@@ -18,7 +18,7 @@ import {
   type TxState,
 } from '@pawl/protocol';
 import { MailError } from '@pawl/runtime';
-import type { Body, NodeChain, PageOptions, Submitted, WaitOptions } from './api';
+import type { Body, NodeChain, Submitted, WaitOptions } from './api';
 import type { Core } from './core';
 import { requireCount } from './queries/arguments';
 import { batchQueries, type BatchQueries } from './queries/batches';
@@ -26,14 +26,15 @@ import { blockQueries, lastSealed, type BlockJsonQueries } from './queries/block
 import { headQueries, headsOf } from './queries/heads';
 import { chainInfo } from './queries/info';
 import { clearOfBatches, progressOf, readTxStates, type Progress } from './queries/progress';
-import { indexOfId, readTxPage } from './queries/txs';
+import { indexOfId, readTxFrames, readTxPage, type TxPageOptions } from './queries/txs';
 import type { Writers } from './writers/writers';
 
 type Results = (Submitted | ItemError)[];
 
 /** A chain as the server sees it: the public methods, and the fast paths under them. */
 export interface Chain extends NodeChain, BatchQueries, BlockJsonQueries {
-  txs(options?: PageOptions & { readonly maxBytes?: number }): Promise<TxPage>;
+  txs(options?: TxPageOptions): Promise<TxPage>;
+  frames(options: TxPageOptions): Promise<Frames>;
   /** Sequences one request, and resolves once its results are durable. */
   place(frames: Frames): Promise<Placement>;
   /** Adds how far each transaction has come. Null if the receipts would take more than `maxReceiptBytes`. */
@@ -128,6 +129,7 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     headsNow: () => headsOf(core.log.durable, name),
     info: async () => chainInfo(core, name),
     txs: (options) => readTxPage(core, name, options),
+    frames: (options) => readTxFrames(core, name, options),
     tx: async (id, options) => (await txState(await locate(id, options), id)) as TxState,
     locate,
     txState,

@@ -6,33 +6,46 @@ import {
   fromHex,
   hashAt,
   isHash,
+  parseFrames,
   PawlError,
   toBase64,
 } from '@pawl/protocol';
-import type { Tx, TxPage } from '@pawl/protocol';
+import type { Frames, Tx, TxPage } from '@pawl/protocol';
 import type { PageOptions } from '../api';
 import type { Core } from '../core';
 import { pageLimit, requireCount } from './arguments';
 
 const PAGE_BYTES = 4 * 1024 * 1024;
 
+export type TxPageOptions = PageOptions & { readonly maxBytes?: number };
+
+export async function readTxPage(core: Core, chain: string, options: TxPageOptions = {}): Promise<TxPage> {
+  const txs = (await readRuns(core, chain, options)).flatMap(txsOf);
+  return { txs, next: (options.from ?? 0) + txs.length };
+}
+
+/** The bodies of the same page, and nothing else. */
+export async function readTxFrames(core: Core, chain: string, options: TxPageOptions): Promise<Frames> {
+  return parseFrames(Buffer.concat((await readRuns(core, chain, options)).map(({ frames }) => frames.bytes)));
+}
+
 /** A page ends at its limit, or once its bodies reach `maxBytes`. */
-export async function readTxPage(
+async function readRuns(
   { runs }: Core,
   chain: string,
-  { from = 0, limit, maxBytes = PAGE_BYTES }: PageOptions & { readonly maxBytes?: number } = {},
-): Promise<TxPage> {
+  { from = 0, limit, maxBytes = PAGE_BYTES }: TxPageOptions,
+): Promise<SequencedRun[]> {
   const source = runs.of(chain);
   const end = Math.min(source.size(), requireCount('from', from) + pageLimit(limit));
-  const txs: Tx[] = [];
+  const page: SequencedRun[] = [];
   let bytes = 0;
   for await (const run of source.runs(from, end)) {
     let taken = 0;
     while (run.start + taken < run.end && bytes < maxBytes) bytes += frameLength(run.frames, taken++);
-    txs.push(...txsOf(run.slice(run.start, run.start + taken)));
+    page.push(run.slice(run.start, run.start + taken));
     if (bytes >= maxBytes) break;
   }
-  return { txs, next: from + txs.length };
+  return page;
 }
 
 function txsOf({ start, ids, frames, fromChainHash }: SequencedRun): Tx[] {

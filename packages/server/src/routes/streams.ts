@@ -1,5 +1,5 @@
 import type { Call } from '../call';
-import { blockContents, count, optional } from '../parameters';
+import { blockContents, count, flag, optional } from '../parameters';
 import { route, type Route } from '../route';
 import { streamBlocks } from '../streams/blocks';
 import { asSubscriber, EVENT_STREAM } from '../streams/event-stream';
@@ -19,11 +19,15 @@ export const streamRoutes: Route[] = [
     method: 'GET',
     path: '/v1/chains/{chain}/stream/txs',
     access: 'read',
-    parameters: { from },
+    parameters: {
+      from,
+      packed: optional(flag('After the first transaction, send only bodies, as `packed` events.')),
+    },
     answer: {
       [EVENT_STREAM]: '`txs` events, each an array with the next index as its id, and `batch` events.',
     },
-    handle: (call, { from }) => asSubscriber(call, () => streamTxs(call, lastEventId(call) ?? from)),
+    handle: (call, { from, packed }) =>
+      asSubscriber(call, () => streamTxs(call, lastEventId(call) ?? from, packed)),
   }),
 
   route({

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { toBase64, toFrames } from '@pawl/protocol';
 import { startAppNode } from '../../../../test/support/app-node';
 import { eventually } from '../../../../test/support/eventually';
 import { TEST_SIGNER } from '../../../../test/support/node';
@@ -42,6 +43,24 @@ describe('the stream of transactions', () => {
     expect(txs()).toEqual((await chain.txs()).txs);
     expect(events.filter(({ event }) => event === 'txs').map(({ id }) => id)).toEqual(['3', '6', '7', '9']);
     expect(events.at(-1)?.data).toEqual(await chain.batch(3));
+  });
+
+  it('sends only bodies after the first transaction, if asked to pack them', async () => {
+    const { url, chain } = await startWithHistory();
+    const { events } = await subscribe(`${url}${TXS}?from=1&packed=true`);
+    const packed = (start, ...bodies) => ({
+      start,
+      frames: toBase64(toFrames(bodies.map((body) => Buffer.from(body))).bytes),
+    });
+    await eventually(() => expect(events).toHaveLength(6));
+    expect(events.map(({ event, id, data }) => [event, id, event === 'batch' ? data.number : data])).toEqual([
+      ['txs', '2', (await chain.txs({ from: 1, limit: 1 })).txs],
+      ['packed', '3', packed(2, '2')],
+      ['batch', undefined, 1],
+      ['packed', '6', packed(3, '3', '4', '5')],
+      ['batch', undefined, 2],
+      ['packed', '7', packed(6, '6')],
+    ]);
   });
 
   it('resumes from Last-Event-ID before from, and sends again a batch that ends exactly there', async () => {

@@ -1,23 +1,61 @@
 import type { Chain } from '@pawl/node';
+import { frameCount, sliceFrames } from '@pawl/protocol';
 import { STREAM_CHUNK_BYTES, STREAM_READ_BYTES } from '../limits';
 import { formatEvent, formatEventHead } from './event-stream';
 import { encodeText, type Piece } from './feed';
 
 const TXS_PER_READ = 4000;
 const BATCHES_PER_READ = 100;
+/** Up to this size, a copy for each subscriber costs less than an event in three writes. */
+const COPIED_BYTES = 4096;
+/** Base64 adds a third. */
+const FRAME_CHUNK_BYTES = (STREAM_CHUNK_BYTES * 3) / 4;
 
-/** Transactions as JSON with commas between, and where each one starts, so that any range of them is an event. */
+/** Encoded transactions, and where each one starts, so that any range of them is an event. */
 export interface TxChunk extends Piece {
   readonly end: number;
-  readonly offsets: readonly number[];
+  readonly offsets: ArrayLike<number>;
+}
+
+export interface TxEncoding {
+  readonly name: string;
+  /** One large read, cut into small chunks, since a subscriber that stalls keeps hold of the one that it has. */
+  read(chain: Chain, from: number): Promise<TxChunk[]>;
+  event(chunk: TxChunk, start: number, end: number): (string | Buffer)[];
 }
 
 export interface BatchPiece extends Piece {
   readonly end: number;
 }
 
-/** One large read, cut into small chunks, since a subscriber that stalls keeps hold of the one that it has. */
-export async function readTxChunks(chain: Chain, from: number): Promise<TxChunk[]> {
+export const AS_JSON: TxEncoding = {
+  name: 'txs',
+  read: readJsonChunks,
+  event(chunk, start, end) {
+    const [head, items, tail] = [
+      `${formatEventHead('txs', end)}[`,
+      bytesOf(chunk, start, end).subarray(0, -1),
+      ']\n\n',
+    ];
+    return items.length <= COPIED_BYTES ? [head + items.toString('latin1') + tail] : [head, items, tail];
+  },
+};
+
+/** Bodies alone, for a subscriber that computes ids and chain hashes anyway. */
+export const PACKED: TxEncoding = {
+  name: 'packed',
+  read: readFrameChunks,
+  event: (chunk, start, end) => [
+    `${formatEventHead('packed', end)}{"start":${start},"frames":"${bytesOf(chunk, start, end).toString('base64')}"}\n\n`,
+  ],
+};
+
+function bytesOf({ position, bytes, offsets }: TxChunk, start: number, end: number): Buffer {
+  return bytes.subarray(offsets[start - position], offsets[end - position]);
+}
+
+/** Each transaction has a comma after it. */
+async function readJsonChunks(chain: Chain, from: number): Promise<TxChunk[]> {
   const { txs, next } = await chain.txs({ from, limit: TXS_PER_READ, maxBytes: STREAM_READ_BYTES });
   const chunks: TxChunk[] = [];
   let text = '';
@@ -34,13 +72,22 @@ export async function readTxChunks(chain: Chain, from: number): Promise<TxChunk[
   return chunks;
 }
 
-export function txsEvent(
-  { position, bytes, offsets }: TxChunk,
-  start: number,
-  end: number,
-): (string | Buffer)[] {
-  const withComma = bytes.subarray(offsets[start - position], offsets[end - position]);
-  return [`${formatEventHead('txs', end)}[`, withComma.subarray(0, -1), ']\n\n'];
+async function readFrameChunks(chain: Chain, from: number): Promise<TxChunk[]> {
+  const frames = await chain.frames({ from, limit: TXS_PER_READ, maxBytes: STREAM_READ_BYTES });
+  const chunks: TxChunk[] = [];
+  for (let first = 0, end = 1; end <= frameCount(frames); end++) {
+    const length = (frames.starts[end] as number) - (frames.starts[first] as number);
+    if (length < FRAME_CHUNK_BYTES && end < frameCount(frames)) continue;
+    const { bytes, starts } = sliceFrames(frames, first, end);
+    chunks.push({
+      position: from + first,
+      end: from + end,
+      bytes: Buffer.from(new Uint8Array(bytes).buffer),
+      offsets: starts,
+    });
+    first = end;
+  }
+  return chunks;
 }
 
 export async function readBatchPieces(chain: Chain, from: number): Promise<BatchPiece[]> {

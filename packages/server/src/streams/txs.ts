@@ -1,14 +1,15 @@
 import type { Chain } from '@pawl/node';
 import type { Call } from '../call';
-import { formatPosition, streamEvents } from './event-stream';
-import { readBatchPieces, readTxChunks, txsEvent, type BatchPiece, type TxChunk } from './tx-pieces';
+import { formatEvent, formatPosition, streamEvents } from './event-stream';
+import { AS_JSON, PACKED, readBatchPieces, type BatchPiece, type TxChunk } from './tx-pieces';
 
 /** History and live are one loop over two cursors, so there is no seam at which to lose or repeat anything. */
-export async function streamTxs(call: Call, from: number | undefined): Promise<void> {
+export async function streamTxs(call: Call, from: number | undefined, packed = false): Promise<void> {
   const { chain } = call;
   const { feed } = call.services;
+  const encoding = packed ? PACKED : AS_JSON;
   const chunkAt = (index: number): Promise<TxChunk> =>
-    feed.get(chain.name, 'txs', index, () => readTxChunks(chain, index));
+    feed.get(chain.name, encoding.name, index, () => encoding.read(chain, index));
   const batchAt = (number: number): Promise<BatchPiece> =>
     feed.get(chain.name, 'batch', number, () => readBatchPieces(chain, number));
 
@@ -32,11 +33,15 @@ export async function streamTxs(call: Call, from: number | undefined): Promise<v
       if (batch && batch.end <= next) {
         nextBatch = batch.position + 1;
         await stream.write(batch.bytes);
+      } else if (packed && next === start && next < sendable) {
+        // In full, so that a subscriber that starts midway has a chain hash to go on from.
+        const { txs } = await chain.txs({ from: next++, limit: 1 });
+        await stream.write(formatEvent('txs', txs, next));
       } else if (next < sendable) {
         if (!chunk || next >= chunk.end) chunk = await chunkAt(next);
         // Never past the end of a batch that is yet to be sent, or a resume from this event's id would skip it.
         const end = Math.min(chunk.end, sendable, batch?.end ?? Infinity);
-        await stream.write(...txsEvent(chunk, next, end));
+        await stream.write(...encoding.event(chunk, next, end));
         next = end;
       } else {
         chunk = undefined;
