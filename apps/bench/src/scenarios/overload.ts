@@ -1,23 +1,16 @@
 import { Agent, request } from 'node:http';
-import { connect, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PLACEMENT_TYPE, toFrames } from '@pawl/protocol';
 import { BULK, drive, newBodies, using } from '../load';
 import { startPawl } from '../pawl';
 import { mebibytes, perSecond, printTable, progress } from '../report';
 import type { Scenario } from '../scenario';
+import { subscribe } from '../subscribe';
 
 const MINUTES = 10;
 const STALLED_SUBSCRIBERS = 200;
 /** Far more than the node admits, so that it is the node that refuses and not the generator. */
 const MAX_IN_FLIGHT = 2000;
-
-/** It asks for the whole chain, and never reads a byte. */
-function stalledSubscriber({ host, hostname, port }: URL): Socket {
-  const socket = connect(Number(port), hostname).pause();
-  socket.write(`GET /v1/chains/main/stream/txs?from=0 HTTP/1.1\r\nHost: ${host}\r\n\r\n`);
-  return socket;
-}
 
 /** The status of the answer, or the code of the error. It never retries. */
 function post(url: string, agent: Agent): Promise<string> {
@@ -39,7 +32,7 @@ export const overload: Scenario = {
       const warmUp = await drive(pawl, BULK, { seconds });
       const capacity = await drive(pawl, BULK, { seconds });
       const subscribers = Array.from({ length: STALLED_SUBSCRIBERS }, () =>
-        stalledSubscriber(new URL(pawl.url)),
+        subscribe(pawl.url, 'main').pause(),
       );
       const outcomes = new Map<string, number>();
       const count = (outcome: string): void => void outcomes.set(outcome, (outcomes.get(outcome) ?? 0) + 1);

@@ -3,6 +3,7 @@ import { compareRates } from '../comparison';
 import { BULK, measure, newBodies, using } from '../load';
 import { startPawl } from '../pawl';
 import type { Scenario } from '../scenario';
+import { subscribe } from '../subscribe';
 
 const QUIET_INTERVAL_MS = 200;
 
@@ -12,21 +13,20 @@ function bulkBeside(subscribers: number, seconds: number): Promise<number> {
     const hangUp = new AbortController();
     const { signal } = hangUp;
     const heard = new Set<number>();
-    const listen = async (subscriber: number): Promise<void> => {
-      const { body } = await fetch(`${pawl.url}/v1/chains/quiet/stream/txs?from=0`, { signal });
-      for await (const chunk of body ?? [])
-        if (Buffer.from(chunk).includes('event: txs')) heard.add(subscriber);
-    };
+    const sockets = Array.from({ length: subscribers }, (_, i) =>
+      subscribe(pawl.url, 'quiet').on(
+        'data',
+        (chunk: Buffer) => chunk.includes('event: txs') && heard.add(i),
+      ),
+    );
     const trickle = async (): Promise<void> => {
       const quiet = pawl.client('quiet');
       for (;;) await sleep(QUIET_INTERVAL_MS, null, { signal }).then(() => quiet.submitMany(newBodies(1)));
     };
-    const background = Promise.allSettled([
-      trickle(),
-      ...Array.from({ length: subscribers }, (_, i) => listen(i)),
-    ]);
+    const background = Promise.allSettled([trickle()]);
     const { rate } = await measure(pawl, BULK, seconds).finally(() => hangUp.abort());
     await background;
+    for (const socket of sockets) socket.destroy();
     if (heard.size !== subscribers)
       throw new Error(`Only ${heard.size} of ${subscribers} subscribers heard anything`);
     return rate;
