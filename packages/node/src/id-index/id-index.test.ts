@@ -35,6 +35,13 @@ test.each([
   },
 );
 
+test('however many spans are full, a few commits store them all', async () => {
+  const started = await startTestNode({ idIndex: { spanBits: 2 } });
+  await started.chain.submitMany(bodies(0, 400));
+  for (let i = 0; i < 4; i++) await started.node.core.log.journal.settled();
+  expect((await stored(started)).built[0]).toBe(100);
+});
+
 test('a crash at any stage leaves an index that finds every id', async () => {
   let data;
   let size = 0;

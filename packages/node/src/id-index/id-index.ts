@@ -15,6 +15,9 @@ import {
 } from './shape';
 import { damaged, findStored, readManifest, readPages, readTables, type StoredTable } from './stored';
 
+/** How much a merge writes between waits for the disk. Under load each wait is long, and it must keep up. */
+const MERGE_STEPS_PER_WAIT = 8;
+
 /**
  * One chain's exact map from id to index. A store key for each id would cost more than the rest of the write
  * path, so the newest ids stay in memory and go to the store a span at a time. It is a cache of the sequencer's
@@ -69,7 +72,7 @@ export class IdIndex {
         if (span.start > 0) span.reserve(size);
       }
       span.addAll(words.subarray(at, (at += (size - span.count) * ID_WORDS)));
-      if (span.count === size) this.storing = this.storing.then(() => this.guard(() => this.storeSpan()));
+      if (span.count === size) this.storing = this.storing.then(() => this.guard(() => this.storeSpans()));
     }
   }
 
@@ -91,6 +94,7 @@ export class IdIndex {
   async idle(): Promise<void> {
     await this.storing;
     await this.upkeep;
+    await this.log.journal.settled().catch(() => undefined); // The journal's failure listeners hear of it.
   }
 
   async stop(): Promise<void> {
@@ -98,13 +102,20 @@ export class IdIndex {
     await this.idle();
   }
 
-  private async storeSpan(): Promise<void> {
-    const builder = new TableBuilder(this.chain, this.manifest, {
-      level: 0,
-      number: this.manifest.built[0] ?? 0,
+  /** Every full span, in one wait for the disk: so they cannot pile up, however slow commits are. */
+  private async storeSpans(): Promise<void> {
+    const { chain, manifest } = this;
+    const full = this.spans.filter(({ count }) => count === tableSize(manifest, 0));
+    if (full.length === 0) return;
+    const builders = full.map(({ words }, i) => {
+      const builder = new TableBuilder(chain, manifest, { level: 0, number: (manifest.built[0] ?? 0) + i });
+      this.append(builder.fromSpan(words));
+      this.append(builder.filterWrites());
+      return builder;
     });
-    await this.write(builder.fromSpan((this.spans[0] as IdTable).words));
-    await this.adopt(builder, () => this.spans.shift());
+    await this.log.journal.settled();
+    this.spans.splice(0, full.length);
+    this.adopt(builders);
     this.startMerging();
   }
 
@@ -116,37 +127,40 @@ export class IdIndex {
     const { log, chain } = this;
     for (let id = nextMerge(this.manifest); id; id = nextMerge(this.manifest)) {
       const builder = new TableBuilder(chain, this.manifest, id);
+      let steps = 0;
       for await (const writes of builder.fromMerge((keys) =>
         log.read((view) => readPages(view, chain, keys)),
       )) {
-        await this.write(writes);
+        this.append(writes);
+        if (++steps % MERGE_STEPS_PER_WAIT === 0) await log.journal.settled();
         if (this.stopped) return;
       }
-      await this.adopt(builder);
+      for (const piece of builder.filterWrites()) {
+        this.append([piece]);
+        if (++steps % MERGE_STEPS_PER_WAIT === 0) await log.journal.settled();
+      }
+      await log.journal.settled();
+      this.adopt([builder]);
       // From table 0, which also clears whatever a crash left at this point of an earlier merge.
       const below = (number: number): Buffer => tableKey(chain, { level: builder.id.level - 1, number });
-      await this.write([{ kind: 'deleteRange', start: below(0), end: below((id.number + 1) * FAN_IN) }]);
+      this.append([{ kind: 'deleteRange', start: below(0), end: below((id.number + 1) * FAN_IN) }]);
     }
   }
 
-  /** Puts a table whose pages are durable into use, in place of what it was made from. */
-  private async adopt(builder: TableBuilder, dropSource?: () => void): Promise<void> {
-    for (const piece of builder.filterWrites()) await this.write([piece]);
-    // The table is readable already, so memory may run ahead of the stored manifest.
-    this.manifest = withTable(this.manifest, builder.id);
+  /** Puts durable tables into use, in place of what they were made from. The stored manifest may follow later. */
+  private adopt(builders: readonly TableBuilder[]): void {
+    this.manifest = builders.reduce((manifest, { id }) => withTable(manifest, id), this.manifest);
     const live = liveTables(this.manifest);
-    this.tables = [...this.tables, { ...builder.id, filter: builder.filter }].filter((table) =>
+    this.tables = [...this.tables, ...builders.map(({ id, filter }) => ({ ...id, filter }))].filter((table) =>
       live.some(({ level, number }) => level === table.level && number === table.number),
     );
-    dropSource?.();
-    await this.write([
+    this.append([
       { kind: 'put', key: manifestKey(this.chain), value: Buffer.from(JSON.stringify(this.manifest)) },
     ]);
   }
 
-  private write(writes: readonly Write[]): Promise<void> {
+  private append(writes: readonly Write[]): void {
     this.log.journal.append({ records: [], writes });
-    return this.log.journal.settled();
   }
 
   /** An index that cannot be stored would grow in memory without bound, so that stops the node. */
