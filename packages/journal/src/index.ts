@@ -8,7 +8,7 @@ export { FORMAT_VERSION } from './format';
 export type { HighWater } from './high-water';
 export { Journal, type Append, type CommitReport, type JournalOptions, type Storage } from './journal';
 export { eventKey, NUMBER_BYTES, pack, readNumber, Space, under, writeNumber, type KeyPart } from './keys';
-export type { JournalRecord } from './record';
+export { payloadBytes, type JournalRecord } from './record';
 export type { Entry, KeyRange, Reader, ScanOptions, Store, StoreSnapshot, Write } from './store';
 export type { Streams, StreamTotals } from './streams';
 export type { View } from './view';

@@ -72,6 +72,22 @@ test('all that waits behind a commit shares the next one, and is reported in ord
   expect(order).toEqual(Array.from({ length: 50 }, (_, i) => [i + 1, true]));
 });
 
+test('a large backlog goes in several commits, which split no synchronous stretch', async () => {
+  const { journal, storage, append } = await openJournal();
+  const lows = [];
+  storage.hold();
+  for (let stretch = 0; stretch < 4; stretch++) {
+    for (let i = 0; i < 3; i++) {
+      append('a', Buffer.alloc(3 * 1024 * 1024));
+      journal.onDurable(journal.high, () => lows.push(journal.low));
+    }
+    await eventually(() => expect(storage.commits).toBe(1));
+  }
+  storage.release();
+  await journal.settled();
+  expect(lows).toEqual([3, 3, 3, 6, 6, 6, 9, 9, 9, 12, 12, 12]);
+});
+
 test('a failed commit acknowledges nothing and stops the journal', async () => {
   const { journal, storage, append, contents } = await openJournal();
   const [onDurable, onFailure] = [jest.fn(), jest.fn()];

@@ -4,7 +4,7 @@ import type { OffsetRange, Segment } from './archive/segment';
 import { CommitError, DamageError, SegmentError } from './errors';
 import type { HighWater } from './high-water';
 import { eventKey } from './keys';
-import type { JournalRecord } from './record';
+import { payloadBytes, type JournalRecord } from './record';
 import { soon } from './soon';
 import type { Store, StoreSnapshot, Write } from './store';
 import { lastOffsetOf, putStream, readStreams, type Streams, type StreamTotals } from './streams';
@@ -40,12 +40,18 @@ export interface JournalOptions {
   readonly explainSegment?: (error: SegmentError) => Error;
 }
 
-/** Everything appended while the previous commit was in flight. */
+/** RocksDB copies a commit twice and its threads keep that memory, so a larger one gains nothing and costs much. */
+const FULL_GROUP_BYTES = 4 * 1024 * 1024;
+
+/** What was appended while earlier commits were in flight, and will be one commit. */
 class Group {
   readonly records: JournalRecord[] = [];
   readonly writes: Write[] = [];
   readonly callbacks: (() => void)[] = [];
   signed = false;
+  bytes = 0;
+  /** The high watermark after its last append. */
+  high = 0;
 }
 
 interface Lease {
@@ -57,8 +63,10 @@ interface Lease {
 /** An append-only log with one writer, group commit, and reads that show only what is durable. */
 export class Journal {
   private lastHandedOut: number;
-  private waiting: Group | null = null;
-  private inFlight: Group | null = null;
+  /** All that is not yet durable. The first is in flight, or about to be. */
+  private readonly groups: Group[] = [];
+  /** The last of them, while it still takes appends. */
+  private open: Group | null = null;
   private draining: Promise<void> | null = null;
   private failure: Error | null = null;
   private closed = false;
@@ -110,11 +118,19 @@ export class Journal {
       throw new Error(`Records must be numbered on from offset ${this.high}`);
     }
     this.draining ??= Promise.resolve().then(() => this.drain());
-    const group = (this.waiting ??= new Group());
-    for (const record of records) group.records.push(record);
-    for (const write of writes) group.writes.push(write);
+    if (!this.open) this.groups.push((this.open = new Group()));
+    const group = this.open;
+    for (const record of records) {
+      group.records.push(record);
+      group.bytes += payloadBytes(record);
+    }
+    for (const write of writes) {
+      group.writes.push(write);
+      group.bytes += write.kind === 'put' ? write.value.length : 0;
+    }
     group.signed ||= signed;
-    this.lastHandedOut += records.length;
+    group.high = this.lastHandedOut += records.length;
+    if (group.bytes >= FULL_GROUP_BYTES) soon(() => this.stopFilling(group));
   }
 
   /**
@@ -123,13 +139,12 @@ export class Journal {
    */
   onDurable(offset: number, callback: () => void): void {
     if (offset <= this.low) return soon(callback);
-    const inFlightTo = this.low + (this.inFlight?.records.length ?? 0);
-    (offset <= inFlightTo ? this.inFlight : this.waiting)?.callbacks.push(callback);
+    this.groups.find(({ high }) => offset <= high)?.callbacks.push(callback);
   }
 
   /** Resolves once all that was appended so far is durable. */
   settled(): Promise<void> {
-    const group = this.waiting ?? this.inFlight;
+    const group = this.groups.at(-1);
     if (this.failure) return Promise.reject(this.failure);
     if (!group) return Promise.resolve();
     return new Promise((resolve, reject) => {
@@ -214,10 +229,13 @@ export class Journal {
     }
   }
 
+  private stopFilling(group: Group): void {
+    if (this.open === group) this.open = null;
+  }
+
   private async drain(): Promise<void> {
-    while (this.waiting && !this.failure) {
-      const group = (this.inFlight = this.waiting);
-      this.waiting = null;
+    for (let group; (group = this.groups[0]) && !this.failure;) {
+      this.stopFilling(group);
       await this.commit(group);
     }
     this.draining = null;
@@ -249,21 +267,16 @@ export class Journal {
 
     // No write is in flight at this instant, so the snapshot holds exactly what is durable.
     release(this.lease);
-    this.lease = leaseOf(
-      this.storage.store.snapshot(),
-      this.low + records.length,
-      streams,
-      this.lease.view.archive,
-    );
-    this.inFlight = null;
+    this.lease = leaseOf(this.storage.store.snapshot(), group.high, streams, this.lease.view.archive);
+    this.groups.shift();
     for (const callback of group.callbacks) callback();
   }
 
-  private async store(writes: readonly Write[], { records, signed }: Group): Promise<void> {
+  private async store(writes: readonly Write[], { high, signed }: Group): Promise<void> {
     const { store, highWater } = this.storage;
     try {
       await store.commit(writes);
-      highWater?.write(this.low + records.length);
+      highWater?.write(high);
       if (signed) await highWater?.sync();
     } catch (error) {
       throw new CommitError(error);

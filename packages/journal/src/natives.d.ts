@@ -9,6 +9,7 @@ declare module 'rocksdb-native' {
     maxWriteBufferNumber?: number;
     maxBackgroundJobs?: number;
     tableCacheIndexAndFilterBlocks?: boolean;
+    blockCache?: boolean;
   }
 
   interface IteratorOptions {

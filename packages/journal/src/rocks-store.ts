@@ -36,6 +36,8 @@ export async function openRocksStore(path: string, mode: keyof typeof MODES): Pr
     writeBufferSize: 16 * 1024 * 1024,
     maxBackgroundJobs: 2,
     tableCacheIndexAndFilterBlocks: false,
+    // Blocks are not compressed, so the system's cache serves as well. RocksDB's would fragment each thread's heap.
+    blockCache: false,
     ...MODES[mode],
   });
   await db.ready().catch(async (error: unknown) => {

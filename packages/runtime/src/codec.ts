@@ -23,6 +23,8 @@ const Header = Schema.Struct({
 });
 const decodeHeader = Schema.decodeUnknownSync(Header);
 const LENGTH_BYTES = 4;
+/** From this size on, a payload is joined only as it is committed, so that a backlog is not held twice. */
+const LAZY_BYTES = 64 * 1024;
 
 /** A payload is the header's length, the header as JSON, then the event's byte fields in the header's order. */
 export function encodeEvent({ offset, stream, actor, time, continues, event }: JournalEvent): JournalRecord {
@@ -37,7 +39,18 @@ export function encodeEvent({ offset, stream, actor, time, continues, event }: J
   }
   const header = Buffer.from(`size${JSON.stringify({ actor, time, continues, event: plain, bytes })}`);
   header.writeUInt32BE(header.length - LENGTH_BYTES);
-  return { offset, stream, payload: Buffer.concat([header, ...attachments]) };
+  const parts = [header, ...attachments];
+  const lazyBytes = parts.reduce((sum, part) => sum + part.length, 0);
+  if (lazyBytes < LAZY_BYTES) return { offset, stream, payload: Buffer.concat(parts) };
+  let payload: Buffer | undefined;
+  return {
+    offset,
+    stream,
+    lazyBytes,
+    get payload(): Buffer {
+      return (payload ??= Buffer.concat(parts));
+    },
+  };
 }
 
 /** The models of a system, and the reading of their events. */

@@ -1,4 +1,4 @@
-import type { Journal, JournalRecord, View, Write } from '@pawl/journal';
+import { payloadBytes, type Journal, type JournalRecord, type View, type Write } from '@pawl/journal';
 import type { Clock } from './clock';
 import { Catalog, encodeEvent, type JournalEvent } from './codec';
 import type { Fact, Model } from './model';
@@ -107,7 +107,7 @@ export class EventLog {
     this.undurable.push((this.latest = states));
     this.journal.onDurable(states.offset, () => this.publish(entries));
 
-    for (const { payload } of records) this.schedule.count(payload.length);
+    for (const record of records) this.schedule.count(payloadBytes(record));
     if (this.schedule.due) this.appendSnapshot();
   }
 
