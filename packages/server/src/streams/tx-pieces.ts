@@ -90,6 +90,12 @@ async function readFrameChunks(chain: Chain, from: number): Promise<TxChunk[]> {
   return chunks;
 }
 
+/** A whole `txs` event. */
+export async function readLoneTx(chain: Chain, index: number): Promise<Piece[]> {
+  const { txs, next } = await chain.txs({ from: index, limit: 1 });
+  return [{ position: index, bytes: encodeText(formatEvent('txs', txs, next)) }];
+}
+
 export async function readBatchPieces(chain: Chain, from: number): Promise<BatchPiece[]> {
   const { batches } = await chain.batches({ from, limit: BATCHES_PER_READ });
   return batches.map((batch) => ({

@@ -1,7 +1,7 @@
 import type { Chain } from '@pawl/node';
 import type { Call } from '../call';
-import { formatEvent, formatPosition, streamEvents } from './event-stream';
-import { AS_JSON, PACKED, readBatchPieces, type BatchPiece, type TxChunk } from './tx-pieces';
+import { formatPosition, streamEvents } from './event-stream';
+import { AS_JSON, PACKED, readBatchPieces, readLoneTx, type BatchPiece, type TxChunk } from './tx-pieces';
 
 /** History and live are one loop over two cursors, so there is no seam at which to lose or repeat anything. */
 export async function streamTxs(call: Call, from: number | undefined, packed = false): Promise<void> {
@@ -35,8 +35,8 @@ export async function streamTxs(call: Call, from: number | undefined, packed = f
         await stream.write(batch.bytes);
       } else if (packed && next === start && next < sendable) {
         // In full, so that a subscriber that starts midway has a chain hash to go on from.
-        const { txs } = await chain.txs({ from: next++, limit: 1 });
-        await stream.write(formatEvent('txs', txs, next));
+        const first = await feed.get(chain.name, 'first', next++, () => readLoneTx(chain, start));
+        await stream.write(first.bytes);
       } else if (next < sendable) {
         if (!chunk || next >= chunk.end) chunk = await chunkAt(next);
         // Never past the end of a batch that is yet to be sent, or a resume from this event's id would skip it.
