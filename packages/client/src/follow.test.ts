@@ -180,6 +180,11 @@ describe('follow, from a node that packs its stream,', () => {
     expect(JSON.parse(JSON.stringify(txs))).toEqual(HONEST.txs.slice(from, 30));
   });
 
+  it('gives each body a buffer of its own', async () => {
+    const txs = await collect((await setUpPacking()).chain.follow({ to: 30 }));
+    expect(txs.map(({ body }) => Buffer.from(body.buffer).toString())).toEqual(BODIES);
+  });
+
   it.each(FORGERIES)('rejects one that %s a transaction', async (_, bodies) => {
     const [{ chain }, txs] = [await setUpPacking(forged(bodies)), []];
     await expect(collect(chain.follow({ to: 30 }), txs)).rejects.toThrow(

@@ -4,9 +4,9 @@ import type { Reply } from './transport/transport';
 /** How much of a cluster's journal this client has seen, so that it never reads from a node that has less. */
 export class Horizon {
   #offset = 0;
-  #streamedFrom: string | undefined;
   /** A stream or a pipe runs on past any offset that a header could name. */
-  #outranAt: string | undefined;
+  #streamedFrom: string | undefined;
+  #pipedTo: string | undefined;
 
   get streamedFrom(): string | undefined {
     return this.#streamedFrom;
@@ -14,15 +14,15 @@ export class Horizon {
 
   /** What a node must have reached to be read from. Nothing, until a cluster's node has answered. */
   minOffsetAt(base: string): number | 'latest' | undefined {
-    return (this.#outranAt ?? base) === base ? this.#offset || undefined : 'latest';
+    const isOnlySource = (this.#streamedFrom ?? base) === base && (this.#pipedTo ?? base) === base;
+    return isOnlySource ? this.#offset || undefined : 'latest';
   }
 
   saw(base: string, reply: Reply): void {
     const header = reply.header(OFFSET_HEADER);
-    if (header === 'latest') return void (this.#outranAt = base);
+    if (header === 'latest') return void (this.#pipedTo = base);
     const offset = Number(header);
     if (isCount(offset)) this.#offset = Math.max(this.#offset, offset);
-    if (reply.header('content-type')?.startsWith('text/event-stream'))
-      this.#streamedFrom = this.#outranAt = base;
+    if (reply.header('content-type')?.startsWith('text/event-stream')) this.#streamedFrom = base;
   }
 }

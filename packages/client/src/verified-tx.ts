@@ -25,7 +25,8 @@ export class VouchedTx implements VerifiedTx {
     this.index = index;
     this.id = id;
     this.chainHash = chainHash;
-    this.body = body;
+    // It may be a view of many, and its user may keep it or transfer its buffer.
+    this.body = body.length === body.buffer.byteLength ? body : body.slice();
     this.batch = batch;
   }
 

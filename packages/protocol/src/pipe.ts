@@ -9,17 +9,17 @@ export const PIPE_TYPE = 'application/vnd.pawl.pipe.v1';
 /** Above this, the cost of an HTTP request of its own no longer matters. */
 export const MAX_PIPED_BYTES = 1024 * 1024;
 
-interface Corkable {
-  cork(): void;
+interface HttpMessage {
+  readonly socket: { cork(): void; uncork(): void } | null;
   write(bytes: Uint8Array): unknown;
-  uncork(): void;
 }
 
 /** Left alone, Node holds back a write to an HTTP message until every promise that is due has run. */
-export function writeAtOnce(message: Corkable, bytes: Uint8Array): void {
-  message.cork();
+export function writeAtOnce(message: HttpMessage, bytes: Uint8Array): void {
+  const { socket } = message;
+  socket?.cork();
   message.write(bytes);
-  message.uncork();
+  socket?.uncork();
 }
 
 /** Finds frames in bytes that arrive in pieces of any size. */

@@ -17,7 +17,7 @@ const WORTH_AFTER = { submits: 16, gapMs: 100 };
 /** Both are below the node's own limits, so that it is never the node that cuts a pipe in use. */
 const IDLE_MS = 2000;
 const LIFETIME_MS = 60_000;
-/** After a pipe that did not open, as behind a proxy that buffers uploads. */
+/** After a pipe that did not open, as behind a proxy that buffers uploads, or that ended at its first request. */
 const SHUN_MS = 60_000;
 
 /**
@@ -58,6 +58,7 @@ class Pipe {
   #state: 'opening' | 'open' | 'closed' | 'refused' = 'opening';
   #onAnswer: ((placement: Uint8Array | null) => void) | null = null;
   #deadline = 0;
+  #hasAnswered = false;
   readonly #timer = setTimeout(() => this.#checkTime(), IDLE_MS);
 
   constructor(
@@ -79,6 +80,7 @@ class Pipe {
       this.#state = 'open';
       incoming.on('data', (piece: Uint8Array) => {
         try {
+          this.#hasAnswered = true;
           for (const placement of splitter.push(piece)) this.#onAnswer?.(placement);
         } catch {
           close();
@@ -117,7 +119,8 @@ class Pipe {
   }
 
   close(): void {
-    if (this.#state !== 'refused') this.#state = this.#state === 'opening' ? 'refused' : 'closed';
+    const wasNoUse = this.#state === 'opening' || (this.#onAnswer !== null && !this.#hasAnswered);
+    if (this.#state !== 'refused') this.#state = wasNoUse ? 'refused' : 'closed';
     clearTimeout(this.#timer);
     this.outgoing.destroy();
     this.#onAnswer?.(null);
