@@ -9,6 +9,8 @@ import { subscribe } from '../subscribe';
 
 const MINUTES = 10;
 const STALLED_SUBSCRIBERS = 200;
+/** The four callers of `bulk` leave the node idle now and then. */
+const SATURATING = { ...BULK, callers: 32 };
 /** Far more than the node admits, so that it is the node that refuses and not the generator. */
 const MAX_IN_FLIGHT = 2000;
 
@@ -29,10 +31,10 @@ export const overload: Scenario = {
   description: `${MINUTES} minutes at twice the node's capacity, with ${STALLED_SUBSCRIBERS} stalled subscribers`,
   run: ({ seconds, scale }) =>
     using(startPawl(), async (pawl) => {
-      const warmUp = await drive(pawl, BULK, { seconds });
-      const capacity = await drive(pawl, BULK, { seconds });
-      const subscribers = Array.from({ length: STALLED_SUBSCRIBERS }, () =>
-        subscribe(pawl.url, 'main').pause(),
+      const warmUp = await drive(pawl, SATURATING, { seconds });
+      const capacity = await drive(pawl, SATURATING, { seconds });
+      const subscribers = Array.from({ length: STALLED_SUBSCRIBERS }, (_, i) =>
+        subscribe(pawl.url, 'main', i % 2 === 0).pause(),
       );
       const outcomes = new Map<string, number>();
       const count = (outcome: string): void => void outcomes.set(outcome, (outcomes.get(outcome) ?? 0) + 1);

@@ -12,12 +12,12 @@ function bulkBeside(subscribers: number, seconds: number): Promise<number> {
   return using(startPawl({ config: { chains: { main: {}, quiet: {} } } }), async (pawl) => {
     const hangUp = new AbortController();
     const { signal } = hangUp;
-    const heard = new Set<number>();
-    const sockets = Array.from({ length: subscribers }, (_, i) =>
-      subscribe(pawl.url, 'quiet').on(
-        'data',
-        (chunk: Buffer) => chunk.includes('event: txs') && heard.add(i),
-      ),
+    const heard = Array<number>(subscribers).fill(0);
+    // As `follow` subscribes.
+    const sockets = heard.map((_, i) =>
+      subscribe(pawl.url, 'quiet', true).on('data', (chunk: Buffer) => {
+        for (const [, next] of chunk.toString().matchAll(/^id: (\d+)\n/gm)) heard[i] = Number(next);
+      }),
     );
     const trickle = async (): Promise<void> => {
       const quiet = pawl.client('quiet');
@@ -26,9 +26,11 @@ function bulkBeside(subscribers: number, seconds: number): Promise<number> {
     const background = Promise.allSettled([trickle()]);
     const { rate } = await measure(pawl, BULK, seconds).finally(() => hangUp.abort());
     await background;
+    const { size } = await pawl.client('quiet').info();
+    await sleep(QUIET_INTERVAL_MS);
     for (const socket of sockets) socket.destroy();
-    if (heard.size !== subscribers)
-      throw new Error(`Only ${heard.size} of ${subscribers} subscribers heard anything`);
+    const behind = heard.filter((next) => next !== size).length;
+    if (behind > 0) throw new Error(`${behind} of ${subscribers} subscribers did not keep up`);
     return rate;
   });
 }
