@@ -251,3 +251,18 @@ test('nothing is signed before the chain is created, even if the sequencer crash
   expect(first.type).toBe('ChainCreated');
   expect(node.status().actors.find(({ actor }) => actor === 'sequencer').restarts).toBe(1);
 });
+
+test('a backlog that needs look-ups is still placed in order, in commits of a few MiB', async () => {
+  const { chain, storage } = await startTestNode();
+  await chain.submit('known');
+  const commit = jest.spyOn(storage.store, 'commit');
+  const requests = Array.from({ length: 150 }, (_, n) => ['known', `${n}`.padEnd(100_000)]);
+  const answers = await Promise.all(requests.map((bodies) => chain.submitMany(bodies)));
+  expect(answers.map((results) => results.map(({ index }) => index))).toEqual(
+    requests.map((_, n) => [0, n + 1]),
+  );
+  const sizes = commit.mock.calls.map(([writes]) =>
+    writes.reduce((sum, { value }) => sum + (value?.length ?? 0), 0),
+  );
+  expect(Math.max(...sizes)).toBeLessThan(8 * 1024 * 1024);
+});

@@ -21,6 +21,9 @@ type Request = Identified & { readonly reply: Reply };
 type Input = Durable<IngestState, IngestEvent, IngestPorts>;
 type Context = Input & { readonly waiting: readonly Request[]; readonly inHand: readonly Request[] };
 
+/** A run is one commit, so it takes no more requests once it is this large. */
+const FULL_RUN_BYTES = 3 * 1024 * 1024;
+
 const PAUSED: Refusal = { code: 'paused', detail: 'the operator has paused this chain' };
 
 /** Gathers requests into runs, finds the ids that are already known, and hands each run to the sequencer. */
@@ -33,7 +36,10 @@ export const ingestMachine = setup({
     anyWaiting: ({ context }) => context.waiting.length > 0,
   },
   actions: {
-    takeWaiting: assign(({ context }) => ({ inHand: context.waiting, waiting: [] })),
+    takeWaiting: assign(({ context: { waiting } }) => {
+      const count = countForRun(waiting);
+      return { inHand: waiting.slice(0, count), waiting: waiting.slice(count) };
+    }),
     handOver: record(({ context }) => ({ effect: () => handOver(context.inHand, context) })),
     letGo: assign({ inHand: [] }),
   },
@@ -80,6 +86,13 @@ export const ingestMachine = setup({
     },
   },
 });
+
+function countForRun(waiting: readonly Request[]): number {
+  let bytes = 0;
+  return (
+    waiting.findIndex(({ frames }) => (bytes += frames.bytes.length) >= FULL_RUN_BYTES) + 1 || waiting.length
+  );
+}
 
 function setPaused(paused: boolean, state: IngestState, reply: (done: null) => void): Decision<IngestEvent> {
   const event = paused ? IngestPaused.make({}) : IngestResumed.make({});

@@ -54,11 +54,10 @@ export async function findStored(
   ids: Int32Array,
   found: (number | null)[],
 ): Promise<void> {
-  const probes = tables.flatMap((table) =>
-    found.flatMap((index, i) =>
-      index === null && table.filter.mayHold(ids, i * ID_WORDS) ? [{ table, i }] : [],
-    ),
-  );
+  const probes: { table: StoredTable; i: number }[] = [];
+  for (const table of tables)
+    for (let i = 0; i < found.length; i++)
+      if (found[i] === null && table.filter.mayHold(ids, i * ID_WORDS)) probes.push({ table, i });
   for (let first = 0; first < probes.length; first += MAX_PAGES_AT_ONCE) {
     const some = probes.slice(first, first + MAX_PAGES_AT_ONCE);
     const keys = some.map(({ table, i }) =>
