@@ -57,7 +57,7 @@ test.each([
       join(project, 'app.ts'),
       `import { defineApp } from 'pawl';\nexport default defineApp({ name: 'a', version: '1', execute: (tx) => tx.text() });`,
     );
-    await run(project, 'npm', 'install', '--prefer-offline', await source());
+    await run(project, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await source());
     await run(
       project,
       join(ROOT, 'node_modules/.bin/tsc'),
