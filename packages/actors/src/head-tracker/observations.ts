@@ -11,6 +11,7 @@ import {
 } from './events';
 import { trackedChain, type HeadTrackerState, type TrackedChain } from './model';
 import { readEvmHeader } from './projection';
+import { readTogether } from './read-together';
 
 /** Blocks to store. The cross heads follow once they are durable. */
 export type Addition =
@@ -55,7 +56,7 @@ export async function revise(
         };
   if (revised.finalized.number < local.finalized.number || revised.safe.number < revised.finalized.number)
     return null;
-  const stored = await Promise.all(
+  const stored = await readTogether(
     Object.values(revised).map(
       async ({ number, hash }) => (await readEvmHeader(reader, name, number))?.hash === hash,
     ),
