@@ -56,7 +56,7 @@ export class Keys {
     return this.key(`members/${url ?? node}`);
   }
 
-  /** A part of the commit that ends at offset `last`, which begins at byte `at` of that commit. */
+  /** Holds bytes of the commit that ends at offset `last`, from its byte `at` on. */
   part(last: number, at: number): Buffer {
     return this.key(`tail/${digits(last)}/${digits(at)}`);
   }

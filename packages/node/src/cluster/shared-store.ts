@@ -6,9 +6,12 @@ import type { Announcement, Identity, Leader, Position, SharedState } from './sh
 
 /** Below etcd's default limit on a request, which is 1.5 MiB. */
 export const PART_BYTES = 1024 * 1024;
+/** etcd's B-tree writes a new value's neighbours again, so large values would cost its disk several times their size. */
+export const VALUE_BYTES = 32 * 1024;
+const VALUES_PER_PART = PART_BYTES / VALUE_BYTES;
 const PARTS_PER_READ = 16;
 
-/** A slice of an encoded commit. */
+/** As much of an encoded commit as one transaction stores. */
 export interface Part {
   /** The head that the commit follows, and the head that it makes. */
   readonly from: Position;
@@ -50,9 +53,10 @@ export class SharedStore {
     options: CallOptions,
   ): Promise<{ state: SharedState | null; commits: Commit[] }> {
     const commits: Commit[] = [];
-    let parts: Buffer[] = [];
+    let values: Buffer[] = [];
+    let missing = 0;
     // After a timeout, less is asked for: the link may be too slow for a whole page.
-    const limit = (options.patience ?? 1) > 1 ? 2 : PARTS_PER_READ;
+    const limit = VALUES_PER_PART * ((options.patience ?? 1) > 1 ? 2 : PARTS_PER_READ);
     for (let key = this.keys.part(offset + 1, 0); ;) {
       const page = { request_range: { ...this.keys.all('tail'), key, limit } };
       const response = await this.etcd.txn({ success: [this.getState, page] }, options);
@@ -62,12 +66,13 @@ export class SharedStore {
       const end = this.keys.part(state.head.offset + 1, 0);
       const entries = found(response, 1).filter((entry) => entry.key.compare(end) < 0);
       for (const entry of entries) {
-        const [start = entry.value] = parts;
-        parts.push(entry.value);
+        if (values.length === 0) missing = commitLength(entry.value);
+        values.push(entry.value);
+        missing -= entry.value.length;
         key = Buffer.concat([entry.key, Buffer.of(0)]);
-        if (parts.reduce((sum, part) => sum + part.length, 0) < commitLength(start)) continue;
-        commits.push(decodeCommit(parts.length === 1 ? start : Buffer.concat(parts)));
-        parts = [];
+        if (missing > 0) continue;
+        commits.push(decodeCommit(Buffer.concat(values)));
+        values = [];
       }
       if (commits.length > 0 || entries.length === 0) return { state, commits };
     }
@@ -117,7 +122,9 @@ export class SharedStore {
     const { keys } = this;
     const isLast = from.bytes + at + bytes.length === to.bytes;
     const compare = [holds(keys.state('leader'), leader), holds(keys.state('head'), from)];
-    const success = [put(keys.part(to.offset, at), bytes)];
+    const success: IRequestOp[] = [];
+    for (let start = 0; start < bytes.length; start += VALUE_BYTES)
+      success.push(put(keys.part(to.offset, at + start), bytes.subarray(start, start + VALUE_BYTES)));
     if (isLast) success.push(put(keys.state('head'), encodeValue(to)));
     const response = await this.etcd.txn({ compare, success, failure: [this.getState] }, options);
     if (response.succeeded) return true;

@@ -4,10 +4,11 @@ import { startEtcd } from '../../../../test/support/etcd';
 import { eventually } from '../../../../test/support/eventually';
 import { startProxy } from '../../../../test/support/tcp-proxy';
 import { parseConfig } from '../config/load';
-import { NO_MARK } from './commit';
+import { encodeCommit, NO_MARK } from './commit';
 import { Etcd } from './etcd';
 import { Lease } from './lease';
-import { PART_BYTES, SharedStore } from './shared-store';
+import { encodeValue, Keys } from './shared-state';
+import { PART_BYTES, SharedStore, VALUE_BYTES } from './shared-store';
 import { Term } from './term';
 
 jest.setTimeout(120_000);
@@ -115,7 +116,22 @@ it("stores a commit above etcd's limit in parts, and reads it back across pages"
   await term.commit(records);
   const read = (await other.read()).commits.flatMap((commit) => commit.records);
   expect(read.map(({ payload }, i) => records[i]?.payload.equals(payload))).toEqual([true, true]);
-  expect(await etcd.ctl('get', '--prefix', '--keys-only', '/pawl/pawl/tail/')).toMatch(/^(\S+\n\n){18}$/);
+  expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength((17 * PART_BYTES) / VALUE_BYTES + 1);
+});
+
+it('reads a tail whose values are whole parts, as earlier versions stored them', async () => {
+  const { other } = await setUp();
+  const commit = { previous: NO_MARK, records: [record(1, 1.25 * PART_BYTES)] };
+  const bytes = encodeCommit(commit);
+  const keys = new Keys('pawl');
+  const entries = [
+    { key: keys.part(1, 0), value: bytes.subarray(0, PART_BYTES) },
+    { key: keys.part(1, PART_BYTES), value: bytes.subarray(PART_BYTES) },
+    { key: keys.state('head'), value: encodeValue({ offset: 1, mark: '', bytes: bytes.length }) },
+  ];
+  await other.store.etcd.txn({ success: entries.map((entry) => ({ request_put: entry })) }, { patience: 30 });
+  const [read] = (await other.read()).commits;
+  expect(read && encodeCommit(read).equals(bytes)).toBe(true);
 });
 
 it('shows nobody the parts of a commit that is not whole, and the next leader clears them', async () => {
@@ -128,7 +144,7 @@ it('shows nobody the parts of a commit that is not whole, and the next leader cl
     return append(leader, part, options);
   });
   await expect(term.commit([record(1, 2.5 * PART_BYTES)])).rejects.toMatchObject({ name: 'Deposed' });
-  expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength(2);
+  expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength((2 * PART_BYTES) / VALUE_BYTES);
   expect(await other.read()).toMatchObject({ commits: [], state: { head: START } });
 
   const records = [record(1)];
