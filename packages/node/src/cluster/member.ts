@@ -73,18 +73,19 @@ export class Member {
     const enrol = (): Promise<void> => admission.enrol(this.presence.node);
     const replica = (this.replica ??= await Replica.open(this.node.core, enrol));
     const patience = this.trouble.text === null ? 1 : WHOLE_LEASE;
-    const { state, commits } = await store.readTail(replica.offset, { signal, patience });
+    const { state, members, commits } = await store.readTail(replica.offset, { signal, patience });
     if (!state) return this.found(replica);
     admission.check(state.identity);
     // At once, or an empty node that waits for a backup would found a second history if etcd lost its data.
     if (replica.offset === 0 && !admission.mark) await enrol();
     const grownBytes = state.head.bytes - (this.state ?? state).head.bytes;
     this.see(state);
+    this.presence.members = members;
 
     await replica.compare(state.head);
     await replica.apply(commits);
     if (replica.agrees) this.held = replica.offset;
-    const lease = await this.presence.beat(this.held, signal);
+    const lease = await this.presence.beat(this.held, state, signal);
     this.isLeftBehind = replica.offset < state.head.offset && commits.length === 0;
     if (this.isLeftBehind) return this.askPeers(replica, state);
 
@@ -97,9 +98,18 @@ export class Member {
         return store.campaign({ lease: lease.id, url: config.advertise }, state.head, { signal });
     }
     if (!state.leader || this.hasGenesis()) this.parts.onSettled();
+    await this.rest(grownBytes);
+  }
+
+  /** Until the tail is worth reading again. */
+  private rest(grownBytes: number): Promise<void> {
+    const { store } = this.parts;
+    if (grownBytes >= HEAVY_FLOW.bytes) {
+      store.etcd.unwatch();
+      return this.hurry.wait(HEAVY_FLOW.restMs);
+    }
     store.watch(this.bell.ring);
-    if (grownBytes >= HEAVY_FLOW.bytes) await this.hurry.wait(HEAVY_FLOW.restMs);
-    await this.bell.wait(BEAT_MS);
+    return this.bell.wait(BEAT_MS);
   }
 
   /** Whether each chain that the cluster has begun has its first batch and block. */
@@ -177,13 +187,17 @@ export class Member {
 
   private async tend(term: Term): Promise<void> {
     const signal = AbortSignal.any([term.lease.ended, this.parts.stopping]);
+    const { presence } = this;
     const { journal } = this.node.core.log;
     while (!signal.aborted) {
       try {
         term.endIfStalled(journal);
+        const { state, members } = await this.parts.store.survey({ signal });
+        presence.members = members;
+        term.see(state);
         signal.throwIfAborted();
-        await this.presence.beat((this.held = journal.low), signal);
-        await term.tend([journal.low, ...this.presence.peers.map(({ offset }) => offset)], signal);
+        await presence.beat((this.held = journal.low), term.tail, signal);
+        await term.trim([journal.low, ...presence.peers.map(({ offset }) => offset)], signal);
         this.trouble.set(term.tail.isFull ? "etcd's tail is full, and no second node has taken it" : null);
       } catch (error) {
         if (error instanceof Setback) this.trouble.set(error.message);

@@ -3,11 +3,14 @@ import type { ClusterConfig } from '../config/types';
 import { Lease } from './lease';
 import { pause } from './pause';
 import { Setback } from './setback';
-import type { Announcement } from './shared-state';
+import type { Announcement, SharedState } from './shared-state';
 import type { SharedStore } from './shared-store';
+import { isShort } from './tail';
 
-/** How often a node tells how far it is, and looks at the others. */
+/** How often a node looks at the others. */
 export const BEAT_MS = 250;
+/** How often it tells how far it is, while the tail is short. That is a write, which each member of etcd syncs. */
+const REPORT_MS = 1000;
 
 const hashOf = (token: string): string => hash('sha256', token, 'hex');
 
@@ -15,11 +18,12 @@ const hashOf = (token: string): string => hash('sha256', token, 'hex');
 export class Presence {
   /** Shown to peers. etcd gets only its hash, so whoever may write there is a peer, and a reader is not. */
   readonly token = randomBytes(32).toString('base64url');
+  /** As last read from etcd. */
   members: readonly Announcement[] = [];
   private lease: Lease | null = null;
   private announcedOffset: number | null = null;
   private announcedAt = 0;
-  private lastBeat = -Infinity;
+  private reportedAt = -Infinity;
   /** The lease under which this process last announced itself, or tried to. */
   private previousLease: string | null = null;
   private hasAnnounced = false;
@@ -51,8 +55,8 @@ export class Presence {
     return this.members.some((member) => member.tokenHash === tokenHash);
   }
 
-  /** Makes sure of a lease and a key. If a beat is due, it also reports `offset` and reads the members. */
-  async beat(offset: number, signal: AbortSignal): Promise<Lease> {
+  /** Makes sure of a lease and a key. If a report is due, the key gets `offset`. */
+  async beat(offset: number, tail: Pick<SharedState, 'floor' | 'head'>, signal: AbortSignal): Promise<Lease> {
     if (!this.lease || this.lease.ended.aborted) {
       this.previousLease = this.lease?.id ?? this.previousLease;
       [this.lease, this.announcedOffset] = [null, null];
@@ -61,12 +65,11 @@ export class Presence {
       this.lease = await Lease.take(this.store.etcd, this.config.leaseSeconds, signal);
     }
     const { lease } = this;
-    if (this.announcedOffset !== null && performance.now() - this.lastBeat < BEAT_MS) return lease;
+    const everyMs = isShort(tail, this.config.tailBytes) ? REPORT_MS : BEAT_MS;
+    if (this.announcedOffset !== null && performance.now() - this.reportedAt < everyMs) return lease;
     // An older announcement may have landed late.
     const listed = this.members.find((member) => member.tokenHash === hashOf(this.token))?.offset;
     if (offset !== this.announcedOffset || offset !== listed) await this.announce(lease, offset, signal);
-    this.members = await this.store.members({ signal });
-    this.lastBeat = performance.now();
     return lease;
   }
 
@@ -88,7 +91,8 @@ export class Presence {
     }
     if (holder)
       throw new Setback(`another node advertises ${url}; if it has stopped, its lease will run out`);
-    if (this.announcedOffset === null) this.announcedAt = performance.now();
+    this.reportedAt = performance.now();
+    if (this.announcedOffset === null) this.announcedAt = this.reportedAt;
     this.announcedOffset = offset;
     this.hasAnnounced = true;
   }

@@ -20,10 +20,17 @@ export interface Part {
   readonly bytes: Buffer;
 }
 
+/** A call to etcd costs far more than a key does, so a node learns all this in one. */
+export interface Survey {
+  readonly state: SharedState | null;
+  readonly members: readonly Announcement[];
+}
+
 /** Every transaction that a cluster makes on etcd. Each is safe to send twice, and safe to arrive late. */
 export class SharedStore {
   private readonly keys: Keys;
   private readonly getState: IRequestOp;
+  private readonly getSurvey: IRequestOp[];
 
   constructor(
     readonly etcd: Etcd,
@@ -31,6 +38,7 @@ export class SharedStore {
   ) {
     this.keys = new Keys(name);
     this.getState = { request_range: this.keys.all('state') };
+    this.getSurvey = [this.getState, { request_range: this.keys.all('members') }];
   }
 
   /** Like every read here, it reflects all writes that ended before it began. */
@@ -38,20 +46,16 @@ export class SharedStore {
     return decodeState(found(await this.etcd.txn({ success: [this.getState] }, options), 0));
   }
 
-  async members(options?: CallOptions): Promise<Announcement[]> {
-    const success = [{ request_range: this.keys.all('members') }];
-    return found(await this.etcd.txn({ success }, options), 0).map(decodeAnnouncement);
+  async survey(options?: CallOptions): Promise<Survey> {
+    return surveyIn(await this.etcd.txn({ success: this.getSurvey }, options));
   }
 
   watch(onChange: () => void): void {
     this.etcd.watch(this.keys.all('state'), onChange);
   }
 
-  /** The state, and the first whole commits that reach above `offset`: none, if the tail begins later. */
-  async readTail(
-    offset: number,
-    options: CallOptions,
-  ): Promise<{ state: SharedState | null; commits: Commit[] }> {
+  /** A survey, and the first whole commits that reach above `offset`: none, if the tail begins later. */
+  async readTail(offset: number, options: CallOptions): Promise<Survey & { commits: Commit[] }> {
     const commits: Commit[] = [];
     let values: Buffer[] = [];
     let missing = 0;
@@ -59,12 +63,12 @@ export class SharedStore {
     const limit = VALUES_PER_PART * ((options.patience ?? 1) > 1 ? 2 : PARTS_PER_READ);
     for (let key = this.keys.part(offset + 1, 0); ;) {
       const page = { request_range: { ...this.keys.all('tail'), key, limit } };
-      const response = await this.etcd.txn({ success: [this.getState, page] }, options);
-      const state = decodeState(found(response, 0));
-      if (!state || state.floor.offset > offset) return { state, commits };
+      const response = await this.etcd.txn({ success: [...this.getSurvey, page] }, options);
+      const { state, members } = surveyIn(response);
+      if (!state || state.floor.offset > offset) return { state, members, commits };
       // Parts above the head are on their way in, or were left by a leader that died.
       const end = this.keys.part(state.head.offset + 1, 0);
-      const entries = found(response, 1).filter((entry) => entry.key.compare(end) < 0);
+      const entries = found(response, 2).filter((entry) => entry.key.compare(end) < 0);
       for (const entry of entries) {
         if (values.length === 0) missing = commitLength(entry.value);
         values.push(entry.value);
@@ -74,7 +78,7 @@ export class SharedStore {
         commits.push(decodeCommit(Buffer.concat(values)));
         values = [];
       }
-      if (commits.length > 0 || entries.length === 0) return { state, commits };
+      if (commits.length > 0 || entries.length === 0) return { state, members, commits };
     }
   }
 
@@ -157,6 +161,10 @@ function isAbsent(key: Buffer): ICompare {
 
 function holds(key: Buffer, value: Leader | Position): ICompare {
   return { key, target: 'Value', result: 'Equal', value: encodeValue(value) };
+}
+
+function surveyIn(response: ITxnResponse): Survey {
+  return { state: decodeState(found(response, 0)), members: found(response, 1).map(decodeAnnouncement) };
 }
 
 function found({ responses }: ITxnResponse, step: number): IKeyValue[] {

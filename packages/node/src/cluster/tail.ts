@@ -1,9 +1,14 @@
-import type { Position } from './shared-state';
+import type { Position, SharedState } from './shared-state';
 
 /** How many places to cut at a full tail has. It bounds their list, since commits stop at twice the cap. */
 const CUTS_PER_CAP = 64;
 /** A shorter tail is not worth a trim and a compaction. */
 const MIN_TRIM_BYTES = 8 * 1024 * 1024;
+
+/** While it is, nobody need hurry to have it trimmed. */
+export function isShort({ floor, head }: Pick<SharedState, 'floor' | 'head'>, capBytes: number): boolean {
+  return head.bytes - floor.bytes < capBytes / 4;
+}
 
 /** A leader's account of the tail in etcd: how long it is, and how much of it may go. */
 export class Tail {
@@ -50,7 +55,7 @@ export class Tail {
   nextFloor(offsets: readonly number[]): Position | null {
     const [, second] = offsets.toSorted((a, b) => b - a);
     if (second === undefined || this.bytes < Math.min(MIN_TRIM_BYTES, this.capBytes / 8)) return null;
-    const held = this.bytes < this.capBytes / 4 ? Math.min(...offsets) : second;
+    const held = isShort(this, this.capBytes) ? Math.min(...offsets) : second;
     const cut = [...this.cuts, this.head].findLast(({ offset }) => offset <= held);
     return cut && cut.offset > this.floor.offset ? cut : null;
   }

@@ -48,12 +48,15 @@ export class Term {
     tail.grow(to);
   }
 
-  /** Ends the term if etcd has another leader, and otherwise trims the tail. */
-  async tend(offsets: readonly number[], signal: AbortSignal): Promise<void> {
+  /** Takes in what etcd shows now. It ends the term if that is another leader. */
+  see(state: SharedState | null): void {
+    if (state?.leader?.lease !== this.leader.lease) return this.lease.end('etcd no longer names it');
+    this.tail.shrink(state.floor); // A trim may have landed after its call timed out.
+  }
+
+  /** Takes the durable offset of each node that can serve history. */
+  async trim(offsets: readonly number[], signal: AbortSignal): Promise<void> {
     const { store, tail, leader } = this;
-    const state = await store.state({ signal });
-    if (state?.leader?.lease !== leader.lease) return this.lease.end('etcd no longer names it');
-    tail.shrink(state.floor); // A trim may have landed after its call timed out.
     const floor = tail.nextFloor(offsets);
     if (!floor) return;
     await store.trim(leader, tail.floor, floor, { signal });
