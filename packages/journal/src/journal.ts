@@ -9,6 +9,7 @@ import { soon } from './soon';
 import type { Store, StoreSnapshot, Write } from './store';
 import { lastOffsetOf, putStream, readStreams, type Streams, type StreamTotals } from './streams';
 import { View } from './view';
+import { watchDamage } from './watch-damage';
 
 /** What a journal is kept on: a data directory, or a simulation of one. */
 export interface Storage {
@@ -62,6 +63,8 @@ interface Lease {
 
 /** An append-only log with one writer, group commit, and reads that show only what is durable. */
 export class Journal {
+  private readonly archive: Archive;
+  private lease: Lease;
   private lastHandedOut: number;
   /** All that is not yet durable. The first is in flight, or about to be. */
   private readonly groups: Group[] = [];
@@ -76,19 +79,21 @@ export class Journal {
   private constructor(
     private readonly storage: Storage,
     private readonly options: JournalOptions,
-    private lease: Lease,
+    snapshot: StoreSnapshot,
+    streams: Streams,
   ) {
-    this.lastHandedOut = lease.view.offset;
+    this.archive = new Archive(storage.files);
+    this.lastHandedOut = lastOffsetOf(streams);
+    this.lease = this.leaseOf(snapshot, this.lastHandedOut, streams);
   }
 
   static async open(storage: Storage, options: JournalOptions = {}): Promise<Journal> {
     const snapshot = storage.store.snapshot();
-    const streams = await readStreams(snapshot);
-    const lease = leaseOf(snapshot, lastOffsetOf(streams), streams, new Archive(storage.files));
+    const journal = new Journal(storage, options, snapshot, await readStreams(snapshot));
     // Recovery may have found a commit, with a signature, that the mark never heard of.
-    storage.highWater?.write(lease.view.offset);
+    storage.highWater?.write(journal.low);
     await storage.highWater?.sync();
-    return new Journal(storage, options, lease);
+    return journal;
   }
 
   get writable(): boolean {
@@ -267,7 +272,7 @@ export class Journal {
 
     // No write is in flight at this instant, so the snapshot holds exactly what is durable.
     release(this.lease);
-    this.lease = leaseOf(this.storage.store.snapshot(), group.high, streams, this.lease.view.archive);
+    this.lease = this.leaseOf(this.storage.store.snapshot(), group.high, streams);
     this.groups.shift();
     for (const callback of group.callbacks) callback();
   }
@@ -279,13 +284,15 @@ export class Journal {
       highWater?.write(high);
       if (signed) await highWater?.sync();
     } catch (error) {
-      throw new CommitError(error);
+      throw error instanceof DamageError ? error : new CommitError(error);
     }
   }
-}
 
-function leaseOf(snapshot: StoreSnapshot, offset: number, streams: Streams, archive: Archive): Lease {
-  return { view: new View(snapshot, offset, streams, archive), snapshot, holders: 1 };
+  private leaseOf(snapshot: StoreSnapshot, offset: number, streams: Streams): Lease {
+    // What only reads has nothing to stop, and may be a tool that reads on to list all the damage.
+    const reader = this.writable ? watchDamage(snapshot, (error) => this.fail(error)) : snapshot;
+    return { view: new View(reader, offset, streams, this.archive), snapshot, holders: 1 };
+  }
 }
 
 function release(lease: Lease): void {

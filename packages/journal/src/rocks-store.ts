@@ -51,7 +51,10 @@ export async function openRocksStore(path: string, mode: keyof typeof MODES): Pr
     async commit(writes) {
       // Handing over this many takes a while, so other threads are first given what the same step has for them.
       if (writes.length >= MANY_WRITES) await nextTurn();
-      await write(db, chain ? [...writes, ...chain.extend()] : writes);
+      await write(db, chain ? [...writes, ...chain.extend()] : writes).catch((error: unknown) => {
+        // Once a compaction has met damage, RocksDB answers every write with that.
+        throw /checksum/i.test(rootMessage(error)) ? damageIn(path, error) : error;
+      });
       await wal?.sync();
     },
     snapshot: () => snapshotOf(db.snapshot(), path),
@@ -92,12 +95,16 @@ function snapshotOf(session: RocksDB, path: string): StoreSnapshot {
     async getMany(keys) {
       if (keys.length === 0) return [];
       const batch = session.read({ capacity: keys.length, autoDestroy: true });
-      const values = Promise.all(keys.map((key) => batch.get(key)));
+      const reads = keys.map((key) => batch.get(key));
       batch.tryFlush();
       try {
-        return await values;
-      } catch (error) {
-        throw explain(error, path);
+        return await Promise.all(reads);
+      } catch (first) {
+        // Each key fails by itself, and one that could not be read must not hide one that is damaged.
+        const errors = (await Promise.allSettled(reads)).flatMap((read) =>
+          read.status === 'rejected' ? [explain(read.reason, path)] : [],
+        );
+        throw errors.find((error) => error instanceof DamageError) ?? explain(first, path);
       }
     },
     async *scan(range, options = {}): AsyncIterable<Entry> {
@@ -113,12 +120,16 @@ function snapshotOf(session: RocksDB, path: string): StoreSnapshot {
   };
 }
 
+function damageIn(path: string, cause: unknown): DamageError {
+  return new DamageError(`RocksDB found damage in ${path}: ${rootMessage(cause)}`, undefined, { cause });
+}
+
 /** The binding gives nearly every error the code EIO. Only a refused system call reads "While ...". */
 function explain(error: unknown, path: string): Error {
   const message = rootMessage(error);
   const isRocksDb = ['EIO', 'ENOENT', 'EINVAL'].includes((error as NodeJS.ErrnoException).code ?? '');
   return isRocksDb && (/no such file|checksum/i.test(message) || !/\bwhile\b/i.test(message))
-    ? new DamageError(`RocksDB found damage in ${path}: ${message}`, undefined, { cause: error })
+    ? damageIn(path, error)
     : new Error(`RocksDB could not read ${path}: ${message}`, { cause: error });
 }
 

@@ -11,7 +11,6 @@ import {
 } from './events';
 import { trackedChain, type HeadTrackerState, type TrackedChain } from './model';
 import { readEvmHeader } from './projection';
-import { readTogether } from './read-together';
 
 /** Blocks to store. The cross heads follow once they are durable. */
 export type Addition =
@@ -56,7 +55,7 @@ export async function revise(
         };
   if (revised.finalized.number < local.finalized.number || revised.safe.number < revised.finalized.number)
     return null;
-  const stored = await readTogether(
+  const stored = await Promise.all(
     Object.values(revised).map(
       async ({ number, hash }) => (await readEvmHeader(reader, name, number))?.hash === hash,
     ),

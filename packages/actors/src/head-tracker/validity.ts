@@ -3,7 +3,6 @@ import { payloadOf, type Claim } from './executing-message';
 import type { Flaw } from './graph';
 import type { TrackedChain } from './model';
 import { readEvmHeader, readEvmLog } from './projection';
-import { readTogether } from './read-together';
 
 /** How long after its source a message may be executed. */
 export const EXPIRY_SECONDS = 604_800;
@@ -36,7 +35,7 @@ export async function checkClaim(
       ? { code: 'conflict', detail: `${block} cannot have the claimed time, which that chain has passed` }
       : { code: 'future', detail: `${block} has not been seen yet` };
   }
-  const [header, log] = await readTogether([
+  const [header, log] = await Promise.all([
     readEvmHeader(reader, name, claim.block),
     readEvmLog(reader, name, claim.block, claim.logIndex),
   ]);
