@@ -1,5 +1,6 @@
 import { fromHex, leafHashes, TILE_WIDTH, type Batch, type ReadTile } from '@pawl/protocol';
 import { defineTable, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
+import { lacking } from '../lacking';
 import { readIds } from '../sequencer';
 import type { BatchSigned } from './events';
 
@@ -27,7 +28,9 @@ export async function readBatches(
 ): Promise<Batch[]> {
   const found: Batch[] = [];
   for await (const { value } of reader.scan(batches.from(chain, from), { limit, readAhead: 256 })) {
-    found.push(JSON.parse(value.toString()) as Batch);
+    const batch = JSON.parse(value.toString()) as Batch;
+    if (batch.number !== from + found.length) throw lacking(chain, `batch ${from + found.length}`);
+    found.push(batch);
   }
   return found;
 }
@@ -55,6 +58,7 @@ export function tileReader(reader: Reader, chain: string): ReadTile {
     };
     const hashes: Buffer[] = [];
     for await (const { value } of reader.scan(range, { readAhead: TILE_WIDTH })) hashes.push(value);
+    if (hashes.length < width) throw lacking(chain, `hashes of tile ${index} at level ${level}`);
     return Buffer.concat(hashes);
   };
 }

@@ -4,6 +4,6 @@ export { readContents, receiptFinder, type StoredChain, type StoredContents } fr
 export type { BlockOpened, BlockProducerEvent, BlockSealed, TxsExecuted } from './events';
 export { blockProducerMachine, type BlockProducerMessage, type BlockProducerPorts } from './machine';
 export { blockProducer, executedTo, type BlockProducerState } from './model';
-export { locateBlock, readBlocks, readLog, scanConsumed, scanLogs } from './projection';
+export { locateBlock, readBlocks, readLog, readSealedBlock, scanConsumed, scanLogs } from './projection';
 export * from './results';
 export { diffJson } from './digest';

@@ -1,5 +1,6 @@
 import { toUtf8, type Block, type Consumed, type SequencedLogEntry } from '@pawl/protocol';
 import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
+import { lacking } from '../lacking';
 import { projectState } from './app-state';
 import type { BlockProducerEvent, TxsExecuted } from './events';
 import { parseResults, parseWrites, receiptOf, writesOf } from './results';
@@ -59,9 +60,18 @@ export async function readBlocks(
 ): Promise<Block[]> {
   const found: Block[] = [];
   for await (const { value } of reader.scan(blocks.from(chain, from), { limit, readAhead: 256 })) {
-    found.push(JSON.parse(value.toString()) as Block);
+    const block = JSON.parse(value.toString()) as Block;
+    if (block.number !== from + found.length) throw lacking(chain, `block ${from + found.length}`);
+    found.push(block);
   }
   return found;
+}
+
+/** For a block that is known to be sealed. */
+export async function readSealedBlock(reader: Reader, chain: string, number: number): Promise<Block> {
+  const [block] = await readBlocks(reader, chain, number, 1);
+  if (!block) throw lacking(chain, `block ${number}`);
+  return block;
 }
 
 /** The number and end of the sealed block that holds a transaction, or null before there is one. */

@@ -1,6 +1,7 @@
 import { HASH_BYTES } from '@pawl/protocol';
-import { DamageError, defineTable, NUMBER_BYTES, pack, readNumber } from '@pawl/runtime';
+import { defineTable, NUMBER_BYTES, pack, readNumber } from '@pawl/runtime';
 import type { Reader, Write } from '@pawl/runtime';
+import { lacking } from '../lacking';
 import type { TxsSequenced } from './events';
 
 /** A run's end → its start, and the offset and size of its event. */
@@ -40,7 +41,7 @@ export async function* locateRuns(
     yield { start: first, end: next, offset, bytes };
     if (next >= end) return;
   }
-  throw missing(chain, next);
+  throw lacking(chain, `transaction ${next}`);
 }
 
 /** The ids from `start` up to `end`, packed. */
@@ -55,12 +56,8 @@ export async function readIds(
   const values = await reader.getMany(runs.map((run) => idsByEnd.key(chain, run.end)));
   const pieces = runs.map((run, i) => {
     const ids = values[i];
-    if (!ids) throw missing(chain, run.start);
+    if (!ids) throw lacking(chain, `transaction ${run.start}`);
     return ids.subarray(Math.max(0, start - run.start) * HASH_BYTES, (end - run.start) * HASH_BYTES);
   });
   return Buffer.concat(pieces);
-}
-
-function missing(chain: string, index: number): DamageError {
-  return new DamageError(`The index of "${chain}" lacks transaction ${index}`, 'Run `pawl replay --rebuild`');
 }

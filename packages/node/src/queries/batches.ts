@@ -1,4 +1,4 @@
-import { batchMaker, readBatches, readIds, tileReader } from '@pawl/actors';
+import { batchMaker, lacking, readBatches, readIds, tileReader } from '@pawl/actors';
 import {
   consistencyProof,
   entryBundle,
@@ -37,12 +37,14 @@ export function batchQueries(core: Core, chain: string): BatchQueries {
   return {
     async batch(number) {
       if (number === 'latest') return latest();
-      const [batch] = await log.read((view) =>
-        readBatches(view, chain, requireCount('a batch number', number), 1),
-      );
-      if (!batch)
+      requireCount('a batch number', number);
+      if (number > latest().number)
         throw new PawlError('not_found', `there is no batch ${number}; the latest is ${latest().number}`);
-      return batch;
+      return log.read(async (view) => {
+        const [batch] = await readBatches(view, chain, number, 1);
+        if (!batch) throw lacking(chain, `batch ${number}`);
+        return batch;
+      });
     },
     async batches({ from = 0, limit } = {}) {
       const batches = await log.read((view) =>

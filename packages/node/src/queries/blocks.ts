@@ -1,4 +1,11 @@
-import { blockProducer, diffJson, executedTo, locateBlock, readBlocks, readContents } from '@pawl/actors';
+import {
+  blockProducer,
+  diffJson,
+  executedTo,
+  locateBlock,
+  readContents,
+  readSealedBlock,
+} from '@pawl/actors';
 import { fullReceiptJson, readStatePage, readStateValue, receiptFinder } from '@pawl/actors';
 import {
   PawlError,
@@ -64,8 +71,7 @@ async function findBlock(
   }
   if (!latest) throw new PawlError('not_found', `"${chain}" has no blocks`);
   if (which === 'latest' || which === latest.number) return latest;
-  const [block] = await readBlocks(view, chain, which, 1);
-  if (block?.number === which) return block;
+  if (which < latest.number) return readSealedBlock(view, chain, which);
   throw new PawlError('not_found', `there is no block ${which}; the latest is ${latest.number}`);
 }
 

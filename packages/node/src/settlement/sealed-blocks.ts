@@ -1,13 +1,11 @@
-import { batchMaker, blockProducer, locateBlock, readBlocks } from '@pawl/actors';
+import { batchMaker, blockProducer, lacking, locateBlock, readSealedBlock } from '@pawl/actors';
 import type { SealedBlocks, SettledBlock } from '@pawl/actors';
-import { DamageError, type EventLog } from '@pawl/runtime';
+import type { EventLog } from '@pawl/runtime';
 
 /** The block must be sealed. */
 export async function readSettledBlock(log: EventLog, chain: string, number: number): Promise<SettledBlock> {
-  const [block] = await log.read((view) => readBlocks(view, chain, number, 1));
-  if (block?.number !== number)
-    throw new DamageError(`Block ${number} of "${chain}" is sealed, and cannot be found`);
-  return { number, hash: block.hash, end: block.end };
+  const { hash, end } = await log.read((view) => readSealedBlock(view, chain, number));
+  return { number, hash, end };
 }
 
 export function sealedBlocks(log: EventLog, chain: string): SealedBlocks {
@@ -25,9 +23,11 @@ export function sealedBlocks(log: EventLog, chain: string): SealedBlocks {
       const { checkpoint } = batch;
       if (block.end <= batch.end)
         return { block: { number: block.number, hash: block.hash, end: block.end }, checkpoint };
-      const uncovered = await log.read((view) => locateBlock(view, chain, batch.end));
-      if (!uncovered)
-        throw new DamageError(`No block of "${chain}" is found for the sealed index ${batch.end}`);
+      const uncovered = await log.read(async (view) => {
+        const found = await locateBlock(view, chain, batch.end);
+        if (!found) throw lacking(chain, `the block of transaction ${batch.end}`);
+        return found;
+      });
       return { block: await readSettledBlock(log, chain, uncovered.number - 1), checkpoint };
     },
   };
