@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { batchMaker, blockProducer } from '@pawl/actors';
 import { parseVerifierKey, signerFromSeed, txId, verifyBatch, verifyTlogProof } from '@pawl/protocol';
 import { fromHex, leafHash, merkleRoot, verifyConsistency, verifyInclusion } from '@pawl/protocol';
 import { systemClock } from '@pawl/runtime';
@@ -29,6 +31,24 @@ test('a node produces the known answers, byte for byte', async () => {
   expect(await chain.batches()).toEqual({ batches: vectors.batches, next: 3 });
   expect(await chain.inclusionProof(1, 5)).toEqual(vectors.inclusion.hashes);
   expect(await chain.consistencyProof(3, 5)).toEqual(vectors.consistency.hashes);
+});
+
+test('a backlog is batched and grouped many at a time, and no further while the disk stands still', async () => {
+  const config = main({ batch: { maxTxs: 10 }, block: { maxTxs: 10 } });
+  const { node, chain, storage } = await startTestNode({ config });
+  const { log } = node.core;
+  // It stops as the transactions become durable, which is before those actors hear of them.
+  log.subscribe(({ event }) => event.type === 'TxsSequenced' && storage.hold());
+  await chain.submitMany(bodies(3000));
+  const made = (states) => [batchMaker, blockProducer].map((model) => states.of(model, 'main').latest.number);
+  await eventually(() => expect(made(log.latest)).toEqual([255, 257]));
+  await sleep(100);
+  expect(made(log.latest)).toEqual([255, 257]);
+  expect(made(log.durable)).toEqual([0, 0]);
+
+  storage.release();
+  await chain.flush();
+  expect(made(log.durable)).toEqual([300, 300]);
 });
 
 describe('the same bytes get their first index', () => {

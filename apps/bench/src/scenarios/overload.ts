@@ -61,6 +61,11 @@ export const overload: Scenario = {
           `${Math.round(elapsed())} s: ${JSON.stringify([...outcomes])}, peak ${mebibytes(pawl.usage().peakBytes)}`,
         );
       }
+      const streams = Number(/^pawl_open_streams (\S+)/m.exec(await pawl.client().node.metrics())?.[1]);
+      if (streams !== STALLED_SUBSCRIBERS)
+        throw new Error(`${streams} subscribers stayed, of ${STALLED_SUBSCRIBERS}`);
+      const batch = await pawl.client().batch('latest');
+      const unbatched = (await pawl.client().info()).size - batch.end;
       await Promise.all(inFlight);
       agent.destroy();
       for (const socket of subscribers) socket.destroy();
@@ -71,13 +76,14 @@ export const overload: Scenario = {
         throw new Error(`The chain has ${size} transactions, which is not what was acknowledged`);
       const answers = [...outcomes].map(([outcome, times]) => `${outcome}: ${times}`).join(', ');
       printTable(
-        ['Capacity', 'Offered', 'Accepted', 'Answers', 'Peak memory'],
+        ['Capacity', 'Offered', 'Accepted', 'Answers', 'Unbatched at the end', 'Peak memory'],
         [
           [
             perSecond(capacity.rate),
             perSecond((sent * BULK.txsPerCall) / duration),
             perSecond(accepted / duration),
             answers,
+            String(unbatched),
             mebibytes(pawl.usage().peakBytes),
           ],
         ],

@@ -6,6 +6,8 @@ import type { BatchMakerState } from './model';
 /** The tree grows fastest by many leaves at a time. Ids keep their events alive, so not by too many. */
 const IDS_AT_ONCE = 4096;
 const RUNS_AT_ONCE = 128;
+/** One wait for the disk can let in many batches' worth, so a backlog is signed this many at a time. */
+const FULL_BATCHES_PER_WAIT = 256;
 
 export interface SigningPorts {
   readonly origin: string;
@@ -15,6 +17,8 @@ export interface SigningPorts {
   now(): number;
   /** Resolves once all that was recorded so far is durable. */
   settled(): Promise<void>;
+  /** Leaves the event loop to others. */
+  nextTurn(): Promise<void>;
 }
 
 /** Batch 0 is empty. Each later one takes what is unbatched, up to the limit, however large the backlog. */
@@ -22,9 +26,10 @@ export async function signNextBatch(
   { latest, frontier }: BatchMakerState,
   ports: SigningPorts,
 ): Promise<BatchSigned> {
-  // A backlog is worked off at the pace of the disk, and leaves the event loop to others in between.
-  await ports.settled();
   const start = frontier.size;
+  const number = latest ? latest.number + 1 : 0;
+  const isFull = ports.txs.size() - start >= ports.maxTxs;
+  await (isFull && number % FULL_BATCHES_PER_WAIT !== 0 ? ports.nextTurn() : ports.settled());
   const end = (): number => (latest ? Math.min(ports.txs.size(), start + ports.maxTxs) : 0);
   const tileHashes: TileHash[] = [];
   let lastRun: SequencedRun | undefined;
@@ -46,7 +51,7 @@ export async function signNextBatch(
   }
   hashGathered();
   const fields = {
-    number: latest ? latest.number + 1 : 0,
+    number,
     start,
     end: frontier.size,
     timestamp: Math.max(ports.now(), latest?.timestamp ?? 0),

@@ -13,6 +13,9 @@ import { digestOf, joinMembers, type Digest } from './digest';
 import { BlockSealed } from './events';
 import type { BlockProducerState, Pending } from './model';
 
+/** A block without results takes next to no memory, and one wait for the disk can let in many blocks' worth. */
+const BARE_BLOCKS_AHEAD = 256;
+
 export interface SealingPorts {
   readonly origin: string;
   readonly signer: Signer;
@@ -35,7 +38,7 @@ export async function sealPending(
 ): Promise<BlockSealed> {
   if (!pending) throw new Error('no block is pending');
   // So that a slow disk holds up execution, and results do not pile up in memory.
-  if (latest) await ports.untilSealed(latest.number);
+  if (latest) await ports.untilSealed(latest.number - (pending.resultBytes === 0 ? BARE_BLOCKS_AHEAD : 0));
   const digests = runs.length > 0 ? runs : [digestOf(await ports.contents(pending))];
   const diffJson = joinMembers(digests.map(({ members }) => members));
   let chainHash = ZERO_HASH;

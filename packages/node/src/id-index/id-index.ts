@@ -4,6 +4,7 @@ import type { EventLog } from '@pawl/runtime';
 import { TableBuilder } from './build';
 import {
   FAN_IN,
+  isBehind,
   liveTables,
   manifestKey,
   nextMerge,
@@ -16,7 +17,7 @@ import {
 import { damaged, findStored, readManifest, readPages, readTables, type StoredTable } from './stored';
 
 /** How much a merge writes between waits for the disk. Under load each wait is long, and it must keep up. */
-const MERGE_STEPS_PER_WAIT = 8;
+const MERGE_STEPS_PER_WAIT = { usual: 8, behind: 32 };
 
 /**
  * One chain's exact map from id to index. A store key for each id would cost more than the rest of the write
@@ -128,17 +129,19 @@ export class IdIndex {
     for (let id = nextMerge(this.manifest); id; id = nextMerge(this.manifest)) {
       const builder = new TableBuilder(chain, this.manifest, id);
       let steps = 0;
+      const step = async (writes: readonly Write[]): Promise<void> => {
+        this.append(writes);
+        if (++steps < MERGE_STEPS_PER_WAIT[isBehind(this.manifest) ? 'behind' : 'usual']) return;
+        steps = 0;
+        await log.journal.settled();
+      };
       for await (const writes of builder.fromMerge((keys) =>
         log.read((view) => readPages(view, chain, keys)),
       )) {
-        this.append(writes);
-        if (++steps % MERGE_STEPS_PER_WAIT === 0) await log.journal.settled();
+        await step(writes);
         if (this.stopped) return;
       }
-      for (const piece of builder.filterWrites()) {
-        this.append([piece]);
-        if (++steps % MERGE_STEPS_PER_WAIT === 0) await log.journal.settled();
-      }
+      for (const piece of builder.filterWrites()) await step([piece]);
       await log.journal.settled();
       this.adopt([builder]);
       // From table 0, which also clears whatever a crash left at this point of an earlier merge.

@@ -74,6 +74,11 @@ export function nextMerge({ built, spanBits }: Manifest): TableId | undefined {
     );
 }
 
+/** Spans are stored faster than they are merged, so each look-up has ever more tables to ask. */
+export function isBehind({ built: [spans = 0, merged = 0] }: Manifest): boolean {
+  return spans - merged * FAN_IN >= 2 * FAN_IN;
+}
+
 export function withTable(manifest: Manifest, { level, number }: TableId): Manifest {
   const built = [...manifest.built];
   built[level] = number + 1;

@@ -85,6 +85,7 @@ export function startOrdering(
       txs,
       now: () => clock.now(),
       settled: () => log.journal.settled(),
+      nextTurn: () => new Promise<void>((resolve) => (clock.defer ?? queueMicrotask)(resolve)),
     },
     lag: () => txs.size() - log.durable.of(batchMaker, stream).frontier.size,
     wakeOn: { TxsSequenced: { type: 'sequenced' } },
