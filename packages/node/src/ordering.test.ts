@@ -45,6 +45,8 @@ test('a backlog is batched and grouped many at a time, and no further while the 
   await sleep(100);
   expect(made(log.latest)).toEqual([255, 257]);
   expect(made(log.durable)).toEqual([0, 0]);
+  // A stream that went past the first of those batches would skip it on a resume.
+  expect(chain.clearOfBatches()).toBeLessThanOrEqual(10);
 
   storage.release();
   await chain.flush();

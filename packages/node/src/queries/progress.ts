@@ -19,10 +19,13 @@ export function progressOf(states: States, chain: string): Progress {
 
 /** The index below which transactions are durable, and no batch that is not yet durable will end. */
 export function clearOfBatches({ log, config }: Core, chain: string): number {
-  const batched = log.durable.of(batchMaker, chain).frontier.size;
-  // A batch on its way to the disk only holds the answer back, so nothing of it shows.
-  const signed = log.latest.of(batchMaker, chain).frontier.size;
-  const nextEnd = signed > batched ? signed : batched + (config.chains[chain]?.batch.maxTxs ?? 0);
+  const [durable, signed] = [log.durable.of(batchMaker, chain), log.latest.of(batchMaker, chain)];
+  const batched = durable.frontier.size;
+  // Batches on their way to the disk only hold the answer back, so nothing of them shows.
+  const onTheirWay = (signed.latest?.number ?? 0) - (durable.latest?.number ?? 0);
+  if (onTheirWay > 1) return batched;
+  const nextEnd =
+    onTheirWay === 1 ? signed.frontier.size : batched + (config.chains[chain]?.batch.maxTxs ?? 0);
   return Math.min(log.durable.of(sequencer, chain).size, nextEnd);
 }
 
