@@ -8,8 +8,8 @@ import type { Announcement, Identity, Leader, Position, SharedState } from './sh
 export const PART_BYTES = 1024 * 1024;
 /** etcd's B-tree writes a new value's neighbours again, so large values would cost its disk several times their size. */
 export const VALUE_BYTES = 32 * 1024;
-const VALUES_PER_PART = PART_BYTES / VALUE_BYTES;
-const PARTS_PER_READ = 16;
+/** After a timeout, less is asked for: the link may be too slow for a whole page. */
+const PAGE_BYTES = { usual: 16 * PART_BYTES, careful: 2 * PART_BYTES };
 
 /** As much of an encoded commit as one transaction stores. */
 export interface Part {
@@ -31,6 +31,8 @@ export class SharedStore {
   private readonly keys: Keys;
   private readonly getState: IRequestOp;
   private readonly getSurvey: IRequestOp[];
+  /** etcd limits a page by its keys, and a leader of an older version stores a whole part in one value. */
+  private largestValue = PART_BYTES;
 
   constructor(
     readonly etcd: Etcd,
@@ -59,16 +61,23 @@ export class SharedStore {
     const commits: Commit[] = [];
     let values: Buffer[] = [];
     let missing = 0;
-    // After a timeout, less is asked for: the link may be too slow for a whole page.
-    const limit = VALUES_PER_PART * ((options.patience ?? 1) > 1 ? 2 : PARTS_PER_READ);
+    const pageBytes = PAGE_BYTES[(options.patience ?? 1) > 1 ? 'careful' : 'usual'];
     for (let key = this.keys.part(offset + 1, 0); ;) {
+      const limit = Math.floor(pageBytes / this.largestValue);
       const page = { request_range: { ...this.keys.all('tail'), key, limit } };
-      const response = await this.etcd.txn({ success: [...this.getSurvey, page] }, options);
+      const response = await this.etcd
+        .txn({ success: [...this.getSurvey, page] }, options)
+        .catch((error: unknown) => {
+          this.largestValue = PART_BYTES;
+          throw error;
+        });
       const { state, members } = surveyIn(response);
       if (!state || state.floor.offset > offset) return { state, members, commits };
       // Parts above the head are on their way in, or were left by a leader that died.
       const end = this.keys.part(state.head.offset + 1, 0);
       const entries = found(response, 2).filter((entry) => entry.key.compare(end) < 0);
+      if (entries.length > 0)
+        this.largestValue = Math.max(VALUE_BYTES, ...entries.map(({ value }) => value.length));
       for (const entry of entries) {
         if (values.length === 0) missing = commitLength(entry.value);
         values.push(entry.value);

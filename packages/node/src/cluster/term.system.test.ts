@@ -119,19 +119,19 @@ it("stores a commit above etcd's limit in parts, and reads it back across pages"
   expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength((17 * PART_BYTES) / VALUE_BYTES + 1);
 });
 
-it('reads a tail whose values are whole parts, as earlier versions stored them', async () => {
+it('reads a tail whose values are whole parts, as older versions store them, in pages no larger', async () => {
   const { other } = await setUp();
-  const commit = { previous: NO_MARK, records: [record(1, 1.25 * PART_BYTES)] };
-  const bytes = encodeCommit(commit);
   const keys = new Keys('pawl');
-  const entries = [
-    { key: keys.part(1, 0), value: bytes.subarray(0, PART_BYTES) },
-    { key: keys.part(1, PART_BYTES), value: bytes.subarray(PART_BYTES) },
-    { key: keys.state('head'), value: encodeValue({ offset: 1, mark: '', bytes: bytes.length }) },
-  ];
-  await other.store.etcd.txn({ success: entries.map((entry) => ({ request_put: entry })) }, { patience: 30 });
-  const [read] = (await other.read()).commits;
-  expect(read && encodeCommit(read).equals(bytes)).toBe(true);
+  const put = (key: Buffer, value: Buffer) =>
+    other.store.etcd.txn({ success: [{ request_put: { key, value } }] }, { patience: 30 });
+  for (let offset = 1; offset <= 20; offset++) {
+    const bytes = encodeCommit({ previous: NO_MARK, records: [record(offset, 1.25 * PART_BYTES)] });
+    for (const at of [0, PART_BYTES]) await put(keys.part(offset, at), bytes.subarray(at, at + PART_BYTES));
+  }
+  await put(keys.state('head'), encodeValue({ offset: 20, mark: '', bytes: 0 }));
+  // A patient read takes 2 MiB, which is one of these commits.
+  for (const after of [0, 1, 2])
+    expect((await other.read(after)).commits.map(({ records }) => records[0]?.offset)).toEqual([after + 1]);
 });
 
 it('shows nobody the parts of a commit that is not whole, and the next leader clears them', async () => {
