@@ -13,6 +13,7 @@ export { MODELS } from './models';
 export { Node, type NodeParts } from './node';
 export { openNode, type CommitTiming, type OpenNode, type OpenNodeOptions } from './open-node';
 export type { Progress } from './queries/progress';
+export { NotPolled } from './evm/old-blocks';
 export * as supervisor from './queries/supervisor';
 export * from './recovery';
 export { VERSION } from './version';

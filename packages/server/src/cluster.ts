@@ -34,6 +34,14 @@ export function sendToLeader({ request, reply }: Call, { leaderElsewhere }: Memb
   return true;
 }
 
+export function requireInTouch(cluster: Membership): void {
+  if (!cluster.inTouch)
+    throw new PawlError(
+      'unavailable',
+      cluster.status().trouble ?? 'this node is out of touch with its cluster',
+    );
+}
+
 /** Holds a read until this node has caught up with what its client has seen. */
 export async function catchUp(call: Call, cluster: Membership): Promise<void> {
   const { config, log } = call.node.core;

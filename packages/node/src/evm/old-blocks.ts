@@ -5,6 +5,11 @@ import type { EventLog } from '@pawl/runtime';
 /** Resolves with null once the block is durable, or with the reason that it is not. */
 export type FetchBlock = (block: number) => Promise<string | null>;
 
+/** The block is not stored, and this node has no monitor to fetch it. */
+export class NotPolled extends PawlError {}
+
+const NOT_POLLED = 'this node does not poll that chain';
+
 /** The way from readers to the chain-monitors, which fetch blocks from before an anchor on demand. */
 export class OldBlocks {
   private readonly monitors = new Map<string, FetchBlock>();
@@ -23,7 +28,7 @@ export class OldBlocks {
     if (await this.log.read((view) => readEvmHeader(view, chain, block))) return;
     const failure = await this.fetch(chain, block);
     if (failure !== null)
-      throw new PawlError(
+      throw new (failure === NOT_POLLED ? NotPolled : PawlError)(
         'unavailable',
         `block ${block} of "${chain}" is from before its anchor, and could not be fetched: ${failure}`,
       );
@@ -31,7 +36,7 @@ export class OldBlocks {
 
   private fetch(chain: string, block: number): Promise<string | null> {
     const fetchBlock = this.monitors.get(chain);
-    if (!fetchBlock) return Promise.resolve('this node does not poll that chain');
+    if (!fetchBlock) return Promise.resolve(NOT_POLLED);
     const key = `${chain} ${block}`;
     const fetching = this.inFlight.get(key) ?? fetchBlock(block).finally(() => this.inFlight.delete(key));
     this.inFlight.set(key, fetching);

@@ -1,6 +1,7 @@
 import * as Schema from '@effect/schema/Schema';
 import { ChainInfoSchema, NodeStatusSchema, PawlError, type ActorStatus } from '@pawl/protocol';
 import type { Call } from '../call';
+import { requireInTouch } from '../cluster';
 import { METRICS_TYPE } from '../metrics';
 import { describeApi } from '../openapi';
 import { json, JSON_TYPE, route, type Route } from '../route';
@@ -67,9 +68,8 @@ export const nodeRoutes: Route[] = [
     answer: json(Fine),
     handle(call) {
       if (call.node.stopping) throw new PawlError('unavailable', 'the node is shutting down');
-      const { actors, cluster } = call.node.status();
-      if (call.node.core.cluster?.inTouch === false)
-        throw new PawlError('unavailable', cluster?.trouble ?? 'this node is out of touch with its cluster');
+      if (call.node.core.cluster) requireInTouch(call.node.core.cluster);
+      const { actors } = call.node.status();
       const failed = actors.filter(({ health }) => health === 'failed');
       if (failed.length === 0) return { ok: true };
       const names = failed.map(({ actor, chain }) =>

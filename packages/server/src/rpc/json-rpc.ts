@@ -1,6 +1,7 @@
 // https://www.jsonrpc.org/specification
 import * as ArrayFormatter from '@effect/schema/ArrayFormatter';
 import * as Schema from '@effect/schema/Schema';
+import { NotPolled } from '@pawl/node';
 import { PawlError } from '@pawl/protocol';
 import type { Call } from '../call';
 import { quoted } from '../problem';
@@ -80,6 +81,7 @@ async function answerOne(call: Call, methods: Methods, request: unknown): Promis
     return { jsonrpc: '2.0', id, result: await run(call, request.params ?? []) };
   } catch (error) {
     if (error instanceof RpcError) return failure(id, error.code, error.message);
+    if (error instanceof NotPolled && call.node.core.cluster?.leaderElsewhere) throw error; // For the whole request.
     if (error instanceof PawlError && error.code === 'unavailable')
       return failure(id, CODES.unavailable, error.detail);
     throw error;
