@@ -8,6 +8,7 @@ import type { NodeOnDisk } from '../node-on-disk';
 import { headsOf } from '../queries/heads';
 import type { Admission } from './admission';
 import { WHOLE_LEASE } from './etcd';
+import { Fitness, settledOutside, settlementDrift, unlistedChain } from './fitness';
 import type { Lease } from './lease';
 import { commitBackup, loadBackup } from './loaded-backup';
 import { Bell, pause } from './pause';
@@ -51,12 +52,19 @@ export class Member {
   private replica: Replica | null = null;
   /** How much of the cluster's history is known to be durable here. */
   private held = 0;
+  private readonly fitness: Fitness;
+  /** Until then it has no reads to keep serving, and a fault in its config had better stop its start. */
+  private hasFollowed = false;
+  /** The last step went through, whatever `trouble` it found in the config. */
+  private isSmooth = true;
   private readonly bell = new Bell();
   /** Cuts a rest short. */
   readonly hurry = new Bell();
 
   constructor(private readonly parts: MemberParts) {
-    this.presence = new Presence(parts.store, parts.config, parts.admission.mark?.node ?? randomUUID());
+    const id = parts.admission.mark?.node ?? randomUUID();
+    this.presence = new Presence(parts.store, parts.config, id, settledOutside(this.node.core.config));
+    this.fitness = new Fitness(parts.stopping);
     this.trouble = new Trouble(parts.logger);
     parts.stopping.addEventListener('abort', this.bell.ring);
     parts.stopping.addEventListener('abort', this.hurry.ring);
@@ -72,7 +80,8 @@ export class Member {
     const { store, admission, config, stopping: signal } = this.parts;
     const enrol = (): Promise<void> => admission.enrol(this.presence.node);
     const replica = (this.replica ??= await Replica.open(this.node.core, enrol));
-    const patience = this.trouble.text === null ? 1 : WHOLE_LEASE;
+    const patience = this.isSmooth ? 1 : WHOLE_LEASE;
+    this.isSmooth = false;
     const { state, members, commits } = await store.readTail(replica.offset, { signal, patience });
     if (!state) return this.found(replica);
     admission.check(state.identity);
@@ -89,8 +98,11 @@ export class Member {
     this.isLeftBehind = replica.offset < state.head.offset && commits.length === 0;
     if (this.isLeftBehind) return this.askPeers(replica, state);
 
-    const obstacle = this.obstacleToLeading();
-    this.trouble.set(obstacle);
+    this.isSmooth = true;
+    const { core } = this.node;
+    const obstacle = unlistedChain(core) ?? (this.hasFollowed ? await this.fitness.fault(core) : null);
+    const leader = members.find(({ url }) => url === state.leader?.url);
+    this.trouble.set(obstacle ?? settlementDrift(core.config, leader));
     if (replica.offset < state.head.offset) return;
     if (admission.signer && config.advertise !== null) {
       if (state.leader?.lease === lease.id) return this.lead(lease, state, admission.signer);
@@ -115,8 +127,12 @@ export class Member {
   /** Whether each chain that the cluster has begun has its first batch and block. */
   private hasGenesis(): boolean {
     const { config, log } = this.node.core;
-    const begun = Object.keys(config.chains).filter((chain) => log.journal.streams.has(chain));
-    return begun.length > 0 && begun.every((chain) => headsOf(log.durable, chain).localSafe !== null);
+    const chains = Object.keys(config.chains);
+    const begun = chains.filter((chain) => log.journal.streams.has(chain));
+    return (
+      (begun.length > 0 || chains.length === 0) &&
+      begun.every((chain) => headsOf(log.durable, chain).localSafe !== null)
+    );
   }
 
   private get node(): Node {
@@ -126,8 +142,10 @@ export class Member {
   private see(state: SharedState): void {
     const { config, logger } = this.parts;
     const url = state.leader?.url;
-    if (url && url !== config.advertise && state.leader?.lease !== this.state?.leader?.lease)
+    if (url && url !== config.advertise && state.leader?.lease !== this.state?.leader?.lease) {
       logger.info('Following a leader', { leader: url });
+      this.hasFollowed = true;
+    }
     this.state = state;
     this.node.readOnlyDetail =
       url && url !== config.advertise
@@ -144,16 +162,6 @@ export class Member {
     }
     logger.info('Founding the cluster', { cluster: config.name, offset });
     await store.found(identity, { offset, mark, bytes: 0 }, { signal });
-  }
-
-  private obstacleToLeading(): string | null {
-    const { config, log } = this.node.core;
-    const unlisted = [...log.journal.streams.keys()].find(
-      (name) => !Object.hasOwn(config.chains, name) && !Object.hasOwn(config.follow, name),
-    );
-    return unlisted === undefined
-      ? null
-      : `the config leaves out the chain "${unlisted}", so this node cannot serve it or lead`;
   }
 
   /** Resolves when the term is over and the node follows again, or when the node stops. */

@@ -32,6 +32,7 @@ export class Presence {
     private readonly store: SharedStore,
     private readonly config: ClusterConfig,
     readonly node: string,
+    private readonly settledOutside: readonly string[],
   ) {}
 
   get isLive(): boolean {
@@ -80,9 +81,9 @@ export class Presence {
   }
 
   private async announce(lease: Lease, offset: number, signal: AbortSignal): Promise<void> {
-    const { node, store } = this;
+    const { node, store, settledOutside } = this;
     const { advertise: url, readOnly } = this.config;
-    const member = { node, url, readOnly, offset, tokenHash: hashOf(this.token) };
+    const member = { node, url, readOnly, offset, tokenHash: hashOf(this.token), settledOutside };
     let holder = await store.announce(member, lease.id, { signal });
     // We hold the lock of that directory, so its last process is dead. Only at the start, or two copies would fight.
     if (holder?.node === node && !this.hasAnnounced) {

@@ -23,6 +23,8 @@ const Announcement = Schema.Struct({
   offset: CountSchema,
   /** SHA-256 of the token that it shows to peers. */
   tokenHash: Schema.String,
+  /** Its chains whose settlement is not `local`. Older versions do not say. */
+  settledOutside: Schema.optional(Schema.Array(Schema.String)),
 });
 
 export type Identity = typeof Identity.Type;

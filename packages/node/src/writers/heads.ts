@@ -120,7 +120,7 @@ function urlOf(name: string, { rpc, rpcEnv }: FollowConfig): string {
 }
 
 /** A name stands for one chain for good: receipts point to its logs. */
-function refuseChangedChains({ log, config }: Core): void {
+export function refuseChangedChains({ log, config }: Core): void {
   const states = log.latest;
   for (const name of Object.keys(config.chains)) {
     if (trackedIn(states, name)?.followed)

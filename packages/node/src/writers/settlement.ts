@@ -21,7 +21,7 @@ export type Settlement = Pick<ChainCommands, 'settle'>;
 
 /** By chain, the accounts of those that settle on an EVM chain. A retired chain posts no more, and has none. */
 export async function openAccounts(
-  context: WriterContext,
+  context: Pick<WriterContext, 'config' | 'openSettlement'>,
   signal: AbortSignal,
 ): Promise<Map<string, SettlementChain>> {
   const { config, openSettlement = openSettlementChain } = context;

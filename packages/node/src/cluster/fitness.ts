@@ -1,0 +1,53 @@
+import { ConfigError, type Config } from '../config/types';
+import type { Core } from '../core';
+import { followedChains, refuseChangedChains } from '../writers/heads';
+import { openAccounts } from '../writers/settlement';
+import type { Announcement } from './shared-state';
+
+/** What is wrong with a follower's config, told while its leader lives and not when it is needed. */
+export class Fitness {
+  private accounts: Promise<unknown> | null = null;
+
+  constructor(private readonly stopping: AbortSignal) {}
+
+  /** Why this node's actors would not start. It makes no request, and loads no app. */
+  async fault(core: Core): Promise<string | null> {
+    try {
+      refuseChangedChains(core);
+      if (core.config.cluster?.readOnly) return null;
+      followedChains(core);
+      await (this.accounts ??= openAccounts(core, this.stopping));
+      return null;
+    } catch (error) {
+      if (error instanceof ConfigError) return `this node cannot lead: ${error.message}`;
+      throw error;
+    }
+  }
+}
+
+export function unlistedChain({ config, log }: Core): string | null {
+  const unlisted = [...log.journal.streams.keys()].find(
+    (name) => !Object.hasOwn(config.chains, name) && !Object.hasOwn(config.follow, name),
+  );
+  return unlisted === undefined
+    ? null
+    : `the config leaves out the chain "${unlisted}", so this node cannot serve it or lead`;
+}
+
+/** The names of the chains that only an EVM chain or an operator may finalize. */
+export function settledOutside({ chains }: Config): string[] {
+  return Object.entries(chains).flatMap(([name, { settlement }]) =>
+    settlement.kind === 'local' ? [] : name,
+  );
+}
+
+/** No obstacle, since that is also how the kind is changed on purpose: the standbys first. */
+export function settlementDrift(
+  { chains, cluster }: Config,
+  leader: Announcement | undefined,
+): string | null {
+  const chain = leader?.settledOutside?.find((name) => chains[name]?.settlement.kind === 'local');
+  return chain === undefined || cluster?.readOnly
+    ? null
+    : `"${chain}" has local settlement here and not on the leader: if this node led, it would finalize blocks by the clock`;
+}
