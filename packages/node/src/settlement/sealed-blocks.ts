@@ -23,12 +23,13 @@ export function sealedBlocks(log: EventLog, chain: string): SealedBlocks {
       const { checkpoint } = batch;
       if (block.end <= batch.end)
         return { block: { number: block.number, hash: block.hash, end: block.end }, checkpoint };
-      const uncovered = await log.read(async (view) => {
-        const found = await locateBlock(view, chain, batch.end);
-        if (!found) throw lacking(chain, `the block of transaction ${batch.end}`);
-        return found;
+      return log.read(async (view) => {
+        const uncovered = await locateBlock(view, chain, batch.end);
+        const covered = uncovered && (await readSealedBlock(view, chain, uncovered.number - 1));
+        if (!covered || covered.end > batch.end)
+          throw lacking(chain, `the block of transaction ${batch.end}`);
+        return { block: { number: covered.number, hash: covered.hash, end: covered.end }, checkpoint };
       });
-      return { block: await readSettledBlock(log, chain, uncovered.number - 1), checkpoint };
     },
   };
 }
