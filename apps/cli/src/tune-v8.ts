@@ -1,9 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** These hold for the whole process, so only `pawl serve` sets them, and `startNode` leaves them to its host. */
-export function tuneV8(): void {
+export function tuneV8({ isMember }: { readonly isMember: boolean }): void {
   // A node's heap is small and steady, so V8 would collect all of it after every 10 MB of request buffers.
-  setUnlessGiven('--heap-growing-percent', 100);
+  // A member of a cluster copies each commit on its way through etcd, and so makes more of them.
+  setUnlessGiven('--heap-growing-percent', isMember ? 200 : 100);
   // Code that runs once a request stays unoptimized for thousands of them. Later versions have a middle tier.
   if (process.versions.node.startsWith('20.')) setUnlessGiven('--interrupt-budget', 20_000);
 }

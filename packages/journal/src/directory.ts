@@ -8,7 +8,7 @@ import { readFormat, writeFormat } from './format';
 import { openHighWater, readHighWater, resetHighWater } from './high-water';
 import type { Storage } from './journal';
 import { Layout } from './layout';
-import { openRocksStore, suspects } from './rocks-store';
+import { openRocksStore, suspects, type StoreTuning } from './rocks-store';
 import { withSnapshot } from './scratch';
 import { lastOffsetOf, readStreams } from './streams';
 import type { Store } from './store';
@@ -36,10 +36,10 @@ export interface LockedDirectory {
 }
 
 /** Opens a data directory, or makes one where there is nothing. With `read`, no file changes. */
-export async function openDirectory(given: string, mode: Mode): Promise<Directory> {
+export async function openDirectory(given: string, mode: Mode, tuning?: StoreTuning): Promise<Directory> {
   const { path, unlock } = await lockDirectory(given, mode, { create: mode === 'write' });
   try {
-    const storage = await openStorage(path, mode);
+    const storage = await openStorage(path, mode, undefined, tuning);
     return { ...storage, path, close: () => storage.close().finally(unlock) };
   } catch (error) {
     await unlock();
@@ -80,6 +80,7 @@ export async function openStorage(
   path: string,
   mode: Mode,
   finishing?: keyof typeof TO_FINISH,
+  tuning?: StoreTuning,
 ): Promise<Storage> {
   const names = await contentsOf(path);
   for (const [mark, remedy] of Object.entries(TO_FINISH)) {
@@ -89,7 +90,7 @@ export async function openStorage(
   if (!names.includes(Layout.format) && (names.length === 0 || names.includes(Layout.creating)))
     await create(path);
   await readFormat(join(path, Layout.format));
-  const store = await openCheckedStore(path, mode);
+  const store = await openCheckedStore(path, mode, tuning);
   const highWater = mode === 'write' ? await openHighWater(join(path, Layout.highWater)) : null;
   const close = async (): Promise<void> => {
     await store.close();
@@ -126,7 +127,7 @@ async function create(path: string): Promise<void> {
 }
 
 /** Looks read-only first: opening to write discards a torn log, which may be the evidence that a repair needs. */
-async function openCheckedStore(path: string, mode: Mode): Promise<Store> {
+async function openCheckedStore(path: string, mode: Mode, tuning?: StoreTuning): Promise<Store> {
   const storePath = join(path, Layout.store);
   const acknowledged = await readHighWater(join(path, Layout.highWater));
   const store = await openRocksStore(storePath, 'read');
@@ -144,5 +145,5 @@ async function openCheckedStore(path: string, mode: Mode): Promise<Store> {
   }
   if (mode === 'read') return store;
   await store.close();
-  return openRocksStore(storePath, 'write');
+  return openRocksStore(storePath, 'write', tuning);
 }

@@ -28,12 +28,21 @@ const MODES = {
   scratch: { createIfMissing: true },
 };
 
+export interface StoreTuning {
+  /** Compactions write less for each byte of a larger one. */
+  readonly writeBufferBytes?: number;
+}
+
 /** The one file that knows the RocksDB binding. `path` must be a real path, or it could be opened twice. */
-export async function openRocksStore(path: string, mode: keyof typeof MODES): Promise<Store> {
+export async function openRocksStore(
+  path: string,
+  mode: keyof typeof MODES,
+  { writeBufferBytes = 16 * 1024 * 1024 }: StoreTuning = {},
+): Promise<Store> {
   const db = new RocksDB(path, {
     createIfMissing: false,
     // Memory sets both: a scan pins write buffers, and each background thread keeps what it has freed.
-    writeBufferSize: 16 * 1024 * 1024,
+    writeBufferSize: writeBufferBytes,
     maxBackgroundJobs: 2,
     tableCacheIndexAndFilterBlocks: false,
     // Blocks are not compressed, so the system's cache serves as well. RocksDB's would fragment each thread's heap.

@@ -20,6 +20,9 @@ export interface Replication {
   beforeCommit(records: readonly JournalRecord[]): Promise<void>;
 }
 
+/** Each commit of a cluster waits for several disks, and so for a compaction on any of them. */
+const MEMBER_TUNING = { writeBufferBytes: 32 * 1024 * 1024 };
+
 export async function openOnDisk(
   { data, config, logger, inspect, inspector }: OpenNodeOptions,
   commits: OpenNode['commits'],
@@ -32,7 +35,7 @@ export async function openOnDisk(
     commits.emit('commit', { events: records.length, bytes, durationMs: performance.now() - began });
   };
 
-  const storage = await openDirectory(data, 'write');
+  const storage = await openDirectory(data, 'write', replication && MEMBER_TUNING);
   const cluster = replication?.cluster;
   const node = await Node.open({ config, storage, clock: systemClock, logger, aroundCommit, cluster });
   const { inspection, observer = inspect } = inspector ? attachInspector(node, commits, inspect) : {};

@@ -45,14 +45,20 @@ async function sustain(nodes: Nodes, etcd: Etcd, seconds: number): Promise<numbe
   const target = { callers: leader.callers, catchUp: () => leader.catchUp().then(() => nodes.catchUp()) };
   let { txs } = await drive(target, BULK, { seconds: WARM_UP_STRETCHES * seconds });
   const rows: string[][] = [];
+  const timed = { txs: 0, seconds: 0 };
   for (let stretch = 0; stretch < STRETCHES; stretch++) {
     const load = await drive(target, BULK, { seconds });
     txs += load.txs;
+    timed.txs += load.txs;
+    timed.seconds += load.seconds;
     const row = [String(txs), perSecond(load.rate), millis(load.p99Ms), mebibytes(await etcd.bytes())];
     progress(row.join(', '));
     rows.push(row);
   }
-  printTable(['Up to', 'Bulk', 'p99', "etcd's file"], rows);
+  printTable(
+    ['Up to', 'Bulk', 'p99', "etcd's file"],
+    [...rows, ['All', perSecond(timed.txs / timed.seconds), '', '']],
+  );
   return txs;
 }
 
