@@ -17,7 +17,7 @@ import {
 import { damaged, findStored, readManifest, readPages, readTables, type StoredTable } from './stored';
 
 /** How much a merge writes between waits for the disk. Under load each wait is long, and it must keep up. */
-const MERGE_STEPS_PER_WAIT = { usual: 8, behind: 32 };
+const MERGE_STEPS_PER_WAIT = { usual: 8, behind: 16 };
 
 /**
  * One chain's exact map from id to index. A store key for each id would cost more than the rest of the write
