@@ -76,13 +76,13 @@ export class SharedStore {
       // Parts above the head are on their way in, or were left by a leader that died.
       const end = this.keys.part(state.head.offset + 1, 0);
       const entries = found(response, 2).filter((entry) => entry.key.compare(end) < 0);
-      if (entries.length > 0)
-        this.largestValue = Math.max(VALUE_BYTES, ...entries.map(({ value }) => value.length));
       for (const entry of entries) {
         if (values.length === 0) missing = commitLength(entry.value);
         values.push(entry.value);
         missing -= entry.value.length;
         key = Buffer.concat([entry.key, Buffer.of(0)]);
+        if (entry.value.length > VALUE_BYTES) this.largestValue = PART_BYTES;
+        else if (missing > 0) this.largestValue = VALUE_BYTES;
         if (missing > 0) continue;
         commits.push(decodeCommit(Buffer.concat(values)));
         values = [];
