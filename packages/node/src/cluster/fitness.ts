@@ -12,14 +12,16 @@ export class Fitness {
 
   /** Why this node's actors would not start. It makes no request, and loads no app. */
   async fault(core: Core): Promise<string | null> {
+    const mayLead = !core.config.cluster?.readOnly;
     try {
       refuseChangedChains(core);
-      if (core.config.cluster?.readOnly) return null;
+      if (!mayLead) return null;
       followedChains(core);
       await (this.accounts ??= openAccounts(core, this.stopping));
       return null;
     } catch (error) {
-      if (error instanceof ConfigError) return `this node cannot lead: ${error.message}`;
+      if (error instanceof ConfigError)
+        return mayLead ? `this node cannot lead: ${error.message}` : error.message;
       throw error;
     }
   }
@@ -46,7 +48,9 @@ export function settlementDrift(
   { chains, cluster }: Config,
   leader: Announcement | undefined,
 ): string | null {
-  const chain = leader?.settledOutside?.find((name) => chains[name]?.settlement.kind === 'local');
+  const chain = leader?.settledOutside?.find(
+    (name) => Object.hasOwn(chains, name) && chains[name]?.settlement.kind === 'local',
+  );
   return chain === undefined || cluster?.readOnly
     ? null
     : `"${chain}" has local settlement here and not on the leader: if this node led, it would finalize blocks by the clock`;

@@ -52,6 +52,7 @@ export async function joinCluster(
       disk: () => disk,
       reopen: async () => void (disk = await open()),
       onSettled: life.onSettled,
+      hasStarted: () => life.hasStarted,
     });
     const isSettled = await life.start(member, config.leaseSeconds);
     // A member has reads to serve while etcd is away. For a new one, the address is more likely wrong.

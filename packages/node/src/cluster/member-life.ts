@@ -14,12 +14,12 @@ const LEASES_TO_START = 2;
 /** Runs a member's loop, and stops it. It outlasts the nodes that the member opens, one after each term. */
 export class MemberLife implements Life {
   readonly closed: Promise<void>;
+  hasStarted = false;
   private readonly stop = new AbortController();
   private readonly settled = new AbortController();
   private node: Node | null = null;
   private member: Member | null = null;
   private failure: Error | null = null;
-  private hasStarted = false;
   private running: Promise<void> | null = null;
   private draining: Promise<void> | null = null;
   private closing: Promise<void> | null = null;

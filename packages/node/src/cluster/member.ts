@@ -37,6 +37,8 @@ export interface MemberParts {
   reopen(): Promise<void>;
   /** The node leads, or has caught up, or can do no more towards either. */
   onSettled(): void;
+  /** Whether the node serves requests yet. */
+  hasStarted(): boolean;
 }
 
 /** The life of a node in a cluster: follow, lead when the place is free, and after that follow again. */
@@ -53,8 +55,6 @@ export class Member {
   /** How much of the cluster's history is known to be durable here. */
   private held = 0;
   private readonly fitness: Fitness;
-  /** Until then it has no reads to keep serving, and a fault in its config had better stop its start. */
-  private hasFollowed = false;
   /** The last step went through, whatever `trouble` it found in the config. */
   private isSmooth = true;
   private readonly bell = new Bell();
@@ -100,7 +100,9 @@ export class Member {
 
     this.isSmooth = true;
     const { core } = this.node;
-    const obstacle = unlistedChain(core) ?? (this.hasFollowed ? await this.fitness.fault(core) : null);
+    // A node that is starting, with no leader to follow, had better try to lead and fail its start with the cause.
+    const mayWait = state.leader !== null || this.parts.hasStarted();
+    const obstacle = unlistedChain(core) ?? (mayWait ? await this.fitness.fault(core) : null);
     const leader = members.find(({ url }) => url === state.leader?.url);
     this.trouble.set(obstacle ?? settlementDrift(core.config, leader));
     if (replica.offset < state.head.offset) return;
@@ -142,10 +144,8 @@ export class Member {
   private see(state: SharedState): void {
     const { config, logger } = this.parts;
     const url = state.leader?.url;
-    if (url && url !== config.advertise && state.leader?.lease !== this.state?.leader?.lease) {
+    if (url && url !== config.advertise && state.leader?.lease !== this.state?.leader?.lease)
       logger.info('Following a leader', { leader: url });
-      this.hasFollowed = true;
-    }
     this.state = state;
     this.node.readOnlyDetail =
       url && url !== config.advertise
