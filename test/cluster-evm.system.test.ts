@@ -1,5 +1,5 @@
 import { ANVIL_ACCOUNTS, startAnvil } from './support/anvil';
-import { PATIENCE_MS, TestCluster, type ClusterNode } from './support/cluster';
+import { ADMIN_TOKEN, PATIENCE_MS, TestCluster, type ClusterNode } from './support/cluster';
 import { startEtcd } from './support/etcd';
 import { eventually } from './support/eventually';
 import { startRpcProxy, type RpcProxy } from './support/rpc-proxy';
@@ -11,14 +11,9 @@ const soon = (attempt: () => Promise<unknown>) => eventually(attempt, PATIENCE_M
 const postsOf = ({ requests }: RpcProxy) =>
   requests.filter(({ method }) => method === 'eth_sendRawTransaction').map(({ params }) => params[0]);
 
-function rpc(
-  { url }: ClusterNode,
-  method: string,
-  params: unknown[] = [],
-  redirect: RequestRedirect = 'follow',
-) {
+function rpc({ url }: ClusterNode, method: string, params: unknown[] = [], init: RequestInit = {}) {
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: `supervisor_${method}`, params });
-  return fetch(`${url}/rpc`, { method: 'POST', body, redirect });
+  return fetch(`${url}/rpc`, { method: 'POST', body, ...init });
 }
 
 const supervisorTip = async (node: ClusterNode) =>
@@ -86,15 +81,21 @@ it('sends a question about an unfetched block to the leader, and gives no verdic
   const leader = await (await cluster.add()).start();
   const standby = await (await cluster.add({ cluster: { leaseSeconds: 2 } })).start();
   await soon(() => supervisorTip(standby));
-  const check = (redirect?: RequestRedirect) => rpc(standby, 'checkBlock', ['902', hash, '0x1'], redirect);
+  const check = (init: RequestInit = { redirect: 'manual' }) =>
+    rpc(standby, 'checkBlock', ['902', hash, '0x1'], init);
 
-  const { status, headers } = await check('manual');
+  const { status, headers } = await check();
   expect([status, headers.get('location')]).toEqual([307, `${leader.url}/rpc`]);
-  expect(await (await check()).json()).toMatchObject({ result: 'finalized' });
-  await soon(async () => expect((await check('manual')).status).toBe(200));
+  const withToken = await check({ headers: { authorization: `Bearer ${ADMIN_TOKEN}` } });
+  expect((await withToken.json()).error).toMatchObject({
+    code: -32002,
+    message: expect.stringContaining(leader.url),
+  });
+  expect(await (await check({})).json()).toMatchObject({ result: 'finalized' });
+  expect((await check()).status).toBe(200);
 
   standby.cutOff();
-  await soon(async () => expect((await check('manual')).status).toBe(503));
+  expect((await check()).status).toBe(503);
 });
 
 it('tells of a standby that would settle by the clock or lacks its key, and keeps the latter from leading', async () => {

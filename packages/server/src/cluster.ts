@@ -43,9 +43,14 @@ export function requireInTouch(cluster: Membership): void {
 }
 
 /** Holds a read until this node has caught up with what its client has seen. */
-export async function catchUp(call: Call, cluster: Membership): Promise<void> {
+export async function catchUp(
+  call: Call,
+  cluster: Membership,
+  unlessGiven: number | 'latest' = 0,
+): Promise<void> {
   const { config, log } = call.node.core;
-  const wanted = minOffset.read(MIN_OFFSET, (call.request.query as Record<string, unknown>)[MIN_OFFSET]) ?? 0;
+  const wanted =
+    minOffset.read(MIN_OFFSET, (call.request.query as Record<string, unknown>)[MIN_OFFSET]) ?? unlessGiven;
   if (wanted === 'latest' || wanted > log.journal.low) await asWaiter(call, () => cluster.reach(wanted));
   if (Object.hasOwn(config.chains, call.chainName) && call.chain.headsNow().localSafe === null)
     throw new PawlError('unavailable', `this node does not have the start of "${call.chainName}" yet`);

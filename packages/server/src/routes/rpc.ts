@@ -10,7 +10,7 @@ async function answer(call: Call): Promise<object | undefined> {
   const { cluster } = call.node.core;
   if (cluster) {
     requireInTouch(cluster);
-    await catchUp(call, cluster);
+    await catchUp(call, cluster, cluster.status().role === 'leader' ? 0 : 'latest');
   }
   try {
     return await answerRpc(call, SUPERVISOR_METHODS);

@@ -81,7 +81,13 @@ async function answerOne(call: Call, methods: Methods, request: unknown): Promis
     return { jsonrpc: '2.0', id, result: await run(call, request.params ?? []) };
   } catch (error) {
     if (error instanceof RpcError) return failure(id, error.code, error.message);
-    if (error instanceof NotPolled && call.node.core.cluster?.leaderElsewhere) throw error; // For the whole request.
+    const leader = call.node.core.cluster?.leaderElsewhere;
+    if (error instanceof NotPolled && leader) {
+      // A redirect to another host loses a token, and a page's origin.
+      const { authorization, origin } = call.request.headers;
+      if ((authorization ?? origin) === undefined) throw error;
+      return failure(id, CODES.unavailable, `${error.detail}; ask ${leader}`);
+    }
     if (error instanceof PawlError && error.code === 'unavailable')
       return failure(id, CODES.unavailable, error.detail);
     throw error;
