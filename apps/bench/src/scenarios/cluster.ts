@@ -2,6 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { startEtcd, type Etcd } from '../etcd';
 import { BULK, drive, LONE, newBodies, using } from '../load';
 import { connect, startPawl, type Pawl } from '../pawl';
@@ -15,12 +16,19 @@ const WARM_UP_STRETCHES = 2;
 const STRETCHES = 6;
 const STRETCH_SECONDS = 10;
 
+interface Mark {
+  readonly txs: number;
+  readonly ms: number;
+}
+
 export const cluster: Scenario = {
   name: 'cluster',
   description:
     "three nodes on three members of etcd, all on this machine: throughput, etcd's size, fail-over",
   run: ({ scale, rounds, seconds }) =>
     using(startEtcd(), async (etcd) => {
+      // The load shares the nodes' cores, and would otherwise collect its whole heap several times a second.
+      setFlagsFromString('--heap-growing-percent=400');
       const nodes = await Nodes.start(etcd);
       try {
         let txs = await sustain(nodes, etcd, STRETCH_SECONDS * scale);
@@ -39,27 +47,37 @@ export const cluster: Scenario = {
     }),
 };
 
-/** A stretch ends only when every node has applied it, so a backlog cannot pass for throughput. */
+/** The load never pauses, and a stretch counts what the slowest node has applied, so a backlog cannot pass for throughput. */
 async function sustain(nodes: Nodes, etcd: Etcd, seconds: number): Promise<number> {
   const leader = await nodes.leader();
   const target = { callers: leader.callers, catchUp: () => leader.catchUp().then(() => nodes.catchUp()) };
-  let { txs } = await drive(target, BULK, { seconds: WARM_UP_STRETCHES * seconds });
-  const rows: string[][] = [];
-  const timed = { txs: 0, seconds: 0 };
-  for (let stretch = 0; stretch < STRETCHES; stretch++) {
-    const load = await drive(target, BULK, { seconds });
-    txs += load.txs;
-    timed.txs += load.txs;
-    timed.seconds += load.seconds;
-    const row = [String(txs), perSecond(load.rate), millis(load.p99Ms), mebibytes(await etcd.bytes())];
-    progress(row.join(', '));
-    rows.push(row);
+  const began = performance.now();
+  async function markAfter(stretches: number): Promise<Mark> {
+    await sleep(began + stretches * seconds * 1000 - performance.now());
+    return { txs: await nodes.heldByAll(), ms: performance.now() };
   }
-  printTable(
-    ['Up to', 'Bulk', 'p99', "etcd's file"],
-    [...rows, ['All', perSecond(timed.txs / timed.seconds), '', '']],
-  );
+  async function watch(): Promise<{ first: Mark; rows: string[][] }> {
+    const first = await markAfter(WARM_UP_STRETCHES);
+    const rows: string[][] = [];
+    for (let [stretch, from] = [1, first]; stretch <= STRETCHES; stretch++) {
+      const to = await markAfter(WARM_UP_STRETCHES + stretch);
+      const row = [String(to.txs), rateBetween(from, to), mebibytes(await etcd.bytes())];
+      progress(row.join(', '));
+      rows.push(row);
+      from = to;
+    }
+    return { first, rows };
+  }
+  const loading = drive(target, BULK, { seconds: (WARM_UP_STRETCHES + STRETCHES) * seconds });
+  const [{ txs, p99Ms }, { first, rows }] = await Promise.all([loading, watch()]);
+  const whole = rateBetween(first, { txs, ms: performance.now() });
+  printTable(['Up to', 'Bulk', "etcd's file"], rows);
+  printTable(['Bulk, until all is sealed and on every node', 'p99'], [[whole, millis(p99Ms)]]);
   return txs;
+}
+
+function rateBetween(from: Mark, to: Mark): string {
+  return perSecond(((to.txs - from.txs) * 1000) / (to.ms - from.ms));
 }
 
 /** From SIGKILL to the answer to a submit, by a client that was talking to the leader. It adds two transactions. */
@@ -106,6 +124,10 @@ class Nodes {
       (await node.client().node.status()).watermarks.low;
     const offset = await offsetOf(await this.leader());
     for (const node of this.all) while ((await offsetOf(node)) < offset) await sleep(20);
+  }
+
+  async heldByAll(): Promise<number> {
+    return Math.min(...(await Promise.all(this.all.map(async (node) => (await node.client().info()).size))));
   }
 
   async restart(node: Pawl): Promise<void> {
