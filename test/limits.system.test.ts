@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { callsTo, dial, expectProblem, head, MAIN } from '../packages/server/src/fixtures/served-node';
 import { onTestEnd, scratchDirectory } from './support/cleanup';
 import { eventually } from './support/eventually';
-import { startServer } from './support/process';
+import { startServer, type Server } from './support/process';
 
 const MiB = 1024 * 1024;
 const [HEAP_MIB, MAX_RESIDENT_MIB] = [192, 700];
@@ -12,6 +12,10 @@ const JSON_TYPE = { 'content-type': 'application/json' };
 const APP = `export default { name: 'loud', version: '1', execute: (tx) => tx.index ? null : '.'.repeat(1e6) };`;
 
 const times = <T>(count: number, make: (i: number) => T) => Array.from({ length: count }, (_, i) => make(i));
+
+function peakMiB({ child }: Server) {
+  return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024;
+}
 
 test('under a cap on memory, a node serves on through deep JSON, slow uploads and clients that never read', async () => {
   const cwd = scratchDirectory();
@@ -52,10 +56,35 @@ test('under a cap on memory, a node serves on through deep JSON, slow uploads an
   for (const resource of ['admittedBytes', 'streams', 'unsentBytes', 'waitingRequests'])
     await untilUsed(resource, 0);
   expect((await get(`${MAIN}/txs/${id}`)).json.receipt.output).toHaveLength(1e6);
-  const peakKiB = Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.child.pid}/status`, 'utf8'))[1]);
-  expect(peakKiB / 1024).toBeLessThan(MAX_RESIDENT_MIB);
+  expect(peakMiB(server)).toBeLessThan(MAX_RESIDENT_MIB);
   expect(await server.kill('SIGTERM')).toMatchObject({
     code: 0,
     stderr: expect.not.stringMatching(/"level":"(warn|error)"/),
   });
+});
+
+test('under a cap on memory, a node holds all the streams and waits that it may, and takes the largest request', async () => {
+  const cwd = scratchDirectory();
+  writeFileSync(
+    join(cwd, 'pawl.yaml'),
+    JSON.stringify({ chains: { main: { settlement: { kind: 'manual' } } } }),
+  );
+  const server = await startServer({ cwd, nodeArgs: [`--max-old-space-size=${HEAP_MIB}`] });
+  const { url, get, post, bulk, untilUsed } = callsTo(server.url);
+  const { id } = (await post(`${MAIN}/txs`, 'a')).json;
+  const wait = `${MAIN}/txs/${id}?wait=finalized&timeoutMs=600000`;
+
+  times(1000, () => dial(url, head(`GET ${MAIN}/stream/txs?from=0`)));
+  await untilUsed('streams', 1000);
+  expectProblem(await get(`${MAIN}/stream/txs`), 429, 'overloaded', '1000 open streams');
+  times(200, () => dial(url, head(`GET ${wait}`).repeat(50)));
+  await untilUsed('waitingRequests', 10_000);
+  expectProblem(await get(wait), 429, 'overloaded', '10000 waiting requests');
+
+  const largest = times(10_000, (i) => String(i).padEnd(1670));
+  expect((await bulk(largest)).json.results).toHaveLength(10_000);
+  expectProblem(await bulk([...largest, 'one more']), 413, 'too_large');
+  expectProblem(await bulk(largest.map((body) => body.padEnd(1680))), 413, 'too_large');
+  expect(peakMiB(server)).toBeLessThan(MAX_RESIDENT_MIB);
+  expect(await server.kill('SIGTERM')).toMatchObject({ code: 0 });
 });
