@@ -8,8 +8,6 @@ export type FetchBlock = (block: number) => Promise<string | null>;
 /** The block is not stored, and this node has no monitor to fetch it. */
 export class NotPolled extends PawlError {}
 
-const NOT_POLLED = 'this node does not poll that chain';
-
 /** The way from readers to the chain-monitors, which fetch blocks from before an anchor on demand. */
 export class OldBlocks {
   private readonly monitors = new Map<string, FetchBlock>();
@@ -26,19 +24,15 @@ export class OldBlocks {
   async ensure(chain: string, block: number): Promise<void> {
     if (block >= (trackedIn(this.log.durable, chain)?.followed?.anchor ?? 0)) return;
     if (await this.log.read((view) => readEvmHeader(view, chain, block))) return;
-    const failure = await this.fetch(chain, block);
-    if (failure !== null)
-      throw new (failure === NOT_POLLED ? NotPolled : PawlError)(
-        'unavailable',
-        `block ${block} of "${chain}" is from before its anchor, and could not be fetched: ${failure}`,
-      );
+    const problem = `block ${block} of "${chain}" is from before its anchor, and could not be fetched`;
+    const fetchBlock = this.monitors.get(chain);
+    if (!fetchBlock) throw new NotPolled('unavailable', `${problem}: this node does not poll that chain`);
+    const failure = await this.once(`${chain} ${block}`, () => fetchBlock(block));
+    if (failure !== null) throw new PawlError('unavailable', `${problem}: ${failure}`);
   }
 
-  private fetch(chain: string, block: number): Promise<string | null> {
-    const fetchBlock = this.monitors.get(chain);
-    if (!fetchBlock) return Promise.resolve(NOT_POLLED);
-    const key = `${chain} ${block}`;
-    const fetching = this.inFlight.get(key) ?? fetchBlock(block).finally(() => this.inFlight.delete(key));
+  private once(key: string, fetch: () => Promise<string | null>): Promise<string | null> {
+    const fetching = this.inFlight.get(key) ?? fetch().finally(() => this.inFlight.delete(key));
     this.inFlight.set(key, fetching);
     return fetching;
   }
