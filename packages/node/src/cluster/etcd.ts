@@ -45,6 +45,8 @@ const AT_ONCE = { execute: async (call: () => unknown) => call() } as NonNullabl
 export class Etcd {
   private position = 0;
   private watching: Watch | null = null;
+  /** Of etcd's own elections: the last that an answer named, and the last whose winner was looked for. */
+  private readonly raftTerm = { seen: '', sought: '' };
 
   private constructor(
     private readonly endpoints: readonly Endpoint[],
@@ -79,8 +81,28 @@ export class Etcd {
     return new Etcd(etcd.map(connect), timeoutMs);
   }
 
-  txn(request: ITxnRequest, options?: CallOptions): Promise<ITxnResponse> {
-    return this.call(({ kv }, limit) => kv.txn(request, limit), options);
+  async txn(request: ITxnRequest, options?: CallOptions): Promise<ITxnResponse> {
+    const response = await this.call(({ kv }, limit) => kv.txn(request, limit), options);
+    this.raftTerm.seen = response.header.raft_term;
+    return response;
+  }
+
+  /**
+   * Sends later calls to the member that leads etcd, to which any other would pass on each write. It looks once for
+   * each of etcd's elections, so a member whose calls fail is not gone back to. It never rejects.
+   */
+  async turnToLeader(signal: AbortSignal): Promise<void> {
+    const { endpoints, position, raftTerm } = this;
+    if (raftTerm.sought === raftTerm.seen) return;
+    raftTerm.sought = raftTerm.seen;
+    for (const endpoint of [...endpoints.slice(position), ...endpoints.slice(0, position)]) {
+      const limit = { deadline: Date.now() + this.timeoutMs };
+      const status = await endpoint.client.maintenance.status(limit).catch(() => null);
+      if (signal.aborted) return;
+      if (!status || status.leader !== status.header.member_id) continue;
+      this.position = endpoints.indexOf(endpoint);
+      return;
+    }
   }
 
   async grant(seconds: number, options?: CallOptions): Promise<string> {

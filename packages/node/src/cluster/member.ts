@@ -204,6 +204,7 @@ export class Member {
         presence.members = members;
         term.see(state);
         signal.throwIfAborted();
+        void this.parts.store.etcd.turnToLeader(signal);
         await presence.beat((this.held = journal.low), term.tail, signal);
         await term.trim([journal.low, ...presence.peers.map(({ offset }) => offset)], signal);
         this.trouble.set(term.tail.isFull ? "etcd's tail is full, and no second node has taken it" : null);

@@ -164,3 +164,20 @@ it('gives up the lead when a commit stays unfinished, and not when there is noth
   term.endIfStalled({ low: 6, high: 9 }, 3 * HOUR_MS);
   expect(term.deposed.reason).toBe('a commit does not finish');
 });
+
+it("turns to etcd's leader, and not again once a call to it has failed", async () => {
+  const etcd = await startEtcd();
+  const leader = await etcd.leader();
+  const toFollower = await startProxy(etcd.members.find((member) => member !== leader)?.port ?? 0);
+  const toLeader = await startProxy(leader.port);
+  const { store, lease } = await contender(toFollower.port, toLeader.port);
+
+  await store.etcd.turnToLeader(lease.ended);
+  toLeader.hold('requests');
+  await expect(store.state()).rejects.toThrow(`${toLeader.port}: no answer in time`);
+  toLeader.release();
+
+  await store.etcd.turnToLeader(lease.ended);
+  toLeader.hold('requests');
+  expect(await store.state({ patience: 10 })).toMatchObject({ head: START });
+});
