@@ -23,3 +23,4 @@ export { openRocksStore } from './rocks-store';
 export { copyStorePrefix, lastWholeOffset, salvageRecords, unlessDamaged } from './salvage';
 export { withScratchStore, withSnapshot } from './scratch';
 export { soon } from './soon';
+export { MAX_INLINE_BYTES } from './rocks-store';

@@ -10,6 +10,10 @@ declare module 'rocksdb-native' {
     maxBackgroundJobs?: number;
     tableCacheIndexAndFilterBlocks?: boolean;
     blockCache?: boolean;
+    enableBlobFiles?: boolean;
+    minBlobSize?: number;
+    blobFileSize?: number;
+    blobGarbageCollectionForceThreshold?: number;
   }
 
   interface IteratorOptions {

@@ -4,12 +4,15 @@ import { readdir } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import RocksDB from 'rocksdb-native';
 import { CommitChain } from './commit-chain';
+import { deferringCompaction } from './deferred-compaction';
 import { DamageError, rootMessage } from './errors';
 import type { Entry, Store, StoreSnapshot, Write } from './store';
 import { WalSyncer } from './wal-syncer';
 
 const DEFAULT_READ_AHEAD = 16;
 const MANY_WRITES = 1000;
+/** How RocksDB words what it finds wrong with a table or a blob file, and no fault of the disk. */
+const MET_DAMAGE = /checksum|CRC mismatch|blob (log|offset)|\.blob: No such file/i;
 
 const { walRecoveryMode } = RocksDB.constants;
 
@@ -28,25 +31,38 @@ const MODES = {
   scratch: { createIfMissing: true },
 };
 
+/** Larger values of a `thrifty` store are written once, to blob files. What stays for good should be no larger. */
+export const MAX_INLINE_BYTES = 64 * 1024;
+
+const THRIFTY = {
+  writeBufferSize: 64 * 1024 * 1024,
+  enableBlobFiles: true,
+  minBlobSize: MAX_INLINE_BYTES + 1,
+  blobFileSize: 64 * 1024 * 1024,
+  // One live value keeps its whole file. So when this share of the oldest files is dead, the rest is moved out.
+  blobGarbageCollectionForceThreshold: 0.25,
+};
+
 export interface StoreTuning {
-  /** Compactions write less for each byte of a larger one. */
-  readonly writeBufferBytes?: number;
+  /** Under a heavy flow it writes far less, and takes more memory and more room for that. */
+  readonly thrifty?: boolean;
 }
 
 /** The one file that knows the RocksDB binding. `path` must be a real path, or it could be opened twice. */
 export async function openRocksStore(
   path: string,
   mode: keyof typeof MODES,
-  { writeBufferBytes = 16 * 1024 * 1024 }: StoreTuning = {},
+  { thrifty = false }: StoreTuning = {},
 ): Promise<Store> {
   const db = new RocksDB(path, {
     createIfMissing: false,
     // Memory sets both: a scan pins write buffers, and each background thread keeps what it has freed.
-    writeBufferSize: writeBufferBytes,
+    writeBufferSize: 16 * 1024 * 1024,
     maxBackgroundJobs: 2,
     tableCacheIndexAndFilterBlocks: false,
     // Blocks are not compressed, so the system's cache serves as well. RocksDB's would fragment each thread's heap.
     blockCache: false,
+    ...(thrifty && THRIFTY),
     ...MODES[mode],
   });
   await db.ready().catch(async (error: unknown) => {
@@ -56,13 +72,13 @@ export async function openRocksStore(
   const wal = durable ? new WalSyncer(path, async () => (await db.currentWalFile()).number) : null;
   const chain = durable ? await readChain(db, path) : null;
 
-  return {
+  const store: Store = {
     async commit(writes) {
       // Handing over this many takes a while, so other threads are first given what the same step has for them.
       if (writes.length >= MANY_WRITES) await nextTurn();
       await write(db, chain ? [...writes, ...chain.extend()] : writes).catch((error: unknown) => {
         // Once a compaction has met damage, RocksDB answers every write with that.
-        throw /checksum/i.test(rootMessage(error)) ? damageIn(path, error) : error;
+        throw MET_DAMAGE.test(rootMessage(error)) ? damageIn(path, error) : error;
       });
       await wal?.sync();
     },
@@ -76,6 +92,7 @@ export async function openRocksStore(
       await db.close({ force: true });
     },
   };
+  return thrifty ? deferringCompaction(store) : store;
 }
 
 async function readChain(db: RocksDB, path: string): Promise<CommitChain> {
@@ -137,7 +154,7 @@ function damageIn(path: string, cause: unknown): DamageError {
 function explain(error: unknown, path: string): Error {
   const message = rootMessage(error);
   const isRocksDb = ['EIO', 'ENOENT', 'EINVAL'].includes((error as NodeJS.ErrnoException).code ?? '');
-  return isRocksDb && (/no such file|checksum/i.test(message) || !/\bwhile\b/i.test(message))
+  return isRocksDb && (/no such file|checksum|decoding/i.test(message) || !/\bwhile\b/i.test(message))
     ? damageIn(path, error)
     : new Error(`RocksDB could not read ${path}: ${message}`, { cause: error });
 }

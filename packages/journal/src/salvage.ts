@@ -5,17 +5,20 @@ import { parseSegmentName } from './archive/segment';
 import { SegmentFile } from './archive/segment-file';
 import { DamageError, SegmentError } from './errors';
 import { syncDirectory, unlessMissing } from './files';
-import { NUMBER_BYTES, readNumber, Space, under } from './keys';
+import { eventKey, NUMBER_BYTES, pack, readNumber, Space, under } from './keys';
 import { Layout } from './layout';
 import type { JournalRecord } from './record';
 import { mountTable } from './rocks-files/lone-table';
 import { writesInLog } from './rocks-files/log-file';
 import { openRocksStore } from './rocks-store';
 import { withScratchDirectory, withSnapshot } from './scratch';
-import type { Reader } from './store';
+import type { KeyRange, Reader } from './store';
 import { lastOffsetOf, readStreams } from './streams';
 
 type Keep = (record: JournalRecord) => Promise<void>;
+
+/** How many offsets are tried one by one, where a scan has met damage. */
+const MAX_CREEP = 20_000;
 
 /** The last offset before the first damage in a directory's logs, or null if its store does not open even so. */
 export async function lastWholeOffset(data: string): Promise<number | null> {
@@ -50,8 +53,10 @@ export async function salvageRecords(
   const [archive, store] = [join(data, Layout.archive), join(data, Layout.store)];
   for (const name of (await unlessMissing(readdir(archive))) ?? [])
     if ((parseSegmentName(name)?.last ?? 0) > after) await salvageSegment(archive, name, keepLater);
-  for (const name of (await unlessMissing(readdir(store))) ?? []) {
-    if (name.endsWith('.sst')) await salvageTable(join(store, name), scratch, keepLater);
+  const names = (await unlessMissing(readdir(store))) ?? [];
+  const blobFiles = names.filter((name) => /^\d+\.blob$/.test(name)).map((name) => join(store, name));
+  for (const name of names) {
+    if (name.endsWith('.sst')) await salvageTable(join(store, name), blobFiles, scratch, keepLater);
     if (!name.endsWith('.log')) continue;
     for (const write of writesInLog(await readFile(join(store, name))))
       if (write.kind === 'put' && write.key[0] === Space.events[0]) await keepLater(recordOf(write));
@@ -65,23 +70,56 @@ async function salvageSegment(archive: string, name: string, keep: Keep): Promis
     for (const record of (await unlessDamaged(file.records(frame))) ?? []) await keep(record);
 }
 
-function salvageTable(table: string, scratch: string, keep: Keep): Promise<void> {
+function salvageTable(
+  table: string,
+  blobFiles: readonly string[],
+  scratch: string,
+  keep: Keep,
+): Promise<void> {
   return withScratchDirectory(scratch, async (directory) => {
-    await mountTable(table, directory);
+    await mountTable(table, blobFiles, directory);
     const store = await unlessDamaged(openRocksStore(directory, 'lone'));
     if (!store) return;
-    // A scan ends at a damaged block, so what lies behind one is read from the other end.
-    await withSnapshot(store, async (reader) => {
-      if (!(await unlessDamaged(scanEvents(reader, false, keep))))
-        await unlessDamaged(scanEvents(reader, true, keep));
-    }).finally(() => store.close());
+    await withSnapshot(store, (reader) => salvageEvents(reader, keep)).finally(() => store.close());
   });
 }
 
-async function scanEvents(reader: Reader, reverse: boolean, keep: Keep): Promise<true> {
-  for await (const entry of reader.scan(under(Space.events), { reverse, readAhead: 1 }))
-    await keep(recordOf(entry));
-  return true;
+/** A scan ends at damage, so it goes on with the next stream, and what it passed over is read from the other end. */
+async function salvageEvents(reader: Reader, keep: Keep): Promise<void> {
+  const { end } = under(Space.events);
+  for (let start: Uint8Array = Space.events; start !== end;) {
+    const { isWhole, last } = await scanEvents(reader, { start, end }, keep);
+    if (isWhole) return;
+    if (last) await creepUpToDamage(reader, last, keep);
+    const next = last ? under(pack(Space.events, last.stream)).end : end;
+    await scanEvents(reader, { start, end: next }, keep, { reverse: true });
+    start = next;
+  }
+}
+
+/** The binding's scan reads ahead, and so drops the last records before damage. They are asked for by key. */
+async function creepUpToDamage(reader: Reader, last: JournalRecord, keep: Keep): Promise<void> {
+  const { stream } = last;
+  for (let offset = last.offset + 1; offset <= last.offset + MAX_CREEP; offset++) {
+    const values = await unlessDamaged(reader.getMany([eventKey(stream, offset)]));
+    if (!values) return;
+    if (values[0]) await keep({ offset, stream, payload: values[0] });
+  }
+}
+
+async function scanEvents(
+  reader: Reader,
+  range: KeyRange,
+  keep: Keep,
+  { reverse = false } = {},
+): Promise<{ isWhole: boolean; last: JournalRecord | null }> {
+  let last: JournalRecord | null = null;
+  async function scan(): Promise<true> {
+    for await (const entry of reader.scan(range, { reverse, readAhead: 1 }))
+      await keep((last = recordOf(entry)));
+    return true;
+  }
+  return { isWhole: (await unlessDamaged(scan())) ?? false, last };
 }
 
 function recordOf(entry: { readonly key: Uint8Array; readonly value: Uint8Array }): JournalRecord {

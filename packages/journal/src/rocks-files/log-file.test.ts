@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { scratchDirectory } from '../../../../test/support/cleanup';
 import { openRocksStore } from '../rocks-store';
 import type { Write } from '../store';
+import { varint } from './coding';
 import { logOf, writesInLog } from './log-file';
 
 const BLOCK_BYTES = 32 * 1024;
@@ -80,3 +81,14 @@ it('takes all that a commit counts or none of it, whatever lies under a checksum
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
 });
+
+test.each([10, BLOCK_BYTES - 26, BLOCK_BYTES - 25, 3 * BLOCK_BYTES])(
+  'a log made around a value of %d bytes reads back',
+  (bytes) => {
+    const value = Buffer.alloc(bytes, 'value');
+    const batch = Buffer.concat([Buffer.alloc(8), Buffer.of(1, 0, 0, 0, 1, 2, 7, 7), varint(bytes), value]);
+    expect(textOf([...writesInLog(logOf(batch))])).toBe(
+      textOf([{ kind: 'put', key: Buffer.of(7, 7), value }]),
+    );
+  },
+);

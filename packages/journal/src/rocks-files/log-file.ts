@@ -4,7 +4,7 @@ import { Cursor, maskedCrc } from './coding';
 const BLOCK_BYTES = 32 * 1024;
 /** A checksum, a length and a type. */
 const HEADER_BYTES = 7;
-const Fragment = { full: 1, first: 2, last: 4 };
+const Fragment = { full: 1, first: 2, middle: 3, last: 4 };
 /** A sequence number and a count. */
 const BATCH_HEADER_BYTES = 12;
 const COUNT_AT = 8;
@@ -55,10 +55,18 @@ function* recordsIn(log: Buffer): Generator<Buffer, void> {
   }
 }
 
-/** A log of one record, which must fit a block. */
+/** A log of one record. */
 export function logOf(record: Buffer): Buffer {
-  const log = Buffer.concat([Buffer.alloc(HEADER_BYTES - 1), Buffer.of(Fragment.full), record]);
-  log.writeUInt32LE(maskedCrc(log.subarray(HEADER_BYTES - 1)), 0);
-  log.writeUInt16LE(record.length, 4);
-  return log;
+  const room = BLOCK_BYTES - HEADER_BYTES;
+  const blocks: Buffer[] = [];
+  for (let at = 0; at < record.length; at += room) {
+    const types = at === 0 ? [Fragment.first, Fragment.full] : [Fragment.middle, Fragment.last];
+    const type = types[Number(at + room >= record.length)] as number;
+    const piece = record.subarray(at, at + room);
+    const block = Buffer.concat([Buffer.alloc(HEADER_BYTES - 1), Buffer.of(type), piece]);
+    block.writeUInt32LE(maskedCrc(block.subarray(HEADER_BYTES - 1)), 0);
+    block.writeUInt16LE(piece.length, 4);
+    blocks.push(block);
+  }
+  return Buffer.concat(blocks);
 }

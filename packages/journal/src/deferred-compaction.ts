@@ -1,0 +1,54 @@
+import type { KeyRange, Store } from './store';
+
+/** A store is busy in a period in which it takes this much. */
+const BUSY = { bytes: 4 * 1024 * 1024, periodMs: 2000 };
+/** A compaction waits for no more writes than this, which bounds the room that deleted data holds. */
+const MAX_WAIT_BYTES = 1024 * 1024 * 1024;
+
+/**
+ * Puts off `compact` while the store is busy. RocksDB then compacts often by itself, which frees much of the same
+ * room, and each compaction on top of those would write all that is recent once more.
+ */
+export function deferringCompaction(store: Store): Store {
+  const deferred = new Map<string, KeyRange>();
+  const written = { inPeriod: 0, inLastPeriod: 0, whileWaiting: 0 };
+  let catchingUp: Promise<void> | null = null;
+  const isBusy = (): boolean => Math.max(written.inPeriod, written.inLastPeriod) >= BUSY.bytes;
+
+  async function catchUp(): Promise<void> {
+    if (isBusy() && written.whileWaiting < MAX_WAIT_BYTES) return;
+    for (const start of [...deferred.keys()]) {
+      const range = deferred.get(start);
+      deferred.delete(start);
+      // Nobody waits for this. If it meets damage or a full disk, RocksDB refuses the next write with that.
+      if (range) await store.compact(range).catch(() => undefined);
+    }
+    written.whileWaiting = 0;
+  }
+
+  const timer = setInterval(() => {
+    [written.inLastPeriod, written.inPeriod] = [written.inPeriod, 0];
+    catchingUp ??= catchUp().finally(() => (catchingUp = null));
+  }, BUSY.periodMs).unref();
+
+  return {
+    ...store,
+    commit(writes) {
+      const bytes = writes.reduce((sum, write) => sum + (write.kind === 'put' ? write.value.length : 0), 0);
+      written.inPeriod += bytes;
+      if (deferred.size > 0) written.whileWaiting += bytes;
+      return store.commit(writes);
+    },
+    async compact(range) {
+      // A stream's range always has the same start, and only grows.
+      if (isBusy()) deferred.set(Buffer.from(range.start).toString('hex'), range);
+      else await store.compact(range);
+    },
+    async close() {
+      clearInterval(timer);
+      deferred.clear();
+      await catchingUp;
+      await store.close();
+    },
+  };
+}
