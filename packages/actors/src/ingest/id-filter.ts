@@ -27,6 +27,11 @@ export class IdFilter {
     this.words[pair + 1] = (this.words[pair + 1] as number) | bitsFor(id, at + 6);
   }
 
+  /** Adds the id that begins each row of `width` words. */
+  addRows(rows: Int32Array, width: number): void {
+    for (let at = 0; at < rows.length; at += width) this.add(rows, at);
+  }
+
   /** Adds packed ids, and returns the positions of those that it may have held already. */
   addAll(ids: Int32Array): number[] {
     const { words } = this;

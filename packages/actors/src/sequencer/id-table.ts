@@ -14,10 +14,9 @@ export function wordsOf(bytes: Uint8Array): Int32Array {
 
 /** 32 evenly spread bits for the id that starts at word `at`. Use the top ones. */
 export function scatter(salt: Salt, words: Int32Array, at: number): number {
-  let sum = 0;
-  for (let i = 0; i < salt.length; i++)
-    sum = (sum + Math.imul(words[at + i] as number, salt[i] as number)) | 0;
-  return sum;
+  const low = Math.imul(words[at] as number, salt[0]) + Math.imul(words[at + 1] as number, salt[1]);
+  const high = Math.imul(words[at + 2] as number, salt[2]) + Math.imul(words[at + 3] as number, salt[3]);
+  return (low + high) | 0;
 }
 
 export function sameId(a: Int32Array, atA: number, b: Int32Array, atB: number): boolean {

@@ -1,9 +1,9 @@
 import { ID_WORDS, IdFilter, type Salt } from '@pawl/actors';
-import type { Write } from '@pawl/journal';
+import { MAX_INLINE_BYTES, type Write } from '@pawl/journal';
 import { ENTRY_WORDS, FAN_IN, FILTER_BITS_PER_ID, pageCount, pageOf, tableKey, tableSize } from './shape';
 import type { Manifest, TableId } from './shape';
 
-const FILTER_PIECE_WORDS = 64 * 1024;
+const FILTER_PIECE_WORDS = MAX_INLINE_BYTES / Int32Array.BYTES_PER_ELEMENT;
 /** How many pages of each source one step of a merge takes: about 1 MiB in all. */
 const MERGE_STEP_PAGES = 32;
 
@@ -79,6 +79,7 @@ export class TableBuilder {
     const entries = new Int32Array(starts[count] as number);
     const free = starts.slice();
     for (const rows of sources) this.placeRows(rows, first, free, entries);
+    this.filter.addRows(entries, ENTRY_WORDS);
     return Array.from({ length: count }, (_, page) =>
       this.put('page', first + page, entries.subarray(starts[page], starts[page + 1])),
     );
@@ -98,14 +99,13 @@ export class TableBuilder {
     free: Int32Array,
     entries: Int32Array,
   ): void {
-    const { pages, salt, filter } = this;
+    const { pages, salt } = this;
     for (let at = 0, row = 0; at < words.length; at += width, row++) {
       const page = pageOf(salt, pages, words, at) - first;
       const to = free[page] as number;
       free[page] = to + ENTRY_WORDS;
       for (let i = 0; i < ID_WORDS; i++) entries[to + i] = words[at + i] as number;
       entries[to + ID_WORDS] = base + (width === ID_WORDS ? row : (words[at + ID_WORDS] as number));
-      filter.add(words, at);
     }
   }
 

@@ -49,7 +49,8 @@ export function pageCount(manifest: Manifest, level: number): number {
 
 /** By the top bits, so that a page of one level splits into neighbouring pages of the next. */
 export function pageOf(salt: Salt, pages: number, words: Int32Array, at: number): number {
-  return Math.floor(((scatter(salt, words, at) >>> 0) / 2 ** 32) * pages);
+  // In two shifts, since one of 32 would be none. `pages` is a power of two.
+  return (scatter(salt, words, at) >>> 1) >>> Math.clz32(pages);
 }
 
 /** The tables that are not merged into another. Together they hold every id below `storedTo`. */
