@@ -4,7 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 export function tuneV8({ isMember }: { readonly isMember: boolean }): void {
   // A node's heap is small and steady, so V8 would collect all of it after every 10 MB of request buffers.
   // A member of a cluster copies each commit on its way through etcd, and so makes more of them.
-  setUnlessGiven('--heap-growing-percent', isMember ? 200 : 100);
+  setUnlessGiven('--heap-growing-percent', isMember ? 400 : 100);
   // Code that runs once a request stays unoptimized for thousands of them. Later versions have a middle tier.
   if (process.versions.node.startsWith('20.')) setUnlessGiven('--interrupt-budget', 20_000);
 }

@@ -20,8 +20,11 @@ export interface Replication {
   beforeCommit(records: readonly JournalRecord[]): Promise<void>;
 }
 
-/** Each commit of a cluster waits for several disks, and so for a compaction on any of them. */
-const MEMBER_TUNING = { writeBufferBytes: 32 * 1024 * 1024 };
+/** Each commit of a cluster waits for several disks, so a member spends memory and room in order to write less. */
+const MEMBER_TUNING = {
+  store: { thrifty: true },
+  idIndex: { spanBits: 18 },
+};
 
 export async function openOnDisk(
   { data, config, logger, inspect, inspector }: OpenNodeOptions,
@@ -35,9 +38,18 @@ export async function openOnDisk(
     commits.emit('commit', { events: records.length, bytes, durationMs: performance.now() - began });
   };
 
-  const storage = await openDirectory(data, 'write', replication && MEMBER_TUNING);
+  const { store, idIndex } = replication ? MEMBER_TUNING : {};
+  const storage = await openDirectory(data, 'write', store);
   const cluster = replication?.cluster;
-  const node = await Node.open({ config, storage, clock: systemClock, logger, aroundCommit, cluster });
+  const node = await Node.open({
+    config,
+    storage,
+    clock: systemClock,
+    logger,
+    aroundCommit,
+    idIndex,
+    cluster,
+  });
   const { inspection, observer = inspect } = inspector ? attachInspector(node, commits, inspect) : {};
   return { node, path: storage.path, inspection, observer };
 }
