@@ -1,9 +1,9 @@
 import { ID_WORDS, IdFilter, type Salt } from '@pawl/actors';
-import { MAX_INLINE_BYTES, type Write } from '@pawl/journal';
+import type { Write } from '@pawl/journal';
 import { ENTRY_WORDS, FAN_IN, FILTER_BITS_PER_ID, pageCount, pageOf, tableKey, tableSize } from './shape';
 import type { Manifest, TableId } from './shape';
 
-const FILTER_PIECE_WORDS = MAX_INLINE_BYTES / Int32Array.BYTES_PER_ELEMENT;
+const FILTER_PIECE_WORDS = 64 * 1024;
 /** How many pages of each source one step of a merge takes: about 1 MiB in all. */
 const MERGE_STEP_PAGES = 32;
 

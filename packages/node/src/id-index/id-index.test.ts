@@ -56,6 +56,19 @@ test('a crash at any stage leaves an index that finds every id', async () => {
   }
 });
 
+test('a first table that a crash left unnamed does not spoil a start with smaller spans', async () => {
+  const first = await startTestNode({ idIndex: { spanBits: 10 } });
+  jest.spyOn(indexOf(first), 'adopt').mockImplementation(() => undefined);
+  await first.chain.submitMany(bodies(0, 1024));
+  await indexOf(first).idle();
+  await first.crash();
+
+  const second = await startTestNode({ data: first.data, idIndex: { spanBits: 9 } });
+  await indexOf(second).idle();
+  expect(await check(second, 1024)).toBeNull();
+  expect(await indexOf(second).find(packedIds(bodies(0, 1024)))).toEqual(range(1024));
+});
+
 test.each([
   ['a missing page', () => null, /lacks a page/],
   ['a changed index', (page) => page.fill(7, 32, 33), /differs from the journal/],

@@ -108,6 +108,8 @@ export class IdIndex {
     const { chain, manifest } = this;
     const full = this.spans.filter(({ count }) => count === tableSize(manifest, 0));
     if (full.length === 0) return;
+    // Or a start with smaller spans would not overwrite all of a first table that a crash left unnamed.
+    if (manifest.built.length === 0) this.storeManifest();
     const builders = full.map(({ words }, i) => {
       const builder = new TableBuilder(chain, manifest, { level: 0, number: (manifest.built[0] ?? 0) + i });
       this.append(builder.fromSpan(words));
@@ -157,6 +159,10 @@ export class IdIndex {
     this.tables = [...this.tables, ...builders.map(({ id, filter }) => ({ ...id, filter }))].filter((table) =>
       live.some(({ level, number }) => level === table.level && number === table.number),
     );
+    this.storeManifest();
+  }
+
+  private storeManifest(): void {
     this.append([
       { kind: 'put', key: manifestKey(this.chain), value: Buffer.from(JSON.stringify(this.manifest)) },
     ]);
