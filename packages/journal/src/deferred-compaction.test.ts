@@ -35,6 +35,15 @@ test("under a heavy flow it waits for a lull, and then compacts each stream's la
   expect(compacted()).toEqual([range(1, 9), range(2, 6)]);
 });
 
+test('a compaction that was put off and then fails is tried again', async () => {
+  const { inner, store, flow, compacted } = setUp();
+  await flow(10, 3);
+  await store.compact(range(1, 5));
+  inner.compact.mockRejectedValueOnce(new Error('ENOSPC'));
+  await flow(0, 30);
+  expect(compacted()).toEqual([range(1, 5), range(1, 5)]);
+});
+
 test('a flow that never ends holds each compaction back for a gibibyte', async () => {
   const { store, flow, compacted } = setUp();
   await flow(10, 3);

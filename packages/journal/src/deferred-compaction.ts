@@ -13,22 +13,25 @@ export function deferringCompaction(store: Store): Store {
   const deferred = new Map<string, KeyRange>();
   const written = { inPeriod: 0, inLastPeriod: 0, whileWaiting: 0 };
   let catchingUp: Promise<void> | null = null;
+  let isClosing = false;
   const isBusy = (): boolean => Math.max(written.inPeriod, written.inLastPeriod) >= BUSY.bytes;
 
   async function catchUp(): Promise<void> {
     if (isBusy() && written.whileWaiting < MAX_WAIT_BYTES) return;
-    for (const start of [...deferred.keys()]) {
-      const range = deferred.get(start);
-      deferred.delete(start);
-      // Nobody waits for this. If it meets damage or a full disk, RocksDB refuses the next write with that.
-      if (range) await store.compact(range).catch(() => undefined);
+    for (const [start, range] of [...deferred]) {
+      if (isClosing) return;
+      await store.compact(range);
+      if (deferred.get(start) === range) deferred.delete(start);
     }
     written.whileWaiting = 0;
   }
 
   const timer = setInterval(() => {
     [written.inLastPeriod, written.inPeriod] = [written.inPeriod, 0];
-    catchingUp ??= catchUp().finally(() => (catchingUp = null));
+    // After a failure the next period tries again. If that was damage, RocksDB refuses the next write with it.
+    catchingUp ??= catchUp()
+      .catch(() => undefined)
+      .finally(() => (catchingUp = null));
   }, BUSY.periodMs).unref();
 
   return {
@@ -46,7 +49,7 @@ export function deferringCompaction(store: Store): Store {
     },
     async close() {
       clearInterval(timer);
-      deferred.clear();
+      isClosing = true;
       await catchingUp;
       await store.close();
     },
