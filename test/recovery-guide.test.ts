@@ -99,7 +99,7 @@ const CASES = {
   ),
   '`CURRENT` or `MANIFEST-*` is missing or damaged': lossless(/MANIFEST/, DAMAGE.removed),
   'A `*.log` file is missing, cut short or damaged': lossy(/\.log$/, DAMAGE.truncated),
-  'A `*.sst` file is missing or damaged': lossy(/\.sst$/, DAMAGE.removed),
+  'A `*.sst` or `*.blob` file is missing or damaged': lossy(/\.sst$/, DAMAGE.removed),
   async 'A projection, a snapshot or the id index is wrong'(DIR, run) {
     await tamper(DIR, async () => [{ kind: 'deleteRange', ...under(Space.projections) }]);
     await refuses(DIR, 'pawl replay --rebuild');

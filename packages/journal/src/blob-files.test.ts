@@ -76,7 +76,27 @@ test('a stream that is never archived does not keep the room of one that is', as
   expect(await read(journal, 'kept')).toEqual(records.filter(({ stream }) => stream === 'kept').map(textOf));
 });
 
-describe.each(Object.entries(DAMAGE))('a blob file that is %s', (_, damage) => {
+test('a repair reads the streams behind one whose first record is lost', async () => {
+  const data = scratchDirectory();
+  const early = await writeBlobFiles(data, 1, Array(3).fill(['b', LARGE]));
+  const before = blobsOf(data);
+  await writeBlobFiles(data, 1, [
+    ['a', LARGE],
+    ['b', LARGE],
+  ]);
+  const [lost] = blobsOf(data).filter((file) => !before.includes(file));
+  await writeBlobFiles(data, 1, Array(3).fill(['b', LARGE]));
+  const journal = await openJournal(data, THRIFTY);
+  await journal.reclaim('b', journal.high);
+  await journal.close();
+  expect(filesOf(data, /\.sst$/)).toHaveLength(1);
+  DAMAGE.removed(lost);
+  expect([...(await salvaged(data))]).toEqual(expect.arrayContaining(early.map(textOf)));
+});
+
+const emptied = (file) => DAMAGE.truncated(file, 0);
+
+describe.each(Object.entries({ ...DAMAGE, emptied }))('a blob file that is %s', (_, damage) => {
   async function setUp() {
     const data = scratchDirectory();
     const records = await writeBlobFiles(data, 7, [

@@ -61,3 +61,13 @@ export function rootMessage(error: unknown): string {
   const { cause, message } = Object(error) as Partial<Error>;
   return cause === undefined ? (message ?? String(error)) : rootMessage(cause);
 }
+
+/** Null in place of the error for data that is not what was written. */
+export async function unlessDamaged<T>(operation: Promise<T>): Promise<T | null> {
+  try {
+    return await operation;
+  } catch (error) {
+    if (error instanceof DamageError || error instanceof SegmentError) return null;
+    throw error;
+  }
+}

@@ -12,7 +12,7 @@ import { WalSyncer } from './wal-syncer';
 const DEFAULT_READ_AHEAD = 16;
 const MANY_WRITES = 1000;
 /** How RocksDB words what it finds wrong with a table or a blob file, and no fault of the disk. */
-const MET_DAMAGE = /checksum|CRC mismatch|blob (log|offset)|\.blob: No such file/i;
+const MET_DAMAGE = /checksum|(CRC|family ID|type) mismatch|blob (log|offset|file\b)|\.blob: No such file/i;
 
 const { walRecoveryMode } = RocksDB.constants;
 
@@ -31,7 +31,7 @@ const MODES = {
   scratch: { createIfMissing: true },
 };
 
-/** Larger values of a `thrifty` store are written once, to blob files. What stays for good should be no larger. */
+/** Larger values of a `thrifty` store are written to blob files. The ids of one event, which stay for good, are no larger. */
 export const MAX_INLINE_BYTES = 64 * 1024;
 
 const THRIFTY = {

@@ -3,22 +3,16 @@ import { join } from 'node:path';
 import { filesIn } from './archive/files';
 import { parseSegmentName } from './archive/segment';
 import { SegmentFile } from './archive/segment-file';
-import { DamageError, SegmentError } from './errors';
+import { unlessDamaged } from './errors';
 import { syncDirectory, unlessMissing } from './files';
-import { eventKey, NUMBER_BYTES, pack, readNumber, Space, under } from './keys';
+import { Space, under } from './keys';
 import { Layout } from './layout';
-import type { JournalRecord } from './record';
 import { mountTable } from './rocks-files/lone-table';
 import { writesInLog } from './rocks-files/log-file';
 import { openRocksStore } from './rocks-store';
+import { recordOf, salvageEvents, type Keep } from './salvage-events';
 import { withScratchDirectory, withSnapshot } from './scratch';
-import type { KeyRange, Reader } from './store';
 import { lastOffsetOf, readStreams } from './streams';
-
-type Keep = (record: JournalRecord) => Promise<void>;
-
-/** How many offsets are tried one by one, where a scan has met damage. */
-const MAX_CREEP = 20_000;
 
 /** The last offset before the first damage in a directory's logs, or null if its store does not open even so. */
 export async function lastWholeOffset(data: string): Promise<number | null> {
@@ -80,60 +74,8 @@ function salvageTable(
     await mountTable(table, blobFiles, directory);
     const store = await unlessDamaged(openRocksStore(directory, 'lone'));
     if (!store) return;
-    await withSnapshot(store, (reader) => salvageEvents(reader, keep)).finally(() => store.close());
+    await withSnapshot(store, (reader) => salvageEvents(reader, under(Space.events), keep)).finally(() =>
+      store.close(),
+    );
   });
-}
-
-/** A scan ends at damage, so it goes on with the next stream, and what it passed over is read from the other end. */
-async function salvageEvents(reader: Reader, keep: Keep): Promise<void> {
-  const { end } = under(Space.events);
-  for (let start: Uint8Array = Space.events; start !== end;) {
-    const { isWhole, last } = await scanEvents(reader, { start, end }, keep);
-    if (isWhole) return;
-    if (last) await creepUpToDamage(reader, last, keep);
-    const next = last ? under(pack(Space.events, last.stream)).end : end;
-    await scanEvents(reader, { start, end: next }, keep, { reverse: true });
-    start = next;
-  }
-}
-
-/** The binding's scan reads ahead, and so drops the last records before damage. They are asked for by key. */
-async function creepUpToDamage(reader: Reader, last: JournalRecord, keep: Keep): Promise<void> {
-  const { stream } = last;
-  for (let offset = last.offset + 1; offset <= last.offset + MAX_CREEP; offset++) {
-    const values = await unlessDamaged(reader.getMany([eventKey(stream, offset)]));
-    if (!values) return;
-    if (values[0]) await keep({ offset, stream, payload: values[0] });
-  }
-}
-
-async function scanEvents(
-  reader: Reader,
-  range: KeyRange,
-  keep: Keep,
-  { reverse = false } = {},
-): Promise<{ isWhole: boolean; last: JournalRecord | null }> {
-  let last: JournalRecord | null = null;
-  async function scan(): Promise<true> {
-    for await (const entry of reader.scan(range, { reverse, readAhead: 1 }))
-      await keep((last = recordOf(entry)));
-    return true;
-  }
-  return { isWhole: (await unlessDamaged(scan())) ?? false, last };
-}
-
-function recordOf(entry: { readonly key: Uint8Array; readonly value: Uint8Array }): JournalRecord {
-  const key = Buffer.from(entry.key);
-  const stream = key.toString('utf8', Space.events.length, key.length - NUMBER_BYTES - 1);
-  return { offset: readNumber(key), stream, payload: Buffer.from(entry.value) };
-}
-
-/** Null in place of the error for data that is not what was written. */
-export async function unlessDamaged<T>(operation: Promise<T>): Promise<T | null> {
-  try {
-    return await operation;
-  } catch (error) {
-    if (error instanceof DamageError || error instanceof SegmentError) return null;
-    throw error;
-  }
 }

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { eventKey } from '@pawl/journal';
+import { eventKey, MAX_INLINE_BYTES, openDirectory } from '@pawl/journal';
 import {
   addBlocks,
   bodiesOf,
@@ -103,6 +103,30 @@ test('a table that is damaged outside its events loses nothing, and one damaged 
   flipBody(inEvents, /\.sst$/, 55);
   const { lostTail } = await repairDirectory(inEvents);
   expect(lostTail.chains).toMatchObject([{ start: 50, end: 90, exact: true }]);
+});
+
+test("a member's blob file is read without the MANIFEST, and damage in it loses the events from there on", async () => {
+  const { chain, data, crash } = await startTally();
+  const count = Math.ceil(MAX_INLINE_BYTES / 100);
+  for (let run = 0; run < 3; run++) await chain.submitMany(bodiesOf(run * count, count));
+  await crash();
+  await (await openDirectory(data, 'write', { thrifty: true })).close();
+  const [flipped, cut] = [copyOf(data), copyOf(data)];
+
+  DAMAGE.removed(join(data, filesOf(data, /MANIFEST/)[0]));
+  expect(await repairDirectory(data)).toMatchObject({ outcome: 'repaired', lostTail: null });
+
+  flipBody(flipped, /\.blob$/, count + 5);
+  expect((await checkDirectory(flipped)).ok).toBe(false);
+  const { lostTail } = await repairDirectory(flipped, { acceptLoss: true });
+  expect(lostTail.chains).toMatchObject([{ start: count, end: 3 * count }]);
+  expect(await checkDirectory(flipped)).toMatchObject({ ok: true, chains: { main: { size: count } } });
+
+  DAMAGE.truncated(join(cut, filesOf(cut, /\.blob$/)[0]), 0.9);
+  expect(await repairDirectory(cut)).toMatchObject({
+    outcome: 'refused',
+    lostTail: { chains: [{ start: 0 }] },
+  });
 });
 
 test('without its MANIFEST and a segment, it says which file would save the rest', async () => {
