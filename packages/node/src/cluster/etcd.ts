@@ -46,7 +46,7 @@ export class Etcd {
   private position = 0;
   private watching: Watch | null = null;
   /** Of etcd's own elections: the last that an answer named, and the last whose winner was looked for. */
-  private readonly raftTerm = { seen: '', sought: '' };
+  private readonly raftTerm = { seen: '0', sought: '0' };
 
   private constructor(
     private readonly endpoints: readonly Endpoint[],
@@ -100,6 +100,8 @@ export class Etcd {
       const status = await endpoint.client.maintenance.status(limit).catch(() => null);
       if (signal.aborted) return;
       if (!status || status.leader !== status.header.member_id) continue;
+      // One that is cut off from the others names itself for a while.
+      if (BigInt(status.raftTerm) < BigInt(raftTerm.seen)) continue;
       this.position = endpoints.indexOf(endpoint);
       return;
     }
