@@ -1,8 +1,9 @@
 import * as JSONSchema from '@effect/schema/JSONSchema';
 import type * as Schema from '@effect/schema/Schema';
 import { VERSION } from '@pawl/node';
-import { ProblemSchema } from '@pawl/protocol';
+import { MIN_OFFSET, ProblemSchema } from '@pawl/protocol';
 import type { AccessLevel } from './access';
+import { minOffset } from './cluster';
 import { text } from './parameters';
 import { PROBLEM_TYPE } from './problem';
 import type { Content, Route } from './route';
@@ -42,8 +43,21 @@ export function describeApi(routes: readonly Route[]): object {
   };
 }
 
-function describeRoute({ name, summary, path, access, parameters = {}, body, answer }: Route): object {
-  const all = { ...(path.includes('{chain}') && { chain: text("The chain's name.") }), ...parameters };
+function describeRoute({
+  name,
+  summary,
+  method,
+  path,
+  access,
+  parameters = {},
+  body,
+  answer,
+}: Route): object {
+  const all = {
+    ...(path.includes('{chain}') && { chain: text("The chain's name.") }),
+    ...parameters,
+    ...(method === 'GET' && { [MIN_OFFSET]: minOffset }),
+  };
   const content = describeContent(answer);
   return {
     operationId: name,

@@ -170,6 +170,7 @@ it('describes every route in OpenAPI, and docs/http.md names each', async () => 
     const { operationId, parameters } = json.paths[template][method.toLowerCase()];
     const inPath = parameters.filter((each: { in: string }) => each.in === 'path');
     expect(operationId).toBe(name);
+    expect(parameters.some((each: { name: string }) => each.name === 'minOffset')).toBe(method === 'GET');
     expect(inPath.map((each: { name: string }) => `{${each.name}}`)).toEqual(template.match(/{\w+}/g) ?? []);
     expect(doc('http.md')).toContain(`${method} ${template.replace(/^\/v1\/chains\/{chain}(?=\/)/, '')}`);
   }
