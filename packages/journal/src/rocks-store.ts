@@ -35,7 +35,7 @@ const MODES = {
 export const MAX_INLINE_BYTES = 64 * 1024;
 
 const THRIFTY = {
-  writeBufferSize: 64 * 1024 * 1024,
+  writeBufferSize: 128 * 1024 * 1024,
   enableBlobFiles: true,
   minBlobSize: MAX_INLINE_BYTES + 1,
   blobFileSize: 64 * 1024 * 1024,
