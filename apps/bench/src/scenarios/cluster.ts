@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { startEtcd, type Etcd } from '../etcd';
-import { BULK, drive, LONE, newBodies, using } from '../load';
+import { BULK, drive, LONE, newBodies, using, type Load } from '../load';
 import { connect, startPawl, type Pawl } from '../pawl';
 import { freePort, makeDirectory } from '../processes';
 import { mebibytes, median, millis, perSecond, printTable, progress } from '../report';
@@ -31,15 +31,24 @@ export const cluster: Scenario = {
       setFlagsFromString('--heap-growing-percent=400');
       const nodes = await Nodes.start(etcd);
       try {
-        let txs = await sustain(nodes, etcd, STRETCH_SECONDS * scale);
-        const lone = await drive(await nodes.leader(), LONE, { seconds: seconds * scale });
-        txs += lone.txs;
+        const lone = async (): Promise<Load> =>
+          drive(await nodes.leader(), LONE, { seconds: seconds * scale });
+        const before = await lone();
+        const bulkTxs = await sustain(nodes, etcd, STRETCH_SECONDS * scale);
+        const after = await lone();
         const outages: number[] = [];
         for (let round = 0; round < rounds; round++) outages.push(await failOver(nodes));
-        await nodes.verify(txs + 2 * rounds);
+        await nodes.verify(before.txs + bulkTxs + after.txs + 2 * rounds);
         printTable(
-          ['Lone, median', "Leader's death to next write, median", 'Longest'],
-          [[millis(lone.p50Ms), millis(median(outages)), millis(Math.max(...outages))]],
+          ['Lone before, median', 'Just after', "Leader's death to next write, median", 'Longest'],
+          [
+            [
+              millis(before.p50Ms),
+              millis(after.p50Ms),
+              millis(median(outages)),
+              millis(Math.max(...outages)),
+            ],
+          ],
         );
       } finally {
         await nodes.stop();
