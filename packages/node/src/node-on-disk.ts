@@ -23,7 +23,7 @@ export interface Replication {
 /** Each commit of a cluster waits for several disks, so a member spends memory and room in order to write less. */
 const MEMBER_TUNING = {
   store: { thrifty: true },
-  idIndex: { spanBits: 18 },
+  idIndex: { spanBits: 19 },
 };
 
 export async function openOnDisk(
