@@ -132,3 +132,20 @@ test('keys sort as their numbers do, past 2^32 too', () => {
     { seed: 1 },
   );
 });
+
+test.each(['in its commit', 'after its commit'])(
+  'a durability callback that throws %s fails the journal',
+  async (when) => {
+    const { journal, append } = await openJournal();
+    const failure = new Promise((resolve) => journal.onFailure(resolve));
+    append('a', 'one');
+    if (when === 'after its commit') await journal.settled();
+    journal.onDurable(1, () => {
+      throw new Error('a listener is broken');
+    });
+    expect(await failure).toMatchObject({ message: expect.stringContaining('a listener is broken') });
+    expect(() => append('a', 'two')).toThrow('a listener is broken');
+    await expect(journal.settled()).rejects.toThrow('a listener is broken');
+    await journal.close();
+  },
+);

@@ -1,7 +1,7 @@
 import { Archive } from './archive/archive';
 import type { Files } from './archive/files';
 import type { OffsetRange, Segment } from './archive/segment';
-import { CommitError, DamageError, SegmentError } from './errors';
+import { CommitError, DamageError, rootMessage, SegmentError } from './errors';
 import type { HighWater } from './high-water';
 import { eventKey } from './keys';
 import { payloadBytes, type JournalRecord } from './record';
@@ -140,10 +140,10 @@ export class Journal {
 
   /**
    * Calls back, never synchronously, once `offset` is durable, and never if its commit fails. Callbacks for
-   * rising offsets run in the order given. They must not throw.
+   * rising offsets run in the order given. One that throws fails the journal.
    */
   onDurable(offset: number, callback: () => void): void {
-    if (offset <= this.low) return soon(callback);
+    if (offset <= this.low) return soon(() => this.callBack(callback));
     this.groups.find(({ high }) => offset <= high)?.callbacks.push(callback);
   }
 
@@ -241,9 +241,19 @@ export class Journal {
   private async drain(): Promise<void> {
     for (let group; (group = this.groups[0]) && !this.failure;) {
       this.stopFilling(group);
-      await this.commit(group);
+      await this.commit(group).catch((error: Error) => this.fail(error));
     }
     this.draining = null;
+  }
+
+  /** Whoever listens has now missed part of a commit, so going on would leave it wrong in silence. */
+  private callBack(callback: () => void): void {
+    try {
+      callback();
+    } catch (cause) {
+      const message = `A step that follows a commit failed: ${rootMessage(cause)}. What was committed is safe. Start again.`;
+      this.fail(new Error(message, { cause }));
+    }
   }
 
   private async commit(group: Group): Promise<void> {
@@ -263,18 +273,14 @@ export class Journal {
 
     // Records go first, since a write of the same commit may archive them.
     const store = (): Promise<void> => this.store(writes.concat(group.writes), group);
-    try {
-      await (this.options.aroundCommit?.({ records, bytes }, store) ?? store());
-    } catch (error) {
-      return this.fail(error as Error);
-    }
+    await (this.options.aroundCommit?.({ records, bytes }, store) ?? store());
     if (this.failure) return;
 
     // No write is in flight at this instant, so the snapshot holds exactly what is durable.
     release(this.lease);
     this.lease = this.leaseOf(this.storage.store.snapshot(), group.high, streams);
     this.groups.shift();
-    for (const callback of group.callbacks) callback();
+    for (const callback of group.callbacks) this.callBack(callback);
   }
 
   private async store(writes: readonly Write[], { high, signed }: Group): Promise<void> {

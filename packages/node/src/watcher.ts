@@ -19,7 +19,7 @@ export class Watcher {
     log.subscribe(({ stream }) => {
       if (!this.waiters.get(stream)?.size) return;
       // Once a commit, however many events it holds.
-      if (this.changed.size === 0) soon(() => this.wake());
+      if (this.changed.size === 0) log.journal.onDurable(log.journal.low, () => this.wake());
       this.changed.add(stream);
     });
     log.journal.onFailure(() => this.releaseAll());

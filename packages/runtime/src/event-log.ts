@@ -6,7 +6,7 @@ import { replay } from './replay';
 import { snapshotAtOrBelow, SnapshotSchedule } from './snapshots';
 import type { States } from './states';
 
-/** Hears of events, in order, as they become durable. It must not throw. */
+/** Hears of events, in order, as they become durable. If it throws, the journal fails. */
 export type EventListener = (entry: JournalEvent) => void;
 
 /** A journal of actors' events, with the states and projections that follow from them kept in step. */
