@@ -12,7 +12,7 @@ import type {
 } from 'xstate';
 import type { Clock } from './clock';
 import type { EventLog } from './event-log';
-import { Mailbox, type MailboxLimits } from './mailbox';
+import { Mailbox, type Envelope, type MailboxLimits, type Request } from './mailbox';
 import { addressOf, type Model } from './model';
 import { DECIDED, type Decision } from './record';
 
@@ -69,11 +69,6 @@ export interface ActorReport {
   readonly error: string | null;
 }
 
-interface Request {
-  delivered: boolean;
-  fail(error: MailError): void;
-}
-
 /** Hosts one machine: feeds it from a mailbox, journals what it decides, and starts it again if it throws. */
 export class DurableActor<Message extends EventObject = never> {
   readonly address: string;
@@ -114,10 +109,7 @@ export class DurableActor<Message extends EventObject = never> {
       const request: Request = { delivered: false, fail: (error) => finish(() => reject(error)) };
       this.requests.add(request);
       const message = compose((value) => finish(() => resolve(value)));
-      this.mailbox.post(
-        { message, onDelivery: () => (request.delivered = true) },
-        control ? 'control' : 'ordinary',
-      );
+      this.mailbox.post({ message, request }, control ? 'control' : 'ordinary');
       this.schedulePump();
     });
   }
@@ -222,11 +214,22 @@ export class DurableActor<Message extends EventObject = never> {
   private pump(): void {
     while (this.instance && !(this.instance.getSnapshot() as AnyMachineSnapshot).hasTag('busy')) {
       const { instance } = this;
-      const letter = this.mailbox.take();
-      if (!letter) return;
-      letter.onDelivery?.();
-      this.guard(() => instance.send(letter.message));
+      const envelope = this.mailbox.take();
+      if (!envelope) return;
+      this.guard(() => this.deliver(envelope, instance));
     }
+  }
+
+  /** A request that the machine would drop is refused, since its caller would otherwise wait for ever. */
+  private deliver({ message, request }: Envelope<Message>, instance: Actor<AnyStateMachine>): void {
+    if (!request) return instance.send(message);
+    request.delivered = true;
+    const snapshot = instance.getSnapshot() as AnyMachineSnapshot;
+    if (snapshot.status === 'active' && snapshot.can(message)) return instance.send(message);
+    const state = stateName(snapshot.value as StateValue);
+    request.fail(
+      new MailError('unavailable', `${this.address} takes no "${message.type}" while it is ${state}`),
+    );
   }
 
   private crash(error: unknown): void {

@@ -5,17 +5,23 @@ export interface MailboxLimits {
   readonly bytes: number;
 }
 
-export interface Letter<Message> {
+/** A caller that waits for an answer. */
+export interface Request {
+  delivered: boolean;
+  fail(error: Error): void;
+}
+
+export interface Envelope<Message> {
   readonly message: Message;
-  /** Called as the actor takes the message. */
-  readonly onDelivery?: () => void;
+  /** A nudge has none. */
+  readonly request?: Request;
 }
 
 /** What waits for one actor. Control messages go first, then nudges, then the rest; each in order. */
 export class Mailbox<Message extends EventObject> {
-  private readonly control: Letter<Message>[] = [];
-  private readonly nudges = new Map<string, Letter<Message>>();
-  private readonly ordinary: Letter<Message>[] = [];
+  private readonly control: Envelope<Message>[] = [];
+  private readonly nudges = new Map<string, Envelope<Message>>();
+  private readonly ordinary: Envelope<Message>[] = [];
   private held = { messages: 0, bytes: 0 };
 
   constructor(private readonly limits: MailboxLimits) {}
@@ -40,16 +46,16 @@ export class Mailbox<Message extends EventObject> {
     };
   }
 
-  post(letter: Letter<Message>, lane: 'control' | 'nudge' | 'ordinary'): void {
-    if (lane === 'nudge') this.nudges.set(letter.message.type, letter);
-    else this[lane].push(letter);
+  post(envelope: Envelope<Message>, lane: 'control' | 'nudge' | 'ordinary'): void {
+    if (lane === 'nudge') this.nudges.set(envelope.message.type, envelope);
+    else this[lane].push(envelope);
   }
 
-  take(): Letter<Message> | undefined {
+  take(): Envelope<Message> | undefined {
     if (this.control.length > 0) return this.control.shift();
-    for (const [type, letter] of this.nudges) {
+    for (const [type, envelope] of this.nudges) {
       this.nudges.delete(type);
-      return letter;
+      return envelope;
     }
     return this.ordinary.shift();
   }

@@ -49,9 +49,13 @@ const jarMachine = setup({ actors: { polish: task((ports, signal) => ports.polis
             actions: record(({ context }) => ({ effect: () => context.ports.onPeek(context.state.coins) })),
           },
           polish: 'polishing',
+          seal: 'sealed',
+          bury: 'buried',
           dropAndPolish: { target: 'polishing', actions: record(() => ({ events: [dropped(13)] })) },
         },
       },
+      sealed: { on: { drop: { guard: ({ event }) => event.coins[0] === 0, target: 'open' }, peek: {} } },
+      buried: { type: 'final' },
       polishing: {
         tags: 'busy',
         invoke: { src: 'polish', input: ({ context }) => context.ports, onDone: 'open' },
@@ -213,4 +217,19 @@ test('a failed commit refuses the request that it held', async () => {
 test('a second live instance of an actor is refused', async () => {
   const { spawn } = await start();
   expect(() => spawn('mine')).toThrow(/already running/);
+});
+
+test.each([
+  ['has no transition for it', 'seal', 'smash', 'sealed'],
+  ['has only a guard that is false', 'seal', 'drop', 'sealed'],
+  ['has a transition that does nothing', 'seal', 'peek', 'sealed'],
+  ['is final', 'bury', 'drop', 'buried'],
+])('a request is refused, and gives its room back, in a state that %s', async (_, nudge, type, state) => {
+  const { actor } = await start();
+  actor.nudge({ type: nudge });
+  await expect(actor.ask((reply) => ({ type, coins: [1], reply }), { bytes: 10 })).rejects.toMatchObject({
+    code: 'unavailable',
+    message: `mine/jar takes no "${type}" while it is ${state}`,
+  });
+  expect(actor.report()).toMatchObject({ mailbox: { messages: 0, bytes: 0 }, restarts: 0 });
 });
