@@ -2,8 +2,9 @@
 // and a CRC-32 that runs over all bodies so far, so that no chunk can be dropped, repeated or moved.
 import { crc32 } from 'node:zlib';
 import { DamageError } from './errors';
+import { FORMAT_VERSION, requireKnownFormat } from './format';
 
-const BACKUP_MAGIC = Buffer.from('pawl backup 1\n');
+const FIRST_LINE = `pawl backup ${FORMAT_VERSION}\n`;
 const HEADER_BYTES = 9;
 const CRC_BYTES = 4;
 /** Far above any one event. */
@@ -30,7 +31,7 @@ export function damagedBackup(problem: string): DamageError {
 
 export async function* encodeChunks(chunks: AsyncIterable<Chunk>): AsyncGenerator<Buffer, void> {
   let crc = 0;
-  yield BACKUP_MAGIC;
+  yield Buffer.from(FIRST_LINE);
   for await (const { kind, body } of chunks) {
     const trailer = Buffer.allocUnsafe(CRC_BYTES);
     trailer.writeUInt32BE((crc = crc32(body, crc)));
@@ -49,8 +50,9 @@ function headerOf(kind: number, length: number): Buffer {
 export async function* decodeChunks(source: AsyncIterable<Uint8Array>): AsyncGenerator<Chunk, void> {
   const input = new Input(source[Symbol.asyncIterator]());
   try {
-    if (!BACKUP_MAGIC.equals(await input.take(BACKUP_MAGIC.length)))
-      throw damagedBackup(`does not begin with "${BACKUP_MAGIC.toString().trim()}"`);
+    const format = /^pawl backup ([1-9]\d*)\n$/.exec(await input.line(2 * FIRST_LINE.length))?.[1];
+    if (!format) throw damagedBackup(`does not begin with "${FIRST_LINE.trim()}"`);
+    requireKnownFormat('The backup', Number(format));
     for (let crc = 0, kind = 0; kind !== ChunkKind.end;) {
       const at = input.position;
       const header = await input.exactly(HEADER_BYTES);
@@ -75,6 +77,13 @@ class Input {
   private rest: Uint8Array = new Uint8Array(0);
 
   constructor(readonly source: AsyncIterator<Uint8Array>) {}
+
+  async line(maxBytes: number): Promise<string> {
+    let text = '';
+    for (let i = 0; i < maxBytes && !text.endsWith('\n'); i++)
+      text += (await this.take(1)).toString('latin1');
+    return text;
+  }
 
   /** Fewer where the source ends first. */
   async take(length: number): Promise<Buffer> {

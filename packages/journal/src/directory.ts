@@ -4,14 +4,14 @@ import { tryLock } from 'fs-native-extensions';
 import { filesIn } from './archive/files';
 import { DamageError, DirectoryError, rootMessage } from './errors';
 import { syncDirectory, unlessMissing } from './files';
-import { readFormat, writeFormat } from './format';
+import { FORMAT_VERSION, readFormat, writeFormat } from './format';
 import { openHighWater, readHighWater, resetHighWater } from './high-water';
 import type { Storage } from './journal';
 import { Layout } from './layout';
 import { openRocksStore, suspects, type StoreTuning } from './rocks-store';
 import { withSnapshot } from './scratch';
-import { lastOffsetOf, readStreams } from './streams';
 import type { Store } from './store';
+import { lastOffsetOf, readStreams } from './streams';
 
 /** What may lie in a directory that still counts as empty. */
 const HARMLESS = [Layout.lock, `${Layout.creating}.tmp`, 'lost+found', '.DS_Store'];
@@ -89,7 +89,9 @@ export async function openStorage(
   }
   if (!names.includes(Layout.format) && (names.length === 0 || names.includes(Layout.creating)))
     await create(path);
-  await readFormat(join(path, Layout.format));
+  const format = await readFormat(join(path, Layout.format));
+  // Before anything is written, so that an older release refuses the directory by name.
+  if (mode === 'write' && format < FORMAT_VERSION) await writeFormat(join(path, Layout.format));
   const store = await openCheckedStore(path, mode, tuning);
   const highWater = mode === 'write' ? await openHighWater(join(path, Layout.highWater)) : null;
   const close = async (): Promise<void> => {

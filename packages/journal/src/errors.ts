@@ -16,6 +16,13 @@ export class DirectoryError extends Error {
   override readonly name = 'DirectoryError';
 }
 
+/** A newer release wrote this. It is not damage, so no repair may touch it. */
+export class NewerDataError extends DirectoryError {
+  constructor(what: string) {
+    super(`${what}, so a newer release of Pawl wrote it. Upgrade Pawl.`);
+  }
+}
+
 /** A write or sync failed, so what is on disk is unknown until the journal is opened again. */
 export class CommitError extends Error {
   override readonly name = 'CommitError';

@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
-import { DamageError, DirectoryError } from './errors';
+import { DamageError, NewerDataError } from './errors';
 import { unlessMissing, writeFileDurably } from './files';
 
+/** Raise it with any change that stores something which the last release cannot read. */
 export const FORMAT_VERSION = 1;
 
 /** With a checksum, so that damage is not taken for a newer version, nor a newer version repaired. */
@@ -21,8 +22,10 @@ export async function readFormat(path: string): Promise<number> {
   if (line === null) throw new DamageError(`${path} is missing`);
   const version = Number(/^pawl data (\d+) /.exec(line)?.[1]);
   if (!(version > 0) || line !== lineFor(version)) throw new DamageError(`${path} fails its checksum`);
+  return requireKnownFormat(path, version);
+}
+
+export function requireKnownFormat(what: string, version: number): number {
   if (version <= FORMAT_VERSION) return version;
-  throw new DirectoryError(
-    `${path} says format ${version}, and this Pawl reads up to ${FORMAT_VERSION}. Upgrade Pawl.`,
-  );
+  throw new NewerDataError(`${what} says format ${version}, and this Pawl reads up to ${FORMAT_VERSION}`);
 }

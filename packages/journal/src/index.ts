@@ -2,7 +2,15 @@ export { filesIn, type Files, type FileWriter } from './archive/files';
 export { archiveWrites, lossMarkName, parseSegmentName, segmentName } from './archive/segment';
 export type { OffsetRange, Segment } from './archive/segment';
 export { openDirectory, type Directory } from './directory';
-export { CommitError, DamageError, DirectoryError, rootMessage, SegmentError, unlessDamaged } from './errors';
+export {
+  CommitError,
+  DamageError,
+  DirectoryError,
+  NewerDataError,
+  rootMessage,
+  SegmentError,
+  unlessDamaged,
+} from './errors';
 export { syncDirectory, unlessMissing, writeFileDurably } from './files';
 export { FORMAT_VERSION } from './format';
 export type { HighWater } from './high-water';

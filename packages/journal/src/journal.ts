@@ -1,7 +1,7 @@
 import { Archive } from './archive/archive';
 import type { Files } from './archive/files';
 import type { OffsetRange, Segment } from './archive/segment';
-import { CommitError, DamageError, rootMessage, SegmentError } from './errors';
+import { CommitError, DamageError, NewerDataError, rootMessage, SegmentError } from './errors';
 import type { HighWater } from './high-water';
 import { eventKey } from './keys';
 import { payloadBytes, type JournalRecord } from './record';
@@ -158,7 +158,7 @@ export class Journal {
     });
   }
 
-  /** Lends the durable view, as it is at the call, until `use` settles. Damage that it meets stops the journal. */
+  /** Lends the durable view, as it is at the call, until `use` settles. Data that cannot be read stops the journal. */
   async read<T>(use: (view: View) => Promise<T>): Promise<T> {
     if (this.closed) throw new Error('The journal is closed');
     const { lease } = this;
@@ -166,7 +166,7 @@ export class Journal {
     try {
       return await use(lease.view);
     } catch (error) {
-      if (error instanceof DamageError) this.fail(error);
+      if (error instanceof DamageError || error instanceof NewerDataError) this.fail(error);
       throw (error instanceof SegmentError && this.options.explainSegment?.(error)) || error;
     } finally {
       release(lease);

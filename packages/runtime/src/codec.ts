@@ -1,6 +1,6 @@
 import * as Schema from '@effect/schema/Schema';
-import { DamageError, rootMessage, type JournalRecord } from '@pawl/journal';
-import type { Fact, Model } from './model';
+import { DamageError, NewerDataError, rootMessage, type JournalRecord } from '@pawl/journal';
+import { factsOf, type Fact, type Model } from './model';
 
 /** An event in its place. */
 export interface JournalEvent<Event extends Fact = Fact> {
@@ -62,30 +62,42 @@ export class Catalog {
       this.known.set(model.kind, { model, decode: Schema.decodeUnknownSync(model.events) });
   }
 
+  has(kind: string): boolean {
+    return this.known.has(kind);
+  }
+
   model(kind: string): Model {
-    return this.lookUp(kind).model;
+    const found = this.known.get(kind);
+    if (!found) throw new Error(`no actor of kind ${JSON.stringify(kind)} is known`);
+    return found.model;
   }
 
   /** Byte fields are views of the record's payload. */
   decode({ offset, stream, payload }: JournalRecord): JournalEvent {
+    let header: typeof Header.Type | undefined;
     try {
       let at = LENGTH_BYTES + payload.readUInt32BE(0);
-      const header = decodeHeader(JSON.parse(payload.toString('utf8', LENGTH_BYTES, at)));
+      header = decodeHeader(JSON.parse(payload.toString('utf8', LENGTH_BYTES, at)));
       const fields = { ...header.event };
       for (const [name, length] of header.bytes) fields[name] = payload.subarray(at, (at += length));
       if (at !== payload.length) throw new Error(`it has ${payload.length} bytes, not ${at}`);
       const { actor, time, continues } = header;
-      return { offset, stream, actor, time, continues, event: this.lookUp(actor).decode(fields) as Fact };
+      const event = this.known.get(actor)?.decode(fields) as Fact | undefined;
+      if (!event) throw new Error('it names no actor');
+      return { offset, stream, actor, time, continues, event };
     } catch (error) {
-      throw new DamageError(
-        `The event at offset ${offset} of "${stream}" cannot be read: ${rootMessage(error)}`,
-      );
+      const place = `The event at offset ${offset} of "${stream}"`;
+      const unknown = header && this.unknownName(header);
+      if (unknown) throw new NewerDataError(`${place} is ${unknown}, which this Pawl does not know`);
+      throw new DamageError(`${place} cannot be read: ${rootMessage(error)}`);
     }
   }
 
-  private lookUp(kind: string): { model: Model; decode: (event: unknown) => unknown } {
-    const found = this.known.get(kind);
-    if (!found) throw new Error(`no actor of kind ${JSON.stringify(kind)} is known`);
-    return found;
+  /** A record has passed its checksum. So a well-formed name that no model has comes from a newer release. */
+  private unknownName({ actor, event: { type, v } }: typeof Header.Type): string | null {
+    if (typeof type !== 'string' || typeof v !== 'number') return null;
+    const facts = this.has(actor) ? factsOf(this.model(actor).events.ast) : [];
+    if (facts.some((fact) => fact.type === type && fact.v === v)) return null;
+    return `version ${v} of ${JSON.stringify(type)} from the actor ${JSON.stringify(actor)}`;
   }
 }

@@ -2,7 +2,16 @@ export { systemClock, type Clock } from './clock';
 export { Catalog, encodeEvent, type JournalEvent } from './codec';
 export { MailError, type ActorReport, type DurableActor, type Health, type Inspect } from './durable-actor';
 export { EventLog } from './event-log';
-export { addressOf, Bytes, defineEvent, defineModel, type Fact, type Model, type Occurrence } from './model';
+export {
+  addressOf,
+  Bytes,
+  defineEvent,
+  defineModel,
+  eventTypesOf,
+  type Fact,
+  type Model,
+  type Occurrence,
+} from './model';
 export { record, task, type Decision, type Durable } from './record';
 export { replay, statesAt, type ReplayStep } from './replay';
 export { decodeSnapshot, snapshotAtOrBelow, SnapshotSchedule } from './snapshots';

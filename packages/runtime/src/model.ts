@@ -1,3 +1,4 @@
+import * as AST from '@effect/schema/AST';
 import * as Schema from '@effect/schema/Schema';
 import type { Write } from '@pawl/journal';
 
@@ -64,4 +65,17 @@ export const Bytes: Schema.Schema<Uint8Array> = Schema.declare(
 /** An actor's name within the node: `main/sequencer`, or `head-tracker` for one that serves all streams. */
 export function addressOf(model: Model, stream: string | null): string {
   return model.streamOf || stream === null ? model.kind : `${stream}/${model.kind}`;
+}
+
+/** The type and version of each event that a schema allows. */
+export function factsOf(events: AST.AST): Fact[] {
+  if (AST.isUnion(events)) return events.types.flatMap(factsOf);
+  if (!AST.isTypeLiteral(events)) return [];
+  const tags = events.propertySignatures.map(({ name, type }) => [name, (type as AST.Literal).literal]);
+  const { type, v } = Object.fromEntries(tags) as Fact;
+  return [{ type, v }];
+}
+
+export function eventTypesOf({ events }: Model): string[] {
+  return [...new Set(factsOf(events.ast).map(({ type }) => type))];
 }

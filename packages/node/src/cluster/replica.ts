@@ -98,8 +98,9 @@ export class Replica {
     try {
       return this.core.log.catalog.decode(record);
     } catch (error) {
-      // It passed its checksum, so it is as the leader wrote it.
-      throw new ConfigError(`${(error as DamageError).problem}. Upgrade this node to the leader's version.`);
+      if (!(error instanceof DamageError)) throw error;
+      // It passed its checksum, so it is as the leader wrote it, and nothing here needs repair.
+      throw new ConfigError(`${error.problem}. Upgrade this node to the leader's version.`);
     }
   }
 }

@@ -1,5 +1,5 @@
 import * as Schema from '@effect/schema/Schema';
-import { DamageError } from '@pawl/journal';
+import { DamageError, NewerDataError } from '@pawl/journal';
 import { Catalog, encodeEvent, replay, States, statesAt } from '@pawl/runtime';
 import fc from 'fast-check';
 import { runCleanups } from '../../../../test/support/cleanup';
@@ -65,7 +65,7 @@ test('full replay, snapshot plus tail, and the live node agree at every offset',
   expect(segments).toBeGreaterThan(0);
 }, 180_000);
 
-test('a mangled event is read as an event of its schema, or refused as damage', async () => {
+test('a mangled event is read as an event of its schema, or refused as damage or newer data', async () => {
   const catalog = new Catalog(MODELS);
   const entries = [];
   await readEvents((await writeHistory()).data, {}, async (entry) => void entries.push(entry));
@@ -93,7 +93,8 @@ test('a mangled event is read as an event of its schema, or refused as damage', 
           decoded = catalog.decode({ ...record, payload });
         } catch (error) {
           refused++;
-          return expect(error).toBeInstanceOf(DamageError);
+          // With its checksum intact, a changed name is all that tells a newer release's event from a mangled one.
+          return expect([DamageError, NewerDataError]).toContain(error.constructor);
         }
         expect(Schema.is(catalog.model(decoded.actor).events)(decoded.event)).toBe(true);
       },

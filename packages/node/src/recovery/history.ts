@@ -1,6 +1,5 @@
-import * as AST from '@effect/schema/AST';
 import { Journal, openDirectory, type View } from '@pawl/journal';
-import { Catalog, statesAt, type JournalEvent } from '@pawl/runtime';
+import { Catalog, eventTypesOf, statesAt, type JournalEvent } from '@pawl/runtime';
 import { ConfigError } from '../config/types';
 import { MODELS } from '../models';
 import { summarize, type CheckReport } from './check';
@@ -44,9 +43,7 @@ export function readEvents(
       filter.actor,
       MODELS.map(({ kind }) => kind),
     );
-    requireOneOf('event type', filter.type, [
-      ...new Set(MODELS.flatMap(({ events }) => typesOf(events.ast))),
-    ]);
+    requireOneOf('event type', filter.type, MODELS.flatMap(eventTypesOf));
     for await (const entry of scanEvents(view, new Catalog(MODELS), filter)) await use(entry);
   });
 }
@@ -79,12 +76,6 @@ async function withView<T>(data: string, use: (view: View) => Promise<T>): Promi
   } finally {
     await storage.close();
   }
-}
-
-function typesOf(events: AST.AST): string[] {
-  if (AST.isUnion(events)) return events.types.flatMap(typesOf);
-  const tag = AST.getPropertySignatures(events).find(({ name }) => name === 'type')?.type;
-  return tag && AST.isLiteral(tag) ? [String(tag.literal)] : [];
 }
 
 function requireOneOf(what: string, name: string | undefined, known: readonly string[]): void {

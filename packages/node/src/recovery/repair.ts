@@ -11,6 +11,7 @@ import {
 } from '@pawl/journal';
 import {
   filesIn,
+  FORMAT_VERSION,
   readFormat,
   readHighWater,
   resetHighWater,
@@ -71,7 +72,7 @@ async function repair(
   workspace: string,
   { acceptLoss = false, onProgress }: RepairOptions,
 ): Promise<RepairReport> {
-  const { found, hasFormat, acknowledged, findings: first, storeIsSound } = await diagnose(path, onProgress);
+  const { found, format, acknowledged, findings: first, storeIsSound } = await diagnose(path, onProgress);
   const untouched = {
     found,
     offset: first.offset,
@@ -88,7 +89,7 @@ async function repair(
   const job = { path, workspace, staged, acknowledged, lostTxsFile: join(kept, LOST_TXS_FILE), onProgress };
   const { findings, tail } = storeIsSound ? { findings: first, tail: null } : await salvageStore(job);
   // A segment that is away may only be in cold storage, so mending something else does not give it up.
-  const onlySegments = storeIsSound && hasFormat && acknowledged !== null;
+  const onlySegments = storeIsSound && format !== null && acknowledged !== null;
   const faults = findings.faultySegments.filter(
     ({ error }) => error.reason === 'damaged' || (error.reason === 'missing' && onlySegments),
   );
@@ -101,7 +102,8 @@ async function repair(
   };
   if ((tail || faults.length > 0) && !acceptLoss) return { ...report, outcome: 'refused' };
 
-  if (!hasFormat) await writeFormat(join(staged, Layout.format));
+  // A salvaged store holds this release's snapshots, so it takes this release's format.
+  if (format !== FORMAT_VERSION) await writeFormat(join(staged, Layout.format));
   if (storeIsSound && acknowledged === null)
     await resetHighWater(join(staged, Layout.highWater), findings.offset);
   if (tail) await markReadOnly(staged, `Repaired with the loss of the events from offset ${tail.first} on.`);
@@ -120,7 +122,7 @@ async function repair(
 
 interface Diagnosis {
   readonly found: readonly string[];
-  readonly hasFormat: boolean;
+  readonly format: number | null;
   readonly acknowledged: number | null;
   readonly findings: Findings;
   readonly storeIsSound: boolean;
@@ -130,7 +132,7 @@ interface Diagnosis {
 async function diagnose(path: string, onProgress?: OnProgress): Promise<Diagnosis> {
   const found: string[] = [];
   const note = (error: unknown): null => (found.push(problemOf(error, null).problem), null);
-  const hasFormat = (await readFormat(join(path, Layout.format)).catch(note)) !== null;
+  const format = await readFormat(join(path, Layout.format)).catch(note);
   const acknowledged = await readHighWater(join(path, Layout.highWater)).catch(note);
   const findings = await checkStorage(() => openUnchecked(path), onProgress);
   found.push(...findings.problems.map(({ problem }) => problem));
@@ -142,7 +144,7 @@ async function diagnose(path: string, onProgress?: OnProgress): Promise<Diagnosi
   if (isHalfBuilt) found.push('A rebuild was interrupted');
   return {
     found,
-    hasFormat,
+    format,
     acknowledged,
     findings,
     storeIsSound: isSound(findings) && !isShort && !isHalfBuilt,
