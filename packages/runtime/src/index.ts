@@ -8,6 +8,8 @@ export {
   defineEvent,
   defineModel,
   eventTypesOf,
+  factsOf,
+  stateVersionOf,
   type Fact,
   type Model,
   type Occurrence,

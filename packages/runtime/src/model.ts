@@ -23,6 +23,11 @@ export interface Model<State = unknown, Event extends Fact = Fact> {
   /** State must be small, plain JSON: it is written whole into every snapshot. */
   readonly state: Schema.Schema.AnyNoContext;
   readonly initial: State;
+  /**
+   * One for each change to the shape of the state, oldest first. Each takes the state as a snapshot of the version
+   * before stored it, and must return what replaying the same events gives now. `pawl replay` checks that.
+   */
+  readonly migrations?: readonly ((stored: never) => unknown)[];
   evolve(state: State, event: Event): State;
   /** The look-up tables that follow from an event, committed with it. */
   project?(event: Event, occurrence: Occurrence<State>): readonly Write[];
@@ -78,4 +83,8 @@ export function factsOf(events: AST.AST): Fact[] {
 
 export function eventTypesOf({ events }: Model): string[] {
   return [...new Set(factsOf(events.ast).map(({ type }) => type))];
+}
+
+export function stateVersionOf({ migrations = [] }: Model): number {
+  return migrations.length + 1;
 }

@@ -5,7 +5,7 @@ import { addressOf, type Fact, type Model } from './model';
 /** Every actor's state at one offset. It never changes: applying an event gives the next one. */
 export class States {
   constructor(
-    private readonly catalog: Catalog,
+    readonly catalog: Catalog,
     readonly offset: number = 0,
     readonly byAddress: ReadonlyMap<string, unknown> = new Map(),
   ) {}
