@@ -7,7 +7,8 @@ const TESTS = ['**/*.test.ts', '**/fixtures/**'];
 
 /** Which of our packages each workspace may import, always by its entry point. */
 const MAY_IMPORT = {
-  'packages/protocol': [],
+  'packages/hash': [],
+  'packages/protocol': ['hash'],
   'packages/journal': [],
   'packages/runtime': ['journal'],
   'packages/actors': ['protocol', 'runtime'],
@@ -21,7 +22,7 @@ const MAY_IMPORT = {
   'apps/simulator': ['protocol', 'journal', 'runtime', 'actors', 'node'],
 };
 
-const WITHOUT_IO = ['packages/protocol', 'packages/actors', 'packages/client'];
+const WITHOUT_IO = ['packages/hash', 'packages/protocol', 'packages/actors', 'packages/client'];
 const INJECTED = 'Machines get time, randomness and I/O through their ports, so a simulator can own them.';
 
 function boundary(workspace, allowed) {

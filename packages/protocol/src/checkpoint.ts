@@ -1,5 +1,5 @@
 // https://c2sp.org/tlog-checkpoint
-import { HASH_BYTES } from './digest';
+import { HASH_BYTES } from '@pawl/hash';
 import { fromHex, parseBase64, parseCount, toBase64, toHex } from './encoding';
 import { mustHold } from './errors';
 import type { Signer, Verifier } from './keys';

@@ -1,6 +1,6 @@
 import { bytesToHex, hexToBytes } from '@noble/hashes/utils';
+import { fromLatin1, NodeBuffer, toLatin1 } from '@pawl/hash';
 import { PawlError } from './errors';
-import { NodeBuffer } from './platform';
 
 export const HASH_PATTERN = /^[0-9a-f]{64}$/;
 
@@ -61,19 +61,6 @@ export function parseBase64(text: unknown): Uint8Array | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** One character per byte. */
-export function toLatin1(bytes: Uint8Array): string {
-  let text = '';
-  for (const byte of bytes) text += String.fromCharCode(byte);
-  return text;
-}
-
-export function fromLatin1(text: string): Uint8Array {
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return bytes;
 }
 
 export function viewOf(bytes: Uint8Array): DataView {

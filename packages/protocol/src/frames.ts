@@ -1,4 +1,4 @@
-import { allocate } from './allocate';
+import { allocate } from '@pawl/hash';
 import { readUint32, writeUint32 } from './encoding';
 import { PawlError } from './errors';
 

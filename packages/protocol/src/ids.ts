@@ -1,5 +1,5 @@
-import { hashChain, hashEach } from './bulk-hash/bulk-hash';
-import { HASH_BYTES, hashAt, hashCount, sha256Hex } from './digest';
+import { HASH_BYTES, hashChain, hashCount, hashEach } from '@pawl/hash';
+import { hashAt, sha256Hex } from './digest';
 import { fromHex, toHex } from './encoding';
 import { FRAME_HEADER_BYTES, frameCount, type Frames } from './frames';
 

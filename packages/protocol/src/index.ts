@@ -10,7 +10,8 @@ export * from './schemas/status';
 export * from './schemas/txs';
 
 export * from './canonical-json';
-export { HASH_BYTES, hashAt, hashCount, sha256, sha256Hex } from './digest';
+export { allocate, HASH_BYTES, hashCount } from '@pawl/hash';
+export { hashAt, sha256, sha256Hex } from './digest';
 export {
   fromBase64,
   fromHex,
@@ -22,7 +23,6 @@ export {
   toHex,
   toUtf8,
 } from './encoding';
-export { allocate } from './allocate';
 export * from './errors';
 export * from './frames';
 export * from './ids';

@@ -1,10 +1,10 @@
 // Keys as https://c2sp.org/signed-note names them.
 import { ed25519 } from '@noble/curves/ed25519';
 import { concatBytes } from '@noble/hashes/utils';
+import { nodeCrypto } from '@pawl/hash';
 import { sha256Hex } from './digest';
 import { parseBase64, toBase64, toUtf8 } from './encoding';
 import { PawlError } from './errors';
-import { nodeCrypto } from './platform';
 
 const ED25519_TYPE = 0x01;
 const PUBLIC_KEY_BYTES = 32;

@@ -1,5 +1,5 @@
 // A pipe is one long POST. Each frame of its body is a bulk request's frames, and gets one frame back: a placement.
-import { allocate } from './allocate';
+import { allocate } from '@pawl/hash';
 import { readUint32 } from './encoding';
 import { PawlError } from './errors';
 import { FRAME_HEADER_BYTES } from './frames';

@@ -1,5 +1,4 @@
-import { allocate } from './allocate';
-import { HASH_BYTES } from './digest';
+import { allocate, HASH_BYTES } from '@pawl/hash';
 import { isCount, readUint32, toHex, toUtf8, writeUint32 } from './encoding';
 import { isErrorCode, PawlError } from './errors';
 import type { ItemError, Refusal, SubmitResult } from './wire/txs';

@@ -2,4 +2,4 @@
 import './encoding.test';
 import './vectors.test';
 
-jest.mock('./platform', () => ({}));
+jest.mock('../../hash/src/platform', () => ({}));

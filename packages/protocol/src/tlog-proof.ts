@@ -1,6 +1,6 @@
 // https://c2sp.org/tlog-proof
+import { HASH_BYTES } from '@pawl/hash';
 import { verifyCheckpoint, type Checkpoint } from './checkpoint';
-import { HASH_BYTES } from './digest';
 import { fromHex, parseBase64, parseCount, toBase64, toHex } from './encoding';
 import { mustHold } from './errors';
 import type { Verifier } from './keys';

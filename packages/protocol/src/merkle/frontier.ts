@@ -1,5 +1,6 @@
 import { concatBytes } from '@noble/hashes/utils';
-import { digestFromHex, digestToHex, hashAt, hashCount } from '../digest';
+import { hashCount } from '@pawl/hash';
+import { digestFromHex, digestToHex, hashAt } from '../digest';
 import { fromHex } from '../encoding';
 import { EMPTY_ROOT, joinPeaks, leafHashes, parentHashes } from './nodes';
 import { TILE_HEIGHT, TILE_WIDTH } from './tiles';

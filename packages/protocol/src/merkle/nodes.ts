@@ -1,7 +1,7 @@
 // The hashes of RFC 6962, section 2.1. Sizes may pass 2^32, so this folder divides where others shift.
 import { concatBytes } from '@noble/hashes/utils';
-import { hashRows } from '../bulk-hash/bulk-hash';
-import { digest, digestToHex, HASH_BYTES, writeDigest, type Digest } from '../digest';
+import { digest, HASH_BYTES, hashRows, writeDigest, type Digest } from '@pawl/hash';
+import { digestToHex } from '../digest';
 import { toHex } from '../encoding';
 
 const parent = new Uint8Array(1 + 2 * HASH_BYTES).fill(1, 0, 1);

@@ -1,5 +1,6 @@
-import { digestToHex, HASH_BYTES, type Digest } from '../digest';
-import { isCount, toLatin1 } from '../encoding';
+import { HASH_BYTES, toLatin1, type Digest } from '@pawl/hash';
+import { digestToHex } from '../digest';
+import { isCount } from '../encoding';
 import { PawlError } from '../errors';
 import { rootOf, type Frontier } from './frontier';
 import { joinPeaks, rootOfRow } from './nodes';

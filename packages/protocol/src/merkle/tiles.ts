@@ -1,5 +1,5 @@
 // https://c2sp.org/tlog-tiles
-import { copyHash, HASH_BYTES, hashCount } from '../digest';
+import { copyHash, HASH_BYTES, hashCount } from '@pawl/hash';
 import { isCount, parseCount } from '../encoding';
 
 export const TILE_HEIGHT = 8;

@@ -1,4 +1,5 @@
-import { digestFromHex, digestToHex, type Digest } from '../digest';
+import type { Digest } from '@pawl/hash';
+import { digestFromHex, digestToHex } from '../digest';
 import { isCount, isHash } from '../encoding';
 import { mustHold } from '../errors';
 import { parentDigest } from './nodes';

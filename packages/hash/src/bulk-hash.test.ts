@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { toFrames } from '@pawl/protocol';
 import fc from 'fast-check';
-import { toFrames } from '../frames';
 import { hashChain, hashEach, hashRows } from './bulk-hash';
 
 const reference = (...parts) => createHash('sha256').update(Buffer.concat(parts)).digest();

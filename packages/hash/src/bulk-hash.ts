@@ -1,8 +1,8 @@
 // For short messages, a call into native SHA-256 costs more than the hashing. These take many at a time.
-import { allocate } from '../allocate';
-import { copyHash, digest, HASH_BYTES, hashCount, writeDigest } from '../digest';
-import { nodeCrypto } from '../platform';
+import { allocate } from './allocate';
+import { copyHash, digest, HASH_BYTES, hashCount, writeDigest } from './digest';
 import { BLOCK_BYTES, createKernels, LANES, RESERVED_BYTES, type Kernels } from './kernels';
+import { nodeCrypto } from './platform';
 
 /** Native code, with the processor's SHA instructions, is faster for a longer message or for only a few. */
 const MAX_BLOCKS = 6;
