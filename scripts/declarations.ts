@@ -1,8 +1,10 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { format } from 'prettier';
 import { rollup, type Plugin } from 'rollup';
 import { dts } from 'rollup-plugin-dts';
 import ts from 'typescript';
+import { plainTypes } from './plain-types';
 
 const ENTRY_POINTS = ['index', 'client', 'testing'];
 
@@ -14,6 +16,15 @@ const workspaces: Plugin = {
   resolveId(id) {
     if (id.startsWith('@pawl/')) return join(outDir, 'packages', id.slice('@pawl/'.length), 'src/index.d.ts');
     return /^[./]/.test(id) ? null : { id, external: true };
+  },
+};
+
+const formatted: Plugin = {
+  name: 'formatted',
+  async generateBundle(_, files) {
+    for (const file of Object.values(files))
+      if (file.type === 'chunk')
+        file.code = await format(file.code, { parser: 'typescript', singleQuote: true, printWidth: 110 });
   },
 };
 
@@ -31,7 +42,11 @@ function emitEachFile(): void {
     declaration: true,
     emitDeclarationOnly: true,
   };
-  ts.createProgram(fileNames, { ...options, ...emitOnly, rootDir: resolve(), outDir }).emit();
+  const program = ts.createProgram(fileNames, { ...options, ...emitOnly, rootDir: resolve(), outDir });
+  const rewrite = plainTypes(program);
+  program.emit(undefined, (path, text, _bom, _onError, [source] = []) =>
+    ts.sys.writeFile(path, source ? rewrite(source, text) : text),
+  );
 }
 
 try {
@@ -39,7 +54,7 @@ try {
   const build = await rollup({
     input: Object.fromEntries(ENTRY_POINTS.map((name) => [name, join(outDir, `src/${name}.d.ts`)])),
     treeshake: { moduleSideEffects: false },
-    plugins: [workspaces, dts({ respectExternal: true })],
+    plugins: [workspaces, dts({ respectExternal: true }), formatted],
   });
   mkdirSync('dist', { recursive: true });
   for (const file of readdirSync('dist')) if (file.endsWith('.d.ts')) rmSync(join('dist', file));

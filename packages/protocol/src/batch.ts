@@ -2,8 +2,8 @@ import { signCheckpoint, verifyCheckpoint } from './checkpoint';
 import { mustHold } from './errors';
 import type { Signer, Verifier } from './keys';
 import { EMPTY_ROOT } from './merkle/nodes';
+import type { Batch } from './schemas/txs';
 import { hashHeader, signHash, verifyHeader } from './signed-header';
-import type { Batch } from './wire/txs';
 
 export type BatchFields = Omit<Batch, 'hash' | 'signature' | 'checkpoint'>;
 

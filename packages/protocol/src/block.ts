@@ -4,8 +4,8 @@ import { mustHold } from './errors';
 import { extendChainHash } from './ids';
 import type { Signer, Verifier } from './keys';
 import { merkleRoot } from './merkle/nodes';
+import type { Block, BlockConfig, Diff, Receipt } from './schemas/blocks';
 import { hashHeader, signHash, verifyHeader } from './signed-header';
-import type { Block, BlockConfig, Diff, Receipt } from './wire/blocks';
 
 export type BlockFields = Omit<Block, 'hash' | 'signature'>;
 

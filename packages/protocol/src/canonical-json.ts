@@ -1,4 +1,4 @@
-import type { Json } from './wire/json';
+import type { Json } from './json';
 
 /** Far below any engine's stack, so that what one machine can hash, every verifier can. */
 export const MAX_JSON_DEPTH = 256;

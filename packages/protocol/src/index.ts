@@ -1,9 +1,6 @@
-export * from './wire/blocks';
-export type * from './wire/inspector';
-export * from './wire/json';
-export * from './wire/status';
-export * from './wire/txs';
-
+export type * from './inspector';
+export type * from './json';
+export * from './levels';
 export * from './schemas/blocks';
 export * from './schemas/scalars';
 export * from './schemas/status';

@@ -1,7 +1,7 @@
 import { allocate, HASH_BYTES } from '@pawl/hash';
 import { isCount, readUint32, toHex, toUtf8, writeUint32 } from './encoding';
 import { isErrorCode, PawlError } from './errors';
-import type { ItemError, Refusal, SubmitResult } from './wire/txs';
+import type { ItemError, Refusal, SubmitResult } from './schemas/txs';
 
 export const PLACEMENT_TYPE = 'application/vnd.pawl.placement.v1';
 

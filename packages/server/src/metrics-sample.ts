@@ -1,5 +1,5 @@
 import type { Node } from '@pawl/node';
-import type { ActorStatus, ClusterStatus, Head, NodeStatus } from '@pawl/protocol';
+import type { ActorStatus, ClusterStatus, NodeStatus } from '@pawl/protocol';
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { Capacity } from './capacity';
 
@@ -117,7 +117,7 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
 }
 
 function headSamples({ name: chain, heads }: NodeStatus['chains'][number]): Sample[] {
-  return Object.entries(heads).flatMap(([head, value]: [string, Head | null]): Sample[] =>
-    head === 'blocked' || value === null ? [] : [[{ chain, head }, value.number]],
+  return Object.entries(heads).flatMap(([head, value]): Sample[] =>
+    value && 'number' in value ? [[{ chain, head }, value.number]] : [],
   );
 }

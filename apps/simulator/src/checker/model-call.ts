@@ -1,5 +1,5 @@
 import type { App, AppContext, ConsumedLog, LogRef } from '@pawl/node';
-import type { BlockConfig, Consumed, Json, Log, Receipt, RevertCode, Tx } from '@pawl/protocol';
+import type { BlockConfig, Consumed, Json, Log, Receipt, Tx } from '@pawl/protocol';
 import type { Params } from '../app';
 import { digest, jcs } from './formats';
 import type { Choices } from './history';
@@ -38,7 +38,7 @@ export class ModelCall {
   private readonly effects: Effects = { writes: {}, logs: [], consumed: [] };
   private saved: Effects = { writes: {}, logs: [], consumed: [] };
   private gasUsed = 0;
-  private code: RevertCode = 'app';
+  private code: Receipt['code'] = 'app';
   private tooEarly = false;
 
   constructor(private readonly setting: Setting) {}
@@ -104,7 +104,7 @@ export class ModelCall {
     return log;
   }
 
-  private revert(code: RevertCode): never {
+  private revert(code: NonNullable<Receipt['code']>): never {
     this.code = code;
     throw new Error(code);
   }

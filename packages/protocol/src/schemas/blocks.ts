@@ -1,18 +1,19 @@
 import * as Schema from '@effect/schema/Schema';
 import { isJson } from '../canonical-json';
-import type { Block, BlockConfig, BlockContents, Consumed, Diff, Log, PendingBlock } from '../wire/blocks';
-import type { LogEntry, LogPage, Receipt, StatePage, StateValue } from '../wire/blocks';
-import { REVERT_CODES } from '../wire/blocks';
+import type { Json } from '../json';
 import { Base64Schema, CountSchema, HashSchema, JsonSchema } from './scalars';
 
-const span = { number: CountSchema, start: CountSchema, end: CountSchema, timestamp: CountSchema };
-const log = { logIndex: CountSchema, topic: Schema.String, data: JsonSchema };
-const entry = { key: Schema.String, value: JsonSchema };
+export const PendingBlockSchema = Schema.Struct({
+  number: CountSchema,
+  start: CountSchema,
+  end: CountSchema,
+  timestamp: CountSchema,
+});
+/** The block that is still taking transactions. */
+export type PendingBlock = typeof PendingBlockSchema.Type;
 
-export const PendingBlockSchema: Schema.Schema<PendingBlock> = Schema.Struct(span);
-
-export const BlockSchema: Schema.Schema<Block> = Schema.Struct({
-  ...span,
+export const BlockSchema = Schema.Struct({
+  ...PendingBlockSchema.fields,
   parent: HashSchema,
   chainHash: HashSchema,
   receiptsRoot: HashSchema,
@@ -21,37 +22,53 @@ export const BlockSchema: Schema.Schema<Block> = Schema.Struct({
   hash: HashSchema,
   signature: Base64Schema,
 });
+/** A signed statement of what the transactions from `start` up to, and without, `end` did. */
+export type Block = typeof BlockSchema.Type;
 
-export const BlockConfigSchema: Schema.Schema<BlockConfig> = Schema.Struct({
+export const BlockConfigSchema = Schema.Struct({
   app: Schema.NullOr(Schema.Struct({ name: Schema.String, version: Schema.String })),
   params: JsonSchema,
   maxTxs: CountSchema,
   maxBytes: CountSchema,
   maxGas: CountSchema,
 });
+/** The rules under which a block opened. */
+export type BlockConfig = typeof BlockConfigSchema.Type;
 
-export const LogSchema: Schema.Schema<Log> = Schema.Struct(log);
+export const LogSchema = Schema.Struct({
+  /** Counts through the block. */
+  logIndex: CountSchema,
+  topic: Schema.String,
+  data: JsonSchema,
+});
+export type Log = typeof LogSchema.Type;
 
-export const ConsumedSchema: Schema.Schema<Consumed> = Schema.Struct({
+export const ConsumedSchema = Schema.Struct({
   chain: Schema.String,
   block: CountSchema,
   logIndex: CountSchema,
   hash: HashSchema,
 });
+/** Another chain's log on which a transaction depends. */
+export type Consumed = typeof ConsumedSchema.Type;
 
-export const ReceiptSchema: Schema.Schema<Receipt> = Schema.Struct({
+export const ReceiptSchema = Schema.Struct({
   index: CountSchema,
   id: HashSchema,
   outcome: Schema.Literal('succeeded', 'reverted'),
-  code: Schema.NullOr(Schema.Literal(...REVERT_CODES)),
+  code: Schema.NullOr(Schema.Literal('app', 'gas', 'limit', 'timeout', 'not_yet', 'no_such_log')),
+  /** Free text, which no hash covers. */
   reason: Schema.NullOr(Schema.String),
   output: JsonSchema,
   gasUsed: CountSchema,
   logs: Schema.Array(LogSchema),
   consumed: Schema.Array(ConsumedSchema),
 });
+export type Receipt = typeof ReceiptSchema.Type;
 
-export const DiffSchema: Schema.Schema<Diff> = Schema.declare(
+/** Each key that a block wrote, with its last value, or null if it was deleted. */
+export type Diff = Readonly<Record<string, Json>>;
+export const DiffSchema = Schema.declare(
   (value): value is Diff =>
     typeof value === 'object' && value !== null && !Array.isArray(value) && isJson(value),
   {
@@ -61,34 +78,50 @@ export const DiffSchema: Schema.Schema<Diff> = Schema.declare(
   },
 );
 
-export const BlockContentsSchema: Schema.Schema<BlockContents> = Schema.Struct({
+export const BlockContentsSchema = Schema.Struct({
   receipts: Schema.optional(Schema.Array(ReceiptSchema)),
   diff: Schema.optional(DiffSchema),
 });
+/** What a block carries when asked for it. */
+export type BlockContents = typeof BlockContentsSchema.Type;
 
-export const StateValueSchema: Schema.Schema<StateValue> = Schema.Struct({
-  ...entry,
+const StateEntrySchema = Schema.Struct({ key: Schema.String, value: JsonSchema });
+export type StateEntry = typeof StateEntrySchema.Type;
+
+export const StateValueSchema = Schema.Struct({
+  ...StateEntrySchema.fields,
+  /** The value holds after all transactions below this index. */
   executedTo: CountSchema,
 });
+export type StateValue = typeof StateValueSchema.Type;
 
-export const StatePageSchema: Schema.Schema<StatePage> = Schema.Struct({
-  entries: Schema.Array(Schema.Struct(entry)),
+export const StatePageSchema = Schema.Struct({
+  entries: Schema.Array(StateEntrySchema),
+  /** The `after` of the next page, or null on the last. */
   next: Schema.NullOr(Schema.String),
   executedTo: CountSchema,
 });
+export type StatePage = typeof StatePageSchema.Type;
 
-export const LogEntrySchema: Schema.Schema<LogEntry> = Schema.Union(
-  Schema.Struct({ block: CountSchema, ...log }),
-  Schema.Struct({
-    block: CountSchema,
-    logIndex: CountSchema,
-    origin: Schema.String,
-    topics: Schema.Array(Schema.String),
-    data: Schema.String,
-  }),
-);
+const SequencedLogEntrySchema = Schema.Struct({ block: CountSchema, ...LogSchema.fields });
+export type SequencedLogEntry = typeof SequencedLogEntrySchema.Type;
 
-export const LogPageSchema: Schema.Schema<LogPage> = Schema.Struct({
+const FollowedLogEntrySchema = Schema.Struct({
+  block: CountSchema,
+  logIndex: CountSchema,
+  origin: Schema.String,
+  topics: Schema.Array(Schema.String),
+  data: Schema.String,
+});
+/** A log of an EVM chain, in lowercase `0x` hex. */
+export type FollowedLogEntry = typeof FollowedLogEntrySchema.Type;
+
+const LogEntrySchema = Schema.Union(SequencedLogEntrySchema, FollowedLogEntrySchema);
+export type LogEntry = typeof LogEntrySchema.Type;
+
+export const LogPageSchema = Schema.Struct({
   logs: Schema.Array(LogEntrySchema),
+  /** The `from` of the next page: a block, or `BLOCK:LOG_INDEX` inside one that is too large for a page. */
   next: Schema.Union(CountSchema, Schema.String),
 });
+export type LogPage = typeof LogPageSchema.Type;

@@ -2,7 +2,7 @@ import * as Schema from '@effect/schema/Schema';
 import { isJson } from '../canonical-json';
 import { HASH_PATTERN } from '../encoding';
 import { ERROR_STATUS, isErrorCode, type ErrorCode } from '../errors';
-import type { Json } from '../wire/json';
+import type { Json } from '../json';
 
 export const HashSchema: Schema.Schema<string> = Schema.String.pipe(
   Schema.pattern(HASH_PATTERN, { title: 'hash', description: '32 bytes as lowercase hex' }),

@@ -1,19 +1,23 @@
+// The hash is not a HashSchema: an EVM chain's starts with `0x`.
 import * as Schema from '@effect/schema/Schema';
-import type { ActorStatus, Blocked, ChainInfo, ClusterStatus, Head, Heads } from '../wire/status';
-import type { NodeStatus, Problem } from '../wire/status';
 import { CountSchema, ErrorCodeSchema, HashSchema } from './scalars';
 
-// The hash is not a HashSchema: an EVM chain's starts with `0x`.
-export const HeadSchema: Schema.Schema<Head> = Schema.Struct({ number: CountSchema, hash: Schema.String });
+export const HeadSchema = Schema.Struct({ number: CountSchema, hash: Schema.String });
+export type Head = typeof HeadSchema.Type;
 
-export const BlockedSchema: Schema.Schema<Blocked> = Schema.Struct({
+export const BlockedSchema = Schema.Struct({
+  /** The weakest level at which the head is held. */
   level: Schema.Literal('unsafe', 'safe', 'finalized'),
+  /** The block of this chain that holds the message. */
   block: CountSchema,
+  /** The log that the message points to, or null if it is malformed. */
   source: Schema.NullOr(Schema.Struct({ chain: Schema.String, block: CountSchema, logIndex: CountSchema })),
   reason: Schema.String,
 });
+/** The message that holds a cross head behind its local head. */
+export type Blocked = typeof BlockedSchema.Type;
 
-export const HeadsSchema: Schema.Schema<Heads> = Schema.Struct({
+export const HeadsSchema = Schema.Struct({
   localUnsafe: Schema.NullOr(HeadSchema),
   crossUnsafe: Schema.NullOr(HeadSchema),
   localSafe: Schema.NullOr(HeadSchema),
@@ -22,21 +26,25 @@ export const HeadsSchema: Schema.Schema<Heads> = Schema.Struct({
   crossFinalized: Schema.NullOr(HeadSchema),
   blocked: Schema.NullOr(BlockedSchema),
 });
+/** A head is null until its chain has a first block. */
+export type Heads = typeof HeadsSchema.Type;
 
-const chainInfo = {
+export const ChainInfoSchema = Schema.Struct({
   name: Schema.String,
   kind: Schema.Literal('sequenced', 'followed'),
   origin: Schema.NullOr(Schema.String),
   verifierKey: Schema.NullOr(Schema.String),
   size: CountSchema,
   chainHash: Schema.NullOr(HashSchema),
+  /** The first index that is not archived. */
   archivedTo: CountSchema,
   paused: Schema.Boolean,
-};
+});
+/** A followed chain has no transactions here, so its origin, key and chain hash are null. */
+export type ChainInfo = typeof ChainInfoSchema.Type;
 
-export const ChainInfoSchema: Schema.Schema<ChainInfo> = Schema.Struct(chainInfo);
-
-export const ActorStatusSchema: Schema.Schema<ActorStatus> = Schema.Struct({
+export const ActorStatusSchema = Schema.Struct({
+  /** Null for an actor that serves all chains. */
   chain: Schema.NullOr(Schema.String),
   actor: Schema.String,
   state: Schema.String,
@@ -46,32 +54,51 @@ export const ActorStatusSchema: Schema.Schema<ActorStatus> = Schema.Struct({
   restarts: CountSchema,
   error: Schema.NullOr(Schema.String),
 });
+export type ActorStatus = typeof ActorStatusSchema.Type;
 
-const ClusterStatusSchema: Schema.Schema<ClusterStatus> = Schema.Struct({
+const ClusterMemberSchema = Schema.Struct({
+  /** Its `advertise`, which a read-only node need not have. */
+  url: Schema.NullOr(Schema.String),
+  readOnly: Schema.Boolean,
+  /** The last offset that it has reported durable. */
+  offset: CountSchema,
+});
+export type ClusterMember = typeof ClusterMemberSchema.Type;
+
+const ClusterStatusSchema = Schema.Struct({
   name: Schema.String,
+  /** A standby may come to lead. A replica is `readOnly`, and never does. */
   role: Schema.Literal('leader', 'standby', 'replica'),
+  /** The leader's `advertise`. Null while none is known. */
   leader: Schema.NullOr(Schema.String),
+  /** Events that the cluster is known to have committed, and that this node lacks. */
   lag: CountSchema,
+  /** How much of the journal etcd holds. */
   tailBytes: CountSchema,
-  members: Schema.Array(
-    Schema.Struct({ url: Schema.NullOr(Schema.String), readOnly: Schema.Boolean, offset: CountSchema }),
-  ),
+  members: Schema.Array(ClusterMemberSchema),
+  /** What the node is waiting out, such as an etcd that does not answer. */
   trouble: Schema.NullOr(Schema.String),
 });
+export type ClusterStatus = typeof ClusterStatusSchema.Type;
 
-export const NodeStatusSchema: Schema.Schema<NodeStatus> = Schema.Struct({
+export const NodeStatusSchema = Schema.Struct({
   version: Schema.String,
   readOnly: Schema.Boolean,
+  /** The last journal offset handed out, and the last one durable. */
   watermarks: Schema.Struct({ high: CountSchema, low: CountSchema }),
-  chains: Schema.Array(Schema.Struct({ ...chainInfo, heads: HeadsSchema })),
+  chains: Schema.Array(Schema.Struct({ ...ChainInfoSchema.fields, heads: HeadsSchema })),
   actors: Schema.Array(ActorStatusSchema),
+  /** Null on a single node. */
   cluster: Schema.NullOr(ClusterStatusSchema),
 });
+export type NodeStatus = typeof NodeStatusSchema.Type;
 
-export const ProblemSchema: Schema.Schema<Problem> = Schema.Struct({
+export const ProblemSchema = Schema.Struct({
   type: Schema.optional(Schema.String),
   title: Schema.String,
   status: CountSchema,
   code: ErrorCodeSchema,
   detail: Schema.String,
 });
+/** An RFC 9457 problem. */
+export type Problem = typeof ProblemSchema.Type;

@@ -1,61 +1,72 @@
 import * as Schema from '@effect/schema/Schema';
-import type { Batch, BatchPage, ItemError, Refusal, SubmitResult, Tx, TxPage, TxState } from '../wire/txs';
-import { TX_STATUSES, WAIT_LEVELS, type TxStatus, type WaitLevel } from '../wire/txs';
+import { TX_STATUSES, WAIT_LEVELS } from '../levels';
 import { ReceiptSchema } from './blocks';
 import { Base64Schema, CountSchema, ErrorCodeSchema, HashSchema } from './scalars';
 
-export const TxSchema: Schema.Schema<Tx> = Schema.Struct({
+export const TxSchema = Schema.Struct({
   index: CountSchema,
+  /** SHA-256 of the body. */
   id: HashSchema,
+  /** Commits to this transaction and all before it. */
   chainHash: HashSchema,
+  /** Base64. */
   body: Base64Schema,
 });
+export type Tx = typeof TxSchema.Type;
 
-export const TxPageSchema: Schema.Schema<TxPage> = Schema.Struct({
+export const TxPageSchema = Schema.Struct({
   txs: Schema.Array(TxSchema),
+  /** Where the next page starts. */
   next: CountSchema,
 });
+export type TxPage = typeof TxPageSchema.Type;
 
-export const BatchSchema: Schema.Schema<Batch> = Schema.Struct({
+export const BatchSchema = Schema.Struct({
   number: CountSchema,
   start: CountSchema,
   end: CountSchema,
   timestamp: CountSchema,
   parent: HashSchema,
+  /** Covers all transactions below `end`, as `root` does. */
   chainHash: HashSchema,
   root: HashSchema,
   hash: HashSchema,
   signature: Base64Schema,
+  /** `end` and `root` as a C2SP signed checkpoint. */
   checkpoint: Schema.String,
 });
+/** A signed statement of the order of the transactions from `start` up to, and without, `end`. */
+export type Batch = typeof BatchSchema.Type;
 
-export const BatchPageSchema: Schema.Schema<BatchPage> = Schema.Struct({
-  batches: Schema.Array(BatchSchema),
-  next: CountSchema,
-});
+export const BatchPageSchema = Schema.Struct({ batches: Schema.Array(BatchSchema), next: CountSchema });
+export type BatchPage = typeof BatchPageSchema.Type;
 
-export const SubmitResultSchema: Schema.Schema<SubmitResult> = Schema.Struct({
+export const SubmitResultSchema = Schema.Struct({
   index: CountSchema,
   id: HashSchema,
+  /** The same bytes were sequenced before, and `index` is where. */
   duplicate: Schema.Boolean,
 });
+export type SubmitResult = typeof SubmitResultSchema.Type;
 
-export const RefusalSchema: Schema.Schema<Refusal> = Schema.Struct({
-  code: ErrorCodeSchema,
-  detail: Schema.String,
-});
+export const RefusalSchema = Schema.Struct({ code: ErrorCodeSchema, detail: Schema.String });
+/** Why one transaction of a request was not sequenced. */
+export type Refusal = typeof RefusalSchema.Type;
 
-export const ItemErrorSchema: Schema.Schema<ItemError> = Schema.Struct({ error: RefusalSchema });
+export const ItemErrorSchema = Schema.Struct({ error: RefusalSchema });
+export type ItemError = typeof ItemErrorSchema.Type;
 
-export const TxStatusSchema: Schema.Schema<TxStatus> = Schema.Literal(...TX_STATUSES);
-
-export const WaitLevelSchema: Schema.Schema<WaitLevel> = Schema.Literal(...WAIT_LEVELS);
-
-export const TxStateSchema: Schema.Schema<TxState> = Schema.Struct({
+export const TxStateSchema = Schema.Struct({
   index: CountSchema,
   id: HashSchema,
-  status: TxStatusSchema,
+  status: Schema.Literal(...TX_STATUSES),
+  /** The number of its batch. */
   batch: Schema.NullOr(CountSchema),
+  /** The number of its block. */
   block: Schema.NullOr(CountSchema),
   receipt: Schema.NullOr(ReceiptSchema),
 });
+/** How far a transaction has come. The last three fields are null until known. */
+export type TxState = typeof TxStateSchema.Type;
+
+export const WaitLevelSchema = Schema.Literal(...WAIT_LEVELS);

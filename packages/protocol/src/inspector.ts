@@ -1,8 +1,9 @@
 // What the inspector's page and its node say to each other. They ship together, so none of this is a public API.
-import type { Block, PendingBlock } from './blocks';
 import type { Json } from './json';
-import type { ActorStatus, NodeStatus } from './status';
-import type { Batch, Tx, TxState, WaitLevel } from './txs';
+import type { WaitLevel } from './levels';
+import type { Block, PendingBlock } from './schemas/blocks';
+import type { ActorStatus, NodeStatus } from './schemas/status';
+import type { Batch, Tx, TxState } from './schemas/txs';
 
 export interface ChartTransition {
   readonly id: string;
