@@ -67,6 +67,15 @@ export default defineConfig(
     files: ['packages/actors/src/**'],
     ignores: TESTS,
     rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            'ImportDeclaration[source.value="@pawl/protocol"] ImportSpecifier[imported.name=/Schema$/]',
+          message:
+            'What is stored has schemas of its own, so that an edit of the API cannot change the disk.',
+        },
+      ],
       'no-restricted-globals': [
         'error',
         ...[

@@ -58,6 +58,12 @@ export class Catalog {
   private readonly known = new Map<string, { model: Model; decode: (event: unknown) => unknown }>();
 
   constructor(models: readonly Model[]) {
+    const names = models.flatMap(({ kind, tables = [] }) => [
+      `actors "${kind}"`,
+      ...tables.map(({ letter }) => `tables "${letter}"`),
+    ]);
+    const taken = names.find((name, i) => names.indexOf(name) < i);
+    if (taken) throw new Error(`There are two ${taken}`);
     for (const model of models)
       this.known.set(model.kind, { model, decode: Schema.decodeUnknownSync(model.events) });
   }

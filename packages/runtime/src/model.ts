@@ -1,6 +1,7 @@
 import * as AST from '@effect/schema/AST';
 import * as Schema from '@effect/schema/Schema';
 import type { Write } from '@pawl/journal';
+import type { Table } from './table';
 
 /** A fact, named in the past tense. A change of shape takes a new `v`, and the old one is read for ever. */
 export interface Fact {
@@ -29,7 +30,9 @@ export interface Model<State = unknown, Event extends Fact = Fact> {
    */
   readonly migrations?: readonly ((stored: never) => unknown)[];
   evolve(state: State, event: Event): State;
-  /** The look-up tables that follow from an event, committed with it. */
+  /** The look-up tables that it alone writes. */
+  readonly tables?: readonly Table[];
+  /** The writes to those tables that follow from an event, committed with it. */
   project?(event: Event, occurrence: Occurrence<State>): readonly Write[];
   /** Whether the event holds a signature, which must never be lost once someone has seen it. */
   isSigned?(event: Event): boolean;

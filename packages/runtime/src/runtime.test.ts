@@ -4,18 +4,20 @@ import { setup } from 'xstate';
 import { onTestEnd, scratchDirectory } from '../../../test/support/cleanup';
 import { eventually } from '../../../test/support/eventually';
 import { gate } from '../../../test/support/gated-storage';
+import { Catalog } from './codec';
 import { ActorSystem, Bytes, DamageError, defineEvent, defineModel, defineTable, EventLog } from './index';
 import { record, replay, States, statesAt, systemClock, task } from './index';
 
 // A toy actor: a jar of coins.
 const Dropped = defineEvent('Dropped', 1, { coins: Schema.Number, note: Bytes });
-const notes = defineTable('~');
+const notes = defineTable('~', 'Coins → note');
 const jar = defineModel({
   kind: 'jar',
   events: Dropped,
   state: Schema.Struct({ coins: Schema.Number }),
   initial: { coins: 0 },
   evolve: (state, { coins }) => ({ coins: state.coins + coins }),
+  tables: [notes],
   project({ note, coins }, { stream, after }) {
     if (coins === 13) throw new Error('unlucky');
     return [notes.put(stream, [after.coins], note)];
@@ -232,4 +234,11 @@ test.each([
     message: `mine/jar takes no "${type}" while it is ${state}`,
   });
   expect(actor.report()).toMatchObject({ mailbox: { messages: 0, bytes: 0 }, restarts: 0 });
+});
+
+test('no two actors share a table, and none writes to one that it does not list', async () => {
+  expect(() => new Catalog([jar, { ...jar, kind: 'pot' }])).toThrow('two tables "~"');
+  const entry = { offset: 1, stream: 'mine', actor: 'jar', event: dropped(1) };
+  const before = new States(new Catalog([{ ...jar, tables: [] }]));
+  expect(() => before.apply(entry).project(entry, before)).toThrow('a table that its model does not list');
 });

@@ -1,6 +1,7 @@
 import type { Write } from '@pawl/journal';
 import type { Catalog, JournalEvent } from './codec';
 import { addressOf, type Fact, type Model } from './model';
+import { isOutside } from './table';
 
 /** Every actor's state at one offset. It never changes: applying an event gives the next one. */
 export class States {
@@ -27,6 +28,9 @@ export class States {
   project({ offset, stream, actor, event }: JournalEvent, before: States): readonly Write[] {
     const model = this.catalog.model(actor);
     const occurrence = { stream, offset, before: before.of(model, stream), after: this.of(model, stream) };
-    return model.project?.(event, occurrence) ?? [];
+    const writes = model.project?.(event, occurrence) ?? [];
+    if (writes.some((write) => isOutside(model.tables ?? [], write)))
+      throw new Error(`${actor} writes to a table that its model does not list`);
+    return writes;
   }
 }

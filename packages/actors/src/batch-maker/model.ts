@@ -1,15 +1,16 @@
 import * as Schema from '@effect/schema/Schema';
-import { BatchSchema, CountSchema, EMPTY_FRONTIER, ZERO_HASH } from '@pawl/protocol';
+import { EMPTY_FRONTIER, ZERO_HASH } from '@pawl/protocol';
 import { defineModel } from '@pawl/runtime';
-import { BatchMakerEvent, Frontier } from './events';
-import { projectBatch } from './projection';
+import { Count } from '../stored';
+import { BatchMakerEvent, Frontier, StoredBatch } from './events';
+import { projectBatch, TABLES } from './projection';
 
 const BatchMakerState = Schema.Struct({
-  latest: Schema.NullOr(BatchSchema),
+  latest: Schema.NullOr(StoredBatch),
   /** Its `size` is the first index that no batch covers. */
   frontier: Frontier,
   /** Null while no batch is open. */
-  deadline: Schema.NullOr(CountSchema),
+  deadline: Schema.NullOr(Count),
 });
 export type BatchMakerState = typeof BatchMakerState.Type;
 
@@ -29,6 +30,7 @@ export const batchMaker = defineModel<BatchMakerState, BatchMakerEvent>({
         return { latest: event.batch, frontier: event.frontier, deadline: null };
     }
   },
+  tables: TABLES,
   project: (event, { stream }) => (event.type === 'BatchSigned' ? projectBatch(stream, event) : []),
   isSigned: (event) => event.type === 'BatchSigned',
 });

@@ -4,12 +4,13 @@ import { lacking } from '../lacking';
 import { readIds } from '../sequencer';
 import type { BatchSigned } from './events';
 
-/** number → the batch as JSON. */
-const batches = defineTable('a');
-/** A batch's end → its number. */
-const batchesByEnd = defineTable('A');
-/** Tile level and index → a Merkle hash. Level 0 is not stored: it follows from the ids. */
-const tileHashes = defineTable('t');
+const batches = defineTable('a', 'Number → the batch as JSON');
+const batchesByEnd = defineTable('A', "A batch's end → its number");
+const tileHashes = defineTable(
+  't',
+  'Tile level and index → a Merkle hash. Level 0 is not stored: it follows from the ids',
+);
+export const TABLES = [batches, batchesByEnd, tileHashes];
 
 export function projectBatch(chain: string, event: BatchSigned): Write[] {
   const { batch } = event;

@@ -1,7 +1,4 @@
-export interface AppIdentity {
-  readonly name: string;
-  readonly version: string;
-}
+import type { AppIdentity } from './events';
 
 /** What prepares the state for an app: `genesis` on a chain that never had one, `migrate` after another. */
 export type Setup = { readonly hook: 'genesis' } | { readonly hook: 'migrate'; readonly from: string };

@@ -1,8 +1,7 @@
 import { defineTable, type KeyRange, type Reader, type Write } from '@pawl/runtime';
 import { DELETED, type StateWrite } from './results';
 
-/** A key's UTF-8 → its value as canonical JSON. */
-const values = defineTable('s');
+export const stateValues = defineTable('s', "A key's UTF-8 → its value as canonical JSON");
 
 /** A page ends with the entry that takes it to this size. */
 const MAX_PAGE_BYTES = 4 * 1024 * 1024;
@@ -23,7 +22,7 @@ export interface StoredPage {
 
 export function projectState(chain: string, writes: readonly StateWrite[]): Write[] {
   // Chain names are ASCII, and so is the whole prefix: one conversion then makes each key.
-  const prefix = values.key(chain).toString();
+  const prefix = stateValues.key(chain).toString();
   const projected: Write[] = [];
   for (const [name, json] of new Map(writes)) {
     const key = Buffer.from(prefix + name);
@@ -36,7 +35,7 @@ export function projectState(chain: string, writes: readonly StateWrite[]): Writ
 
 /** The value's JSON, which is `null` for an absent key. */
 export async function readStateValue(reader: Reader, chain: string, key: string): Promise<string> {
-  const [value] = await reader.getMany([values.key(chain, Buffer.from(key))]);
+  const [value] = await reader.getMany([stateValues.key(chain, Buffer.from(key))]);
   return value?.toString() ?? DELETED;
 }
 
@@ -45,7 +44,7 @@ export async function readStatePage(reader: Reader, chain: string, range: StateR
   const keys = keysOf(chain, range);
   const entries: StateWrite[] = [];
   if (Buffer.compare(keys.start, keys.end) >= 0) return { entries, more: false };
-  const nameAt = values.key(chain).length;
+  const nameAt = stateValues.key(chain).length;
   let bytes = 0;
   for await (const { key, value } of reader.scan(keys, { reverse, limit: limit + 1, readAhead: 128 })) {
     if (entries.length === limit || bytes >= MAX_PAGE_BYTES) return { entries, more: true };
@@ -56,10 +55,10 @@ export async function readStatePage(reader: Reader, chain: string, range: StateR
 }
 
 function keysOf(chain: string, { prefix, after, reverse }: StateRange): KeyRange {
-  const { start, end } = values.under(chain, Buffer.from(prefix));
+  const { start, end } = stateValues.under(chain, Buffer.from(prefix));
   if (after === null) return { start, end };
   // The key that directly follows `after` is `after` and a zero byte.
-  const bound = values.key(chain, Buffer.from(reverse ? after : `${after}\0`));
+  const bound = stateValues.key(chain, Buffer.from(reverse ? after : `${after}\0`));
   if (reverse) return { start, end: Buffer.compare(bound, end) < 0 ? bound : end };
   return { start: Buffer.compare(bound, start) > 0 ? bound : start, end };
 }

@@ -1,28 +1,29 @@
 import * as Schema from '@effect/schema/Schema';
-import { BlockSchema, CountSchema, HashSchema, ZERO_HASH } from '@pawl/protocol';
+import { ZERO_HASH } from '@pawl/protocol';
 import { defineModel } from '@pawl/runtime';
-import { AppIdentitySchema, BlockProducerEvent, type BlockOpened } from './events';
-import { projectBlockEvent } from './projection';
+import { Count, Hash } from '../stored';
+import { AppIdentity, BlockProducerEvent, StoredBlock, type BlockOpened } from './events';
+import { projectBlockEvent, TABLES } from './projection';
 
 const Pending = Schema.Struct({
-  number: CountSchema,
-  start: CountSchema,
-  end: CountSchema,
-  timestamp: CountSchema,
-  configHash: HashSchema,
-  bodyBytes: CountSchema,
-  gasUsed: CountSchema,
-  logCount: CountSchema,
-  resultBytes: CountSchema,
+  number: Count,
+  start: Count,
+  end: Count,
+  timestamp: Count,
+  configHash: Hash,
+  bodyBytes: Count,
+  gasUsed: Count,
+  logCount: Count,
+  resultBytes: Count,
 });
 export type Pending = typeof Pending.Type;
 
 const BlockProducerState = Schema.Struct({
   /** The last sealed block. */
-  latest: Schema.NullOr(BlockSchema),
+  latest: Schema.NullOr(StoredBlock),
   pending: Schema.NullOr(Pending),
   /** The last app that a block opened under, which is the one that the app state is made for. */
-  app: Schema.NullOr(AppIdentitySchema),
+  app: Schema.NullOr(AppIdentity),
 });
 export type BlockProducerState = typeof BlockProducerState.Type;
 
@@ -94,6 +95,7 @@ export const blockProducer = defineModel<BlockProducerState, BlockProducerEvent>
       }
     }
   },
+  tables: TABLES,
   project: (event, { stream, offset }) => projectBlockEvent(stream, offset, event),
   isSigned: (event) => event.type === 'BlockSealed',
 });

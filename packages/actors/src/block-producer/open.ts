@@ -1,5 +1,5 @@
-import type { AppIdentity, Setup } from './app-port';
-import { BlockOpened } from './events';
+import type { Setup } from './app-port';
+import { BlockOpened, type AppIdentity } from './events';
 import type { ExtendingPorts } from './extend';
 import { nextBlockNumber, type BlockProducerState } from './model';
 

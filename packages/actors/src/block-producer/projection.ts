@@ -1,22 +1,23 @@
 import { toUtf8, type Block, type Consumed, type SequencedLogEntry } from '@pawl/protocol';
 import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
 import { lacking } from '../lacking';
-import { projectState } from './app-state';
+import { projectState, stateValues } from './app-state';
 import type { BlockProducerEvent, TxsExecuted } from './events';
 import { parseResults, parseWrites, receiptOf, writesOf } from './results';
 
-/** number → the sealed block as JSON. */
-const blocks = defineTable('b');
-/** A sealed block's end → its number. */
-const blocksByEnd = defineTable('B');
-/** number → the offset of its `BlockOpened`. */
-const openings = defineTable('o');
-/** The end of a run with results → the offset of its `TxsExecuted`. Receipts and diffs are read from there. */
-const resultsByEnd = defineTable('x');
-/** Block and log index → `{topic, data}` as JSON. The pending block's logs are here too. */
-const logs = defineTable('l');
-/** Block and transaction index → the messages that it consumed, as JSON. */
-const consumed = defineTable('c');
+const blocks = defineTable('b', 'Number → the sealed block as JSON');
+const blocksByEnd = defineTable('B', "A sealed block's end → its number");
+const openings = defineTable('o', 'Number → the offset of its `BlockOpened`');
+const resultsByEnd = defineTable(
+  'x',
+  'The end of a run with results → the offset of its `TxsExecuted`. Receipts and diffs are read from there',
+);
+const logs = defineTable(
+  'l',
+  "Block and log index → `{topic, data}` as JSON. The pending block's logs are here too",
+);
+const consumed = defineTable('c', 'Block and transaction index → the messages that it consumed, as JSON');
+export const TABLES = [blocks, blocksByEnd, openings, resultsByEnd, logs, consumed, stateValues];
 
 export function projectBlockEvent(chain: string, offset: number, event: BlockProducerEvent): Write[] {
   switch (event.type) {

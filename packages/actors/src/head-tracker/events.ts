@@ -1,17 +1,24 @@
 import * as Schema from '@effect/schema/Schema';
-import { BlockedSchema, CountSchema } from '@pawl/protocol';
 import { defineEvent } from '@pawl/runtime';
+import { Count } from '../stored';
 
 export const Position = Schema.Struct({
-  number: CountSchema,
+  number: Count,
   hash: Schema.String,
   /** On a sequenced chain, the first transaction after the block. */
-  end: Schema.optionalWith(CountSchema, { exact: true }),
+  end: Schema.optionalWith(Count, { exact: true }),
 });
 export type Position = typeof Position.Type;
 
 export const Positions = Schema.Struct({ unsafe: Position, safe: Position, finalized: Position });
 export type Positions = typeof Positions.Type;
+
+export const StoredBlocked = Schema.Struct({
+  level: Schema.Literal('unsafe', 'safe', 'finalized'),
+  block: Count,
+  source: Schema.NullOr(Schema.Struct({ chain: Schema.String, block: Count, logIndex: Count })),
+  reason: Schema.String,
+});
 
 /** All in lowercase `0x` hex. */
 const EvmLog = Schema.Struct({
@@ -22,11 +29,11 @@ const EvmLog = Schema.Struct({
 export type EvmLog = typeof EvmLog.Type;
 
 const EvmBlock = Schema.Struct({
-  number: CountSchema,
+  number: Count,
   hash: Schema.String,
   parent: Schema.String,
   /** Unix seconds. */
-  timestamp: CountSchema,
+  timestamp: Count,
   /** A log's place here is its `logIndex`. */
   logs: Schema.Array(EvmLog),
 });
@@ -40,7 +47,7 @@ export const HeadsStarted = defineEvent('HeadsStarted', 1, { chain, genesis: Pos
 /** All six heads of a followed chain start at this block. Its own messages are taken on trust. */
 export const ChainAnchored = defineEvent('ChainAnchored', 1, {
   chain,
-  chainId: CountSchema,
+  chainId: Count,
   block: EvmBlock,
 });
 
@@ -58,7 +65,7 @@ export const HeadsMoved = defineEvent('HeadsMoved', 1, {
   chain,
   local: Schema.partialWith(Positions, { exact: true }),
   cross: Schema.partialWith(Positions, { exact: true }),
-  blocked: Schema.NullOr(BlockedSchema),
+  blocked: Schema.NullOr(StoredBlocked),
 });
 export type HeadsMoved = typeof HeadsMoved.Type;
 

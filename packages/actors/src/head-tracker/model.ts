@@ -1,17 +1,17 @@
 import * as Schema from '@effect/schema/Schema';
-import { BlockedSchema, CountSchema } from '@pawl/protocol';
 import { defineModel, type States } from '@pawl/runtime';
-import { HeadTrackerEvent, Positions, type Position } from './events';
+import { Count } from '../stored';
+import { HeadTrackerEvent, Positions, StoredBlocked, type Position } from './events';
 import { byLevel, LEVELS } from './levels';
-import { projectFollowed } from './projection';
+import { projectFollowed, TABLES } from './projection';
 
 const TrackedChain = Schema.Struct({
   name: Schema.String,
   /** Null for a sequenced chain. */
-  followed: Schema.NullOr(Schema.Struct({ chainId: CountSchema, anchor: CountSchema })),
+  followed: Schema.NullOr(Schema.Struct({ chainId: Count, anchor: Count })),
   local: Positions,
   cross: Positions,
-  blocked: Schema.NullOr(BlockedSchema),
+  blocked: Schema.NullOr(StoredBlocked),
 });
 export type TrackedChain = typeof TrackedChain.Type;
 
@@ -66,6 +66,7 @@ export const headTracker = defineModel<HeadTrackerState, HeadTrackerEvent>({
         }));
     }
   },
+  tables: TABLES,
   project: (event, { before }) => projectFollowed(event, trackedChain(before, event.chain)),
   streamOf: (event) => event.chain,
 });

@@ -5,12 +5,13 @@ import type { EvmBlock, EvmLog, HeadTrackerEvent } from './events';
 import { isExecutingMessage } from './executing-message';
 import type { TrackedChain } from './model';
 
-/** number → hash, parent and timestamp. */
-const headers = defineTable('f');
-/** Block and log index → origin, the count of topics, topics and data. */
-const logs = defineTable('g');
-/** number → an `ExecutingBlock` as JSON, for a block with executing messages, until it is cross-finalized. */
-const executing = defineTable('m');
+const headers = defineTable('f', 'Number → hash, parent and timestamp');
+const logs = defineTable('g', 'Block and log index → origin, the count of topics, topics and data');
+const executing = defineTable(
+  'm',
+  'Number → an `ExecutingBlock` as JSON, for a block with executing messages, until it is cross-finalized',
+);
+export const TABLES = [headers, logs, executing];
 
 const ADDRESS_BYTES = 20;
 /** A range delete slows RocksDB's reads until it is compacted, so one clears this many blocks. */

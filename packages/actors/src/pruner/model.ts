@@ -1,14 +1,14 @@
 import * as Schema from '@effect/schema/Schema';
-import { CountSchema } from '@pawl/protocol';
 import { archiveWrites, defineModel } from '@pawl/runtime';
+import { Count } from '../stored';
 import { SegmentArchived } from './events';
 
 const PrunerState = Schema.Struct({
   /** The last offset that is archived. */
-  last: CountSchema,
+  last: Count,
   /** The size of all archived payloads. */
-  bytes: CountSchema,
-  archivedTo: CountSchema,
+  bytes: Count,
+  archivedTo: Count,
 });
 export type PrunerState = typeof PrunerState.Type;
 

@@ -1,6 +1,6 @@
 import * as Schema from '@effect/schema/Schema';
-import { CountSchema, HashSchema } from '@pawl/protocol';
 import { Bytes, defineEvent } from '@pawl/runtime';
+import { Count, Hash } from '../stored';
 
 export const ChainCreated = defineEvent('ChainCreated', 1, {
   origin: Schema.String,
@@ -9,11 +9,11 @@ export const ChainCreated = defineEvent('ChainCreated', 1, {
 
 /** The transactions from `start` up to, and without, `end` took their places. */
 export const TxsSequenced = defineEvent('TxsSequenced', 1, {
-  start: CountSchema,
-  end: CountSchema,
+  start: Count,
+  end: Count,
   /** The chain hash before these transactions, so that the event can be read on its own. */
-  fromChainHash: HashSchema,
-  chainHash: HashSchema,
+  fromChainHash: Hash,
+  chainHash: Hash,
   /** 32 bytes each. */
   ids: Bytes,
   /** Each behind its 4-byte length. */

@@ -1,14 +1,15 @@
 import * as Schema from '@effect/schema/Schema';
-import { CountSchema, HashSchema, ZERO_HASH } from '@pawl/protocol';
+import { ZERO_HASH } from '@pawl/protocol';
 import { defineModel } from '@pawl/runtime';
+import { Count, Hash } from '../stored';
 import { SequencerEvent } from './events';
-import { projectRun } from './projection';
+import { projectRun, TABLES } from './projection';
 
 const SequencerState = Schema.Struct({
   identity: Schema.NullOr(Schema.Struct({ origin: Schema.String, verifierKey: Schema.String })),
   /** The next index. */
-  size: CountSchema,
-  chainHash: HashSchema,
+  size: Count,
+  chainHash: Hash,
 });
 export type SequencerState = typeof SequencerState.Type;
 
@@ -29,6 +30,7 @@ export const sequencer = defineModel<SequencerState, SequencerEvent>({
         return { ...state, size: event.end, chainHash: event.chainHash };
     }
   },
+  tables: TABLES,
   project: (event, { stream, offset }) =>
     event.type === 'TxsSequenced' ? projectRun(stream, offset, event) : [],
 });

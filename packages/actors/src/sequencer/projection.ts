@@ -4,10 +4,12 @@ import type { Reader, Write } from '@pawl/runtime';
 import { lacking } from '../lacking';
 import type { TxsSequenced } from './events';
 
-/** A run's end → its start, and the offset and size of its event. */
-const runsByEnd = defineTable('r');
-/** A run's end → its ids. They stay when the bodies are archived, for proofs, tiles and the id index. */
-const idsByEnd = defineTable('d');
+const runsByEnd = defineTable('r', "A run's end → its start, and the offset and size of its event");
+const idsByEnd = defineTable(
+  'd',
+  "A run's end → its ids. They stay when the bodies are archived, for proofs, tiles and the id index",
+);
+export const TABLES = [runsByEnd, idsByEnd];
 
 export interface RunLocation {
   readonly start: number;

@@ -1,9 +1,9 @@
 import * as Schema from '@effect/schema/Schema';
-import { CountSchema, HashSchema } from '@pawl/protocol';
 import { defineEvent } from '@pawl/runtime';
+import { Count, Hash } from '../stored';
 
 /** A sealed block of this chain. `end` is the first index after it. */
-export const SettledBlock = Schema.Struct({ number: CountSchema, hash: HashSchema, end: CountSchema });
+export const SettledBlock = Schema.Struct({ number: Count, hash: Hash, end: Count });
 export type SettledBlock = typeof SettledBlock.Type;
 
 export const Hex = Schema.String.pipe(Schema.pattern(/^0x[0-9a-f]*$/));
@@ -17,13 +17,13 @@ export const Attempt = Schema.Struct({
   maxFee: Wei,
   tip: Wei,
   /** The time, and the settlement chain's height, when it was signed. */
-  time: CountSchema,
-  height: CountSchema,
+  time: Count,
+  height: Count,
 });
 export type Attempt = typeof Attempt.Type;
 
 /** Where a post stands on the settlement chain. */
-export const Inclusion = Schema.Struct({ txHash: Hex, height: CountSchema, blockHash: Hex });
+export const Inclusion = Schema.Struct({ txHash: Hex, height: Count, blockHash: Hex });
 export type Inclusion = typeof Inclusion.Type;
 
 /** The only event that moves the heads. `safe` may fall as far as `finalized`, which never does. */
@@ -33,30 +33,30 @@ export type BlocksSettled = typeof BlocksSettled.Type;
 /** For `local`: everything up to this block is final by the deadline. */
 export const FinalityScheduled = defineEvent('FinalityScheduled', 1, {
   block: SettledBlock,
-  deadline: CountSchema,
+  deadline: Count,
 });
 
 /** Posts go from this account on this chain. Those of an earlier account are followed no further. */
-export const AccountChosen = defineEvent('AccountChosen', 1, { chainId: CountSchema, address: Hex });
+export const AccountChosen = defineEvent('AccountChosen', 1, { chainId: Count, address: Hex });
 
 /** Durable before it is sent. */
 export const PostSigned = defineEvent('PostSigned', 1, {
-  nonce: CountSchema,
+  nonce: Count,
   block: SettledBlock,
   checkpoint: Schema.String,
   attempt: Attempt,
 });
 
 /** Durable before it is sent. */
-export const PostRepriced = defineEvent('PostRepriced', 1, { nonce: CountSchema, attempt: Attempt });
+export const PostRepriced = defineEvent('PostRepriced', 1, { nonce: Count, attempt: Attempt });
 
-export const PostIncluded = defineEvent('PostIncluded', 1, { nonce: CountSchema, inclusion: Inclusion });
+export const PostIncluded = defineEvent('PostIncluded', 1, { nonce: Count, inclusion: Inclusion });
 
 /** A reorganisation took the post's block away. */
-export const PostDropped = defineEvent('PostDropped', 1, { nonce: CountSchema });
+export const PostDropped = defineEvent('PostDropped', 1, { nonce: Count });
 
 /** Its block is final on the settlement chain, and so is every nonce up to its own. */
-export const PostFinalized = defineEvent('PostFinalized', 1, { nonce: CountSchema });
+export const PostFinalized = defineEvent('PostFinalized', 1, { nonce: Count });
 
 export const SettlerEvent = Schema.Union(
   BlocksSettled,

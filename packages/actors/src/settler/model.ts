@@ -1,6 +1,6 @@
 import * as Schema from '@effect/schema/Schema';
-import { CountSchema } from '@pawl/protocol';
 import { defineModel } from '@pawl/runtime';
+import { Count } from '../stored';
 import { Attempt, Hex, Inclusion, SettledBlock, SettlerEvent, type BlocksSettled } from './events';
 
 export const MAX_DEADLINES = 64;
@@ -10,7 +10,7 @@ export const MAX_POSTS = 32;
 const MAX_REPLACED = 15;
 
 const Post = Schema.Struct({
-  nonce: CountSchema,
+  nonce: Count,
   block: SettledBlock,
   checkpoint: Schema.String,
   attempt: Attempt,
@@ -25,14 +25,14 @@ const SettlerState = Schema.Struct({
   safe: Schema.NullOr(SettledBlock),
   finalized: Schema.NullOr(SettledBlock),
   /** For `local`: the blocks that await finality, rising in both number and deadline. */
-  deadlines: Schema.Array(Schema.Struct({ block: SettledBlock, deadline: CountSchema })),
+  deadlines: Schema.Array(Schema.Struct({ block: SettledBlock, deadline: Count })),
   /** For `evm`. */
-  account: Schema.NullOr(Schema.Struct({ chainId: CountSchema, address: Hex })),
+  account: Schema.NullOr(Schema.Struct({ chainId: Count, address: Hex })),
   /** The posts that are not yet final, by nonce. */
   posts: Schema.Array(Post),
   /** Every nonce below this one is spent for good. */
-  finalNonces: CountSchema,
-  lastPostTime: Schema.NullOr(CountSchema),
+  finalNonces: Count,
+  lastPostTime: Schema.NullOr(Count),
 });
 export type SettlerState = typeof SettlerState.Type;
 

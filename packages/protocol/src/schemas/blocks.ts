@@ -68,7 +68,7 @@ export type Receipt = typeof ReceiptSchema.Type;
 
 /** Each key that a block wrote, with its last value, or null if it was deleted. */
 export type Diff = Readonly<Record<string, Json>>;
-export const DiffSchema = Schema.declare(
+export const DiffSchema: Schema.Schema<Diff> = Schema.declare(
   (value): value is Diff =>
     typeof value === 'object' && value !== null && !Array.isArray(value) && isJson(value),
   {
