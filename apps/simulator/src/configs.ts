@@ -1,10 +1,12 @@
-import { parseConfig, type ChainConfig, type Config, type FollowConfig } from '@pawl/node';
+import { parseConfig } from '@pawl/node';
+import type { ChainConfig, Config, FollowConfig, SettlementConfig } from '@pawl/node';
 import type { FollowedChain } from './evm/followed';
 import type { Random } from './random';
 
 export const ORIGIN = 'pawl.test/sim';
 
 const RPC = 'http://simulated.invalid/';
+const ACCOUNT = { rpc: { url: RPC }, keyEnv: 'SIMULATED_KEY' };
 const DEFAULTS = parseConfig({ origin: ORIGIN, follow: { any: { chainId: 1, rpc: RPC } } });
 const DEFAULT_CHAIN = DEFAULTS.chains.main as ChainConfig;
 const DEFAULT_FOLLOW = DEFAULTS.follow.any as FollowConfig;
@@ -88,15 +90,17 @@ export class Configs {
         maxGas: random.pick([10, 100]) * scale,
         timeMs: random.pick([0, 100, 300]),
       },
-      settlement: {
-        ...DEFAULT_CHAIN.settlement,
-        kind: random.pick(['local', 'local', 'manual', 'evm']),
-        finalizeAfterMs: random.pick([0, 100, 400]),
-        intervalMs: random.pick([0, 200]),
-        pollMs: 150,
-      },
+      settlement: this.settlement(),
       archive: this.archive(),
     };
+  }
+
+  private settlement(): SettlementConfig {
+    const { random } = this;
+    const kind = random.pick(['local', 'local', 'manual', 'evm'] as const);
+    const [finalizeAfterMs, intervalMs] = [random.pick([0, 100, 400]), random.pick([0, 200])];
+    if (kind !== 'evm') return kind === 'local' ? { kind, finalizeAfterMs } : { kind };
+    return { kind, account: ACCOUNT, intervalMs, pollMs: 150, chainId: null, maxFeeGwei: 1000 };
   }
 
   private follow({ name, id, finalized }: FollowedChain): FollowConfig {

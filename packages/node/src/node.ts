@@ -1,10 +1,10 @@
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
-import { PawlError, type NodeStatus } from '@pawl/protocol';
+import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
 import { EventLog, type Clock } from '@pawl/runtime';
 import type { Logger } from './api';
 import { createChain, type Chain } from './chain';
 import type { Membership } from './cluster/membership';
-import { ConfigError, type Config } from './config/types';
+import type { Config } from './config/types';
 import type { Core } from './core';
 import { OldBlocks } from './evm/old-blocks';
 import { IdIndexes, type IdIndexSettings } from './id-index/id-indexes';

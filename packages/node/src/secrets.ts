@@ -2,8 +2,7 @@ import { createPrivateKey, createPublicKey, generateKeyPairSync, randomBytes, si
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DamageError, rootMessage, unlessMissing, writeFileDurably } from '@pawl/journal';
-import type { Signer } from '@pawl/protocol';
-import { ConfigError } from './config/types';
+import { ConfigError, type Signer } from '@pawl/protocol';
 
 export const KEY_FILE = 'key.pem';
 export const ADMIN_TOKEN_FILE = 'admin.token';

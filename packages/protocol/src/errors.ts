@@ -37,6 +37,11 @@ export class PawlError extends Error {
   }
 }
 
+/** The config, or the way the node was asked to start, is wrong. */
+export class ConfigError extends Error {
+  override readonly name = 'ConfigError';
+}
+
 /** A hash, signature or proof does not hold. Whoever sent it is faulty or lying, so do not retry. */
 export class VerificationError extends Error {
   override readonly name = 'VerificationError';

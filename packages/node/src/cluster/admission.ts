@@ -1,8 +1,8 @@
 import { access } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DamageError } from '@pawl/journal';
-import { toHex, type Signer } from '@pawl/protocol';
-import { ConfigError, type ClusterConfig } from '../config/types';
+import { ConfigError, toHex, type Signer } from '@pawl/protocol';
+import type { ClusterConfig } from '../config/schema';
 import type { Core } from '../core';
 import { clearReadOnly, readOnlyReason } from '../recovery/read-only-mark';
 import { KEY_FILE, loadSigner } from '../secrets';

@@ -2,9 +2,10 @@
 import { readFile } from 'node:fs/promises';
 import { createSecureContext } from 'node:tls';
 import { rootMessage } from '@pawl/journal';
+import { ConfigError } from '@pawl/protocol';
 import { Etcd3, type IOptions, type ITxnRequest, type ITxnResponse } from 'etcd3';
 import { requireEnv } from '../config/load';
-import { ConfigError, type ClusterConfig } from '../config/types';
+import type { ClusterConfig } from '../config/schema';
 import { Setback } from './setback';
 
 /** A call that failed or timed out. It may have taken effect, and may yet. */

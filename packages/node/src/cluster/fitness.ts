@@ -1,4 +1,5 @@
-import { ConfigError, type Config } from '../config/types';
+import { ConfigError } from '@pawl/protocol';
+import type { Config } from '../config/types';
 import type { Core } from '../core';
 import { followedChains, refuseChangedChains } from '../writers/heads';
 import { openAccounts } from '../writers/settlement';

@@ -1,4 +1,5 @@
-import { ConfigError, type ClusterConfig } from '../config/types';
+import { ConfigError } from '@pawl/protocol';
+import type { ClusterConfig } from '../config/schema';
 import { openOnDisk, type NodeOnDisk } from '../node-on-disk';
 import type { OpenNode, OpenNodeOptions } from '../open-node';
 import { loadAdminToken } from '../secrets';

@@ -1,6 +1,6 @@
 import { PawlError, type ClusterStatus } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
-import type { ClusterConfig } from '../config/types';
+import type { ClusterConfig } from '../config/schema';
 import { sharedRead, untilDurable } from './freshness';
 import type { Member } from './member';
 import type { Membership } from './membership';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { JournalRecord } from '@pawl/journal';
 import type { Signer } from '@pawl/protocol';
 import type { Logger } from '../api';
-import type { ClusterConfig } from '../config/types';
+import type { ClusterConfig } from '../config/schema';
 import type { Node } from '../node';
 import type { NodeOnDisk } from '../node-on-disk';
 import { headsOf } from '../queries/heads';

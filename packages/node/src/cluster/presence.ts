@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import type { ClusterConfig } from '../config/types';
+import type { ClusterConfig } from '../config/schema';
 import { Lease } from './lease';
 import { pause } from './pause';
 import { Setback } from './setback';

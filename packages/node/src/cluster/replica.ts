@@ -1,7 +1,7 @@
 import type { SegmentArchived } from '@pawl/actors';
 import { DamageError, rootMessage, type JournalRecord } from '@pawl/journal';
+import { ConfigError } from '@pawl/protocol';
 import type { JournalEvent } from '@pawl/runtime';
-import { ConfigError } from '../config/types';
 import type { Core } from '../core';
 import { lastMark, markOf, type Commit } from './commit';
 import { Setback } from './setback';

@@ -1,8 +1,7 @@
 // What a cluster keeps in etcd, under /pawl/NAME/. Nothing in it is a secret, beyond the journal's own contents.
 import * as Schema from '@effect/schema/Schema';
-import { CountSchema } from '@pawl/protocol';
+import { ConfigError, CountSchema } from '@pawl/protocol';
 import type { IKeyValue } from 'etcd3';
-import { ConfigError } from '../config/types';
 
 /** Written once, by the first node. */
 const Identity = Schema.Struct({

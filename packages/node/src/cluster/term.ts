@@ -1,5 +1,5 @@
 import type { Journal, JournalRecord } from '@pawl/journal';
-import type { ClusterConfig } from '../config/types';
+import type { ClusterConfig } from '../config/schema';
 import { encodeCommit, markOf } from './commit';
 import { EtcdError, WHOLE_LEASE } from './etcd';
 import type { Lease } from './lease';

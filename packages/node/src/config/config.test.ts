@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ConfigError } from '@pawl/protocol';
 import { scratchDirectory } from '../../../../test/support/cleanup';
 import { loadConfig, parseConfig } from './load';
-import { ConfigError } from './types';
 
 function load(content, directory = scratchDirectory()) {
   writeFileSync(join(directory, 'pawl.yaml'), content);

@@ -47,7 +47,7 @@ export function text<T extends string | null = string>(
   );
 }
 
-export function oneOf<T extends string>(choices: readonly T[], fallback: T): Field<T> {
+export function oneOf<const T extends string>(choices: readonly T[], fallback: T): Field<T> {
   return field(
     `one of ${choices.join(', ')}`,
     (value) => choices.find((choice) => choice === value),
@@ -71,7 +71,7 @@ export function list<T>(item: Field<T>): Field<readonly T[]> {
 }
 
 /** Fixed keys. An unknown one is answered with the nearest. */
-export function section<T>(fields: { readonly [Key in keyof T]: Field<T[Key]> }): Field<T> {
+export function section<T>(fields: { readonly [Key in keyof T]: Field<T[Key]> }): Field<Readonly<T>> {
   const keys = Object.keys(fields);
   const known = mapping({}, (key) =>
     keys.includes(key) ? null : `is not a setting; did you mean "${closest(key, keys)}"?`,
@@ -82,14 +82,16 @@ export function section<T>(fields: { readonly [Key in keyof T]: Field<T[Key]> })
   ) as Field<unknown> as Field<T>;
 }
 
-/** A section that is off unless it is given. */
+export const SECTION = Symbol('section');
+
+/** A section that is off unless it is given. Its annotation lets a test list the keys. */
 export function orNull<T>(given: Field<T>): Field<T | null> {
   const decode = ParseResult.decodeUnknown(given);
   return Schema.transformOrFail(Schema.Unknown, Schema.Unknown as Schema.Schema<T | null>, {
     encode: ParseResult.succeed,
     decode: (value, options) =>
       value === undefined || value === null ? ParseResult.succeed(null) : decode(value, options),
-  });
+  }).annotations({ [SECTION]: given });
 }
 
 /** Keys that the user names. */

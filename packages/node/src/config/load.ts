@@ -3,13 +3,14 @@ import { dirname, resolve } from 'node:path';
 import * as ArrayFormatter from '@effect/schema/ArrayFormatter';
 import * as Schema from '@effect/schema/Schema';
 import { rootMessage } from '@pawl/journal';
+import { ConfigError } from '@pawl/protocol';
 import { parse } from 'yaml';
-import { ConfigSchema } from './schema';
-import { ConfigError, type Config } from './types';
+import { isHttpUrl, SettingsSchema, type ChainSettings, type FollowConfig } from './schema';
+import type { Config, RpcSource, SettlementConfig } from './types';
 
 /** Checks a config and fills in its defaults. Its paths are relative to `directory`. */
 export function parseConfig(input: unknown, directory = '.', source = 'config'): Config {
-  const result = Schema.decodeUnknownEither(ConfigSchema)(input, { errors: 'all' });
+  const result = Schema.decodeUnknownEither(SettingsSchema)(input, { errors: 'all' });
   if (result._tag === 'Left') {
     const issues = ArrayFormatter.formatErrorSync(result.left);
     throw new ConfigError(
@@ -21,7 +22,8 @@ export function parseConfig(input: unknown, directory = '.', source = 'config'):
   const config = result.right;
   const absolute = (path: string | null): string | null => path && resolve(directory, path);
   const chains = Object.entries(config.chains).map(
-    ([name, chain]) => [name, { ...chain, app: chain.app && absolute(chain.app) }] as const,
+    ([name, chain]) =>
+      [name, { ...chain, app: chain.app && absolute(chain.app), settlement: settlementOf(chain) }] as const,
   );
   const cluster = config.cluster && {
     ...config.cluster,
@@ -33,6 +35,21 @@ export function parseConfig(input: unknown, directory = '.', source = 'config'):
     },
   };
   return { ...config, keyFile: absolute(config.keyFile), chains: Object.fromEntries(chains), cluster };
+}
+
+function settlementOf({ settlement, retired }: ChainSettings): SettlementConfig {
+  const { kind, finalizeAfterMs, rpc, rpcEnv, keyEnv, ...evm } = settlement;
+  if (kind !== 'evm') return kind === 'local' ? { kind, finalizeAfterMs } : { kind };
+  return {
+    kind,
+    account: retired || keyEnv === null ? null : { rpc: rpcSource({ rpc, rpcEnv }), keyEnv },
+    ...evm,
+  };
+}
+
+/** The schema has made sure of exactly one. */
+export function rpcSource({ rpc, rpcEnv }: Pick<FollowConfig, 'rpc' | 'rpcEnv'>): RpcSource {
+  return rpc === null ? { env: rpcEnv ?? '' } : { url: rpc };
 }
 
 export async function loadConfig(file: string): Promise<Config> {
@@ -53,4 +70,12 @@ export function requireEnv(name: string, setting: string): string {
   const value = process.env[name]?.trim();
   if (!value) throw new ConfigError(`${setting} names the environment variable ${name}, which is not set`);
   return value;
+}
+
+/** No error repeats the URL, which may hold a key. */
+export function requireRpcUrl(source: RpcSource, setting: string): string {
+  if ('url' in source) return source.url;
+  const url = requireEnv(source.env, `${setting}.rpcEnv`);
+  if (isHttpUrl(url)) return url;
+  throw new ConfigError(`${setting}.rpcEnv names ${source.env}, which must hold an http or https URL`);
 }

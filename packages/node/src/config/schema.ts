@@ -1,21 +1,13 @@
 import * as Schema from '@effect/schema/Schema';
 import { canonicalJson, isOrigin, MAX_TX_BYTES, type Json } from '@pawl/protocol';
-import { field, flag, integer, list, named, oneOf, orNull, section, text, type Field } from './fields';
-import type {
-  ArchiveConfig,
-  ChainConfig,
-  ClusterConfig,
-  Config,
-  FollowConfig,
-  SettlementConfig,
-} from './types';
+import { field, flag, integer, list, named, oneOf, orNull, section, text } from './fields';
 
 const MiB = 1024 * 1024;
 const ANY = Number.MAX_SAFE_INTEGER;
 const DAY_MS = 24 * 60 * 60 * 1000;
 const CHAIN_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
-const isHttpUrl = (value: string): boolean => /^https?:\/\//.test(value) && URL.canParse(value);
+export const isHttpUrl = (value: string): boolean => /^https?:\/\//.test(value) && URL.canParse(value);
 const path = text('a path', (value) => value !== '', null);
 const url = text('an http or https URL', isHttpUrl, null);
 const isVariable = (value: string): boolean => /^[A-Za-z_]\w*$/.test(value);
@@ -29,13 +21,15 @@ function readJson(value: unknown): Json | undefined {
   }
 }
 
-function needsOneRpc({ rpc, rpcEnv }: Pick<FollowConfig, 'rpc' | 'rpcEnv'>): string | true {
+function needsOneRpc({ rpc, rpcEnv }: Readonly<Record<'rpc' | 'rpcEnv', string | null>>): string | true {
   return (rpc === null) !== (rpcEnv === null) || 'needs either rpc or rpcEnv';
 }
 
-const settlement = section<SettlementConfig>({
+const settlement = section({
   kind: oneOf(['local', 'manual', 'evm'], 'local'),
+  /** For `local`. */
   finalizeAfterMs: integer(0, 21 * DAY_MS, 1000),
+  /** For `evm`: the RPC URL, or the variable that holds it, and the variable that holds the key. */
   rpc: url,
   rpcEnv: variable,
   // A key pasted here by mistake would pass for a name, and be repeated in errors.
@@ -44,26 +38,33 @@ const settlement = section<SettlementConfig>({
     (value) => isVariable(value) && !/^[0-9a-f]{64}$/i.test(value),
     null,
   ),
+  /** For `evm`: the least time between two posts. Null suits it to how long that chain's finality takes. */
   intervalMs: integer(0, DAY_MS, null),
+  /** For `evm`: the pause between two looks at that chain. */
   pollMs: integer(1, DAY_MS, 1000),
+  /** For `evm`. Null stands for the chain of the first contact. */
   chainId: integer(1, ANY, null),
+  /** For `evm`: the most that a post offers for a unit of gas. */
   maxFeeGwei: integer(1, ANY, 1000),
 });
+export type SettlementSettings = typeof settlement.Type;
 
-function checkSettlement({ settlement, retired }: ChainConfig): string | true {
+function checkSettlement(settlement: SettlementSettings, retired: boolean): string | true {
   const { kind, rpc, rpcEnv, keyEnv, chainId } = settlement;
   if (kind !== 'evm')
     return (rpc ?? rpcEnv ?? keyEnv ?? chainId) === null || 'has settings that need "kind: evm"';
   return retired || (keyEnv === null ? 'needs keyEnv' : needsOneRpc(settlement));
 }
 
-const archive = section<ArchiveConfig>({
+const archive = section({
   keepBytes: integer(0, ANY, 256 * MiB),
   segmentBytes: integer(1, 4096 * MiB, 64 * MiB),
 });
+export type ArchiveConfig = typeof archive.Type;
 
-const chain = section<ChainConfig>({
-  app: field<ChainConfig['app']>(
+const chain = section({
+  /** Null leaves it unsaid. False says that the chain has none, even if it once had. */
+  app: field<string | false | null>(
     'a path, or false for none',
     (value) => (value === false || (typeof value === 'string' && value !== '') ? value : undefined),
     null,
@@ -72,11 +73,11 @@ const chain = section<ChainConfig>({
   submitTokenEnv: variable,
   readTokenEnv: variable,
   maxTxBytes: integer(1, MAX_TX_BYTES, 128 * 1024),
-  batch: section<ChainConfig['batch']>({
+  batch: section({
     maxTxs: integer(1, 1_000_000, 10_000),
     maxDelayMs: integer(0, DAY_MS, 200),
   }),
-  block: section<ChainConfig['block']>({
+  block: section({
     maxTxs: integer(1, 1_000_000, 10_000),
     maxBytes: integer(1, ANY, 8 * MiB),
     maxGas: integer(1, ANY, 30_000_000),
@@ -88,12 +89,13 @@ const chain = section<ChainConfig>({
   retired: flag,
 }).pipe(
   Schema.filter((each) => {
-    const message = checkSettlement(each);
+    const message = checkSettlement(each.settlement, each.retired);
     return message === true || { path: ['settlement'], message };
   }),
 );
+export type ChainSettings = typeof chain.Type;
 
-const followed = section<FollowConfig>({
+const followed = section({
   rpc: url,
   rpcEnv: variable,
   chainId: integer(1, ANY),
@@ -103,11 +105,13 @@ const followed = section<FollowConfig>({
   archive,
   retired: flag,
 }).pipe(Schema.filter((each) => each.retired || needsOneRpc(each)));
+export type FollowConfig = typeof followed.Type;
 
 const isBareUrl = (value: string): boolean =>
   isHttpUrl(value) && /^[!-~]+$/.test(value) && !/[@?#]/.test(value);
 
-const cluster = section<ClusterConfig>({
+const cluster = section({
+  /** The client URLs of etcd's members. */
   etcd: list(
     text(
       'a URL such as http://10.0.0.1:2379, with a port and no path',
@@ -115,11 +119,14 @@ const cluster = section<ClusterConfig>({
     ),
   ),
   name: text(`a name that matches ${CHAIN_NAME.source}`, (value) => CHAIN_NAME.test(value), 'pawl'),
+  /** The URL at which clients and other nodes reach this one. Only a read-only node may have none. */
   advertise: text('a URL such as http://10.0.0.1:7340, with no credentials or query', isBareUrl, null),
   readOnly: flag,
+  /** How long a silent leader keeps its place. */
   leaseSeconds: integer(2, 600, 5),
+  /** How much of the journal etcd may hold before submits are refused. */
   tailBytes: integer(MiB, 4096 * MiB, 256 * MiB),
-  tls: section<ClusterConfig['tls']>({ caFile: path, certFile: path, keyFile: path }),
+  tls: section({ caFile: path, certFile: path, keyFile: path }),
   username: text('the name of an etcd user', (value) => value !== '', null),
   passwordEnv: variable,
 }).pipe(
@@ -133,8 +140,10 @@ const cluster = section<ClusterConfig>({
     return !isPlain || (tls.caFile ?? tls.certFile) === null || 'has tls, so every etcd URL must be https';
   }),
 );
+export type ClusterConfig = typeof cluster.Type;
 
-export const ConfigSchema: Field<Config> = section<Config>({
+export const SettingsSchema = section({
+  /** Null stands for `pawl.local/<key hash>`. */
   origin: text('a name such as example.com/log, without spaces or "+"', isOrigin, null),
   keyFile: path,
   cors: list(
@@ -145,7 +154,8 @@ export const ConfigSchema: Field<Config> = section<Config>({
   ),
   chains: named(CHAIN_NAME, chain, { main: {} }),
   follow: named(CHAIN_NAME, followed, {}),
-  limits: section<Config['limits']>({
+  limits: section({
+    /** Bytes admitted and not yet durable. */
     admittedBytes: integer(MiB, ANY, 64 * MiB),
     streams: integer(1, ANY, 1000),
     waitingRequests: integer(1, ANY, 10_000),
@@ -165,3 +175,14 @@ export const ConfigSchema: Field<Config> = section<Config>({
     );
   }),
 );
+/** Every setting, with its default filled in. */
+export type Settings = typeof SettingsSchema.Type;
+
+type Optional<T> = Json extends T
+  ? unknown
+  : T extends string | number | boolean | null | readonly unknown[]
+    ? T
+    : { readonly [Key in keyof T]?: Optional<T[Key]> };
+
+/** A config as it is written: every key may be left out. */
+export type ConfigInput = Optional<Settings>;

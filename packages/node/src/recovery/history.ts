@@ -1,6 +1,6 @@
 import { Journal, openDirectory, type View } from '@pawl/journal';
+import { ConfigError } from '@pawl/protocol';
 import { Catalog, eventTypesOf, statesAt, type JournalEvent } from '@pawl/runtime';
-import { ConfigError } from '../config/types';
 import { MODELS } from '../models';
 import { summarize, type CheckReport } from './check';
 

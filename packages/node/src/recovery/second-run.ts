@@ -9,9 +9,8 @@ import {
 } from '@pawl/actors';
 import type { AppIdentity, BlockOpened, Setup, StateWrite, StoredResult } from '@pawl/actors';
 import { withSnapshot, type Store } from '@pawl/journal';
-import type { BlockConfig, Receipt } from '@pawl/protocol';
+import { ConfigError, type BlockConfig, type Receipt } from '@pawl/protocol';
 import { startAppRunner, type AppRunner, type LogLookup, type LogRef } from '../app';
-import { ConfigError } from '../config/types';
 import type { Core } from '../core';
 import { readSourceLog } from '../queries/source-logs';
 

@@ -1,11 +1,13 @@
 import type { SettlementChain } from '@pawl/actors';
-import { requireEnv } from '../config/load';
-import { ConfigError, type SettlementConfig } from '../config/types';
+import { ConfigError } from '@pawl/protocol';
+import { requireEnv, requireRpcUrl } from '../config/load';
+import type { RpcSource } from '../config/types';
 
 export interface SettlementTarget {
   /** The name of the chain that is settled. */
   readonly chain: string;
-  readonly settlement: SettlementConfig;
+  readonly rpc: RpcSource;
+  readonly keyEnv: string;
   /** Aborts when the node stops. */
   readonly signal: AbortSignal;
 }
@@ -13,15 +15,13 @@ export interface SettlementTarget {
 /** Reads the key and the RPC's URL, which no error here repeats. It makes no request. */
 export async function openSettlementChain({
   chain,
-  settlement,
+  rpc,
+  keyEnv,
   signal,
 }: SettlementTarget): Promise<SettlementChain> {
-  const { rpc, rpcEnv, keyEnv } = settlement;
   const setting = `chains.${chain}.settlement`;
-  const url = rpc ?? requireEnv(rpcEnv ?? '', `${setting}.rpcEnv`);
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-    throw new ConfigError(`${setting}.rpcEnv names ${rpcEnv}, which must hold an http or https URL`);
-  const key = requireEnv(keyEnv ?? '', `${setting}.keyEnv`).replace(/^0x/i, '');
+  const url = requireRpcUrl(rpc, setting);
+  const key = requireEnv(keyEnv, `${setting}.keyEnv`).replace(/^0x/i, '');
 
   // viem is slow to load, and most nodes never need it.
   const { evmChain } = await import('./evm-chain');

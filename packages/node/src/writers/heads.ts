@@ -9,9 +9,10 @@ import {
 } from '@pawl/actors';
 import type { ChainMonitorMessage, HeadTrackerMessage } from '@pawl/actors';
 import { rootMessage } from '@pawl/journal';
+import { ConfigError } from '@pawl/protocol';
 import type { DurableActor } from '@pawl/runtime';
-import { requireEnv } from '../config/load';
-import { ConfigError, type FollowConfig } from '../config/types';
+import { requireRpcUrl, rpcSource } from '../config/load';
+import type { FollowConfig } from '../config/schema';
 import type { Core } from '../core';
 import { keccak256, readOverRpc } from '../evm/on-demand';
 import type { WriterContext } from './context';
@@ -38,7 +39,7 @@ export function followedChains(core: Core): FollowedChain[] {
   refuseChangedChains(core);
   return Object.entries(core.config.follow)
     .filter(([, { retired }]) => !retired)
-    .map(([name, follow]) => ({ name, follow, url: urlOf(name, follow) }));
+    .map(([name, follow]) => ({ name, follow, url: requireRpcUrl(rpcSource(follow), `follow.${name}`) }));
 }
 
 export function startHeads(context: WriterContext, followed: readonly FollowedChain[]): HeadWriters {
@@ -109,14 +110,6 @@ function startMonitor(
     monitor.ask<string | null>((reply) => ({ type: 'fetch', block, reply })).catch(rootMessage),
   );
   return monitor;
-}
-
-function urlOf(name: string, { rpc, rpcEnv }: FollowConfig): string {
-  const setting = `follow.${name}.rpcEnv`;
-  const url = rpc ?? requireEnv(rpcEnv ?? '', setting);
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-    throw new ConfigError(`${setting} names ${rpcEnv}, which does not hold an http or https URL`);
-  return url;
 }
 
 /** A name stands for one chain for good: receipts point to its logs. */

@@ -1,6 +1,6 @@
 import { sequencer } from '@pawl/actors';
-import { parseVerifierKey, sha256Hex, toHex, verifierKeyOf, type Signer } from '@pawl/protocol';
-import { ConfigError, type Config } from '../config/types';
+import { ConfigError, parseVerifierKey, sha256Hex, toHex, verifierKeyOf, type Signer } from '@pawl/protocol';
+import type { Config } from '../config/types';
 import type { Core } from '../core';
 import { KEY_FILE } from '../secrets';
 

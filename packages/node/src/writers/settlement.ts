@@ -27,8 +27,8 @@ export async function openAccounts(
   const { config, openSettlement = openSettlementChain } = context;
   const accounts = new Map<string, SettlementChain>();
   for (const [chain, { settlement, retired }] of Object.entries(config.chains)) {
-    if (settlement.kind === 'evm' && !retired)
-      accounts.set(chain, await openSettlement({ chain, settlement, signal }));
+    if (settlement.kind === 'evm' && settlement.account && !retired)
+      accounts.set(chain, await openSettlement({ chain, ...settlement.account, signal }));
   }
   refuseSharedAccounts(accounts);
   return accounts;
@@ -117,9 +117,7 @@ function settlementPorts(
   config: SettlementConfig,
   chain: SettlementChain | undefined,
 ): SettlerPorts['settlement'] {
-  const { kind, finalizeAfterMs, chainId, intervalMs, pollMs, maxFeeGwei } = config;
-  if (chain)
-    return { kind: 'evm', chain, chainId, intervalMs, pollMs, feeCap: BigInt(maxFeeGwei) * WEI_PER_GWEI };
+  if (config.kind !== 'evm') return config;
   // With no account to post from, the heads stay where they are: `settle` takes no orders for that kind.
-  return kind === 'local' ? { kind, finalizeAfterMs } : { kind: 'manual' };
+  return chain ? { ...config, chain, feeCap: BigInt(config.maxFeeGwei) * WEI_PER_GWEI } : { kind: 'manual' };
 }
