@@ -42,18 +42,16 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
     config: parsed,
     storage,
     clock,
-    idIndex,
+    idIndex: { filterBytes: 1 << 16, ...idIndex },
     cluster,
     logger: createLogger('silent'),
   });
   const close = (): Promise<void> => (storage.release(), node.close());
   onTestEnd(close);
-  await node
-    .startWriting({ signer: TEST_SIGNER, idFilterBytes: 1 << 16, ...ports })
-    .catch(async (error: unknown) => {
-      await close();
-      throw error;
-    });
+  await node.startWriting({ signer: TEST_SIGNER, ...ports }).catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
   const crash = (): Promise<void> => (node.core.log.journal.fail(new Error('crashed by a test')), close());
   return { node, chain: node.chain(node.chainNames[0] ?? ''), data, storage, crash };
 }

@@ -20,8 +20,6 @@ export function portsOf(stage: Stage, life: Life, signer: Signer): WriterPorts {
       publicKey: signer.publicKey,
       sign: (message) => (life.mayCrashActor('signer'), signer.sign(message)),
     },
-    // From one that lets every id through to one that lets few.
-    idFilterBytes: world.random.pick([8, 64, 1024]),
     startRunner: (options) => startRunner(stage, life, options),
     readEvm: (url) => followed.reader(followed.named(chainAt(url)) as FollowedChain, life),
     openSettlement: async ({ chain }) =>

@@ -1,9 +1,9 @@
+import type { IdIndexes } from '@pawl/id-index';
 import type { Clock, EventLog } from '@pawl/runtime';
 import type { Logger } from './api';
 import type { Membership } from './cluster/membership';
 import type { Config } from './config/types';
 import type { OldBlocks } from './evm/old-blocks';
-import type { IdIndexes } from './id-index/id-indexes';
 import type { RunReader } from './run-reader';
 import type { Watcher } from './watcher';
 

@@ -1,3 +1,5 @@
+import { openIdIndexes } from '@pawl/actors';
+import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
 import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
 import { EventLog, type Clock } from '@pawl/runtime';
@@ -7,7 +9,6 @@ import type { Membership } from './cluster/membership';
 import type { Config } from './config/types';
 import type { Core } from './core';
 import { OldBlocks } from './evm/old-blocks';
-import { IdIndexes, type IdIndexSettings } from './id-index/id-indexes';
 import { MODELS } from './models';
 import { headsOf } from './queries/heads';
 import { chainInfo } from './queries/info';
@@ -82,7 +83,7 @@ export class Node {
         log,
         clock,
         logger,
-        ids: await IdIndexes.open(log, Object.keys(config.chains), idIndex),
+        ids: await openIdIndexes(log, Object.keys(config.chains), idIndex),
         runs: new RunReader(log),
         watcher: new Watcher(log, clock),
         oldBlocks: new OldBlocks(log),

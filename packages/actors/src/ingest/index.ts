@@ -1,4 +1,3 @@
 export type { IngestEvent } from './events';
-export { IdFilter } from './id-filter';
 export { ingestMachine, type IngestMessage, type IngestPorts } from './machine';
 export { ingest, type IngestState } from './model';

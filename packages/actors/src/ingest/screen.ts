@@ -1,13 +1,13 @@
+import type { FindSuspects } from '@pawl/id-index';
 import { allocate, frameBody, frameCount, frameLength, HASH_BYTES, hashFrames } from '@pawl/protocol';
 import type { Frames, Refusal } from '@pawl/protocol';
-import { wordsOf, type Screened } from '../sequencer';
+import type { Screened } from '../sequencer';
 
 export interface ScreenPorts {
   readonly maxTxBytes: number;
   /** The chain's durable size. A look-up made after this call sees at least that many transactions. */
   size(): number;
-  /** The positions of all but those that are certainly new. It must be given every id that may be sequenced. */
-  suspectsAmong(idWords: Int32Array): readonly number[];
+  readonly findSuspects: FindSuspects;
   /** The index of each packed id, or null. */
   lookUp(ids: Uint8Array): Promise<readonly (number | null)[]>;
   /** The app's verdict on each body, if it has a `check`: why it is refused, or null. */
@@ -31,7 +31,7 @@ const EMPTY: Refusal = { code: 'invalid', detail: 'a transaction must have at le
 export function identify(frames: Frames, ports: ScreenPorts): Identified {
   const count = frameCount(frames);
   const ids = hashFrames(frames);
-  const suspects = ports.suspectsAmong(wordsOf(ids));
+  const suspects = ports.findSuspects(ids);
   const errors = new Map<number, Refusal>();
   for (let position = 0; position < count; position++) {
     const bytes = frameLength(frames, position);

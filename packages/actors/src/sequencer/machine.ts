@@ -1,7 +1,7 @@
+import type { Salt } from '@pawl/id-index';
 import { record, type Durable } from '@pawl/runtime';
 import { setup } from 'xstate';
 import { ChainCreated, type SequencerEvent } from './events';
-import type { Salt } from './id-table';
 import type { SequencerState } from './model';
 import { place, type Run } from './place';
 import { RecentIds } from './recent-ids';

@@ -1,3 +1,4 @@
+import { ID_WORDS, wordsOf } from '@pawl/id-index';
 import {
   extendChainHash,
   HASH_BYTES,
@@ -7,7 +8,6 @@ import {
   type Refusal,
 } from '@pawl/protocol';
 import type { TxsSequenced } from './events';
-import { ID_WORDS, wordsOf } from './id-table';
 import type { SequencerState } from './model';
 import type { RecentIds } from './recent-ids';
 

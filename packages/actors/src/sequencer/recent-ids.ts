@@ -1,4 +1,4 @@
-import { IdTable, type Salt } from './id-table';
+import { IdTable, type Salt } from '@pawl/id-index';
 
 /** So that a trickle of requests does not make a table each. */
 const MIN_GENERATION = 64;

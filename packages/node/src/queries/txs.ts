@@ -57,8 +57,10 @@ function txsOf({ start, ids, frames, fromChainHash }: SequencedRun): Tx[] {
   }));
 }
 
-export async function indexOfId({ ids }: Core, chain: string, id: string): Promise<number> {
+export async function indexOfId({ ids, config }: Core, chain: string, id: string): Promise<number> {
   if (!isHash(id)) throw new PawlError('invalid', 'an id is 64 lowercase hex digits');
+  if (!Object.hasOwn(config.chains, chain))
+    throw new PawlError('not_found', `"${chain}" is followed, and has no transactions here`);
   const [index] = await ids.of(chain).find(fromHex(id));
   if (typeof index !== 'number') throw new PawlError('not_found', `no transaction has the id ${id}`);
   return index;

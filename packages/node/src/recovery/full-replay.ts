@@ -1,3 +1,5 @@
+import { idSource, pruner } from '@pawl/actors';
+import { checkIdIndex } from '@pawl/id-index';
 import {
   DamageError,
   eventKey,
@@ -8,9 +10,7 @@ import {
   withScratchStore,
 } from '@pawl/journal';
 import type { View } from '@pawl/journal';
-import { pruner, sequencer } from '@pawl/actors';
 import { replay, type Catalog, type ReplayStep, type States } from '@pawl/runtime';
-import { checkIdIndex } from '../id-index/check';
 import { Auditor } from './audit';
 import { ExpectedKeys } from './expected-keys';
 import { problemOf, REBUILD, REPAIR, type OnProgress, type Problem } from './problem';
@@ -119,7 +119,11 @@ class Run {
     const difference = await this.expected.firstDifference(this.whole);
     if (difference) return difference;
     for (const chain of view.streams.keys()) {
-      const problem = await checkIdIndex(view, chain, this.states.of(sequencer, chain).size);
+      const problem = await checkIdIndex(
+        view,
+        idSource(() => this.states),
+        chain,
+      );
       if (problem) return { kind: 'projection', offset: null, chain, problem, remedy: REBUILD };
     }
     return null;

@@ -8,8 +8,6 @@ import type { SettlementTarget } from '../settlement/account';
 /** The world as actors meet it. A simulator passes its own. */
 export interface WriterPorts {
   readonly signer: Signer;
-  /** The size of the filter that spares new ids a look-up. */
-  readonly idFilterBytes?: number;
   /** Loads an app: into worker threads, unless this is given. */
   readonly startRunner?: (options: AppRunnerOptions) => Promise<AppRunner>;
   /** For `evm` settlement: the account and the RPC that the config names, unless this is given. */

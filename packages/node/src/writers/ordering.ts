@@ -52,7 +52,7 @@ export function startOrdering(
   chain: ChainConfig,
   identity: Identity,
   sequencerActor: DurableActor<SequencerMessage>,
-  screening: Pick<IngestPorts, 'suspectsAmong' | 'lookUp' | 'check'>,
+  screening: Pick<IngestPorts, 'findSuspects' | 'lookUp' | 'check'>,
 ): Ordering {
   const txs = runs.of(stream);
 

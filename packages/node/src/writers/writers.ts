@@ -1,4 +1,4 @@
-import { IdFilter, settler } from '@pawl/actors';
+import { settler } from '@pawl/actors';
 import { rootMessage } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import { ActorSystem } from '@pawl/runtime';
@@ -10,12 +10,10 @@ import { startBlocks, type Blocks } from './blocks';
 import type { WriterContext, WriterPorts } from './context';
 import { followedChains, startHeads, type HeadWriters } from './heads';
 import { identityOf } from './identity';
-import { knownIds } from './known-ids';
 import { startOrdering, startSequencer, type Ordering } from './ordering';
 import { startPruning } from './pruning';
 import { openAccounts, startSettlement, type Settlement } from './settlement';
 
-const ID_FILTER_BYTES = 24 * 1024 * 1024;
 const FLUSH_TIMEOUT_MS = 30_000;
 /** Short enough that a failed actor does not keep a stopping node from closing cleanly. */
 const DRAIN_TIMEOUT_MS = 5000;
@@ -102,7 +100,7 @@ export class Writers {
 
   private async spawnAll(): Promise<void> {
     const { context } = this;
-    const { config, signer, watcher, idFilterBytes = ID_FILTER_BYTES } = context;
+    const { config, signer, watcher, ids } = context;
     // Every chain is checked before any writes.
     const chains = Object.entries(config.chains).map(([name, chain]) => ({
       name,
@@ -119,10 +117,13 @@ export class Writers {
         sequencer: await startSequencer(context, each.name, each.identity),
       })),
     );
-    const filter = IdFilter.ofBytes(idFilterBytes);
     for (const { name, chain, identity, sequencer } of created) {
       const app = this.apps.get(name) ?? null;
-      const screening = { ...knownIds(context, name, filter, this.stopping.signal), check: app?.check };
+      const screening = {
+        findSuspects: ids.startFilter(name),
+        lookUp: (packed: Uint8Array) => ids.of(name).find(packed),
+        check: app?.check,
+      };
       const ordering = startOrdering(context, name, chain, identity, sequencer, screening);
       const blocks = startBlocks(context, name, chain, identity.origin, app);
       const settlement = startSettlement(context, name, chain.settlement, accounts.get(name), ordering);

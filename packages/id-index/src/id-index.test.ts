@@ -1,5 +1,6 @@
+import { idSource } from '@pawl/actors';
 import { fromHex, txId } from '@pawl/protocol';
-import { startTestNode } from '../../../../test/support/node';
+import { startTestNode } from '../../../test/support/node';
 import { checkIdIndex } from './check';
 import { liveTables, tableKey } from './shape';
 import { readManifest } from './stored';
@@ -8,7 +9,14 @@ const bodies = (start, end) => Array.from({ length: end - start }, (_, i) => `tx
 const range = (end) => Array.from({ length: end }, (_, i) => i);
 const packedIds = (list) => Buffer.concat(list.map((body) => fromHex(txId(body))));
 const indexOf = ({ node }) => node.core.ids.of('main');
-const check = ({ node }, size) => node.core.log.read((view) => checkIdIndex(view, 'main', size));
+const check = ({ node }, size) =>
+  node.core.log.read((view) =>
+    checkIdIndex(
+      view,
+      idSource(() => ({ of: () => ({ size }) })),
+      'main',
+    ),
+  );
 const stored = ({ node }) => node.core.log.read((view) => readManifest(view, 'main'));
 
 test.each([

@@ -1,5 +1,6 @@
-import { ID_WORDS, IdFilter, type Salt } from '@pawl/actors';
 import type { Write } from '@pawl/journal';
+import { IdFilter } from './id-filter';
+import { ID_WORDS, type Salt } from './id-table';
 import { ENTRY_WORDS, FAN_IN, FILTER_BITS_PER_ID, pageCount, pageOf, tableKey, tableSize } from './shape';
 import type { Manifest, TableId } from './shape';
 

@@ -1,5 +1,6 @@
-import { ID_WORDS, IdFilter, sameId, wordsOf } from '@pawl/actors';
 import { DamageError, under, type Reader } from '@pawl/journal';
+import { IdFilter } from './id-filter';
+import { ID_WORDS, sameId, wordsOf } from './id-table';
 import { ENTRY_WORDS, FILTER_BITS_PER_ID, liveTables, manifestKey, pageCount, pageOf } from './shape';
 import { tableKey, tableSize, type Manifest, type TableId } from './shape';
 

@@ -1,4 +1,4 @@
-import { HASH_BYTES } from '@pawl/protocol';
+import { HASH_BYTES } from '@pawl/hash';
 
 /** An id as 32-bit words, which compare and copy far faster than bytes. */
 export const ID_WORDS = HASH_BYTES / Int32Array.BYTES_PER_ELEMENT;

@@ -1,7 +1,6 @@
-import { ID_WORDS, IdTable, readIds, sequencer, wordsOf, type Salt } from '@pawl/actors';
-import type { Write } from '@pawl/journal';
-import type { EventLog } from '@pawl/runtime';
+import type { Journal, Write } from '@pawl/journal';
 import { TableBuilder } from './build';
+import { ID_WORDS, IdTable, wordsOf, type Salt } from './id-table';
 import {
   FAN_IN,
   isBehind,
@@ -14,6 +13,7 @@ import {
   withTable,
   type Manifest,
 } from './shape';
+import type { IdSource } from './source';
 import { damaged, findStored, readManifest, readPages, readTables, type StoredTable } from './stored';
 
 /** How much a merge writes between waits for the disk. Under load each wait is long, and it must keep up. */
@@ -21,8 +21,8 @@ const MERGE_STEPS_PER_WAIT = { usual: 8, behind: 16 };
 
 /**
  * One chain's exact map from id to index. A store key for each id would cost more than the rest of the write
- * path, so the newest ids stay in memory and go to the store a span at a time. It is a cache of the sequencer's
- * table of ids: each node keeps its own, and what is not stored is read from that table at start.
+ * path, so the newest ids stay in memory and go to the store a span at a time. Each node keeps its own index, and
+ * reads what is not stored from the source at start.
  */
 export class IdIndex {
   /** The durable ids from `storedTo` on, a span in each. */
@@ -32,25 +32,25 @@ export class IdIndex {
   private stopped: boolean;
 
   private constructor(
-    private readonly log: EventLog,
+    private readonly journal: Journal,
     private readonly chain: string,
     private manifest: Manifest,
     private tables: readonly StoredTable[],
   ) {
-    this.stopped = !log.journal.writable;
+    this.stopped = !journal.writable;
   }
 
   /** `blank` is used if nothing is stored yet. No transaction may be sequenced until this resolves. */
-  static async open(log: EventLog, chain: string, blank: Manifest): Promise<IdIndex> {
-    const index = await log.read(async (view) => {
+  static async open(journal: Journal, source: IdSource, chain: string, blank: Manifest): Promise<IdIndex> {
+    const index = await journal.read(async (view) => {
       const manifest = (await readManifest(view, chain)) ?? blank;
-      return new IdIndex(log, chain, manifest, await readTables(view, chain, manifest));
+      return new IdIndex(journal, chain, manifest, await readTables(view, chain, manifest));
     });
-    const { size } = log.durable.of(sequencer, chain);
+    const size = source.size(chain);
     const span = tableSize(index.manifest, 0);
     if (storedTo(index.manifest) > size) throw damaged(chain, 'is ahead of the journal');
     for (let start = storedTo(index.manifest); start < size; start += span) {
-      index.add(await log.read((view) => readIds(view, chain, start, Math.min(start + span, size))));
+      index.add(await journal.read((view) => source.read(view, chain, start, Math.min(start + span, size))));
       await index.storing;
     }
     index.startMerging();
@@ -87,7 +87,7 @@ export class IdIndex {
       ),
     );
     const { chain, manifest, tables } = this;
-    await this.log.read((view) => findStored(view, chain, { manifest, tables }, words, found));
+    await this.journal.read((view) => findStored(view, chain, { manifest, tables }, words, found));
     return found;
   }
 
@@ -95,7 +95,7 @@ export class IdIndex {
   async idle(): Promise<void> {
     await this.storing;
     await this.upkeep;
-    await this.log.journal.settled().catch(() => undefined); // The journal's failure listeners hear of it.
+    await this.journal.settled().catch(() => undefined); // The journal's failure listeners hear of it.
   }
 
   async stop(): Promise<void> {
@@ -116,7 +116,7 @@ export class IdIndex {
       this.append(builder.filterWrites());
       return builder;
     });
-    await this.log.journal.settled();
+    await this.journal.settled();
     this.spans.splice(0, full.length);
     this.adopt(builders);
     this.startMerging();
@@ -127,7 +127,7 @@ export class IdIndex {
   }
 
   private async merge(): Promise<void> {
-    const { log, chain } = this;
+    const { journal, chain } = this;
     for (let id = nextMerge(this.manifest); id; id = nextMerge(this.manifest)) {
       const builder = new TableBuilder(chain, this.manifest, id);
       let steps = 0;
@@ -135,16 +135,16 @@ export class IdIndex {
         this.append(writes);
         if (++steps < MERGE_STEPS_PER_WAIT[isBehind(this.manifest) ? 'behind' : 'usual']) return;
         steps = 0;
-        await log.journal.settled();
+        await journal.settled();
       };
       for await (const writes of builder.fromMerge((keys) =>
-        log.read((view) => readPages(view, chain, keys)),
+        journal.read((view) => readPages(view, chain, keys)),
       )) {
         await step(writes);
         if (this.stopped) return;
       }
       for (const piece of builder.filterWrites()) await step([piece]);
-      await log.journal.settled();
+      await journal.settled();
       this.adopt([builder]);
       // From table 0, which also clears whatever a crash left at this point of an earlier merge.
       const below = (number: number): Buffer => tableKey(chain, { level: builder.id.level - 1, number });
@@ -169,11 +169,11 @@ export class IdIndex {
   }
 
   private append(writes: readonly Write[]): void {
-    this.log.journal.append({ records: [], writes });
+    this.journal.append({ records: [], writes });
   }
 
   /** An index that cannot be stored would grow in memory without bound, so that stops the node. */
   private async guard(work: () => Promise<void>): Promise<void> {
-    if (!this.stopped) await work().catch((error: Error) => this.log.journal.fail(error));
+    if (!this.stopped) await work().catch((error: Error) => this.journal.fail(error));
   }
 }

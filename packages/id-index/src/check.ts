@@ -1,20 +1,21 @@
-import { ID_WORDS, readIds, wordsOf } from '@pawl/actors';
 import { DamageError, under, type Reader } from '@pawl/journal';
+import { ID_WORDS, wordsOf } from './id-table';
 import { ENTRY_WORDS, pageCount, pageOf, storedTo, tableKey, tableSize, type Manifest } from './shape';
+import type { IdSource } from './source';
 import { damaged, readManifest, readTables, type StoredTable } from './stored';
 
 const STEP_IDS = 65_536;
 
 /** What is wrong with a chain's stored id index, or null if it would find every id that it claims to hold. */
-export async function checkIdIndex(reader: Reader, chain: string, size: number): Promise<string | null> {
+export async function checkIdIndex(reader: Reader, source: IdSource, chain: string): Promise<string | null> {
   try {
     const manifest = await readManifest(reader, chain);
     if (!manifest) return null;
-    if (storedTo(manifest) > size) throw damaged(chain, 'is ahead of the journal');
+    if (storedTo(manifest) > source.size(chain)) throw damaged(chain, 'is ahead of the journal');
     for (const table of await readTables(reader, chain, manifest)) {
       if (
         (await sumOfPages(reader, chain, manifest, table)) !==
-        (await sumOfIds(reader, chain, manifest, table))
+        (await sumOfIds(reader, source, chain, manifest, table))
       ) {
         throw damaged(
           chain,
@@ -39,6 +40,7 @@ function fold(sum: number, words: Int32Array, at: number, position: number): num
 
 async function sumOfIds(
   reader: Reader,
+  source: IdSource,
   chain: string,
   manifest: Manifest,
   table: StoredTable,
@@ -47,7 +49,7 @@ async function sumOfIds(
   let sum = 0;
   for (let position = 0; position < size;) {
     const start = table.number * size + position;
-    const words = wordsOf(await readIds(reader, chain, start, start + Math.min(size, STEP_IDS)));
+    const words = wordsOf(await source.read(reader, chain, start, start + Math.min(size, STEP_IDS)));
     for (let at = 0; at < words.length; at += ID_WORDS) sum = fold(sum, words, at, position++);
   }
   return sum;

@@ -1,5 +1,5 @@
-import { ID_WORDS, scatter, type Salt } from '@pawl/actors';
 import { pack, Space, type KeyPart } from '@pawl/journal';
+import { ID_WORDS, scatter, type Salt } from './id-table';
 
 /**
  * The stored index is a set of immutable hash tables. Table `number` of level 0 holds one span of consecutive

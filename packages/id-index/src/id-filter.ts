@@ -1,4 +1,4 @@
-import { ID_WORDS } from '../sequencer';
+import { ID_WORDS } from './id-table';
 
 /**
  * A Bloom filter of ids. They are hashes already, so their own words choose the bits: three in each of two
