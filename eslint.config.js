@@ -13,14 +13,16 @@ const MAY_IMPORT = {
   'packages/runtime': ['journal'],
   'packages/id-index': ['hash', 'journal'],
   'packages/actors': ['protocol', 'runtime', 'id-index'],
-  'packages/node': ['protocol', 'journal', 'runtime', 'id-index', 'actors'],
+  'packages/app-host': ['protocol', 'actors'],
+  'packages/evm': ['protocol', 'journal', 'actors'],
+  'packages/node': ['protocol', 'journal', 'runtime', 'id-index', 'actors', 'app-host', 'evm'],
   'packages/server': ['protocol', 'node'],
   'packages/client': ['protocol'],
   'apps/cli': ['protocol', 'node', 'server', 'client'],
   'apps/inspector': ['protocol', 'client'],
   'apps/ledger': [],
   'apps/bench': ['protocol', 'journal', 'runtime', 'actors', 'node', 'server', 'client'],
-  'apps/simulator': ['protocol', 'journal', 'runtime', 'actors', 'node'],
+  'apps/simulator': ['protocol', 'journal', 'runtime', 'actors', 'app-host', 'node'],
 };
 
 const WITHOUT_IO = ['packages/hash', 'packages/protocol', 'packages/actors', 'packages/client'];

@@ -29,7 +29,7 @@ const results = await Promise.all([
     entryPoints: { cli: 'apps/cli/src/main.ts', index: 'src/index.ts', testing: 'src/testing.ts' },
   }),
   // On its own, so that a worker starts without loading the rest of the node.
-  build({ ...shared, platform: 'node', entryPoints: { 'app-worker': 'packages/node/src/app/worker.ts' } }),
+  build({ ...shared, platform: 'node', entryPoints: { 'app-worker': 'packages/app-host/src/worker.ts' } }),
   build({ ...shared, platform: 'browser', entryPoints: { client: 'src/client.ts' } }),
 ]);
 

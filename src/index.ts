@@ -1,10 +1,10 @@
 export { startNode } from '@pawl/server';
 export type { HttpOptions, RunningNode, StartNodeOptions } from '@pawl/server';
 
-export { ConfigError, defineApp } from '@pawl/node';
-export type { App, AppContext, AppTx, ConfigInput, Logger, NodeChain } from '@pawl/node';
+export { defineApp, type App, type AppContext, type AppTx } from '@pawl/app-host';
+export type { ConfigInput, Logger, NodeChain } from '@pawl/node';
 
-export { PawlError } from '@pawl/protocol';
+export { ConfigError, PawlError } from '@pawl/protocol';
 export type {
   Batch,
   Block,

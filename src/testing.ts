@@ -1,1 +1,1 @@
-export { testApp, type TestAppOptions, type TestChain } from '@pawl/node';
+export { testApp, type TestAppOptions, type TestChain } from '@pawl/app-host';

@@ -1,7 +1,8 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { defineApp } from '@pawl/app-host';
 import { openRocksStore, withSnapshot, type Reader, type Write } from '@pawl/journal';
-import { defineApp, type ConfigInput, type NodeChain } from '@pawl/node';
+import type { ConfigInput, NodeChain } from '@pawl/node';
 import { startAppNode, type AppNodeOptions } from './app-node';
 import { scratchDirectory } from './cleanup';
 import { eventually } from './eventually';

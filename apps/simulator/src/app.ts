@@ -1,4 +1,4 @@
-import type { App, AppContext, AppTx, LogRef } from '@pawl/node';
+import type { App, AppContext, AppTx, LogRef } from '@pawl/app-host';
 
 export interface Params {
   readonly step: number;

@@ -1,6 +1,6 @@
 // The world as one process meets it.
-import { inProcessRunner } from '@pawl/node';
-import type { AppRunner, AppRunnerOptions, App, Logger, WriterPorts } from '@pawl/node';
+import { inProcessRunner, type App, type AppRunner, type AppRunnerOptions } from '@pawl/app-host';
+import type { Logger, WriterPorts } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
 import { createApp } from './app';
 import { chainAt } from './configs';

@@ -1,4 +1,3 @@
-export * from './app';
 export type * from './api';
 export type { Chain } from './chain';
 export { historyPage } from './cluster/history-page';
@@ -8,7 +7,7 @@ export type { ClusterConfig, ConfigInput, FollowConfig } from './config/schema';
 export type * from './config/types';
 export { ConfigError } from '@pawl/protocol';
 export type { Core } from './core';
-export { distFile } from './dist-file';
+export { distFile } from '@pawl/app-host';
 export * from './inspection';
 export { createLogger } from './logger';
 export { MODELS } from './models';

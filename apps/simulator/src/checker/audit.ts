@@ -1,7 +1,8 @@
 // The last word on a run: all answers against the model, and a replay of the disk against both.
 import { isDeepStrictEqual } from 'node:util';
+import type { ConsumedLog, LogRef } from '@pawl/app-host';
 import type { Store } from '@pawl/journal';
-import { checkStorage, type ChainSummary, type ConsumedLog, type LogRef, type Node } from '@pawl/node';
+import { checkStorage, type ChainSummary, type Node } from '@pawl/node';
 import type { Batch, Block, BlockConfig, BlockContents, Signer } from '@pawl/protocol';
 import { PERFECT_IO } from '../disk/io';
 import { SimulatedStore } from '../disk/store';

@@ -1,5 +1,6 @@
 import type { BatchSigned, BlockSealed, TxsSequenced } from '@pawl/actors';
-import type { Config, LogRef, Node } from '@pawl/node';
+import type { LogRef } from '@pawl/app-host';
+import type { Config, Node } from '@pawl/node';
 import type { BlockConfig } from '@pawl/protocol';
 import type { JournalEvent } from '@pawl/runtime';
 import type { Disk } from '../disk/disk';

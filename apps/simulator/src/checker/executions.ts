@@ -1,4 +1,4 @@
-import type { AppContext, AppTx, LogRef } from '@pawl/node';
+import type { AppContext, AppTx, LogRef } from '@pawl/app-host';
 import type { Params, Witness } from '../app';
 import type { World } from '../world';
 import type { Shown } from './shown';

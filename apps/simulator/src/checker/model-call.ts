@@ -1,4 +1,4 @@
-import type { App, AppContext, ConsumedLog, LogRef } from '@pawl/node';
+import type { App, AppContext, ConsumedLog, LogRef } from '@pawl/app-host';
 import type { BlockConfig, Consumed, Json, Log, Receipt, Tx } from '@pawl/protocol';
 import type { Params } from '../app';
 import { digest, jcs } from './formats';

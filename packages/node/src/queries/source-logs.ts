@@ -1,5 +1,5 @@
 import { readEvmLog, readLog, trackedIn } from '@pawl/actors';
-import type { LogLookup, LogRef } from '../app';
+import type { LogLookup, LogRef } from '@pawl/app-host';
 import type { Core } from '../core';
 import { lastSealed } from './blocks';
 

@@ -7,8 +7,8 @@ import {
   type StoredHeader,
   type TrackedChain,
 } from '@pawl/actors';
+import { keccak256 } from '@pawl/evm';
 import type { Core } from '../core';
-import { keccak256 } from '../evm/on-demand';
 
 /** From the weakest to the strongest, each with the head that a block must not be above. */
 const SAFETY_HEADS = {

@@ -8,9 +8,9 @@ import {
   sequencer,
 } from '@pawl/actors';
 import type { AppIdentity, BlockOpened, Setup, StateWrite, StoredResult } from '@pawl/actors';
+import { startAppRunner, type AppRunner, type LogLookup, type LogRef } from '@pawl/app-host';
 import { withSnapshot, type Store } from '@pawl/journal';
 import { ConfigError, type BlockConfig, type Receipt } from '@pawl/protocol';
-import { startAppRunner, type AppRunner, type LogLookup, type LogRef } from '../app';
 import type { Core } from '../core';
 import { readSourceLog } from '../queries/source-logs';
 

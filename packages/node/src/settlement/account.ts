@@ -1,4 +1,5 @@
 import type { SettlementChain } from '@pawl/actors';
+import { settleOverRpc } from '@pawl/evm';
 import { ConfigError } from '@pawl/protocol';
 import { requireEnv, requireRpcUrl } from '../config/load';
 import type { RpcSource } from '../config/types';
@@ -21,17 +22,12 @@ export async function openSettlementChain({
 }: SettlementTarget): Promise<SettlementChain> {
   const setting = `chains.${chain}.settlement`;
   const url = requireRpcUrl(rpc, setting);
-  const key = requireEnv(keyEnv, `${setting}.keyEnv`).replace(/^0x/i, '');
-
-  // viem is slow to load, and most nodes never need it.
-  const { evmChain } = await import('./evm-chain');
-  try {
-    return evmChain(url, `0x${key}`, signal);
-  } catch {
-    throw new ConfigError(
-      `${setting}.keyEnv names ${keyEnv}, which must hold a secp256k1 private key: 64 hex digits`,
-    );
-  }
+  const key = requireEnv(keyEnv, `${setting}.keyEnv`);
+  const account = await settleOverRpc(url, key, signal);
+  if (account) return account;
+  throw new ConfigError(
+    `${setting}.keyEnv names ${keyEnv}, which must hold a secp256k1 private key: 64 hex digits`,
+  );
 }
 
 /** Two settlers on one account would outbid each other for its nonces. */

@@ -1,6 +1,6 @@
 import { blockProducer, readStatePage, readStateValue } from '@pawl/actors';
+import { startAppRunner, type AppRunner, type AppStorage } from '@pawl/app-host';
 import { DamageError, type View } from '@pawl/runtime';
-import { startAppRunner, type AppRunner, type AppStorage } from '../app';
 import type { ChainConfig } from '../config/types';
 import type { Core } from '../core';
 import { readSourceLog } from '../queries/source-logs';

@@ -5,8 +5,8 @@ import {
   readContents,
   type AppIdentity,
 } from '@pawl/actors';
+import type { AppRunner } from '@pawl/app-host';
 import { configHash, PawlError } from '@pawl/protocol';
-import type { AppRunner } from '../app';
 import type { ChainConfig } from '../config/types';
 import { blockEnds, lastSealed } from '../queries/blocks';
 import { readOwnWrites } from './apps';

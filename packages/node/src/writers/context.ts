@@ -1,7 +1,7 @@
 import type { EvmReader, SettlementChain } from '@pawl/actors';
+import type { AppRunner, AppRunnerOptions } from '@pawl/app-host';
 import type { Signer } from '@pawl/protocol';
 import type { ActorSystem, Inspect } from '@pawl/runtime';
-import type { AppRunner, AppRunnerOptions } from '../app';
 import type { Core } from '../core';
 import type { SettlementTarget } from '../settlement/account';
 

@@ -8,13 +8,13 @@ import {
   trackedIn,
 } from '@pawl/actors';
 import type { ChainMonitorMessage, HeadTrackerMessage } from '@pawl/actors';
+import { keccak256, readOverRpc } from '@pawl/evm';
 import { rootMessage } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
 import type { DurableActor } from '@pawl/runtime';
 import { requireRpcUrl, rpcSource } from '../config/load';
 import type { FollowConfig } from '../config/schema';
 import type { Core } from '../core';
-import { keccak256, readOverRpc } from '../evm/on-demand';
 import type { WriterContext } from './context';
 
 /** Requests for blocks from before the anchor that may wait for one monitor. */

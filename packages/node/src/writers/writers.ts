@@ -1,8 +1,8 @@
 import { settler } from '@pawl/actors';
+import type { AppRunner } from '@pawl/app-host';
 import { rootMessage } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import { ActorSystem } from '@pawl/runtime';
-import type { AppRunner } from '../app';
 import type { Core } from '../core';
 import { progressOf, type Progress } from '../queries/progress';
 import { startApp } from './apps';

@@ -1,10 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as Schema from '@effect/schema/Schema';
-import type { App } from '@pawl/node';
+import type { App } from '@pawl/app-host';
 import { entryBundle, fromHex, leafHash } from '@pawl/protocol';
-import { ROUTES } from '.';
-import { startNode } from '..';
 import { startAppNode } from '../../../../test/support/app-node';
 import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
 import {
@@ -20,6 +18,8 @@ import {
   send,
 } from '../fixtures/served-node';
 import { startServedNode } from '../fixtures/served-node';
+import { startNode } from '..';
+import { ROUTES } from '.';
 
 const app: App<unknown> = {
   name: 'keys',

@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
-import { distFile } from '../dist-file';
 import type { AppStorage } from './app-storage';
 import type { ChainContext } from './call';
+import { distFile } from './dist-file';
 import { WORKER_HEAP_MIB } from './limits';
 import { reasonOf } from './reason';
 import { Scoreboard } from './scoreboard';

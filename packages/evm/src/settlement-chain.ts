@@ -2,7 +2,7 @@ import * as Schema from '@effect/schema/Schema';
 import type { SettlementChain } from '@pawl/actors';
 import { keccak256, toHex, type Hex } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
-import { rpcCaller, RpcError, unlessUnresolved } from '../evm/rpc';
+import { rpcCaller, RpcError, unlessUnresolved } from './rpc';
 
 const Hash = Schema.Lowercase.pipe(Schema.pattern(/^0x[0-9a-f]{64}$/));
 const quantity = (digits: number): Schema.Schema<string> =>

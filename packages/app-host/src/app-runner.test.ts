@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseResults, receiptOf } from '@pawl/actors';
 import { toFrames } from '@pawl/protocol';
-import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
-import { eventually } from '../../../../test/support/eventually';
+import { onTestEnd, scratchDirectory } from '../../../test/support/cleanup';
+import { eventually } from '../../../test/support/eventually';
 import { startAppRunner, type AppRunnerOptions } from './app-runner';
 import { MemoryStorage } from './memory-storage';
 

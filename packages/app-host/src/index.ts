@@ -4,3 +4,4 @@ export type { AppStorage, LogLookup } from './app-storage';
 export * from './define-app';
 export { inProcessRunner } from './in-process-runner';
 export { testApp, type TestAppOptions, type TestChain } from './test-app';
+export { distFile } from './dist-file';

@@ -1,5 +1,5 @@
-// The only way to the modules that import viem, so that a node that follows no chain never loads it.
-import type { EvmReader } from '@pawl/actors';
+// viem is slow to load, and most nodes never need it. So the modules that import it are loaded on demand.
+import type { EvmReader, SettlementChain } from '@pawl/actors';
 
 let loading: Promise<typeof import('./rpc-reader')> | undefined;
 const load = (): NonNullable<typeof loading> => (loading ??= import('./rpc-reader'));
@@ -15,4 +15,18 @@ export function readOverRpc(url: string): EvmReader {
 
 export async function keccak256(hex: string): Promise<string> {
   return (await load()).keccak256(hex as `0x${string}`);
+}
+
+/** Makes no request. Null if the key is not a secp256k1 private key. */
+export async function settleOverRpc(
+  url: string,
+  key: string,
+  signal: AbortSignal,
+): Promise<SettlementChain | null> {
+  const { evmChain } = await import('./settlement-chain');
+  try {
+    return evmChain(url, `0x${key.replace(/^0x/i, '')}`, signal);
+  } catch {
+    return null;
+  }
 }
