@@ -1,4 +1,5 @@
-import { inProcessRunner, type App, type AppStorage } from '@pawl/app-host';
+import type { AppStorage } from '@pawl/actors';
+import { inProcessRunner, type App } from '@pawl/app-host';
 import type { ConfigInput } from '@pawl/node';
 import { startTestNode, type TestNode, type TestNodeOptions } from './node';
 

@@ -1,4 +1,5 @@
-import type { App, AppContext, AppTx, LogRef } from '@pawl/app-host';
+import type { LogRef } from '@pawl/actors';
+import type { App, AppContext, AppTx } from '@pawl/app-host';
 
 export interface Params {
   readonly step: number;

@@ -1,16 +1,8 @@
-import {
-  formatResult,
-  splitResults,
-  type AppPort,
-  type AppRun,
-  type BlockContext,
-  type RunOutcome,
-  type Setup,
-} from '@pawl/actors';
+import { formatResult, splitResults } from '@pawl/actors';
+import type { AppPort, AppRun, AppStorage, BlockContext, RunOutcome, Setup } from '@pawl/actors';
 import { sha256Hex, toFrames } from '@pawl/protocol';
 import { AppError, bundleApp, type AppBundle } from './app-bundle';
 import { AppLane } from './app-lane';
-import type { AppStorage } from './app-storage';
 import type { Death } from './app-thread';
 import type { ChainContext } from './call';
 import { NO_EFFECTS } from './effects';

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import type { AppStorage } from './app-storage';
+import type { AppStorage } from '@pawl/actors';
 import type { ChainContext } from './call';
 import { distFile } from './dist-file';
 import { WORKER_HEAP_MIB } from './limits';

@@ -1,10 +1,10 @@
 /** Checks of what an app passes to `ctx`. Each failure is thrown at the app. */
-import type { StateRange } from '@pawl/actors';
+import type { LogRef, StateRange } from '@pawl/actors';
 import { canonicalJson } from '@pawl/protocol';
 import { kindOf } from './app-shape';
-import { reasonOf } from './reason';
-import type { ListOptions, LogRef } from './define-app';
+import type { ListOptions } from './define-app';
 import { MAX_KEY_BYTES, MAX_LIST_LIMIT, MAX_VALUE_DEPTH } from './limits';
+import { reasonOf } from './reason';
 
 export function checkText(what: string, text: unknown): string {
   if (typeof text !== 'string') throw new TypeError(`${what} must be a string, but is ${kindOf(text)}`);

@@ -1,7 +1,7 @@
-import type { BlockContext, RunStop } from '@pawl/actors';
+import type { BlockContext, ConsumedLog, LogRef, RunStop } from '@pawl/actors';
 import { canonicalJson, sha256Hex, type Receipt } from '@pawl/protocol';
 import { checkCount, checkKey, checkLogRef, checkRange, checkText, jsonText } from './arguments';
-import type { AppContext, ConsumedLog, ListOptions, LogRef } from './define-app';
+import type { AppContext, ListOptions } from './define-app';
 import { Effects, NO_EFFECTS, type KeptEffects } from './effects';
 import { reasonOf } from './reason';
 import type { RunState } from './run-state';

@@ -1,3 +1,4 @@
+import type { ConsumedLog, LogRef } from '@pawl/actors';
 import type { Json } from '@pawl/protocol';
 
 /** A transaction as an app sees it. */
@@ -11,17 +12,6 @@ export interface AppTx {
   /** The body parsed as JSON. Anyone may have sent it, and `T` is not checked. */
   json<T = unknown>(): T;
 }
-
-export interface LogRef {
-  readonly chain: string;
-  readonly block: number;
-  readonly logIndex: number;
-}
-
-/** A log of a sequenced chain, or of a followed EVM chain in lowercase `0x` hex. */
-export type ConsumedLog =
-  | { readonly topic: string; readonly data: Json }
-  | { readonly origin: string; readonly topics: readonly string[]; readonly data: string };
 
 export interface ListOptions {
   /** Continue past this key, in the direction of the listing. */

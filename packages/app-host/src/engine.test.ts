@@ -1,8 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
-import { parseResults, receiptOf, type AppRun } from '@pawl/actors';
+import { parseResults, receiptOf, type AppRun, type AppStorage } from '@pawl/actors';
 import { canonicalJson, receiptEntry, toFrames } from '@pawl/protocol';
 import fc from 'fast-check';
-import type { AppStorage } from './app-storage';
 import { defineApp } from './define-app';
 import { inProcessRunner } from './in-process-runner';
 import { MemoryStorage } from './memory-storage';

@@ -1,14 +1,5 @@
-import {
-  formatResult,
-  formatWrites,
-  parseWrites,
-  type AppRun,
-  type BlockContext,
-  type RunStop,
-  type Setup,
-} from '@pawl/actors';
-import { splitFrames } from './split-frames';
-import type { AppStorage } from './app-storage';
+import { formatResult, formatWrites, parseWrites } from '@pawl/actors';
+import type { AppRun, AppStorage, BlockContext, RunStop, Setup } from '@pawl/actors';
 import { unsequencedTx } from './app-tx';
 import { Call, type ChainContext } from './call';
 import type { App } from './define-app';
@@ -16,6 +7,7 @@ import type { KeptEffects } from './effects';
 import { MAX_SETUP_WRITE_BYTES, MAX_TX_EFFECT_BYTES, STATE_CACHE_BYTES } from './limits';
 import { reasonOf } from './reason';
 import { RunState } from './run-state';
+import { splitFrames } from './split-frames';
 import { StateCache } from './state-cache';
 
 /** Takes a run's results as each one is finished. */

@@ -1,6 +1,6 @@
-import { asApp } from './app-shape';
+import type { AppStorage } from '@pawl/actors';
 import type { AppRunner } from './app-runner';
-import type { AppStorage } from './app-storage';
+import { asApp } from './app-shape';
 import type { App } from './define-app';
 import { Engine, refusalOf, type EngineOptions } from './engine';
 

@@ -1,6 +1,5 @@
 export { AppError } from './app-bundle';
 export { startAppRunner, type AppRunner, type AppRunnerOptions } from './app-runner';
-export type { AppStorage, LogLookup } from './app-storage';
 export * from './define-app';
 export { inProcessRunner } from './in-process-runner';
 export { testApp, type TestAppOptions, type TestChain } from './test-app';

@@ -1,5 +1,5 @@
-import { DELETED, type StateWrite, type StoredPage, type StateRange } from '@pawl/actors';
-import { inListingOrder, isInRange, type AppStorage } from './app-storage';
+import { DELETED, type AppStorage, type StateRange, type StateWrite, type StoredPage } from '@pawl/actors';
+import { inListingOrder, isInRange } from './key-order';
 
 /** App state in a map, for tests. */
 export class MemoryStorage implements AppStorage {

@@ -1,5 +1,5 @@
-import { DELETED, type StateWrite, type StateRange } from '@pawl/actors';
-import { inListingOrder, isInRange, type AppStorage } from './app-storage';
+import { DELETED, type AppStorage, type StateRange, type StateWrite } from '@pawl/actors';
+import { inListingOrder, isInRange } from './key-order';
 import type { StateCache } from './state-cache';
 
 /** State as a run sees it: its own writes, which storage does not have yet, over the cache, over storage. */

@@ -1,5 +1,4 @@
-import { DELETED, type StoredPage } from '@pawl/actors';
-import type { AppStorage } from './app-storage';
+import { DELETED, type AppStorage, type StoredPage } from '@pawl/actors';
 
 /** A map entry and the headers of two strings. */
 const ENTRY_OVERHEAD_BYTES = 112;

@@ -1,9 +1,9 @@
-import { MAX_RUN_RESULT_BYTES, parseResults, parseWrites, receiptOf, type Setup } from '@pawl/actors';
+import { MAX_RUN_RESULT_BYTES, parseResults, parseWrites, receiptOf } from '@pawl/actors';
+import type { ConsumedLog, LogLookup, LogRef, Setup } from '@pawl/actors';
 import { PawlError, sha256Hex, toFrames, type Json, type Receipt } from '@pawl/protocol';
 import type { AppRunner } from './app-runner';
-import type { LogLookup } from './app-storage';
 import { checkKey, checkRange } from './arguments';
-import type { App, ConsumedLog, ListOptions, LogRef } from './define-app';
+import type { App, ListOptions } from './define-app';
 import { inProcessRunner } from './in-process-runner';
 import { MemoryStorage } from './memory-storage';
 

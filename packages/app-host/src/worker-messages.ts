@@ -1,6 +1,5 @@
-import type { AppIdentity, AppRun, BlockContext, RunStop, Setup, StateRange } from '@pawl/actors';
+import type { AppIdentity, AppRun, BlockContext, LogRef, RunStop, Setup, StateRange } from '@pawl/actors';
 import type { ChainContext } from './call';
-import type { LogRef } from './define-app';
 
 /** What stack traces call the bundled app. */
 export const BUNDLE_NAME = 'pawl-app.js';

@@ -1,8 +1,7 @@
 /** The thread that an app runs in. It starts again after each crash, so it imports little. */
 import { parentPort, workerData } from 'node:worker_threads';
-import { MAX_RUN_RESULT_BYTES } from '@pawl/actors';
+import { MAX_RUN_RESULT_BYTES, type AppStorage } from '@pawl/actors';
 import { asApp } from './app-shape';
-import type { AppStorage } from './app-storage';
 import type { App } from './define-app';
 import { Engine, refusalOf } from './engine';
 import { RUN_MS } from './limits';

@@ -1,4 +1,29 @@
 import {
+  batchQueries,
+  blockQueries,
+  chainInfo,
+  clearOfBatches,
+  headQueries,
+  headsOf,
+  indexOfId,
+  lastSealed,
+  progressOf,
+  readTxFrames,
+  readTxPage,
+  readTxStates,
+  requireCount,
+} from '@pawl/actors';
+import type {
+  BatchQueries,
+  BlockJsonQueries,
+  Body,
+  NodeChain,
+  Progress,
+  Submitted,
+  TxPageOptions,
+  WaitOptions,
+} from '@pawl/actors';
+import {
   DEFAULT_WAIT_MS,
   frameCount,
   MAX_REQUEST_BYTES,
@@ -18,15 +43,7 @@ import {
   type TxState,
 } from '@pawl/protocol';
 import { MailError } from '@pawl/runtime';
-import type { Body, NodeChain, Submitted, WaitOptions } from './api';
 import type { Core } from './core';
-import { requireCount } from './queries/arguments';
-import { batchQueries, type BatchQueries } from './queries/batches';
-import { blockQueries, lastSealed, type BlockJsonQueries } from './queries/blocks';
-import { headQueries, headsOf } from './queries/heads';
-import { chainInfo } from './queries/info';
-import { clearOfBatches, progressOf, readTxStates, type Progress } from './queries/progress';
-import { indexOfId, readTxFrames, readTxPage, type TxPageOptions } from './queries/txs';
 import type { Writers } from './writers/writers';
 
 type Results = (Submitted | ItemError)[];
@@ -134,7 +151,7 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     locate,
     txState,
     progress,
-    clearOfBatches: () => clearOfBatches(core, name),
+    clearOfBatches: () => clearOfBatches(core, name, core.config.chains[name]?.batch.maxTxs ?? 0),
     lastSealed: () => lastSealed(core.log.durable, name),
     until,
     place,

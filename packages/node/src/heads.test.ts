@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CROSS_L2_INBOX, EXECUTING_MESSAGE_TOPIC } from '@pawl/actors';
-import { inProcessRunner, type App, type LogRef } from '@pawl/app-host';
+import { CROSS_L2_INBOX, EXECUTING_MESSAGE_TOPIC, type LogRef } from '@pawl/actors';
+import { inProcessRunner, type App } from '@pawl/app-host';
 import { keccak256 } from '@pawl/evm';
 import { startAppNode } from '../../../test/support/app-node';
 import { eventually } from '../../../test/support/eventually';

@@ -1,4 +1,3 @@
-export type * from './api';
 export type { Chain } from './chain';
 export { historyPage } from './cluster/history-page';
 export type { Membership } from './cluster/membership';
@@ -13,13 +12,12 @@ export { createLogger } from './logger';
 export { MODELS } from './models';
 export { Node, type NodeParts } from './node';
 export { openNode, type CommitTiming, type OpenNode, type OpenNodeOptions } from './open-node';
-export type { Progress } from './queries/progress';
-export { NotPolled } from './evm/old-blocks';
-export * as supervisor from './queries/supervisor';
 export * from './recovery';
 export { VERSION } from './version';
 export type { WriterPorts } from './writers/context';
 export { TX_OVERHEAD_BYTES } from './writers/ordering';
 
 export { CommitError, DamageError, DirectoryError } from '@pawl/journal';
-export type { Inspect } from '@pawl/runtime';
+export { NotPolled, supervisor } from '@pawl/actors';
+export type { BlockOptions, NodeChain, Progress, Submitted, WaitOptions } from '@pawl/actors';
+export type { Inspect, Logger, LogLevel } from '@pawl/runtime';

@@ -1,6 +1,6 @@
 import { printable } from '@pawl/protocol';
+import type { Logger, LogLevel } from '@pawl/runtime';
 import winston from 'winston';
-import type { Logger, LogLevel } from './api';
 
 const { combine, colorize, json, printf, timestamp } = winston.format;
 

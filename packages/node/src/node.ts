@@ -1,20 +1,15 @@
-import { openIdIndexes } from '@pawl/actors';
+import { chainInfo, headsOf, openCore } from '@pawl/actors';
+import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
 import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
-import { EventLog, type Clock } from '@pawl/runtime';
-import type { Logger } from './api';
+import { EventLog, type Clock, type Logger } from '@pawl/runtime';
 import { createChain, type Chain } from './chain';
 import type { Membership } from './cluster/membership';
 import type { Config } from './config/types';
 import type { Core } from './core';
-import { OldBlocks } from './evm/old-blocks';
 import { MODELS } from './models';
-import { headsOf } from './queries/heads';
-import { chainInfo } from './queries/info';
-import { RunReader } from './run-reader';
 import { VERSION } from './version';
-import { Watcher } from './watcher';
 import type { WriterPorts } from './writers/context';
 import { Writers } from './writers/writers';
 
@@ -79,14 +74,8 @@ export class Node {
       refuseUnlistedChains(journal, config);
       const log = await EventLog.open(journal, MODELS, clock);
       return new Node({
+        ...(await openCore(log, { config, clock, logger, keccak256 }, idIndex)),
         config,
-        log,
-        clock,
-        logger,
-        ids: await openIdIndexes(log, Object.keys(config.chains), idIndex),
-        runs: new RunReader(log),
-        watcher: new Watcher(log, clock),
-        oldBlocks: new OldBlocks(log),
         cluster,
       });
     } catch (error) {

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { Inspect } from '@pawl/runtime';
-import type { Logger } from './api';
+import type { Inspect, Logger } from '@pawl/runtime';
 import { clearMemberMark, readMemberMark } from './cluster/member-mark';
 import type { Config } from './config/types';
 import type { Inspection } from './inspection/inspection';

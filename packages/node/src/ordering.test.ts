@@ -269,7 +269,7 @@ test('nothing is signed before the chain is created, even if the sequencer crash
     throw new Error('the first event cannot be recorded');
   });
   const { node } = await startTestNode({ clock: { ...systemClock, now } });
-  const [first] = await node.core.log.read((view) => node.core.log.events(view, 'main', [1]));
+  const [first] = await node.core.log.read((view) => node.core.log.catalog.events(view, 'main', [1]));
   expect(first.type).toBe('ChainCreated');
   expect(node.status().actors.find(({ actor }) => actor === 'sequencer').restarts).toBe(1);
 });

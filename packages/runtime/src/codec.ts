@@ -1,5 +1,5 @@
 import * as Schema from '@effect/schema/Schema';
-import { DamageError, NewerDataError, rootMessage, type JournalRecord } from '@pawl/journal';
+import { DamageError, NewerDataError, rootMessage, type JournalRecord, type View } from '@pawl/journal';
 import { factsOf, type Fact, type Model } from './model';
 
 /** An event in its place. */
@@ -97,6 +97,11 @@ export class Catalog {
       if (unknown) throw new NewerDataError(`${place} is ${unknown}, which this Pawl does not know`);
       throw new DamageError(`${place} cannot be read: ${rootMessage(error)}`);
     }
+  }
+
+  /** Events at offsets that a projection recorded for `stream`, wherever they are kept. */
+  async events<Event extends Fact>(view: View, stream: string, offsets: readonly number[]): Promise<Event[]> {
+    return (await view.records(stream, offsets)).map((record) => this.decode(record).event as Event);
   }
 
   /** A record has passed its checksum. So a well-formed name that no model has comes from a newer release. */

@@ -56,11 +56,6 @@ export class EventLog {
     return this.journal.read((view) => use(view, this.durable));
   }
 
-  /** Events at offsets that a projection recorded for `stream`, wherever they are kept. */
-  async events<Event extends Fact>(view: View, stream: string, offsets: readonly number[]): Promise<Event[]> {
-    return (await view.records(stream, offsets)).map((record) => this.catalog.decode(record).event as Event);
-  }
-
   /** Returns the function that stops listening. */
   subscribe(listener: EventListener): () => void {
     this.listeners.add(listener);

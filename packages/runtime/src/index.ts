@@ -19,6 +19,8 @@ export { replay, statesAt, type ReplayStep } from './replay';
 export { decodeSnapshot, snapshotAtOrBelow, SnapshotSchedule } from './snapshots';
 export { States } from './states';
 export { ActorSystem } from './system';
+export { Watcher } from './watcher';
+export type { Logger, LogLevel } from './logger';
 export { defineTable, type Table } from './table';
 
 // What projections and their readers need of the journal.

@@ -143,7 +143,7 @@ test('a snapshot with its tail, a full replay and the live actor agree at every 
       expect((await statesAt(view, log.catalog, offset)).of(jar, 'mine').coins).toBe(offset);
     }
     expect(await view.get(notes.key('mine', 2501))).toEqual(Buffer.from('+1'));
-    expect(await log.events(view, 'mine', [3])).toEqual([dropped(1)]);
+    expect(await log.catalog.events(view, 'mine', [3])).toEqual([dropped(1)]);
   });
 });
 

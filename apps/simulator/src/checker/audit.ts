@@ -1,6 +1,6 @@
 // The last word on a run: all answers against the model, and a replay of the disk against both.
 import { isDeepStrictEqual } from 'node:util';
-import type { ConsumedLog, LogRef } from '@pawl/app-host';
+import type { ConsumedLog, LogRef } from '@pawl/actors';
 import type { Store } from '@pawl/journal';
 import { checkStorage, type ChainSummary, type Node } from '@pawl/node';
 import type { Batch, Block, BlockConfig, BlockContents, Signer } from '@pawl/protocol';

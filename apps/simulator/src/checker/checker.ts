@@ -1,5 +1,4 @@
-import type { BatchSigned, BlockSealed, TxsSequenced } from '@pawl/actors';
-import type { LogRef } from '@pawl/app-host';
+import type { BatchSigned, BlockSealed, LogRef, TxsSequenced } from '@pawl/actors';
 import type { Config, Node } from '@pawl/node';
 import type { BlockConfig } from '@pawl/protocol';
 import type { JournalEvent } from '@pawl/runtime';

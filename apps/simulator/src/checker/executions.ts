@@ -1,4 +1,5 @@
-import type { AppContext, AppTx, LogRef } from '@pawl/app-host';
+import type { LogRef } from '@pawl/actors';
+import type { AppContext, AppTx } from '@pawl/app-host';
 import type { Params, Witness } from '../app';
 import type { World } from '../world';
 import type { Shown } from './shown';

@@ -1,4 +1,4 @@
-import type { LogRef } from '@pawl/app-host';
+import type { LogRef } from '@pawl/actors';
 import type { Head, Heads } from '@pawl/protocol';
 import { PAYLOAD_HASHES, WEEK_SECONDS } from '../evm/followed';
 import type { Claim, FollowedBlock, FollowedChain, FollowedChains } from '../evm/followed';

@@ -1,4 +1,4 @@
-import type { ConsumedLog, LogRef } from '@pawl/app-host';
+import type { ConsumedLog, LogRef } from '@pawl/actors';
 import type { Batch, Block, BlockConfig, Diff, Json, Signer, Tx } from '@pawl/protocol';
 import { createApp } from '../app';
 import { ORIGIN } from '../configs';

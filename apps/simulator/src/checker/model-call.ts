@@ -1,4 +1,5 @@
-import type { App, AppContext, ConsumedLog, LogRef } from '@pawl/app-host';
+import type { ConsumedLog, LogRef } from '@pawl/actors';
+import type { App, AppContext } from '@pawl/app-host';
 import type { BlockConfig, Consumed, Json, Log, Receipt, Tx } from '@pawl/protocol';
 import type { Params } from '../app';
 import { digest, jcs } from './formats';

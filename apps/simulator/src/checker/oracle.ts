@@ -1,4 +1,4 @@
-import type { LogRef } from '@pawl/app-host';
+import type { LogRef } from '@pawl/actors';
 
 /** What a log needs before it: nothing, another log, or something that can never be. */
 export type Need = 'nothing' | LogRef | 'impossible';

@@ -1,4 +1,4 @@
-import type { LogRef } from '@pawl/app-host';
+import type { LogRef } from '@pawl/actors';
 import { WAIT_LEVELS } from '@pawl/protocol';
 import { KEYS, type Order } from '../app';
 import type { Result } from '../checker/submissions';

@@ -1,3 +1,5 @@
+import type { Json } from '@pawl/protocol';
+import type { StateRange, StoredPage } from './app-state';
 import type { AppIdentity } from './events';
 
 /** What prepares the state for an app: `genesis` on a chain that never had one, `migrate` after another. */
@@ -48,3 +50,24 @@ export interface AppPort {
 
 /** The largest `maxResultBytes`. */
 export const MAX_RUN_RESULT_BYTES = 4 * 1024 * 1024;
+
+export interface LogRef {
+  readonly chain: string;
+  readonly block: number;
+  readonly logIndex: number;
+}
+
+/** A log of a sequenced chain, or of a followed EVM chain in lowercase `0x` hex. */
+export type ConsumedLog =
+  | { readonly topic: string; readonly data: Json }
+  | { readonly origin: string; readonly topics: readonly string[]; readonly data: string };
+
+export type LogLookup = ConsumedLog | 'not_yet' | 'no_such_log';
+
+/** What an app reads. It shows every run before the current one. A rejection stalls and never reverts. */
+export interface AppStorage {
+  /** The value's JSON, which is `null` for an absent key. */
+  get(key: string): Promise<string>;
+  list(range: StateRange): Promise<StoredPage>;
+  readLog(ref: LogRef): Promise<LogLookup>;
+}

@@ -1,5 +1,5 @@
 import type { Consumed, PendingBlock, Receipt } from '@pawl/protocol';
-import { DamageError, type EventLog, type View } from '@pawl/runtime';
+import { DamageError, type Catalog, type View } from '@pawl/runtime';
 import type { BlockOpened, BlockProducerEvent } from './events';
 import { locateOpening, locateResults } from './projection';
 import {
@@ -16,7 +16,7 @@ const EVENTS_PER_READ = 64;
 
 /** One chain's stored events, at one offset. */
 export interface StoredChain {
-  readonly log: Pick<EventLog, 'events'>;
+  readonly catalog: Catalog;
   readonly view: View;
   readonly chain: string;
 }
@@ -92,14 +92,14 @@ async function readOpening(stored: StoredChain, number: number): Promise<BlockOp
 
 /** Many small events are fetched together; a block's results are bounded, so their sum is too. */
 async function* readResults(
-  { log, view, chain }: StoredChain,
+  { catalog, view, chain }: StoredChain,
   start: number,
   end: number,
 ): AsyncGenerator<Uint8Array, void> {
   const offsets: number[] = [];
   for await (const offset of locateResults(view, chain, start, end)) offsets.push(offset);
   for (let at = 0; at < offsets.length; at += EVENTS_PER_READ) {
-    for (const event of await log.events<BlockProducerEvent>(
+    for (const event of await catalog.events<BlockProducerEvent>(
       view,
       chain,
       offsets.slice(at, at + EVENTS_PER_READ),
@@ -109,8 +109,8 @@ async function* readResults(
 }
 
 async function readEvent(
-  { log, view, chain }: StoredChain,
+  { catalog, view, chain }: StoredChain,
   offset: number,
 ): Promise<BlockProducerEvent | undefined> {
-  return (await log.events<BlockProducerEvent>(view, chain, [offset]))[0];
+  return (await catalog.events<BlockProducerEvent>(view, chain, [offset]))[0];
 }

@@ -4,4 +4,4 @@ export { sequencer, type SequencerState } from './model';
 export type { Run, Screened } from './place';
 export { locateRuns, readIds, type RunLocation } from './projection';
 export { SequencedRun, type SequencedTxs } from './sequenced-run';
-export { idSource, openIdIndexes } from './ids';
+export { idSource } from './ids';

@@ -1,5 +1,5 @@
 import { ConfigError } from '@pawl/protocol';
-import type { Logger } from '../api';
+import type { Logger } from '@pawl/runtime';
 import type { Node } from '../node';
 import type { Life } from '../open-node';
 import { EtcdError, type Etcd } from './etcd';

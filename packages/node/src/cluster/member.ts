@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { headsOf } from '@pawl/actors';
 import type { JournalRecord } from '@pawl/journal';
 import type { Signer } from '@pawl/protocol';
-import type { Logger } from '../api';
+import type { Logger } from '@pawl/runtime';
 import type { ClusterConfig } from '../config/schema';
 import type { Node } from '../node';
 import type { NodeOnDisk } from '../node-on-disk';
-import { headsOf } from '../queries/heads';
 import type { Admission } from './admission';
 import { WHOLE_LEASE } from './etcd';
 import { Fitness, settledOutside, settlementDrift, unlistedChain } from './fitness';

@@ -1,4 +1,4 @@
-import type { Logger } from '../api';
+import type { Logger } from '@pawl/runtime';
 
 /** A lasting fault is worded anew for each member of etcd that is tried, and must not flood the log. */
 const LOG_EVERY_MS = 10_000;

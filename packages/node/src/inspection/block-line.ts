@@ -1,7 +1,6 @@
-import { readBlocks, claimOf, scanConsumed, scanExecuting, trackedIn } from '@pawl/actors';
+import { claimOf, headsOf, readBlocks, scanConsumed, scanExecuting, trackedIn } from '@pawl/actors';
 import type { BlockRef, LineBlock } from '@pawl/protocol';
 import type { States, View } from '@pawl/runtime';
-import { headsOf } from '../queries/heads';
 
 const LINE_BLOCKS = 14;
 /** A block may consume thousands of messages. The line names the sources of the first so many. */

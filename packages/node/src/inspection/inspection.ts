@@ -1,13 +1,20 @@
-import { batchMaker, blockProducer, chainMonitor, headTracker, pruner } from '@pawl/actors';
-import { readBatches, readBlocks } from '@pawl/actors';
+import {
+  batchMaker,
+  blockProducer,
+  chainInfo,
+  chainMonitor,
+  headsOf,
+  headTracker,
+  indexOfId,
+  pruner,
+  readBatches,
+  readBlocks,
+} from '@pawl/actors';
 import { isHash, parseCount, PawlError } from '@pawl/protocol';
 import type { ActorDetail, ActorOverview, ActorStatus, ChainDetail, EventPage } from '@pawl/protocol';
 import type { Journey, Json, Moment, Overview } from '@pawl/protocol';
 import { MODELS } from '../models';
 import type { Node } from '../node';
-import { headsOf } from '../queries/heads';
-import { chainInfo } from '../queries/info';
-import { indexOfId } from '../queries/txs';
 import { readBlockLine } from './block-line';
 import { chartOf, MACHINES, transitionId } from './chart';
 import { readEventPage, type EventQuery } from './event-pages';

@@ -1,6 +1,6 @@
+import { progressOf } from '@pawl/actors';
 import { PawlError, WAIT_LEVELS, type Journey, type Json, type Moment, type WaitLevel } from '@pawl/protocol';
 import { addressOf, type States, type View } from '@pawl/runtime';
-import { progressOf } from '../queries/progress';
 import { contentsOf, rowOf } from './event-text';
 import type { Waypoints } from './waypoints';
 

@@ -38,7 +38,7 @@ import {
   verifyBlock,
 } from '@pawl/protocol';
 import { ZERO_HASH, type Frontier, type TileHash, type Verifier } from '@pawl/protocol';
-import type { Catalog, Fact, ReplayStep, View } from '@pawl/runtime';
+import type { Catalog, ReplayStep, View } from '@pawl/runtime';
 
 const IDS_PER_READ = 65_536;
 
@@ -123,10 +123,6 @@ export class Auditor {
     return { frontier, tileHashes };
   }
 
-  async events<Event extends Fact>(view: View, stream: string, offsets: readonly number[]): Promise<Event[]> {
-    return (await view.records(stream, offsets)).map((record) => this.catalog.decode(record).event as Event);
-  }
-
   private async checkBatch(
     { before, entry: { stream } }: ReplayStep,
     { batch, frontier, tileHashes }: BatchSigned,
@@ -150,7 +146,7 @@ export class Auditor {
   ): Promise<void> {
     const name = `block ${block.number}`;
     const { results, consumed, diff } = await readContents(
-      { log: this, view: this.view, chain: stream },
+      { catalog: this.catalog, view: this.view, chain: stream },
       block,
     );
     mustHold(
@@ -178,7 +174,7 @@ export class Auditor {
 
   private async chainHashBelow(chain: string, end: number): Promise<string> {
     for await (const { offset } of locateRuns(this.view, chain, Math.max(0, end - 1), end)) {
-      const [event] = (await this.events<TxsSequenced>(this.view, chain, [offset])) as [TxsSequenced];
+      const [event] = (await this.catalog.events<TxsSequenced>(this.view, chain, [offset])) as [TxsSequenced];
       return new SequencedRun(event).slice(event.start, end).chainHash;
     }
     return ZERO_HASH;

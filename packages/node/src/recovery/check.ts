@@ -1,4 +1,4 @@
-import { batchMaker, blockProducer, sequencer } from '@pawl/actors';
+import { batchMaker, blockProducer, headsOf, sequencer } from '@pawl/actors';
 import {
   Journal,
   lastWholeOffset,
@@ -10,7 +10,6 @@ import {
 import { rootOf, type Heads } from '@pawl/protocol';
 import { Catalog, States } from '@pawl/runtime';
 import { MODELS } from '../models';
-import { headsOf } from '../queries/heads';
 import { Auditor } from './audit';
 import { replayAndCheck, type Replayed, type Subject } from './full-replay';
 import { forDirectory, problemOf, type OnProgress, type Problem } from './problem';

@@ -3,16 +3,24 @@ import {
   parseResults,
   parseWrites,
   projectState,
+  readSourceLog,
   readStatePage,
   readStateValue,
   sequencer,
 } from '@pawl/actors';
-import type { AppIdentity, BlockOpened, Setup, StateWrite, StoredResult } from '@pawl/actors';
-import { startAppRunner, type AppRunner, type LogLookup, type LogRef } from '@pawl/app-host';
+import type {
+  AppIdentity,
+  BlockOpened,
+  LogLookup,
+  LogRef,
+  Setup,
+  StateWrite,
+  StoredResult,
+} from '@pawl/actors';
+import { startAppRunner, type AppRunner } from '@pawl/app-host';
 import { withSnapshot, type Store } from '@pawl/journal';
 import { ConfigError, type BlockConfig, type Receipt } from '@pawl/protocol';
 import type { Core } from '../core';
-import { readSourceLog } from '../queries/source-logs';
 
 /** Far above a usual limit, so that a slow machine is not taken for another result. */
 const LEAST_TIMEOUT_MS = 10_000;

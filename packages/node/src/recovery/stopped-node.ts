@@ -1,7 +1,6 @@
 import { sequencer } from '@pawl/actors';
 import { Journal, openDirectory, type Storage } from '@pawl/journal';
-import { Catalog, statesAt, systemClock } from '@pawl/runtime';
-import type { Logger } from '../api';
+import { Catalog, statesAt, systemClock, type Logger } from '@pawl/runtime';
 import { parseConfig } from '../config/load';
 import type { Config } from '../config/types';
 import { createLogger } from '../logger';

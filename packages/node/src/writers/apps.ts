@@ -1,9 +1,8 @@
-import { blockProducer, readStatePage, readStateValue } from '@pawl/actors';
-import { startAppRunner, type AppRunner, type AppStorage } from '@pawl/app-host';
+import { blockProducer, readSourceLog, readStatePage, readStateValue, type AppStorage } from '@pawl/actors';
+import { startAppRunner, type AppRunner } from '@pawl/app-host';
 import { DamageError, type View } from '@pawl/runtime';
 import type { ChainConfig } from '../config/types';
 import type { Core } from '../core';
-import { readSourceLog } from '../queries/source-logs';
 import type { WriterContext } from './context';
 
 /** Loads a chain's app, if it has one. Nothing is written. */

@@ -1,18 +1,19 @@
 import {
+  blockEnds,
   blockProducer,
   blockProducerMachine,
   executedTo,
+  lastSealed,
   readContents,
-  type AppIdentity,
+  readingAhead,
 } from '@pawl/actors';
+import type { AppIdentity } from '@pawl/actors';
 import type { AppRunner } from '@pawl/app-host';
 import { configHash, PawlError } from '@pawl/protocol';
 import type { ChainConfig } from '../config/types';
-import { blockEnds, lastSealed } from '../queries/blocks';
 import { readOwnWrites } from './apps';
 import type { WriterContext } from './context';
 import { CONSUMER_REST_MS } from './ordering';
-import { readingAhead } from './read-ahead';
 
 const GROUPING_TIMEOUT_MS = 3000;
 
@@ -81,7 +82,9 @@ export function startBlocks(
       now: () => clock.now(),
       meanwhile: (work) => (clock.defer ?? queueMicrotask)(work),
       contents: (block) =>
-        readOwnWrites(context, stream, (view) => readContents({ log, view, chain: stream }, block)),
+        readOwnWrites(context, stream, (view) =>
+          readContents({ catalog: log.catalog, view, chain: stream }, block),
+        ),
       untilSealed,
       onStall: (detail) => logger.warn('Execution waits for a read that failed', { chain: stream, detail }),
     },

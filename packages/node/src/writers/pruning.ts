@@ -1,7 +1,6 @@
-import { pruner, prunerMachine, trackedIn, type StoredEvent } from '@pawl/actors';
+import { progressOf, pruner, prunerMachine, trackedIn, type StoredEvent } from '@pawl/actors';
 import type { EventLog, View } from '@pawl/runtime';
 import type { ArchiveConfig } from '../config/schema';
-import { progressOf } from '../queries/progress';
 import type { WriterContext } from './context';
 
 export function startPruning({ system, log }: WriterContext, stream: string, archive: ArchiveConfig): void {

@@ -1,14 +1,18 @@
-import { batchMaker, settler, settlerMachine } from '@pawl/actors';
-import type { SettledBlock, SettlementChain, SettlerPorts } from '@pawl/actors';
+import {
+  batchMaker,
+  headsOf,
+  lastSealed,
+  readSettledBlock,
+  requireCount,
+  sealedBlocks,
+  settler,
+  settlerMachine,
+} from '@pawl/actors';
+import type { ChainCommands, SettledBlock, SettlementChain, SettlerPorts } from '@pawl/actors';
 import { PawlError, type Refusal } from '@pawl/protocol';
 import type { States } from '@pawl/runtime';
-import type { ChainCommands } from '../api';
 import type { SettlementConfig } from '../config/types';
-import { requireCount } from '../queries/arguments';
-import { lastSealed } from '../queries/blocks';
-import { headsOf } from '../queries/heads';
 import { openSettlementChain, refuseSharedAccounts } from '../settlement/account';
-import { readSettledBlock, sealedBlocks } from '../settlement/sealed-blocks';
 import type { WriterContext } from './context';
 import type { Ordering } from './ordering';
 

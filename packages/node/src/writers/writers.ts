@@ -1,10 +1,9 @@
-import { settler } from '@pawl/actors';
+import { progressOf, settler, type Progress } from '@pawl/actors';
 import type { AppRunner } from '@pawl/app-host';
 import { rootMessage } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import { ActorSystem } from '@pawl/runtime';
 import type { Core } from '../core';
-import { progressOf, type Progress } from '../queries/progress';
 import { startApp } from './apps';
 import { startBlocks, type Blocks } from './blocks';
 import type { WriterContext, WriterPorts } from './context';

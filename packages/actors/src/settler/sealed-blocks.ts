@@ -1,6 +1,10 @@
-import { batchMaker, blockProducer, lacking, locateBlock, readSealedBlock } from '@pawl/actors';
-import type { SealedBlocks, SettledBlock } from '@pawl/actors';
 import type { EventLog } from '@pawl/runtime';
+import { batchMaker } from '../batch-maker/model';
+import { blockProducer } from '../block-producer/model';
+import { locateBlock, readSealedBlock } from '../block-producer/projection';
+import { lacking } from '../lacking';
+import type { SettledBlock } from './events';
+import type { SealedBlocks } from './ports';
 
 /** The block must be sealed. */
 export async function readSettledBlock(log: EventLog, chain: string, number: number): Promise<SettledBlock> {

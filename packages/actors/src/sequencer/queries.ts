@@ -1,4 +1,3 @@
-import type { SequencedRun } from '@pawl/actors';
 import {
   chainHashes,
   frameBody,
@@ -13,7 +12,8 @@ import {
 import type { Frames, Tx, TxPage } from '@pawl/protocol';
 import type { PageOptions } from '../api';
 import type { Core } from '../core';
-import { pageLimit, requireCount } from './arguments';
+import { pageLimit, requireCount } from '../queries/arguments';
+import type { SequencedRun } from './sequenced-run';
 
 const PAGE_BYTES = 4 * 1024 * 1024;
 

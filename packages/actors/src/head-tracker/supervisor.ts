@@ -1,14 +1,9 @@
 // What op-supervisor answers, about the followed chains.
-import {
-  checkClaim,
-  readEvmHeader,
-  trackedIn,
-  type Claim,
-  type StoredHeader,
-  type TrackedChain,
-} from '@pawl/actors';
-import { keccak256 } from '@pawl/evm';
 import type { Core } from '../core';
+import type { Claim } from './executing-message';
+import { trackedIn, type TrackedChain } from './model';
+import { readEvmHeader, type StoredHeader } from './projection';
+import { checkClaim } from './validity';
 
 /** From the weakest to the strongest, each with the head that a block must not be above. */
 const SAFETY_HEADS = {
@@ -31,7 +26,11 @@ export type HeadHeaders = Readonly<Record<Safety, StoredHeader>>;
 const NOT_REACHED: Verdict = { kind: 'future', detail: 'the chain has not been reached yet' };
 
 /** Judges the source of a message. It has no time of execution, so it cannot have expired. */
-export async function checkMessage({ log, oldBlocks }: Core, chain: string, claim: Claim): Promise<Verdict> {
+export async function checkMessage(
+  { log, oldBlocks, keccak256 }: Core,
+  chain: string,
+  claim: Claim,
+): Promise<Verdict> {
   await oldBlocks.ensure(chain, claim.block);
   return log.read(async (view, states) => {
     const tracked = trackedIn(states, chain);

@@ -1,5 +1,6 @@
-import { soon } from '@pawl/journal';
-import type { Clock, EventLog, States } from '@pawl/runtime';
+import type { Clock } from './clock';
+import type { EventLog } from './event-log';
+import type { States } from './states';
 
 interface Waiter {
   readonly holds: (states: States) => boolean;

@@ -1,9 +1,11 @@
-import { scanEvmLogs, scanLogs, trackedIn } from '@pawl/actors';
 import { isCount, PawlError, type LogEntry, type LogPage } from '@pawl/protocol';
 import type { LogFilter } from '../api';
+import { scanLogs } from '../block-producer/projection';
+import { lastSealed } from '../block-producer/queries';
 import type { Core } from '../core';
+import { trackedIn } from '../head-tracker/model';
+import { scanEvmLogs } from '../head-tracker/projection';
 import { pageLimit, requireCount } from './arguments';
-import { lastSealed } from './blocks';
 
 /** A page ends once it has looked at this much JSON, whether or not anything matched. */
 const MAX_SCAN_BYTES = 4 * 1024 * 1024;

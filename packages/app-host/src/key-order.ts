@@ -1,15 +1,4 @@
-import type { StateRange, StateWrite, StoredPage } from '@pawl/actors';
-import type { ConsumedLog, LogRef } from './define-app';
-
-export type LogLookup = ConsumedLog | 'not_yet' | 'no_such_log';
-
-/** What an app reads. It shows every run before the current one. A rejection stalls and never reverts. */
-export interface AppStorage {
-  /** The value's JSON, which is `null` for an absent key. */
-  get(key: string): Promise<string>;
-  list(range: StateRange): Promise<StoredPage>;
-  readLog(ref: LogRef): Promise<LogLookup>;
-}
+import type { StateRange, StateWrite } from '@pawl/actors';
 
 /** Orders keys as their UTF-8 bytes do, where `<` would put an emoji before U+FFFD. */
 export function compareKeys(a: string, b: string): number {

@@ -1,9 +1,11 @@
-import { batchMaker, locateBatch, sequencer } from '@pawl/actors';
 import { TX_STATUSES, type TxState, type WaitLevel } from '@pawl/protocol';
 import type { States } from '@pawl/runtime';
+import { batchMaker } from '../batch-maker/model';
+import { locateBatch } from '../batch-maker/projection';
+import { blockEnds, blockLocator } from '../block-producer/queries';
 import type { Core } from '../core';
-import { blockEnds, blockLocator } from './blocks';
-import { settledEnds } from './heads';
+import { settledEnds } from '../head-tracker/queries';
+import { sequencer } from '../sequencer/model';
 
 /** For each level, the first index that has not reached it. */
 export type Progress = Readonly<Record<WaitLevel, number>>;
@@ -18,14 +20,13 @@ export function progressOf(states: States, chain: string): Progress {
 }
 
 /** The index below which transactions are durable, and no batch that is not yet durable will end. */
-export function clearOfBatches({ log, config }: Core, chain: string): number {
+export function clearOfBatches({ log }: Core, chain: string, maxBatchTxs: number): number {
   const [durable, signed] = [log.durable.of(batchMaker, chain), log.latest.of(batchMaker, chain)];
   const batched = durable.frontier.size;
   // Batches on their way to the disk only hold the answer back, so nothing of them shows.
   const onTheirWay = (signed.latest?.number ?? 0) - (durable.latest?.number ?? 0);
   if (onTheirWay > 1) return batched;
-  const nextEnd =
-    onTheirWay === 1 ? signed.frontier.size : batched + (config.chains[chain]?.batch.maxTxs ?? 0);
+  const nextEnd = onTheirWay === 1 ? signed.frontier.size : batched + maxBatchTxs;
   return Math.min(log.durable.of(sequencer, chain).size, nextEnd);
 }
 

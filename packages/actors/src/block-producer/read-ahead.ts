@@ -1,4 +1,4 @@
-import type { SequencedRun, SequencedTxs } from '@pawl/actors';
+import type { SequencedRun, SequencedTxs } from '../sequencer/sequenced-run';
 
 const AHEAD = { bytes: 2 * 1024 * 1024, txs: 6000 };
 

@@ -1,6 +1,6 @@
-import fc from 'fast-check';
-import { SequencedRun } from '@pawl/actors';
 import { frameBody, frameCount, toFrames } from '@pawl/protocol';
+import fc from 'fast-check';
+import { SequencedRun } from '../sequencer/sequenced-run';
 import { readingAhead } from './read-ahead';
 
 const SIZE = 20_000;

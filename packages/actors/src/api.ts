@@ -3,12 +3,6 @@ import type { Batch, BatchPage, Block, BlockContents, ChainInfo, Heads, ItemErro
 import type { LogPage, PendingBlock, StatePage, StateValue, SubmitResult, TxPage } from '@pawl/protocol';
 import type { TxState, WaitLevel } from '@pawl/protocol';
 
-export type LogLevel = 'debug' | 'info' | 'warn' | 'error' | 'silent';
-
-export type Logger = Readonly<
-  Record<Exclude<LogLevel, 'silent'>, (message: string, fields?: Readonly<Record<string, unknown>>) => void>
->;
-
 export interface WaitOptions {
   /** Answer once this is reached, or else after `timeoutMs` with the status so far. */
   readonly wait?: WaitLevel;

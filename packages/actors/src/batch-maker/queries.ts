@@ -1,4 +1,3 @@
-import { batchMaker, lacking, readBatches, readIds, tileReader } from '@pawl/actors';
 import {
   consistencyProof,
   entryBundle,
@@ -9,8 +8,12 @@ import {
 import { PawlError, TILE_WIDTH, tileWidth, type Batch, type ReadTile, type Tile } from '@pawl/protocol';
 import type { OrderQueries } from '../api';
 import type { Core } from '../core';
-import { pageLimit, requireCount } from './arguments';
-import { indexOfId } from './txs';
+import { lacking } from '../lacking';
+import { pageLimit, requireCount } from '../queries/arguments';
+import { readIds } from '../sequencer/projection';
+import { indexOfId } from '../sequencer/queries';
+import { batchMaker } from './model';
+import { readBatches, tileReader } from './projection';
 
 export interface BatchQueries extends Omit<OrderQueries, 'txs' | 'tx'> {
   /** A C2SP tile or entry bundle. */

@@ -1,8 +1,10 @@
-import { ingest, pruner, sequencer } from '@pawl/actors';
 import type { ChainInfo } from '@pawl/protocol';
 import type { Core } from '../core';
+import { ingest } from '../ingest/model';
+import { pruner } from '../pruner/model';
+import { sequencer } from '../sequencer/model';
 
-export function chainInfo({ log, config }: Core, name: string): ChainInfo {
+export function chainInfo({ log, config }: Pick<Core, 'log' | 'config'>, name: string): ChainInfo {
   const states = log.durable;
   const { identity, size, chainHash } = states.of(sequencer, name);
   return {

@@ -1,7 +1,9 @@
-import { readEvmLog, readLog, trackedIn } from '@pawl/actors';
-import type { LogLookup, LogRef } from '@pawl/app-host';
+import type { LogLookup, LogRef } from '../block-producer/app-port';
+import { readLog } from '../block-producer/projection';
+import { lastSealed } from '../block-producer/queries';
 import type { Core } from '../core';
-import { lastSealed } from './blocks';
+import { trackedIn } from '../head-tracker/model';
+import { readEvmLog } from '../head-tracker/projection';
 
 /** What `ctx.consume` finds: only a log that can never be undone. A rejection stalls the transaction. */
 export async function readSourceLog(

@@ -1,7 +1,7 @@
 import { pack, Space } from '@pawl/journal';
 import { tamper } from '../../../../test/support/history';
 import { startTestNode } from '../../../../test/support/node';
-import { readSettledBlock } from '../settlement/sealed-blocks';
+import { readSettledBlock } from '../settler/sealed-blocks';
 
 const row = (table, ...parts) => pack(Space.projections, Buffer.from(table), 'main', ...parts);
 

@@ -1,9 +1,11 @@
-import { blockProducer, trackedIn, type Position } from '@pawl/actors';
 import type { Head, Heads } from '@pawl/protocol';
 import type { States } from '@pawl/runtime';
 import type { HeadQueries } from '../api';
+import { blockProducer } from '../block-producer/model';
 import type { Core } from '../core';
-import { readLogPage } from './logs';
+import { readLogPage } from '../queries/logs';
+import type { Position } from './events';
+import { trackedIn } from './model';
 
 /** The first index that is not safe, and the first that is not finalized. */
 export function settledEnds(states: States, chain: string): { safe: number; finalized: number } {

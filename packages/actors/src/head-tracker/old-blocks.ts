@@ -1,6 +1,7 @@
-import { readEvmHeader, trackedIn } from '@pawl/actors';
 import { PawlError } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
+import { trackedIn } from './model';
+import { readEvmHeader } from './projection';
 
 /** Resolves with null once the block is durable, or with the reason that it is not. */
 export type FetchBlock = (block: number) => Promise<string | null>;

@@ -1,13 +1,10 @@
-import {
-  locateRuns,
-  SequencedRun,
-  sequencer,
-  type SegmentArchived,
-  type SequencedTxs,
-  type TxsSequenced,
-} from '@pawl/actors';
 import type { EventLog } from '@pawl/runtime';
 import { LRUCache } from 'lru-cache';
+import type { SegmentArchived } from '../pruner/events';
+import type { TxsSequenced } from './events';
+import { sequencer } from './model';
+import { locateRuns } from './projection';
+import { SequencedRun, type SequencedTxs } from './sequenced-run';
 
 const TAIL_BYTES = 16 * 1024 * 1024;
 /** Roughly what a cached event holds besides its ids and bodies. */
@@ -67,7 +64,7 @@ export class RunReader {
         bytes += run.bytes;
         if (bytes >= PAGE.bytes || offsets.length >= PAGE.runs) break;
       }
-      return this.log.events<TxsSequenced>(view, chain, offsets);
+      return this.log.catalog.events<TxsSequenced>(view, chain, offsets);
     });
   }
 }

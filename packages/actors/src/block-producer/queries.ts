@@ -1,13 +1,4 @@
 import {
-  blockProducer,
-  diffJson,
-  executedTo,
-  locateBlock,
-  readContents,
-  readSealedBlock,
-} from '@pawl/actors';
-import { fullReceiptJson, readStatePage, readStateValue, receiptFinder } from '@pawl/actors';
-import {
   PawlError,
   type Block,
   type BlockContents,
@@ -18,7 +9,13 @@ import {
 import type { States, View } from '@pawl/runtime';
 import type { BlockOptions, BlockQueries } from '../api';
 import type { Core } from '../core';
-import { pageLimit, requireCount } from './arguments';
+import { pageLimit, requireCount } from '../queries/arguments';
+import { readStatePage, readStateValue } from './app-state';
+import { readContents, receiptFinder } from './contents';
+import { diffJson } from './digest';
+import { blockProducer, executedTo } from './model';
+import { locateBlock, readSealedBlock } from './projection';
+import { fullReceiptJson } from './results';
 
 export function blockEnds(states: States, chain: string): { executed: number; sealed: number } {
   const state = states.of(blockProducer, chain);
@@ -38,7 +35,7 @@ export function blockLocator(
   chain: string,
 ): (index: number) => Promise<Pick<TxState, 'block' | 'receipt'>> {
   const state = states.of(blockProducer, chain);
-  const findReceipt = receiptFinder({ log, view, chain });
+  const findReceipt = receiptFinder({ catalog: log.catalog, view, chain });
   let block: { number: number; end: number } | null = null;
   return async (index) => {
     if (index >= executedTo(state)) return { block: null, receipt: null };
@@ -88,7 +85,7 @@ export function blockQueries({ log, config }: Core, chain: string): BlockJsonQue
       const block = await findBlock(view, states, chain, which);
       let json = JSON.stringify(block).slice(0, -1);
       if (!wanted.receipts && !wanted.diff) return `${json}}`;
-      const { results, diff } = await readContents({ log, view, chain }, block);
+      const { results, diff } = await readContents({ catalog: log.catalog, view, chain }, block);
       if (wanted.receipts) json += `,"receipts":[${results.map(fullReceiptJson).join()}]`;
       if (wanted.diff) json += `,"diff":${diffJson(diff)}`;
       return `${json}}`;

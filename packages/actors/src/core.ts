@@ -1,0 +1,38 @@
+import type { IdIndexes, IdIndexSettings } from '@pawl/id-index';
+import { Watcher, type Clock, type EventLog, type Logger } from '@pawl/runtime';
+import { OldBlocks } from './head-tracker/old-blocks';
+import type { Keccak256 } from './head-tracker/validity';
+import { openIdIndexes } from './sequencer/ids';
+import { RunReader } from './sequencer/run-reader';
+
+/** What a node is made of, besides its journal. */
+export interface CoreParts {
+  /** Which chains there are. An actor is given its own settings when it starts. */
+  readonly config: {
+    readonly chains: Readonly<Record<string, unknown>>;
+    readonly follow: Readonly<Record<string, { readonly chainId: number }>>;
+  };
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly keccak256: Keccak256;
+}
+
+/** What queries and actors share. It is all that a node needs in order to serve reads. */
+export interface Core extends CoreParts {
+  readonly log: EventLog;
+  readonly ids: IdIndexes;
+  readonly runs: RunReader;
+  readonly watcher: Watcher;
+  readonly oldBlocks: OldBlocks;
+}
+
+export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdIndexSettings): Promise<Core> {
+  return {
+    ...parts,
+    log,
+    ids: await openIdIndexes(log, Object.keys(parts.config.chains), idIndex),
+    runs: new RunReader(log),
+    watcher: new Watcher(log, parts.clock),
+    oldBlocks: new OldBlocks(log),
+  };
+}
