@@ -1,5 +1,5 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { format } from 'prettier';
 import { rollup, type Plugin } from 'rollup';
 import { dts } from 'rollup-plugin-dts';
@@ -13,9 +13,12 @@ const outDir = mkdtempSync(resolve('node_modules/.pawl-types-'));
 /** The workspaces are not published, so their declarations are folded into the package's own. */
 const workspaces: Plugin = {
   name: 'workspaces',
-  resolveId(id) {
+  resolveId(id, importer = '') {
     if (id.startsWith('@pawl/')) return join(outDir, 'packages', id.slice('@pawl/'.length), 'src/index.d.ts');
-    return /^[./]/.test(id) ? null : { id, external: true };
+    if (!/^[./]/.test(id)) return { id, external: true };
+    // TypeScript emits nothing for a file whose inferred types are private, such as the list of actors.
+    const path = resolve(dirname(importer), id);
+    return existsSync(path) || existsSync(`${path}.d.ts`) ? null : { id: `private:${id}`, external: true };
   },
 };
 

@@ -166,7 +166,7 @@ test('a source that is reorganised away takes its dependents along in one commit
   await headsReach(onB, [2, 0, 0]);
 
   const seen: unknown[] = [];
-  node.core.log.subscribe(({ event }) => {
+  node.log.subscribe(({ event }) => {
     if (event.type === 'ChainRewound')
       seen.push(node.status().chains.map(({ heads }) => heads.crossUnsafe?.number));
   });
@@ -240,10 +240,10 @@ test('a source from before the anchor is fetched once, journaled, and counts as 
   const { node } = await startTestNode({ config });
   await headsReach(node.chain('b'), [5, 3, 1]);
   await headsReach(node.chain('a'), [3, 3, 3]);
-  const types = await node.core.log.read(async (view) => {
+  const types = await node.log.read(async (view) => {
     const found = [];
     for await (const record of view.scanStream('a', 0))
-      found.push(node.core.log.catalog.decode(record).event.type);
+      found.push(node.log.catalog.decode(record).event.type);
     return found;
   });
   expect(types).toEqual(['ChainAnchored', 'SourceFetched']);

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MODELS } from '@pawl/actors';
 import { FORMAT_VERSION } from '@pawl/journal';
-import { MODELS } from '@pawl/node';
 import { factsOf, stateVersionOf } from '@pawl/runtime';
 
 const shapesFile = (format) => join(__dirname, `fixtures/format-${format}/shapes.json`);

@@ -82,8 +82,8 @@ export async function writeHistory(): Promise<History> {
   await second.node.close();
   const { chain, node, crash, data } = await startTally({ settlement }, { data: first.data });
   await addBlocks(chain, 3);
-  await node.core.log.journal.settled();
-  const history = { data, served: await servedBy(chain), offset: node.core.log.journal.low };
+  await node.log.journal.settled();
+  const history = { data, served: await servedBy(chain), offset: node.log.journal.low };
   await crash();
   return history;
 }

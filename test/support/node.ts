@@ -6,7 +6,7 @@ import {
   type Chain,
   type ConfigInput,
   type NodeParts,
-  type WriterPorts,
+  type Adapters,
 } from '@pawl/node';
 import { signerFromSeed } from '@pawl/protocol';
 import { systemClock, type Clock } from '@pawl/runtime';
@@ -15,7 +15,7 @@ import { gate, type GatedStorage } from './gated-storage';
 
 export const TEST_SIGNER = signerFromSeed(Uint8Array.from({ length: 32 }, (_, i) => i));
 
-export interface TestNodeOptions extends Partial<WriterPorts> {
+export interface TestNodeOptions extends Partial<Adapters> {
   readonly data?: string;
   readonly config?: ConfigInput;
   readonly clock?: Clock;
@@ -48,10 +48,10 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
   });
   const close = (): Promise<void> => (storage.release(), node.close());
   onTestEnd(close);
-  await node.startWriting({ signer: TEST_SIGNER, ...ports }).catch(async (error: unknown) => {
+  await node.startActors({ signer: TEST_SIGNER, ...ports }).catch(async (error: unknown) => {
     await close();
     throw error;
   });
-  const crash = (): Promise<void> => (node.core.log.journal.fail(new Error('crashed by a test')), close());
+  const crash = (): Promise<void> => (node.log.journal.fail(new Error('crashed by a test')), close());
   return { node, chain: node.chain(node.chainNames[0] ?? ''), data, storage, crash };
 }

@@ -125,10 +125,10 @@ export class Host {
         idIndex,
       });
       // A real directory would be refused as damaged.
-      if (node.core.log.journal.low < mark)
+      if (node.log.journal.low < mark)
         world.fail('Loud', `the high-water file is at ${mark}, ahead of a sound journal`);
       checker.watch(node);
-      await node.startWriting(portsOf(stage, life, signer));
+      await node.startActors(portsOf(stage, life, signer));
       if (mustBeRefused) world.fail('Checkable', 'the node started with the wrong key, origin or chains');
       life.starting = false;
       this.hasServed = true;

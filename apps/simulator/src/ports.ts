@@ -1,6 +1,6 @@
 // The world as one process meets it.
 import { inProcessRunner, type App, type AppRunner, type AppRunnerOptions } from '@pawl/app-host';
-import type { Logger, WriterPorts } from '@pawl/node';
+import type { Logger, Adapters } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
 import { createApp } from './app';
 import { chainAt } from './configs';
@@ -13,7 +13,7 @@ import type { Stage } from './stage';
 /** A sequencer that restarts between a look-up and its run is the rarest way to a duplicate. */
 const SEQUENCER_CRASH_WEIGHT = 20;
 
-export function portsOf(stage: Stage, life: Life, signer: Signer): WriterPorts {
+export function portsOf(stage: Stage, life: Life, signer: Signer): Adapters {
   const { world, followed, settlements, checker } = stage;
   return {
     signer: {

@@ -139,7 +139,7 @@ class Run {
       const { serving } = host;
       const left = unfinished(stage, serving);
       if (submitters.unanswered > 0) left.push(`${submitters.unanswered} submits are still being tried`);
-      if (serving && serving.node.core.config !== configs.current) host.restart();
+      if (serving && serving.node.config !== configs.current) host.restart();
       else if (serving && left.length === 0) return serving;
       else if (serving) this.operator.letAllThrough(serving);
       if (scheduler.now > limit)

@@ -14,7 +14,7 @@ export function headsAreAtRest({ watermarks, actors }: NodeStatus): boolean {
 export function unfinished({ followed }: Stage, serving: Serving | null): string[] {
   if (!serving || serving.node.stopping) return ['no node is serving'];
   const { node, requests } = serving;
-  const { chains, follow } = node.core.config;
+  const { chains, follow } = node.config;
   const left = [...requests].map(({ what }) => `no answer to: ${what}`);
   for (const name of Object.keys(chains)) {
     const progress = node.chain(name).progress();

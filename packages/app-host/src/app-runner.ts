@@ -14,10 +14,6 @@ const MAX_LOGGED_CHARS = 8192;
 
 /** An app as a node uses it, in threads or not. */
 export interface AppRunner extends AppPort {
-  /** For each body, why the app refuses it, or null. Absent if the app has no `check`. */
-  readonly check: ((bodies: readonly Uint8Array[]) => Promise<(string | null)[]>) | undefined;
-  /** A hint, once block 0 is sealed: the first run will begin at `start`, so the cache can fill meanwhile. */
-  warm?(start: number): void;
   close(): void;
 }
 

@@ -8,16 +8,16 @@ import { readManifest } from './stored';
 const bodies = (start, end) => Array.from({ length: end - start }, (_, i) => `tx ${start + i}`);
 const range = (end) => Array.from({ length: end }, (_, i) => i);
 const packedIds = (list) => Buffer.concat(list.map((body) => fromHex(txId(body))));
-const indexOf = ({ node }) => node.core.ids.of('main');
+const indexOf = ({ node }) => node['core'].ids.of('main');
 const check = ({ node }, size) =>
-  node.core.log.read((view) =>
+  node.log.read((view) =>
     checkIdIndex(
       view,
       idSource(() => ({ of: () => ({ size }) })),
       'main',
     ),
   );
-const stored = ({ node }) => node.core.log.read((view) => readManifest(view, 'main'));
+const stored = ({ node }) => node.log.read((view) => readManifest(view, 'main'));
 
 test.each([
   [2, 400, [100, 12, 1]],
@@ -39,14 +39,14 @@ test.each([
     expect(await check(started, count)).toBeNull();
 
     const merged = tableKey('main', { level: 0, number: 0 }, 'page', 0);
-    expect(await started.node.core.log.read((view) => view.get(merged))).toBeNull();
+    expect(await started.node.log.read((view) => view.get(merged))).toBeNull();
   },
 );
 
 test('however many spans are full, a few commits store them all', async () => {
   const started = await startTestNode({ idIndex: { spanBits: 2 } });
   await started.chain.submitMany(bodies(0, 400));
-  for (let i = 0; i < 4; i++) await started.node.core.log.journal.settled();
+  for (let i = 0; i < 4; i++) await started.node.log.journal.settled();
   expect((await stored(started)).built[0]).toBe(100);
 });
 
@@ -59,7 +59,7 @@ test('a crash at any stage leaves an index that finds every id', async () => {
     expect(await indexOf(started).find(packedIds(bodies(0, size)))).toEqual(range(size));
     expect(await check(started, size)).toBeNull();
     await started.chain.submitMany(bodies(size, (size += 37)));
-    for (let i = 0; i < commits; i++) await started.node.core.log.journal.settled();
+    for (let i = 0; i < commits; i++) await started.node.log.journal.settled();
     await started.crash();
   }
 });
@@ -85,7 +85,7 @@ test.each([
   const started = await startTestNode({ idIndex: { spanBits: 2 } });
   await started.chain.submitMany(bodies(0, 5));
   await indexOf(started).idle();
-  const { log } = started.node.core;
+  const { log } = started.node;
   const key = tableKey('main', liveTables(await stored(started))[0], 'page', 0);
   const value = change(await log.read((view) => view.get(key)));
   log.journal.append({

@@ -1,28 +1,5 @@
-import {
-  batchQueries,
-  blockQueries,
-  chainInfo,
-  clearOfBatches,
-  headQueries,
-  headsOf,
-  indexOfId,
-  lastSealed,
-  progressOf,
-  readTxFrames,
-  readTxPage,
-  readTxStates,
-  requireCount,
-} from '@pawl/actors';
-import type {
-  BatchQueries,
-  BlockJsonQueries,
-  Body,
-  NodeChain,
-  Progress,
-  Submitted,
-  TxPageOptions,
-  WaitOptions,
-} from '@pawl/actors';
+import { chainInfo, clearOfBatches, progressOf, queriesOf, readTxStates, requireCount } from '@pawl/actors';
+import type { Body, ChainQueries, Core, NodeChain, Progress, Submitted, WaitOptions } from '@pawl/actors';
 import {
   DEFAULT_WAIT_MS,
   frameCount,
@@ -30,28 +7,19 @@ import {
   MAX_REQUEST_TXS,
   PawlError,
   resultsOf,
-} from '@pawl/protocol';
-import {
   toFrames,
   toUtf8,
   WAIT_LEVELS,
-  type Frames,
-  type Heads,
-  type ItemError,
-  type Placement,
-  type TxPage,
-  type TxState,
 } from '@pawl/protocol';
+import type { Frames, ItemError, Placement, TxState } from '@pawl/protocol';
 import { MailError } from '@pawl/runtime';
-import type { Core } from './core';
-import type { Writers } from './writers/writers';
+import type { LiveActors } from './live-actors';
+import type { NodeParts } from './node';
 
 type Results = (Submitted | ItemError)[];
 
 /** A chain as the server sees it: the public methods, and the fast paths under them. */
-export interface Chain extends NodeChain, BatchQueries, BlockJsonQueries {
-  txs(options?: TxPageOptions): Promise<TxPage>;
-  frames(options: TxPageOptions): Promise<Frames>;
+export interface Chain extends Omit<NodeChain, keyof ChainQueries>, ChainQueries {
   /** Sequences one request, and resolves once its results are durable. */
   place(frames: Frames): Promise<Placement>;
   /** Adds how far each transaction has come. Null if the receipts would take more than `maxReceiptBytes`. */
@@ -63,17 +31,20 @@ export interface Chain extends NodeChain, BatchQueries, BlockJsonQueries {
   progress(): Progress;
   /** How far a stream may go without passing the end of a batch that it cannot send yet. */
   clearOfBatches(): number;
-  /** The number of the last sealed block. */
-  lastSealed(): number;
-  headsNow(): Heads;
   /** Asks `holds` now and after each commit to this chain. False if the signal aborts or the node stops first. */
   until(holds: () => boolean, options?: Pick<WaitOptions, 'timeoutMs' | 'signal'>): Promise<boolean>;
 }
 
 /** Runs a command on the node's actors, or refuses it if the node takes none. */
-export type Command = <T>(run: (writers: Writers) => Promise<T>) => Promise<T>;
+export type Command = <T>(run: (actors: LiveActors) => Promise<T>) => Promise<T>;
 
-export function createChain(core: Core, name: string, command: Command): Chain {
+export function createChain(
+  core: Core,
+  { config, cluster }: Pick<NodeParts, 'config' | 'cluster'>,
+  name: string,
+  command: Command,
+): Chain {
+  const queries = queriesOf(core, name);
   const progress = (): Progress => progressOf(core.log.durable, name);
   const until: Chain['until'] = (holds, options) => core.watcher.until(name, holds, options);
   const send: Command = (run) =>
@@ -93,8 +64,8 @@ export function createChain(core: Core, name: string, command: Command): Chain {
     if (frameCount(frames) === 0) throw new PawlError('invalid', 'the request holds no transactions');
     if (frameCount(frames) > MAX_REQUEST_TXS)
       throw new PawlError('too_large', `a request holds at most ${MAX_REQUEST_TXS} transactions`);
-    core.cluster?.requireRoom();
-    return send((writers) => writers.of(name).ordering.place(frames));
+    cluster?.requireRoom();
+    return send((actors) => actors.commandsOf(name).place(frames));
   }
 
   async function withStates(results: Results, maxReceiptBytes?: number): Promise<Results | null> {
@@ -104,7 +75,7 @@ export function createChain(core: Core, name: string, command: Command): Chain {
 
   async function locate(id: string, options: WaitOptions = {}): Promise<number> {
     checkWait(options);
-    const index = await indexOfId(core, name, id);
+    const index = await queries.indexOf(id);
     await reach(index, options);
     return index;
   }
@@ -140,19 +111,13 @@ export function createChain(core: Core, name: string, command: Command): Chain {
 
   return {
     name,
-    ...batchQueries(core, name),
-    ...blockQueries(core, name),
-    ...headQueries(core, name),
-    headsNow: () => headsOf(core.log.durable, name),
+    ...queries,
     info: async () => chainInfo(core, name),
-    txs: (options) => readTxPage(core, name, options),
-    frames: (options) => readTxFrames(core, name, options),
     tx: async (id, options) => (await txState(await locate(id, options), id)) as TxState,
     locate,
     txState,
     progress,
-    clearOfBatches: () => clearOfBatches(core, name, core.config.chains[name]?.batch.maxTxs ?? 0),
-    lastSealed: () => lastSealed(core.log.durable, name),
+    clearOfBatches: () => clearOfBatches(core, name, config.chains[name]?.batch.maxTxs ?? 0),
     until,
     place,
     withStates,
@@ -162,11 +127,11 @@ export function createChain(core: Core, name: string, command: Command): Chain {
       if ('error' in result) throw new PawlError(result.error.code, result.error.detail);
       return result;
     },
-    pause: () => send((writers) => writers.of(name).ordering.setPaused(true)),
-    resume: () => send((writers) => writers.of(name).ordering.setPaused(false)),
+    pause: () => send((actors) => actors.commandsOf(name).pause()),
+    resume: () => send((actors) => actors.commandsOf(name).resume()),
     // It only waits, so a node that is stopping does not wait for it in turn.
-    flush: async () => (await send(async (writers) => writers)).flush(name),
-    settle: (blocks) => send((writers) => writers.of(name).settlement.settle(blocks)),
+    flush: async () => (await send(async (actors) => actors)).flush(name, progress().sequenced),
+    settle: (blocks) => send((actors) => actors.commandsOf(name).settle(blocks)),
   };
 }
 

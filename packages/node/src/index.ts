@@ -5,19 +5,24 @@ export { loadConfig, parseConfig, requireEnv } from './config/load';
 export type { ClusterConfig, ConfigInput, FollowConfig } from './config/schema';
 export type * from './config/types';
 export { ConfigError } from '@pawl/protocol';
-export type { Core } from './core';
 export { distFile } from '@pawl/app-host';
 export * from './inspection';
 export { createLogger } from './logger';
-export { MODELS } from './models';
 export { Node, type NodeParts } from './node';
 export { openNode, type CommitTiming, type OpenNode, type OpenNodeOptions } from './open-node';
 export * from './recovery';
 export { VERSION } from './version';
-export type { WriterPorts } from './writers/context';
-export { TX_OVERHEAD_BYTES } from './writers/ordering';
+export { chainIdentity, openEvmSettings, type Adapters } from './ports';
 
 export { CommitError, DamageError, DirectoryError } from '@pawl/journal';
-export { NotPolled, supervisor } from '@pawl/actors';
-export type { BlockOptions, NodeChain, Progress, Submitted, WaitOptions } from '@pawl/actors';
+export { NotPolled, SAFETIES, TX_OVERHEAD_BYTES } from '@pawl/actors';
+export type {
+  BlockOptions,
+  NodeChain,
+  Progress,
+  Safety,
+  Submitted,
+  Verdict,
+  WaitOptions,
+} from '@pawl/actors';
 export type { Inspect, Logger, LogLevel } from '@pawl/runtime';

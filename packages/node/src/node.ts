@@ -1,17 +1,16 @@
-import { chainInfo, headsOf, openCore } from '@pawl/actors';
+import { chainInfo, DEFINITIONS, MODELS, openCore, readSourceLog, supervisorOf } from '@pawl/actors';
+import type { Core, LogLookup, LogRef, Supervisor } from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
 import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
 import { EventLog, type Clock, type Logger } from '@pawl/runtime';
-import { createChain, type Chain } from './chain';
+import { createChain, type Chain, type Command } from './chain';
 import type { Membership } from './cluster/membership';
 import type { Config } from './config/types';
-import type { Core } from './core';
-import { MODELS } from './models';
+import { LiveActors } from './live-actors';
+import type { Adapters } from './ports';
 import { VERSION } from './version';
-import type { WriterPorts } from './writers/context';
-import { Writers } from './writers/writers';
 
 export interface NodeParts {
   readonly config: Config;
@@ -25,6 +24,13 @@ export interface NodeParts {
 
 /** A journal with its chains. It serves reads from the start, and takes commands once its actors run. */
 export class Node {
+  readonly config: Config;
+  readonly log: EventLog;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly cluster: Membership | undefined;
+  /** What op-supervisor answers, about the followed chains. */
+  readonly supervisor: Supervisor;
   /** Settles when the node has stopped: rejected, with the cause, if it could not go on. */
   readonly closed: Promise<void>;
   /** Why the node could not go on, from the moment that it knows. */
@@ -33,19 +39,25 @@ export class Node {
   private readonly commands = new Set<Promise<unknown>>();
   /** Why commands are refused while no actors run. */
   readOnlyDetail = 'this node is read-only';
-  private writers: Writers | null = null;
+  private actors: LiveActors | null = null;
   private draining: Promise<void> | null = null;
   private closing: Promise<void> | null = null;
   private onClosed = (): void => undefined;
 
-  private constructor(readonly core: Core) {
-    const { config, log, logger } = core;
-    for (const name of [...Object.keys(config.chains), ...Object.keys(config.follow)]) {
-      this.chains.set(
-        name,
-        createChain(core, name, (run) => this.command(run)),
-      );
-    }
+  private constructor(
+    private readonly core: Core,
+    parts: NodeParts,
+  ) {
+    const { log, logger } = core;
+    this.config = parts.config;
+    this.log = log;
+    this.clock = core.clock;
+    this.logger = logger;
+    this.cluster = parts.cluster;
+    this.supervisor = supervisorOf(core);
+    const command: Command = (run) => this.command(run);
+    for (const name of [...Object.keys(parts.config.chains), ...Object.keys(parts.config.follow)])
+      this.chains.set(name, createChain(core, parts, name, command));
     this.closed = new Promise(
       (resolve, reject) => (this.onClosed = () => (this.failure ? reject(this.failure) : resolve())),
     );
@@ -53,14 +65,14 @@ export class Node {
     log.journal.onFailure((error) => {
       this.failure = error;
       // A cluster member outlives its journal, and knows which failures are the end.
-      if (!core.cluster) logger.error('The node is stopping', { error: error.message });
+      if (!this.cluster) logger.error('The node is stopping', { error: error.message });
       void this.close();
     });
   }
 
   /** Recovers from `storage`, which it closes if that fails. */
   static async open(parts: NodeParts): Promise<Node> {
-    const { config, storage, clock, logger, aroundCommit, idIndex, cluster } = parts;
+    const { config, storage, clock, logger, aroundCommit, idIndex } = parts;
     let journal: Journal | undefined;
     try {
       journal = await Journal.open(storage, {
@@ -73,11 +85,7 @@ export class Node {
       });
       refuseUnlistedChains(journal, config);
       const log = await EventLog.open(journal, MODELS, clock);
-      return new Node({
-        ...(await openCore(log, { config, clock, logger, keccak256 }, idIndex)),
-        config,
-        cluster,
-      });
+      return new Node(await openCore(log, { config, clock, logger, keccak256 }, idIndex), parts);
     } catch (error) {
       // The id index may have a commit in flight, which the journal waits for.
       await (journal ?? storage).close();
@@ -86,11 +94,31 @@ export class Node {
   }
 
   /** Starts the actors, and resolves once every chain has its genesis. */
-  async startWriting(ports: WriterPorts): Promise<void> {
-    this.writers = await Writers.start(this.core, ports);
+  async startActors(adapters: Adapters): Promise<void> {
+    this.actors = await LiveActors.start(this.core, this.config, adapters);
     if (!this.failure) return;
-    await this.writers.stop(); // The failure may have closed the node before it knew of them.
+    this.actors.stop(); // The failure may have closed the node before it knew of them.
     throw this.failure;
+  }
+
+  /** Throws if the config does not fit the journal. */
+  checkConfig(): void {
+    for (const actor of DEFINITIONS) actor.checkConfig?.(this.core);
+  }
+
+  /** What `ctx.consume` would find. */
+  sourceLog(ref: LogRef): Promise<LogLookup> {
+    return readSourceLog(this.core, ref);
+  }
+
+  /** Resolves when the node stops, or else when the signal aborts. */
+  async untilStopped(signal: AbortSignal): Promise<void> {
+    await this.core.watcher.until('', () => false, { signal });
+  }
+
+  /** The last offset that is durable. */
+  get offset(): number {
+    return this.log.journal.low;
   }
 
   get chainNames(): string[] {
@@ -105,20 +133,20 @@ export class Node {
   }
 
   status(): NodeStatus {
-    const { journal, durable } = this.core.log;
+    const { journal } = this.log;
     return {
       version: VERSION,
-      readOnly: this.writers === null,
+      readOnly: this.actors === null,
       watermarks: { high: journal.high, low: journal.low },
       chains: this.chainNames.map((name) => ({
         ...chainInfo(this.core, name),
-        heads: headsOf(durable, name),
+        heads: this.chain(name).headsNow(),
       })),
-      actors: (this.writers?.system.actors ?? []).map((actor) => {
+      actors: (this.actors?.system.actors ?? []).map((actor) => {
         const { stream, kind, ...report } = actor.report();
         return { chain: stream, actor: kind, ...report };
       }),
-      cluster: this.core.cluster?.status() ?? null,
+      cluster: this.cluster?.status() ?? null,
     };
   }
 
@@ -131,27 +159,27 @@ export class Node {
   drain(): Promise<void> {
     return (this.draining ??= (async () => {
       await Promise.allSettled(this.commands);
-      if (!this.failure) await this.writers?.drain();
+      if (!this.failure) await this.actors?.drain();
       this.core.watcher.releaseAll();
     })());
   }
 
   close(): Promise<void> {
     return (this.closing ??= (async () => {
-      const { log } = this.core;
+      const { log } = this;
       await this.drain();
-      await this.writers?.stop();
+      this.actors?.stop();
       await this.core.ids.stop();
-      if (this.writers && !this.failure) await log.snapshot().catch(() => undefined); // Now it is `failure`.
+      if (this.actors && !this.failure) await log.snapshot().catch(() => undefined); // Now it is `failure`.
       await log.journal.close();
     })().finally(() => this.onClosed()));
   }
 
-  private async command<T>(run: (writers: Writers) => Promise<T>): Promise<T> {
+  private async command<T>(run: (actors: LiveActors) => Promise<T>): Promise<T> {
     if (this.stopping)
       throw new PawlError('unavailable', this.failure?.message ?? 'the node is shutting down');
-    if (!this.writers) throw new PawlError('unavailable', this.readOnlyDetail);
-    const running = run(this.writers);
+    if (!this.actors) throw new PawlError('unavailable', this.readOnlyDetail);
+    const running = run(this.actors);
     this.commands.add(running);
     try {
       return await running;

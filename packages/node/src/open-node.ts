@@ -58,14 +58,14 @@ export async function openNode(options: OpenNodeOptions): Promise<OpenNode> {
       logger.warn('Serving read-only. To sign on from here, start once with --accept-fork', { reason });
       return { ...opened, adminToken: await loadAdminToken(path) };
     }
-    const signer = await loadSigner(path, config.keyFile, node.core.log.journal.low === 0);
+    const signer = await loadSigner(path, config.keyFile, node.offset === 0);
     const adminToken = await loadAdminToken(path);
-    await node.startWriting({ signer, inspect: observer });
+    await node.startActors({ signer, inspect: observer });
     if (restored !== null) await clearReadOnly(path);
     if (member) await clearMemberMark(path);
     if (reason !== null)
       logger.warn('A fork is accepted: new signatures may conflict with earlier ones', { reason });
-    logger.info('The journal is open', { data: path, offset: node.core.log.journal.low });
+    logger.info('The journal is open', { data: path, offset: node.offset });
     return { ...opened, adminToken };
   } catch (error) {
     await node.close();

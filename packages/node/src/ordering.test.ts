@@ -36,7 +36,7 @@ test('a node produces the known answers, byte for byte', async () => {
 test('a backlog is batched and grouped many at a time, and no further while the disk stands still', async () => {
   const config = main({ batch: { maxTxs: 10 }, block: { maxTxs: 10 } });
   const { node, chain, storage } = await startTestNode({ config });
-  const { log } = node.core;
+  const { log } = node;
   // It stops as the transactions become durable, which is before those actors hear of them.
   log.subscribe(({ event }) => event.type === 'TxsSequenced' && storage.hold());
   await chain.submitMany(bodies(3000));
@@ -73,7 +73,7 @@ describe('the same bytes get their first index', () => {
 
   test('while the first copy is not yet durable, and neither is answered before it is', async () => {
     const { chain, storage, node } = await startTestNode();
-    await node.core.log.journal.settled();
+    await node.log.journal.settled();
     const answered = jest.fn((result) => result);
     storage.hold();
     const copies = [];
@@ -177,7 +177,7 @@ test('a restart does not put off the deadline of a batch', async () => {
   const first = await startTestNode({ config });
   await first.chain.submit('a');
   await eventually(() => expect(actorOf(first.node, 'batch-maker').state).toBe('open'));
-  await first.node.core.log.journal.settled();
+  await first.node.log.journal.settled();
   await first.crash();
   const clock = { ...systemClock, now: () => Date.now() + NEVER };
   const { chain } = await startTestNode({ data: first.data, config, clock });
@@ -269,7 +269,7 @@ test('nothing is signed before the chain is created, even if the sequencer crash
     throw new Error('the first event cannot be recorded');
   });
   const { node } = await startTestNode({ clock: { ...systemClock, now } });
-  const [first] = await node.core.log.read((view) => node.core.log.catalog.events(view, 'main', [1]));
+  const [first] = await node.log.read((view) => node.log.catalog.events(view, 'main', [1]));
   expect(first.type).toBe('ChainCreated');
   expect(node.status().actors.find(({ actor }) => actor === 'sequencer').restarts).toBe(1);
 });

@@ -26,14 +26,14 @@ const prunerOf = (node, name = 'main') =>
 /** Resolves once the pruner has done all that it may. */
 async function atRest(node, name = 'main') {
   await eventually(async () => {
-    const { high } = node.core.log.journal;
+    const { high } = node.log.journal;
     await sleep(50);
-    expect([node.core.log.journal.low, prunerOf(node, name).state]).toEqual([
+    expect([node.log.journal.low, prunerOf(node, name).state]).toEqual([
       high,
       expect.stringMatching(/idle|short/),
     ]);
   });
-  return node.core.log.durable.of(pruner, name);
+  return node.log.durable.of(pruner, name);
 }
 
 test('all that a chain serves is the same once archived, compacted and restarted', async () => {
@@ -44,7 +44,7 @@ test('all that a chain serves is the same once archived, compacted and restarted
 
   const pruning = await startTally({ ...EAGER, archive: TINY }, { data: hot.data });
   const { last } = await atRest(pruning.node);
-  await pruning.node.core.log.journal.reclaim('main', last);
+  await pruning.node.log.journal.reclaim('main', last);
   await pruning.crash();
 
   const { chain } = await startTally(EAGER, { data: hot.data });
@@ -79,7 +79,7 @@ test('keepBytes of the newest events stay in the store', async () => {
   const { chain, node } = await startTally({ ...EAGER, archive: { keepBytes: 20_000, segmentBytes: 1000 } });
   await addBlocks(chain, 8);
   const { bytes } = await atRest(node);
-  const hot = node.core.log.journal.streams.get('main').bytes - bytes;
+  const hot = node.log.journal.streams.get('main').bytes - bytes;
   expect(hot).toBeGreaterThanOrEqual(20_000);
   expect(hot).toBeLessThan(26_000);
 });
@@ -103,7 +103,7 @@ test('a chain that is not finalized holds back no other, and is archived whole o
   await later.node.chain('stuck').settle({ safe: 1, finalized: 1 });
   const { archivedTo, last } = await atRest(later.node, 'stuck');
   expect(archivedTo).toBe(10);
-  await later.node.core.log.journal.reclaim('stuck', last);
+  await later.node.log.journal.reclaim('stuck', last);
   await later.crash();
   const stuck = (await startTestNode({ config: { chains }, data })).node.chain('stuck');
   expect((await stuck.txs()).txs.map(({ body }) => atob(body))).toEqual(bodiesOf(0, 10));
@@ -124,10 +124,10 @@ test('a followed chain is archived up to its finalized block, and its logs are s
   await eventually(async () => expect((await chain.heads()).localFinalized.number).toBe(4));
 
   const { last } = await atRest(node, 'evm');
-  const hotBlocks = await node.core.log.read(async (view) => {
+  const hotBlocks = await node.log.read(async (view) => {
     const numbers = [];
     for await (const record of view.scanStream('evm', last))
-      numbers.push(node.core.log.catalog.decode(record).event.block?.number);
+      numbers.push(node.log.catalog.decode(record).event.block?.number);
     return numbers.filter(Boolean);
   });
   expect(hotBlocks).toEqual([5, 6]);

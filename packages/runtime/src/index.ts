@@ -18,11 +18,11 @@ export { record, task, type Decision, type Durable } from './record';
 export { replay, statesAt, type ReplayStep } from './replay';
 export { decodeSnapshot, snapshotAtOrBelow, SnapshotSchedule } from './snapshots';
 export { States } from './states';
-export { ActorSystem } from './system';
+export { ActorSystem, type SpawnOptions } from './system';
 export { Watcher } from './watcher';
 export type { Logger, LogLevel } from './logger';
 export { defineTable, type Table } from './table';
 
 // What projections and their readers need of the journal.
-export { archiveWrites, DamageError, NUMBER_BYTES, pack, readNumber, writeNumber } from '@pawl/journal';
+export { archiveWrites, DamageError, NUMBER_BYTES, pack, readNumber, rootMessage } from '@pawl/journal';
 export type { KeyRange, OffsetRange, Reader, Segment, View, Write } from '@pawl/journal';

@@ -52,7 +52,7 @@ export class ActorSystem {
     const actor = new DurableActor<EventFromLogic<Machine>>(options, this.surroundings);
     this.living.set(address, actor as DurableActor);
     if (this.failed) actor.abandon();
-    if (wakeOn) {
+    if (wakeOn && Object.keys(wakeOn).length > 0) {
       const waker = new Waker(wakeOn, restMs, this.surroundings.clock, (nudge) => actor.nudge(nudge));
       this.wakers.set(stream, [...(this.wakers.get(stream) ?? []), waker]);
     }

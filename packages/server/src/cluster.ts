@@ -48,15 +48,15 @@ export async function catchUp(
   cluster: Membership,
   unlessGiven: number | 'latest' = 0,
 ): Promise<void> {
-  const { config, log } = call.node.core;
+  const { config, offset } = call.node;
   const wanted =
     minOffset.read(MIN_OFFSET, (call.request.query as Record<string, unknown>)[MIN_OFFSET]) ?? unlessGiven;
-  if (wanted === 'latest' || wanted > log.journal.low) await asWaiter(call, () => cluster.reach(wanted));
+  if (wanted === 'latest' || wanted > offset) await asWaiter(call, () => cluster.reach(wanted));
   if (Object.hasOwn(config.chains, call.chainName) && call.chain.headsNow().localSafe === null)
     throw new PawlError('unavailable', `this node does not have the start of "${call.chainName}" yet`);
 }
 
 /** After the handler, so that the offset covers all that the answer shows. */
 export function tellOffset({ reply, node }: Call): void {
-  if (!reply.sent) reply.header(OFFSET_HEADER, node.core.log.journal.low);
+  if (!reply.sent) reply.header(OFFSET_HEADER, node.offset);
 }

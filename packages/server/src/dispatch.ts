@@ -22,7 +22,7 @@ export function toFastifyRoute(services: Services, route: Route): RouteOptions {
   async function handler(request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
     const path = request.params as Given;
     const call = new Call(services, request, reply, path.chain ?? '');
-    const { cluster } = call.node.core;
+    const { cluster } = call.node;
     if (cluster && isCommand(route) && sendToLeader(call, cluster)) return undefined;
     services.access.require(request.raw, route.access, call.chainName);
     if (namesChain) call.node.chain(call.chainName);

@@ -75,7 +75,7 @@ export async function sendInPieces(call: Call, plain: Results): Promise<void> {
   } catch (error) {
     // A client sees the cut, and may safely ask again.
     if (!signal.aborted && !call.node.stopping)
-      call.node.core.logger.warn('An answer ended early', { chain: call.chainName, error: String(error) });
+      call.node.logger.warn('An answer ended early', { chain: call.chainName, error: String(error) });
     response.destroy();
   }
 }

@@ -32,9 +32,9 @@ export async function serve(
   { routes = ROUTES, unlisted = [] }: Routing = {},
 ): Promise<FastifyInstance> {
   const { adminToken } = opened;
-  const { config, logger } = opened.node.core;
+  const { config, logger } = opened.node;
   const loopbackName = listener.isLoopback ? listener.host : null;
-  const isPeer = (token: string): boolean => opened.node.core.cluster?.isPeer(token) ?? false;
+  const isPeer = (token: string): boolean => opened.node.cluster?.isPeer(token) ?? false;
   const access = new Access({ tokens, adminToken, cors: config.cors, loopbackName, isPeer });
   const capacity = createCapacity(config);
   const reads = new ReadQueue(CONCURRENT_READS);
@@ -95,7 +95,7 @@ async function createApp(
   app.setNotFoundHandler((request, reply) => refuse(noRoute(request), request, reply));
   app.addHook('onRequest', (request, _, done) => done(access.refusalOfHost(request.raw)));
 
-  const origins = services.node.core.config.cors;
+  const origins = services.node.config.cors;
   if (origins.length > 0) {
     await app.register(cors, {
       origin: origins.includes('*') ? '*' : [...origins],
@@ -121,7 +121,7 @@ function explain({ node }: Services, error: unknown, request: FastifyRequest): P
   if (node.stopping) return new PawlError('unavailable', 'the node is shutting down');
   // The route's pattern and not the URL, in which a client may have put a secret.
   const route = `${request.method} ${request.routeOptions.url}`;
-  node.core.logger.error('A request failed', { route, error: (error as Error).stack ?? String(error) });
+  node.logger.error('A request failed', { route, error: (error as Error).stack ?? String(error) });
   return new PawlError('internal', 'the node could not answer; its log has the cause');
 }
 

@@ -121,7 +121,7 @@ it('answers 503, closes its port and rejects `closed` when the node fails', asyn
   const waiter = post(`${MAIN}/txs?wait=finalized`, 'a');
   await untilUsed('waitingTxs', 1);
   await untilUsed('admittedBytes', 0);
-  (await innerNode()).core.log.journal.fail(new Error('the disk is gone'));
+  (await innerNode()).log.journal.fail(new Error('the disk is gone'));
   expectProblem(await waiter, 503, 'unavailable');
   await expect(node.closed).rejects.toThrow('the disk is gone');
   await (await Listener.bind({ port: Number(new URL(url).port) })).close();

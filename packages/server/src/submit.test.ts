@@ -228,7 +228,7 @@ describe('a wait', () => {
 
 it('answers nothing before the commit is durable, and 503 if it fails', async () => {
   const { post, storage, node } = await startServedNode();
-  await node.core.log.journal.settled();
+  await node.log.journal.settled();
   const { commits } = storage;
   storage.hold();
   const answer = post(`${MAIN}/txs`, 'a');

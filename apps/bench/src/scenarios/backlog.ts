@@ -38,7 +38,7 @@ export const backlog: Scenario = {
       clock: systemClock,
       logger: createLogger('silent'),
     });
-    await node.startWriting({ signer: { ...key, sign } });
+    await node.startActors({ signer: { ...key, sign } });
     const chain = node.chain('main');
     const target: Pick<Target, 'callers' | 'catchUp'> = {
       callers: async ({ callers }) =>

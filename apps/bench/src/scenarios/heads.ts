@@ -101,17 +101,16 @@ async function followTwoChains(): Promise<Followed> {
     clock: systemClock,
     logger: createLogger('error'),
   });
-  await node.startWriting({
+  await node.startActors({
     signer: signerFromSeed(new Uint8Array(32)),
     readEvm: (url) => chains.find(({ id }) => url.endsWith(`/${id}`)) as MadeUpChain,
   });
 
   async function caughtUp(chain: MadeUpChain): Promise<void> {
     const name = String(chain.id);
-    const reached = await node.core.watcher.until(
-      name,
-      (states) => {
-        const cross = trackedIn(states, name)?.cross;
+    const reached = await node.chain(name).until(
+      () => {
+        const cross = trackedIn(node.log.durable, name)?.cross;
         return (
           cross?.unsafe.hash === chain.hashAt(chain.height) &&
           cross.finalized.number === Math.max(0, chain.height - TAG_DEPTHS.finalized)

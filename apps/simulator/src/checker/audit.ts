@@ -29,8 +29,7 @@ export interface Audited {
 export async function audit(stage: Stage, node: Node, signer: Signer): Promise<Audited> {
   const { world, checker, followed } = stage;
   const contents = new Map<string, Contents>();
-  for (const name of Object.keys(node.core.config.chains))
-    contents.set(name, await readAll(stage, node, name));
+  for (const name of Object.keys(node.config.chains)) contents.set(name, await readAll(stage, node, name));
 
   const chains: Record<string, ChainSummary> = {};
   let answers = 0;
@@ -56,7 +55,7 @@ export async function audit(stage: Stage, node: Node, signer: Signer): Promise<A
       heads: node.chain(name).headsNow(),
     };
   }
-  for (const name of Object.keys(node.core.config.follow)) {
+  for (const name of Object.keys(node.config.follow)) {
     const [chain, evm] = [node.chain(name), followed.named(name)];
     const wrong = evm && (await askFollowedLogs(chain, evm, checker.heads.anchorOf(name) ?? 0));
     if (wrong) world.fail('Heads are sound', wrong);

@@ -59,7 +59,7 @@ export class Checker {
 
   /** Call as soon as a node is open. It must still have all that any earlier one showed. */
   watch(node: Node): void {
-    const { config, log } = node.core;
+    const { config, log } = node;
     const { world, disk } = this;
     if (log.journal.low < disk.syncedOffset)
       world.fail(
@@ -84,7 +84,7 @@ export class Checker {
 
   /** Reads how far each chain has come. */
   glance(node: Node): void {
-    const { config, log } = node.core;
+    const { config, log } = node;
     const { offset } = log.durable;
     if (offset > this.disk.syncedOffset)
       this.world.fail(

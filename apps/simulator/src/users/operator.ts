@@ -14,7 +14,7 @@ export class Operator {
   act(serving: Serving): void {
     const { stage } = this;
     const { random } = stage.world;
-    const { config, log } = serving.node.core;
+    const { config, log } = serving.node;
     const [name, { settlement }] = random.pick(Object.entries(config.chains));
     const chain = serving.node.chain(name);
     this.checkPause(serving, chain);
@@ -33,7 +33,7 @@ export class Operator {
 
   /** Does its part for everything to finalize. */
   letAllThrough(serving: Serving): void {
-    for (const [name, { settlement }] of Object.entries(serving.node.core.config.chains)) {
+    for (const [name, { settlement }] of Object.entries(serving.node.config.chains)) {
       const chain = serving.node.chain(name);
       const last = chain.lastSealed();
       if (this.paused.get(name) === true) this.setPaused(serving, chain, false);

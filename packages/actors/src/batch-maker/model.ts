@@ -1,6 +1,6 @@
 import * as Schema from '@effect/schema/Schema';
 import { EMPTY_FRONTIER, ZERO_HASH } from '@pawl/protocol';
-import { defineModel } from '@pawl/runtime';
+import { defineModel, type States } from '@pawl/runtime';
 import { Count } from '../stored';
 import { BatchMakerEvent, Frontier, StoredBatch } from './events';
 import { projectBatch, TABLES } from './projection';
@@ -34,3 +34,8 @@ export const batchMaker = defineModel<BatchMakerState, BatchMakerEvent>({
   project: (event, { stream }) => (event.type === 'BatchSigned' ? projectBatch(stream, event) : []),
   isSigned: (event) => event.type === 'BatchSigned',
 });
+
+/** The first index that is in no batch. */
+export function batchedTo(states: States, chain: string): number {
+  return states.of(batchMaker, chain).frontier.size;
+}

@@ -38,7 +38,7 @@ export interface RunOutcome {
 }
 
 /**
- * All that the block-producer knows of an app. It makes one call at a time, and journals a run's results
+ * All that actors know of an app. The block-producer makes one call at a time, and journals a run's results
  * before it makes the next. A run that does not start where the last one ended disowns that one.
  */
 export interface AppPort {
@@ -46,6 +46,10 @@ export interface AppPort {
   /** Resolves with the hook's writes, which take effect only once they are journaled. Rejects if it fails. */
   setUp(setup: Setup, block: BlockContext): Promise<Uint8Array>;
   execute(run: AppRun): Promise<RunOutcome>;
+  /** For each body, why the app refuses it, or null. Absent if the app has no `check`. */
+  readonly check: ((bodies: readonly Uint8Array[]) => Promise<(string | null)[]>) | undefined;
+  /** A hint, once block 0 is sealed: the first run will begin at `start`, so the cache can fill meanwhile. */
+  warm?(start: number): void;
 }
 
 /** The largest `maxResultBytes`. */

@@ -52,6 +52,8 @@ export function blockLocator(
 export interface BlockJsonQueries extends BlockQueries {
   /** Joined from stored text, so that it takes little more memory than the block's own bounded size. */
   blockJson(which: number | 'latest' | 'pending', options?: BlockOptions): Promise<string>;
+  /** The number of the last sealed block. */
+  lastSealed(): number;
 }
 
 async function findBlock(
@@ -93,6 +95,7 @@ export function blockQueries({ log, config }: Core, chain: string): BlockJsonQue
 
   return {
     blockJson,
+    lastSealed: () => lastSealed(log.durable, chain),
     async block(which, wanted) {
       if (which !== 'latest') requireCount('a block number', which);
       return JSON.parse(await blockJson(which, wanted)) as Block & BlockContents;

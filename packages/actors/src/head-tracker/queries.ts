@@ -32,8 +32,9 @@ function headOf(position: Position | undefined): Head | null {
   return position ? { number: position.number, hash: position.hash } : null;
 }
 
-export function headQueries(core: Core, chain: string): HeadQueries {
+export function headQueries(core: Core, chain: string): HeadQueries & { headsNow(): Heads } {
   return {
+    headsNow: () => headsOf(core.log.durable, chain),
     heads: async () => headsOf(core.log.durable, chain),
     logs: (filter) => readLogPage(core, chain, filter),
   };

@@ -25,8 +25,23 @@ export type HeadHeaders = Readonly<Record<Safety, StoredHeader>>;
 
 const NOT_REACHED: Verdict = { kind: 'future', detail: 'the chain has not been reached yet' };
 
+export interface Supervisor {
+  checkMessage(chain: string, claim: Claim): Promise<Verdict>;
+  checkBlock(chain: string, number: number, hash: string): Promise<Verdict>;
+  /** The headers of the heads of each of these chains that has been reached, all at one offset. */
+  heads(chains: readonly string[]): Promise<Map<string, HeadHeaders>>;
+}
+
+export function supervisorOf(core: Core): Supervisor {
+  return {
+    checkMessage: (...args) => checkMessage(core, ...args),
+    checkBlock: (...args) => checkBlock(core, ...args),
+    heads: (chains) => readHeadHeaders(core, chains),
+  };
+}
+
 /** Judges the source of a message. It has no time of execution, so it cannot have expired. */
-export async function checkMessage(
+async function checkMessage(
   { log, oldBlocks, keccak256 }: Core,
   chain: string,
   claim: Claim,
@@ -44,7 +59,7 @@ export async function checkMessage(
   });
 }
 
-export async function checkBlock(
+async function checkBlock(
   { log, oldBlocks }: Core,
   chain: string,
   number: number,
@@ -62,8 +77,7 @@ export async function checkBlock(
   });
 }
 
-/** The headers of the heads of each of these chains that has been reached, all at one offset. */
-export function readHeadHeaders({ log }: Core, chains: readonly string[]): Promise<Map<string, HeadHeaders>> {
+function readHeadHeaders({ log }: Core, chains: readonly string[]): Promise<Map<string, HeadHeaders>> {
   return log.read(async (view, states) => {
     const found = new Map<string, HeadHeaders>();
     for (const chain of chains) {

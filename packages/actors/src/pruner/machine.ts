@@ -10,11 +10,9 @@ export interface PrunerPorts {
   /** The size of all durable events of the stream, archived or not. */
   streamBytes(): number;
   readEventsAfter<T>(offset: number, use: (events: AsyncIterable<StoredEvent>) => Promise<T>): Promise<T>;
-  /** Whether the plan's events are finalized, and every actor is done with them. */
-  isSpent(plan: Plan): boolean;
-  /** Resolves once a restart would read no event up to this offset. */
-  snapshotPast(offset: number): Promise<void>;
-  /** Resolves once the file is durable. */
+  /** The lowest cursor of all actors. Nothing from there on may be archived. */
+  boundary(): number;
+  /** Resolves once the file is durable, and a restart would read none of its events. */
   writeSegment(range: OffsetRange): Promise<Segment>;
   /** Has the store give back the room of what is archived, up to this offset. */
   reclaim(offset: number): Promise<void>;
@@ -34,13 +32,14 @@ interface Context extends Input {
 /** A compaction also rewrites what lies beside the deleted events, so it waits for this much, or for a lull. */
 const RECLAIM = { bytes: 32 * 1024 * 1024, lullMs: 1000 };
 const RETRY_MS = 5000;
+/** Not every actor says when its cursor moves, so a segment that waits for one is looked at again. */
+const RECHECK_MS = 2000;
 
 const spareBytes = ({ state, ports }: Context): number => ports.streamBytes() - state.bytes - ports.keepBytes;
 
 async function archive({ plan, ports }: Context): Promise<SegmentArchived> {
   if (!plan) throw new Error('no segment is planned');
-  await ports.snapshotPast(plan.last);
-  return SegmentArchived.make({ ...(await ports.writeSegment(plan)), archivedTo: plan.txs });
+  return SegmentArchived.make({ ...(await ports.writeSegment(plan)), archivedTo: plan.archivedTo });
 }
 
 const onError = {
@@ -63,7 +62,8 @@ export const prunerMachine = setup({
     planRipe: ({ context }) =>
       context.plan !== null &&
       spareBytes(context) >= context.plan.bytes &&
-      context.ports.isSpent(context.plan),
+      context.ports.boundary() >= context.plan.end,
+    planned: ({ context }) => context.plan !== null,
     anyToReclaim: ({ context }) => context.state.bytes > context.reclaimedBytes,
     muchToReclaim: ({ context }) => context.state.bytes - context.reclaimedBytes >= RECLAIM.bytes,
   },
@@ -82,7 +82,10 @@ export const prunerMachine = setup({
         { guard: 'planRipe', target: 'archiving' },
         { guard: 'planDue', target: 'planning' },
       ],
-      after: { [RECLAIM.lullMs]: { guard: 'anyToReclaim', target: 'reclaiming' } },
+      after: {
+        [RECLAIM.lullMs]: { guard: 'anyToReclaim', target: 'reclaiming' },
+        [RECHECK_MS]: { guard: 'planned', target: 'idle', reenter: true },
+      },
     },
     planning: {
       tags: 'busy',

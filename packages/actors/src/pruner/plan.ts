@@ -14,10 +14,10 @@ export interface StoredEvent {
 /** The next segment, and how far its chain must have come before it may be archived. */
 export interface Plan extends OffsetRange {
   readonly bytes: number;
-  /** Every transaction below this must be batched and finalized. Then so is every block with an event here. */
-  readonly txs: number;
-  /** On a followed chain, this block must be finalized. */
-  readonly block: number;
+  /** The first transaction whose body is in no segment, once this one is written. */
+  readonly archivedTo: number;
+  /** Every cursor must have come this far. Results follow their transactions, so that covers the blocks here too. */
+  readonly end: number;
 }
 
 /**
@@ -29,15 +29,15 @@ export async function planSegment(
   events: AsyncIterable<StoredEvent>,
   segmentBytes: number,
 ): Promise<Plan | null> {
-  const plan = { first: 0, last: 0, bytes: 0, txs: archivedTo, block: -1 };
+  const plan = { first: 0, last: 0, bytes: 0, archivedTo, end: archivedTo };
   let filled = 0;
   for await (const { offset, bytes, event } of events) {
     plan.first ||= offset;
     plan.last = offset;
     plan.bytes += bytes;
-    if (event.type === 'TxsSequenced') plan.txs = (event as TxsSequenced).end;
+    if (event.type === 'TxsSequenced') plan.end = plan.archivedTo = (event as TxsSequenced).end;
     if (event.type === 'BlockObserved')
-      plan.block = Math.max(plan.block, (event as BlockObserved).block.number);
+      plan.end = Math.max(plan.end, (event as BlockObserved).block.number + 1);
     // Its own events fill nothing, or small segments would beget each other for ever.
     if (event.type !== 'SegmentArchived') filled += bytes;
     if (filled >= segmentBytes) return plan;

@@ -26,7 +26,7 @@ test.each([
   ['a page of batches', row('a', 1), ({ chain }) => chain.batches(), 'batch 1'],
   ['a tile', row('t', 1, 1), ({ chain }) => chain.tile({ level: 1, index: 0, width: 3 }), 'hashes of tile 0'],
   ['a block', row('b', 1), ({ chain }) => chain.block(1), 'block 1'],
-  ['a block to settle', row('b', 1), ({ node }) => readSettledBlock(node.core.log, 'main', 1), 'block 1'],
+  ['a block to settle', row('b', 1), ({ node }) => readSettledBlock(node.log, 'main', 1), 'block 1'],
 ])('%s with a lost row stops the node, and gets no other answer', async (_, key, ask, what) => {
   const started = await without(key);
   await expect(ask(started)).rejects.toThrow(`The index of "main" lacks ${what}`);

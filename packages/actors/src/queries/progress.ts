@@ -1,6 +1,6 @@
 import { TX_STATUSES, type TxState, type WaitLevel } from '@pawl/protocol';
 import type { States } from '@pawl/runtime';
-import { batchMaker } from '../batch-maker/model';
+import { batchedTo, batchMaker } from '../batch-maker/model';
 import { locateBatch } from '../batch-maker/projection';
 import { blockEnds, blockLocator } from '../block-producer/queries';
 import type { Core } from '../core';
@@ -13,7 +13,7 @@ export type Progress = Readonly<Record<WaitLevel, number>>;
 export function progressOf(states: States, chain: string): Progress {
   return {
     sequenced: states.of(sequencer, chain).size,
-    batched: states.of(batchMaker, chain).frontier.size,
+    batched: batchedTo(states, chain),
     ...blockEnds(states, chain),
     ...settledEnds(states, chain),
   };

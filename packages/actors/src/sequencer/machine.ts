@@ -2,13 +2,14 @@ import type { Salt } from '@pawl/id-index';
 import { record, type Durable } from '@pawl/runtime';
 import { setup } from 'xstate';
 import { ChainCreated, type SequencerEvent } from './events';
+import type { Identity } from './identity';
 import type { SequencerState } from './model';
 import { place, type Run } from './place';
 import { RecentIds } from './recent-ids';
 
 export interface SequencerPorts {
   /** For a chain that does not exist yet. */
-  readonly identity: { readonly origin: string; readonly verifierKey: string };
+  readonly identity: Identity;
   readonly salt: Salt;
 }
 

@@ -19,14 +19,23 @@ const PAGE_BYTES = 4 * 1024 * 1024;
 
 export type TxPageOptions = PageOptions & { readonly maxBytes?: number };
 
-export async function readTxPage(core: Core, chain: string, options: TxPageOptions = {}): Promise<TxPage> {
-  const txs = (await readRuns(core, chain, options)).flatMap(txsOf);
-  return { txs, next: (options.from ?? 0) + txs.length };
+export interface TxQueries {
+  txs(options?: TxPageOptions): Promise<TxPage>;
+  /** The bodies of the same page, and nothing else. */
+  frames(options: TxPageOptions): Promise<Frames>;
+  indexOf(id: string): Promise<number>;
 }
 
-/** The bodies of the same page, and nothing else. */
-export async function readTxFrames(core: Core, chain: string, options: TxPageOptions): Promise<Frames> {
-  return parseFrames(Buffer.concat((await readRuns(core, chain, options)).map(({ frames }) => frames.bytes)));
+export function txQueries(core: Core, chain: string): TxQueries {
+  return {
+    async txs(options = {}) {
+      const txs = (await readRuns(core, chain, options)).flatMap(txsOf);
+      return { txs, next: (options.from ?? 0) + txs.length };
+    },
+    frames: async (options) =>
+      parseFrames(Buffer.concat((await readRuns(core, chain, options)).map(({ frames }) => frames.bytes))),
+    indexOf: (id) => indexOfId(core, chain, id),
+  };
 }
 
 /** A page ends at its limit, or once its bodies reach `maxBytes`. */

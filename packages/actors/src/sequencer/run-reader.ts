@@ -11,6 +11,9 @@ const TAIL_BYTES = 16 * 1024 * 1024;
 const EVENT_OVERHEAD_BYTES = 1024;
 const PAGE = { bytes: 2 * 1024 * 1024, runs: 1000 };
 
+/** Under a steady flow of small commits, waking each reader for each would cost more than the commits. */
+export const READER_REST_MS = 10;
+
 /** The one way to read sequenced transactions back: from a bounded cache of the newest, else from the journal. */
 export class RunReader {
   /** By chain and the index at which the event starts. */

@@ -1,12 +1,13 @@
 import { access } from 'node:fs/promises';
 import { join } from 'node:path';
+import { originOf } from '@pawl/actors';
 import { DamageError } from '@pawl/journal';
 import { ConfigError, toHex, type Signer } from '@pawl/protocol';
 import type { ClusterConfig } from '../config/schema';
-import type { Core } from '../core';
+import type { Node } from '../node';
+import { chainIdentity } from '../ports';
 import { clearReadOnly, readOnlyReason } from '../recovery/read-only-mark';
 import { KEY_FILE, loadSigner } from '../secrets';
-import { identityOf, originOf } from '../writers/identity';
 import { readMemberMark, writeMemberMark, type MemberMark } from './member-mark';
 import type { Identity } from './shared-state';
 
@@ -25,13 +26,13 @@ export class Admission {
   ) {}
 
   static async open(
-    core: Core,
+    node: Node,
     config: ClusterConfig,
     path: string,
     acceptFork: boolean,
   ): Promise<Admission> {
-    const signer = config.readOnly ? null : await loadSharedKey(core, path);
-    const origin = signer ? originOf(core.config, signer) : core.config.origin;
+    const signer = config.readOnly ? null : await loadSharedKey(node, path);
+    const origin = signer ? originOf(node.config.origin, signer) : node.config.origin;
     const [mark, doubt] = [await readMemberMark(path), await readOnlyReason(path)];
     return new Admission(origin, config, path, signer, mark, doubt, acceptFork);
   }
@@ -80,8 +81,8 @@ export class Admission {
 }
 
 /** No key is made here, as it is for a single node: the others could not have it. */
-async function loadSharedKey(core: Core, path: string): Promise<Signer> {
-  const { keyFile, chains } = core.config;
+async function loadSharedKey(node: Node, path: string): Promise<Signer> {
+  const { keyFile, chains } = node.config;
   if (keyFile === null) {
     await access(join(path, KEY_FILE)).catch(() => {
       throw new ConfigError(
@@ -91,6 +92,6 @@ async function loadSharedKey(core: Core, path: string): Promise<Signer> {
     });
   }
   const signer = await loadSigner(path, keyFile, false);
-  for (const chain of Object.keys(chains)) identityOf(core, signer, chain);
+  for (const chain of Object.keys(chains)) chainIdentity(node.log, node.config, signer, chain);
   return signer;
 }

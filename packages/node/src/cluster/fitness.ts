@@ -1,8 +1,7 @@
 import { ConfigError } from '@pawl/protocol';
 import type { Config } from '../config/types';
-import type { Core } from '../core';
-import { followedChains, refuseChangedChains } from '../writers/heads';
-import { openAccounts } from '../writers/settlement';
+import type { Node } from '../node';
+import { openEvmSettings } from '../ports';
 import type { Announcement } from './shared-state';
 
 /** What is wrong with a follower's config, told while its leader lives and not when it is needed. */
@@ -12,13 +11,12 @@ export class Fitness {
   constructor(private readonly stopping: AbortSignal) {}
 
   /** Why this node's actors would not start. It makes no request, and loads no app. */
-  async fault(core: Core): Promise<string | null> {
-    const mayLead = !core.config.cluster?.readOnly;
+  async fault(node: Node): Promise<string | null> {
+    const mayLead = !node.config.cluster?.readOnly;
     try {
-      refuseChangedChains(core);
+      node.checkConfig();
       if (!mayLead) return null;
-      followedChains(core);
-      await (this.accounts ??= openAccounts(core, this.stopping));
+      await (this.accounts ??= openEvmSettings(node.config, this.stopping));
       return null;
     } catch (error) {
       if (error instanceof ConfigError)
@@ -28,7 +26,7 @@ export class Fitness {
   }
 }
 
-export function unlistedChain({ config, log }: Core): string | null {
+export function unlistedChain({ config, log }: Node): string | null {
   const unlisted = [...log.journal.streams.keys()].find(
     (name) => !Object.hasOwn(config.chains, name) && !Object.hasOwn(config.follow, name),
   );

@@ -6,7 +6,7 @@ import { encodeCommit, markOf, NO_MARK } from './commit';
 const PAGE_BYTES = 4 * 1024 * 1024;
 
 /** For a peer that etcd's tail has left behind: the whole decisions that follow offset `after`, as one commit. */
-export function historyPage({ core: { log } }: Node, after: number): Promise<Buffer> {
+export function historyPage({ log }: Node, after: number): Promise<Buffer> {
   return log.read(async (view) => {
     if (after >= view.offset) throw new PawlError('not_yet', `this node has nothing above offset ${after}`);
     const records: JournalRecord[] = [];

@@ -26,7 +26,7 @@ export async function joinCluster(
     config,
     store,
     () => member as Member,
-    () => disk.node.core.log,
+    () => disk.node.log,
   );
 
   async function open(): Promise<NodeOnDisk> {
@@ -42,7 +42,7 @@ export async function joinCluster(
 
   try {
     disk = await open();
-    const admission = await Admission.open(disk.node.core, config, disk.path, acceptFork);
+    const admission = await Admission.open(disk.node, config, disk.path, acceptFork);
     const adminToken = await loadAdminToken(disk.path);
     member = new Member({
       config,

@@ -43,7 +43,7 @@ export class MemberLife implements Life {
 
   adopt(node: Node): void {
     this.node = node;
-    node.core.log.journal.onFailure((error) => error instanceof Deposed || this.fail(error));
+    node.log.journal.onFailure((error) => error instanceof Deposed || this.fail(error));
   }
 
   /** False if the member has not settled in good time. It goes on trying. */
@@ -102,7 +102,7 @@ export class MemberLife implements Life {
     if (this.failure) return;
     this.failure = error;
     if (this.hasStarted) this.logger.error('The node is stopping', { error: error.message });
-    this.node?.core.log.journal.fail(error);
+    this.node?.log.journal.fail(error);
     this.onSettled();
     this.close().catch(() => undefined); // `closed` has the first cause.
   }

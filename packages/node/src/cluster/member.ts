@@ -63,7 +63,7 @@ export class Member {
 
   constructor(private readonly parts: MemberParts) {
     const id = parts.admission.mark?.node ?? randomUUID();
-    this.presence = new Presence(parts.store, parts.config, id, settledOutside(this.node.core.config));
+    this.presence = new Presence(parts.store, parts.config, id, settledOutside(this.node.config));
     this.fitness = new Fitness(parts.stopping);
     this.trouble = new Trouble(parts.logger);
     parts.stopping.addEventListener('abort', this.bell.ring);
@@ -79,7 +79,7 @@ export class Member {
   async step(): Promise<void> {
     const { store, admission, config, stopping: signal } = this.parts;
     const enrol = (): Promise<void> => admission.enrol(this.presence.node);
-    const replica = (this.replica ??= await Replica.open(this.node.core, enrol));
+    const replica = (this.replica ??= await Replica.open(this.node, enrol));
     const patience = this.isSmooth ? 1 : WHOLE_LEASE;
     this.isSmooth = false;
     const { state, members, commits } = await store.readTail(replica.offset, { signal, patience });
@@ -99,12 +99,12 @@ export class Member {
     if (this.isLeftBehind) return this.askPeers(replica, state);
 
     this.isSmooth = true;
-    const { core } = this.node;
+    const { node } = this;
     // A node that is starting, with no leader to follow, had better try to lead and fail its start with the cause.
     const mayWait = state.leader !== null || this.parts.hasStarted();
-    const obstacle = unlistedChain(core) ?? (mayWait ? await this.fitness.fault(core) : null);
+    const obstacle = unlistedChain(node) ?? (mayWait ? await this.fitness.fault(node) : null);
     const leader = members.find(({ url }) => url === state.leader?.url);
-    this.trouble.set(obstacle ?? settlementDrift(core.config, leader));
+    this.trouble.set(obstacle ?? settlementDrift(node.config, leader));
     if (replica.offset < state.head.offset) return;
     if (admission.signer && config.advertise !== null) {
       if (state.leader?.lease === lease.id) return this.lead(lease, state, admission.signer);
@@ -128,7 +128,7 @@ export class Member {
 
   /** Whether each chain that the cluster has begun has its first batch and block. */
   private hasGenesis(): boolean {
-    const { config, log } = this.node.core;
+    const { config, log } = this.node;
     const chains = Object.keys(config.chains);
     const begun = chains.filter((chain) => log.journal.streams.has(chain));
     return (
@@ -172,14 +172,14 @@ export class Member {
     store.etcd.unwatch();
     const term = (this.term = new Term(store, config, lease, state.leader, state));
     // As in a crash, all that is not durable is dropped: the actors stop, and their requests get 503.
-    lease.ended.addEventListener('abort', () => node.core.log.journal.fail(term.deposed));
+    lease.ended.addEventListener('abort', () => node.log.journal.fail(term.deposed));
 
     node.readOnlyDetail = 'this node is taking over as the leader';
     const abandon = (): void => lease.end('it is stopping');
     stopping.addEventListener('abort', abandon);
     const tending = this.tend(term);
     try {
-      await node.startWriting({ signer, inspect: observer });
+      await node.startActors({ signer, inspect: observer });
       logger.info('Leading the cluster', { cluster: config.name, offset: state.head.offset });
       this.parts.onSettled();
     } catch (error) {
@@ -196,7 +196,7 @@ export class Member {
   private async tend(term: Term): Promise<void> {
     const signal = AbortSignal.any([term.lease.ended, this.parts.stopping]);
     const { presence } = this;
-    const { journal } = this.node.core.log;
+    const { journal } = this.node.log;
     while (!signal.aborted) {
       try {
         term.endIfStalled(journal);

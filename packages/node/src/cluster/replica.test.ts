@@ -17,17 +17,17 @@ async function leaderWith(bodies: string[], chain = {}) {
   return leader;
 }
 
-async function replicaOf({ node: { core } }: { node: Node }) {
+async function replicaOf({ node: { config } }: { node: Node }) {
   const storage = await openDirectory(scratchDirectory(), 'write');
   const node = await Node.open({
-    config: core.config,
+    config,
     storage,
     clock: systemClock,
     logger: createLogger('silent'),
   });
   onTestEnd(() => node.close());
   const onAgreement = jest.fn(async () => undefined);
-  return { node, onAgreement, replica: await Replica.open(node.core, onAgreement) };
+  return { node, onAgreement, replica: await Replica.open(node, onAgreement) };
 }
 
 const page = async ({ node }: { node: Node }, after: number) => decodeCommit(await historyPage(node, after));
@@ -39,7 +39,7 @@ it("writes its own segments for the leader's, and serves the same transactions f
   await replica.apply([await page(leader, 0)]);
   expect((await node.chain('main').info()).archivedTo).toBeGreaterThan(0);
   expect(await node.chain('main').txs()).toEqual(await leader.chain.txs());
-  expect(replica.mark).toBe(await node.core.log.read(lastMark));
+  expect(replica.mark).toBe(await node.log.read(lastMark));
 });
 
 it('takes the rest of a commit whose beginning it has', async () => {
@@ -67,7 +67,7 @@ it('never stores half of a decision', async () => {
   const leader = await leaderWith(['a']);
   const { node, replica } = await replicaOf(leader);
   const { previous, records } = await page(leader, 0);
-  const decode = (index: number) => node.core.log.catalog.decode(records[index] as (typeof records)[0]);
+  const decode = (index: number) => node.log.catalog.decode(records[index] as (typeof records)[0]);
   const half = records.findIndex((_, i) => decode(i).continues);
   expect(half).toBeGreaterThan(0);
   await expect(replica.apply([{ previous, records: records.slice(0, half + 1) }])).rejects.toThrow(

@@ -1,8 +1,8 @@
-import type { SegmentArchived } from '@pawl/actors';
-import { DamageError, rootMessage, type JournalRecord } from '@pawl/journal';
+import { definitionOf } from '@pawl/actors';
+import { DamageError, type JournalRecord } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
 import type { JournalEvent } from '@pawl/runtime';
-import type { Core } from '../core';
+import type { Node } from '../node';
 import { lastMark, markOf, type Commit } from './commit';
 import { Setback } from './setback';
 import type { Position } from './shared-state';
@@ -16,19 +16,19 @@ export class Replica {
   agrees = false;
 
   private constructor(
-    private readonly core: Core,
+    private readonly node: Node,
     /** Of the journal's last record. */
     public mark: string,
     /** Runs once, before the journal takes anything from the cluster. */
     private readonly onAgreement: () => Promise<void>,
   ) {}
 
-  static async open(core: Core, onAgreement: () => Promise<void>): Promise<Replica> {
-    return new Replica(core, await core.log.read(lastMark), onAgreement);
+  static async open(node: Node, onAgreement: () => Promise<void>): Promise<Replica> {
+    return new Replica(node, await node.log.read(lastMark), onAgreement);
   }
 
   get offset(): number {
-    return this.core.log.journal.high;
+    return this.node.log.journal.high;
   }
 
   /** Throws if the journal has anything that a cluster with this head lacks. */
@@ -54,7 +54,7 @@ export class Replica {
       await this.importDecisions(records.slice(known));
       this.mark = markOf(records.at(-1) as JournalRecord);
     }
-    await this.core.log.journal.settled();
+    await this.node.log.journal.settled();
   }
 
   private async mustBeAt(mark: string): Promise<void> {
@@ -69,34 +69,25 @@ export class Replica {
 
   /** A decision at a time, so that no commit or snapshot of this node holds half of one. */
   private async importDecisions(records: readonly JournalRecord[]): Promise<void> {
-    const { log, logger } = this.core;
+    const { node } = this;
     let decision: JournalRecord[] = [];
-    let archived: [stream: string, segment: SegmentArchived][] = [];
+    let afterwards: (() => void)[] = [];
     for (const record of records) {
-      const { stream, event, continues } = this.decode(record);
+      const { stream, actor, event, continues } = this.decode(record);
       decision.push(record);
-      if (event.type === 'SegmentArchived') archived.push([stream, event as SegmentArchived]);
+      const preparing = definitionOf(actor).replicate?.(node, stream, event);
+      if (preparing) afterwards.push(await preparing);
       if (continues) continue;
-
-      // The event deletes what the segment holds, so this node's own file, and a snapshot past it, come first.
-      for (const [stream, segment] of archived) {
-        if (log.snapshotOffset < segment.last) await log.snapshot();
-        await log.journal.writeSegment(stream, segment);
-      }
-      log.import(decision);
-      for (const [stream, { last }] of archived) {
-        log.journal
-          .reclaim(stream, last)
-          .catch((error) => logger.debug('Archived events keep their room', { error: rootMessage(error) }));
-      }
-      [decision, archived] = [[], []];
+      node.log.import(decision);
+      for (const finish of afterwards) finish();
+      [decision, afterwards] = [[], []];
     }
     if (decision.length > 0) throw new Error(`A commit ends within a decision, after offset ${this.offset}`);
   }
 
   private decode(record: JournalRecord): JournalEvent {
     try {
-      return this.core.log.catalog.decode(record);
+      return this.node.log.catalog.decode(record);
     } catch (error) {
       if (!(error instanceof DamageError)) throw error;
       // It passed its checksum, so it is as the leader wrote it, and nothing here needs repair.

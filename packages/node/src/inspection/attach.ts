@@ -11,7 +11,7 @@ export function attachInspector(
   commits: OpenNode['commits'],
   other: Inspect | undefined,
 ): { readonly inspection: Inspection; readonly observer: Inspect } {
-  const recorder = new Recorder(node.core);
+  const recorder = new Recorder(node);
   const onCommit = ({ events, durationMs }: CommitTiming): void =>
     recorder.history.onCommit(events, durationMs);
   const detach = (): void => (commits.off('commit', onCommit), recorder.stop());

@@ -1,13 +1,5 @@
-import * as actors from '@pawl/actors';
 import type { ChartState, ChartTransition } from '@pawl/protocol';
-import { StateMachine, type AnyStateMachine, type AnyStateNode, type AnyTransitionDefinition } from 'xstate';
-
-/** By kind, every machine that the actors' package offers, so a new actor is drawn with no change here. */
-export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(
-  Object.values<unknown>(actors)
-    .filter((value): value is AnyStateMachine => value instanceof StateMachine)
-    .map((machine) => [machine.id, machine]),
-);
+import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
 
 /** A machine's definition as plain data. */
 export function chartOf({ root }: AnyStateMachine): ChartState {

@@ -1,5 +1,4 @@
-import type { BatchMakerEvent, BlockProducerEvent, HeadTrackerEvent } from '@pawl/actors';
-import type { SequencerEvent, SettlerEvent, TxsSequenced } from '@pawl/actors';
+import { definitionOf, type TxsSequenced } from '@pawl/actors';
 import type { JournalRecord } from '@pawl/journal';
 import { frameBody, frameCount, parseFrames, toBase64 } from '@pawl/protocol';
 import type { EventRow, Excerpt, Json, Moment } from '@pawl/protocol';
@@ -9,43 +8,9 @@ import type { Fact, JournalEvent } from '@pawl/runtime';
 export const SHOWN = { bodies: 20, bytes: 1024, items: 50, characters: 1000, values: 2000 };
 const SUMMARY_CHARACTERS = 100;
 
-type Known = SequencerEvent | BatchMakerEvent | BlockProducerEvent | SettlerEvent | HeadTrackerEvent;
-
 export function rowOf({ offset, time, stream, actor, event }: JournalEvent, record: JournalRecord): EventRow {
-  const summary = summarize(event as Known).slice(0, SUMMARY_CHARACTERS);
+  const summary = (definitionOf(actor).summarize?.(event) ?? numbersOf(event)).slice(0, SUMMARY_CHARACTERS);
   return { offset, time, chain: stream, actor, type: event.type, bytes: record.payload.length, summary };
-}
-
-function summarize(event: Known): string {
-  switch (event.type) {
-    case 'ChainCreated':
-      return event.origin;
-    case 'TxsSequenced':
-      return span(event);
-    case 'TxsExecuted':
-      return `block ${event.block} · ${span(event)}`;
-    case 'BatchSigned':
-      return `batch ${event.batch.number} · ${span(event.batch)}`;
-    case 'BlockOpened':
-      return `block ${event.number}`;
-    case 'BlockSealed':
-      return `block ${event.block.number} · ${span(event.block)}`;
-    case 'BlocksSettled':
-      return `safe ${event.safe.number} · finalized ${event.finalized.number}`;
-    case 'HeadsMoved': {
-      const moves = (['local', 'cross'] as const).flatMap((side) =>
-        Object.entries(event[side]).map(([level, { number }]) => `${side}-${level} ${number}`),
-      );
-      return [...moves, ...(event.blocked ? [`held at ${event.blocked.block}`] : [])].join(' · ');
-    }
-    default:
-      return numbersOf(event);
-  }
-}
-
-function span({ start, end }: { readonly start: number; readonly end: number }): string {
-  if (end - start > 1) return `txs ${start}–${end - 1}`;
-  return end === start ? 'empty' : `tx ${start}`;
 }
 
 /** Does for any event: its numbers, and those of the blocks that it names. */

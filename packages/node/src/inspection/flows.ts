@@ -1,52 +1,51 @@
+import { definitionOf, DEFINITIONS, MODELS, typesOn } from '@pawl/actors';
 import type { ActorOverview, ActorStatus, Flow } from '@pawl/protocol';
+import { eventTypesOf } from '@pawl/runtime';
 import type { Recorder } from './recorder';
 
-interface Wire {
+interface Connection {
   /** Kinds of actor. Null is the node's clients. */
-  readonly from: string | null;
+  readonly from: string | null | undefined;
   readonly to: string;
   readonly label: string;
-  /** It is counted by these messages as they arrive, or by these events, each of which sends one. */
-  readonly messages?: readonly string[];
-  readonly events?: readonly string[];
+  /** It is counted by these events, each of which sends one message. With none, by the messages named in the label. */
+  readonly events: readonly string[];
 }
 
-/** Who sends to whom. Actors know each other only through ports, so no machine says it; a test holds it to `wakeOn`. */
-export const WIRES: readonly Wire[] = [
-  { from: null, to: 'ingest', label: 'submit', messages: ['submit'] },
-  { from: 'ingest', to: 'sequencer', label: 'sequence', messages: ['sequence'] },
-  { from: 'sequencer', to: 'batch-maker', label: 'sequenced', events: ['TxsSequenced'] },
-  { from: 'sequencer', to: 'block-producer', label: 'sequenced', events: ['TxsSequenced'] },
-  { from: 'batch-maker', to: 'pruner', label: 'signed', events: ['BatchSigned'] },
-  { from: 'batch-maker', to: 'settler', label: 'signed', events: ['BatchSigned'] },
-  { from: 'block-producer', to: 'settler', label: 'sealed', events: ['BlockSealed'] },
-  { from: 'block-producer', to: 'head-tracker', label: 'sealed', events: ['BlockSealed'] },
-  { from: 'settler', to: 'head-tracker', label: 'settled', events: ['BlocksSettled'] },
-  { from: 'head-tracker', to: 'pruner', label: 'moved', events: ['HeadsMoved', 'BlockObserved'] },
-  {
-    from: 'chain-monitor',
-    to: 'head-tracker',
-    label: 'observed',
-    events: ['ChainAnchored', 'BlockObserved', 'SourceFetched', 'ChainRewound'],
-  },
-];
+const recorderOf = ([type = '']: readonly string[]): string | undefined =>
+  MODELS.find((model) => eventTypesOf(model).includes(type))?.kind;
 
-const ORDER = ['ingest', 'sequencer', 'batch-maker', 'block-producer', 'settler', 'chain-monitor', 'pruner'];
+const CONNECTIONS: readonly Connection[] = DEFINITIONS.flatMap(
+  ({ model: { kind: to }, askedBy = [], wakeOn = [] }) => [
+    ...askedBy.map((wire) => ({
+      from: wire.sender && wire.sender.kind,
+      to,
+      label: wire.label,
+      events: typesOn(wire),
+    })),
+    ...wakeOn.map((wire) => ({
+      from: recorderOf(typesOn(wire)),
+      to,
+      label: wire.label,
+      events: typesOn(wire),
+    })),
+  ],
+);
 
 /** Sorts actors as a transaction meets them. */
 export function downstream(a: ActorStatus, b: ActorStatus): number {
-  return ORDER.indexOf(a.actor) - ORDER.indexOf(b.actor);
+  return DEFINITIONS.indexOf(definitionOf(a.actor)) - DEFINITIONS.indexOf(definitionOf(b.actor));
 }
 
 export function flowsOf(chain: string, actors: readonly ActorOverview[], recorder: Recorder | null): Flow[] {
   const within = actors.filter((each) => each.chain === chain || each.chain === null);
   const addressOf = (kind: string): string | undefined => within.find(({ actor }) => actor === kind)?.address;
   const recorded = recorder?.recorded.get(chain)?.perSecond();
-  return WIRES.flatMap((wire) => {
+  return CONNECTIONS.flatMap((wire) => {
     const [from, to] = [wire.from && addressOf(wire.from), addressOf(wire.to)];
     if (from === undefined || to === undefined) return [];
-    const rates = wire.messages ? recorder?.traces.get(to)?.received.perSecond() : recorded;
-    const types = wire.messages ?? wire.events ?? [];
+    const rates = wire.events.length === 0 ? recorder?.traces.get(to)?.received.perSecond() : recorded;
+    const types = wire.events.length === 0 ? [wire.label] : wire.events;
     const perSecond = types.reduce((sum, type) => sum + (rates?.get(type) ?? 0), 0);
     return [{ chain, from, to, label: wire.label, perSecond }];
   });

@@ -11,8 +11,6 @@ import { Node } from '../node';
 import { attachInspector } from './attach';
 import { PAGE_EVENTS, SEARCH } from './event-pages';
 import { contentsOf, rowOf, SHOWN } from './event-text';
-import { eventTypes } from './event-types';
-import { WIRES } from './flows';
 import { History, MAX_SAMPLES } from './history';
 import { MAX_STEPS, STUCK_AFTER_MS } from './trace';
 
@@ -34,13 +32,13 @@ async function start(chains: object = { main: QUICK }) {
   });
   onTestEnd(() => (storage.release(), node.close()));
   const { inspection, observer } = attachInspector(node, new EventEmitter(), undefined);
-  await node.startWriting({ signer: TEST_SIGNER, inspect: observer });
+  await node.startActors({ signer: TEST_SIGNER, inspect: observer });
   /** Two events for each round. */
   const fill = (rounds: number) =>
     Promise.all(
       Array.from({ length: rounds }, () => [node.chain('main').pause(), node.chain('main').resume()]).flat(),
     );
-  return { node, chain: node.chain('main'), inspection, storage, time, fill, log: node.core.log };
+  return { node, chain: node.chain('main'), inspection, storage, time, fill, log: node.log };
 }
 
 describe('the recorder', () => {
@@ -104,17 +102,21 @@ describe('the recorder', () => {
     expect(batchMaker().stuckMs).toBeGreaterThanOrEqual(STUCK_AFTER_MS);
   });
 
-  it('has a wire for each event that wakes an actor, and for no other', async () => {
-    const { node } = await start();
-    const recorderOf = (type: string) =>
-      Object.entries(eventTypes()).find(([, types]) => types.includes(type))?.[0];
-    const wakes = node['writers'].system.actors.flatMap(({ options }) =>
-      Object.keys(options['wakeOn'] ?? {}).map((type) => `${recorderOf(type)} ${type} ${options.model.kind}`),
-    );
-    const wired = WIRES.filter(({ from }) => from !== 'chain-monitor').flatMap(({ from, to, events = [] }) =>
-      events.map((type) => `${from} ${type} ${to}`),
-    );
-    expect(wired.sort()).toEqual(wakes.sort());
+  it('draws a wire for each kind of request, and for each event that wakes an actor', async () => {
+    const { inspection } = await start();
+    const wires = inspection.overview().flows.map(({ from, to, label }) => `${from} ${label} ${to}`);
+    expect(wires.map((wire) => wire.replaceAll('main/', ''))).toEqual([
+      'null submit ingest',
+      'ingest sequence sequencer',
+      'sequencer sequenced batch-maker',
+      'sequencer sequenced block-producer',
+      'batch-maker signed settler',
+      'block-producer sealed settler',
+      'block-producer sealed head-tracker',
+      'settler settled head-tracker',
+      'batch-maker signed pruner',
+      'head-tracker moved pruner',
+    ]);
   });
 });
 

@@ -2,23 +2,21 @@ import {
   batchMaker,
   blockProducer,
   chainInfo,
-  chainMonitor,
+  chainsIn,
+  definitionOf,
+  DEFINITIONS,
+  eventTypes,
   headsOf,
-  headTracker,
-  indexOfId,
-  pruner,
   readBatches,
   readBlocks,
 } from '@pawl/actors';
 import { isHash, parseCount, PawlError } from '@pawl/protocol';
 import type { ActorDetail, ActorOverview, ActorStatus, ChainDetail, EventPage } from '@pawl/protocol';
 import type { Journey, Json, Moment, Overview } from '@pawl/protocol';
-import { MODELS } from '../models';
 import type { Node } from '../node';
 import { readBlockLine } from './block-line';
-import { chartOf, MACHINES, transitionId } from './chart';
+import { chartOf, transitionId } from './chart';
 import { readEventPage, type EventQuery } from './event-pages';
-import { eventTypes } from './event-types';
 import { downstream, flowsOf } from './flows';
 import { MAX_SAMPLES } from './history';
 import { findMilestones, readMoment } from './moments';
@@ -46,7 +44,7 @@ export class Inspection {
     /** Null for a stopped node's directory. */
     private readonly recorder: Recorder | null,
   ) {
-    this.waypoints = new Waypoints(node.core.log.catalog);
+    this.waypoints = new Waypoints(node.log.catalog);
   }
 
   overview(): Overview {
@@ -64,10 +62,9 @@ export class Inspection {
   }
 
   actor(address: string): ActorDetail {
-    const { durable } = this.node.core.log;
+    const { durable } = this.node.log;
     const actor = this.actors(this.node.status().actors).find((each) => each.address === address);
-    const machine = actor && MACHINES.get(actor.actor);
-    if (!machine)
+    if (!actor)
       throw new PawlError('not_found', `there is no actor ${JSON.stringify(address.slice(0, 128))}`);
     const trace = this.recorder?.traces.get(address);
     const taken = Array.from(
@@ -76,7 +73,7 @@ export class Inspection {
     );
     return {
       address,
-      chart: chartOf(machine),
+      chart: chartOf(definitionOf(actor.actor).machine),
       active: trace && actor.state !== actor.health ? trace.active.map(({ id }) => id) : [],
       taken: Object.fromEntries(taken),
       offset: durable.offset,
@@ -86,13 +83,13 @@ export class Inspection {
   }
 
   events(query: EventQuery): Promise<EventPage> {
-    const { log } = this.node.core;
+    const { log } = this.node;
     if (query.chain !== undefined) this.node.chain(query.chain);
     return log.read((view) => readEventPage(view, log.catalog, query));
   }
 
   async moment(offset: number): Promise<Moment> {
-    const moment = await this.node.core.log.read((view) => readMoment(view, this.waypoints, offset));
+    const moment = await this.node.log.read((view) => readMoment(view, this.waypoints, offset));
     // An actor that has recorded nothing yet is in its initial state.
     const states = this.actorsAtRest().map(({ actor, chain }): [string, Json] => {
       const address = addressIn(chain, actor);
@@ -103,9 +100,9 @@ export class Inspection {
 
   /** Lists the blocks and batches below these numbers, or else the newest. */
   chain(name: string, below: { readonly blocks?: number; readonly batches?: number }): Promise<ChainDetail> {
-    const { core } = this.node;
-    this.node.chain(name);
-    return core.log.read(async (view, states) => {
+    const { node } = this;
+    node.chain(name);
+    return node.log.read(async (view, states) => {
       const { latest, pending } = states.of(blockProducer, name);
       const list = async <T>(
         read: (reader: typeof view, chain: string, from: number, limit: number) => Promise<T[]>,
@@ -117,7 +114,7 @@ export class Inspection {
         return count === 0 ? [] : (await read(view, name, end - count, count)).reverse();
       };
       return {
-        chain: { ...chainInfo(core, name), heads: headsOf(states, name) },
+        chain: { ...chainInfo(node, name), heads: headsOf(states, name) },
         line: await readBlockLine(view, states, name),
         pending,
         blocks: await list(readBlocks, latest, below.blocks),
@@ -130,7 +127,7 @@ export class Inspection {
   /** By index, or by id. An id that `preferred` lacks is looked for on the other chains. Null if none has it. */
   async journey(preferred: string, query: string): Promise<Journey | null> {
     const { node } = this;
-    const { log } = node.core;
+    const { log } = node;
     const names = isHash(query) ? [...new Set([preferred, ...node.chainNames])] : [preferred];
     for (const chain of names) {
       const index = isHash(query) ? await this.indexOf(chain, query) : parseCount(query);
@@ -145,14 +142,17 @@ export class Inspection {
   }
 
   private indexOf(chain: string, id: string): Promise<number | undefined> {
-    return indexOfId(this.node.core, chain, id).catch((error: unknown) => {
-      if (error instanceof PawlError && error.code === 'not_found') return undefined;
-      throw error;
-    });
+    return this.node
+      .chain(chain)
+      .indexOf(id)
+      .catch((error: unknown) => {
+        if (error instanceof PawlError && error.code === 'not_found') return undefined;
+        throw error;
+      });
   }
 
   private actors(live: readonly ActorStatus[]): ActorOverview[] {
-    const now = this.node.core.clock.now();
+    const now = this.node.clock.now();
     return (live.length > 0 ? live : this.actorsAtRest()).toSorted(downstream).map((actor) => {
       const address = addressIn(actor.chain, actor.actor);
       const trace = actor.health === 'running' ? this.recorder?.traces.get(address) : undefined;
@@ -162,15 +162,9 @@ export class Inspection {
 
   /** The actors that this journal's chains would have, on a node that runs none. */
   private actorsAtRest(): ActorStatus[] {
-    const { chains, follow } = this.node.core.config;
-    const perChain = MODELS.filter((model) => !model.streamOf).map(({ kind }) => kind);
-    const at = (chain: string | null, kinds: readonly string[]): ActorStatus[] =>
-      kinds.map((actor) => ({ chain, actor, ...STOPPED }));
-    return [
-      ...Object.keys(chains).flatMap((chain) => at(chain, perChain)),
-      ...Object.keys(follow).flatMap((chain) => at(chain, [chainMonitor.kind, pruner.kind])),
-      ...at(null, [headTracker.kind]),
-    ];
+    return DEFINITIONS.flatMap(({ model, scope }) =>
+      chainsIn(scope, this.node.config).map((chain) => ({ chain, actor: model.kind, ...STOPPED })),
+    );
   }
 }
 
@@ -179,5 +173,5 @@ function addressIn(chain: string | null, kind: string): string {
 }
 
 function initialState(kind: string): Json {
-  return (MODELS.find((model) => model.kind === kind)?.initial ?? null) as Json;
+  return definitionOf(kind).model.initial as Json;
 }

@@ -1,7 +1,7 @@
 import { sequencer } from '@pawl/actors';
 import { addressOf, type JournalEvent } from '@pawl/runtime';
 import type { AnyActorRef, AnyMachineSnapshot, InspectionEvent } from 'xstate';
-import type { Core } from '../core';
+import type { Node } from '../node';
 import { History } from './history';
 import { Tally } from './tally';
 import { Trace } from './trace';
@@ -18,9 +18,9 @@ export class Recorder {
   readonly stop: () => void;
   private lastTick = performance.now();
 
-  constructor(private readonly core: Core) {
+  constructor(private readonly node: Node) {
     this.history = new History(this.sizes());
-    const stopListening = core.log.subscribe((entry) => this.onDurable(entry));
+    const stopListening = node.log.subscribe((entry) => this.onDurable(entry));
     const timer = setInterval(() => this.tick(), TICK_MS).unref();
     this.stop = () => (stopListening(), clearInterval(timer));
   }
@@ -36,13 +36,13 @@ export class Recorder {
     const snapshot = actor.getSnapshot() as AnyMachineSnapshot;
     if (snapshot.status !== 'active') return;
     // What the journal gains between a message and the snapshot after it is that step's.
-    const { clock, log } = this.core;
+    const { clock, log } = this.node;
     if (seen.type === '@xstate.event') trace.onMessage(seen.event.type, log.journal.high, clock.now());
     else if (seen.type === '@xstate.snapshot') trace.onHandled(snapshot, log.journal.high);
   }
 
   private onDurable({ offset, stream, actor, event }: JournalEvent): void {
-    this.traces.get(addressOf(this.core.log.catalog.model(actor), stream))?.onDurable(offset, event.type);
+    this.traces.get(addressOf(this.node.log.catalog.model(actor), stream))?.onDurable(offset, event.type);
     const tally = this.recorded.get(stream) ?? new Tally();
     this.recorded.set(stream, tally);
     tally.add(event.type);
@@ -57,11 +57,11 @@ export class Recorder {
       taken.tick(seconds);
     }
     for (const tally of this.recorded.values()) tally.tick(seconds);
-    this.history.tick(this.core.clock.now(), seconds, this.sizes());
+    this.history.tick(this.node.clock.now(), seconds, this.sizes());
   }
 
   private sizes(): Map<string, number> {
-    const { config, log } = this.core;
+    const { config, log } = this.node;
     return new Map(Object.keys(config.chains).map((name) => [name, log.durable.of(sequencer, name).size]));
   }
 }

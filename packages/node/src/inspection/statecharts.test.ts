@@ -1,20 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, createMachine, fromPromise, not, or } from 'xstate';
-import { MODELS } from '../models';
-import { chartOf, MACHINES } from './chart';
+import { chartOf } from './chart';
 import { statechartsPage } from './statecharts';
 
 describe('statecharts', () => {
   it('in the docs are those of the machines', () => {
     if (readFileSync(join(__dirname, '../../../../docs/statecharts.md'), 'utf8') !== statechartsPage())
       throw new Error('docs/statecharts.md is stale. Run: npm run statecharts');
-  });
-
-  it('cover every kind of actor', () => {
-    expect([...MACHINES.keys()]).toEqual(
-      expect.arrayContaining([...MODELS.map(({ kind }) => kind), 'chain-monitor']),
-    );
   });
 
   it('name nested states, I/O, delays, guards and what a transition that stays is for', () => {

@@ -1,6 +1,7 @@
+import { DEFINITIONS } from '@pawl/actors';
 import type { ChartState } from '@pawl/protocol';
-import { chartOf, MACHINES } from './chart';
-import { eventTypes } from './event-types';
+import { eventTypesOf, type Table } from '@pawl/runtime';
+import { chartOf } from './chart';
 
 const INTRODUCTION = `# Statecharts
 
@@ -15,19 +16,19 @@ active, and ends in \`done\` or \`error\`. An \`error\` with no arrow crashes th
 
 /** The text of docs/statecharts.md. */
 export function statechartsPage(): string {
-  const types = eventTypes();
-  const sections = [...MACHINES].sort(([a], [b]) => (a < b ? -1 : 1));
+  const byKind = DEFINITIONS.toSorted((a, b) => (a.model.kind < b.model.kind ? -1 : 1));
   return [
     INTRODUCTION,
-    ...sections.map(([kind, machine]) => section(chartOf(machine), types[kind] ?? [])),
+    ...byKind.map(({ model, machine }) => section(chartOf(machine), eventTypesOf(model), model.tables)),
   ].join('\n');
 }
 
-function section(machine: ChartState, events: readonly string[]): string {
+function section(machine: ChartState, events: readonly string[], tables: readonly Table[] = []): string {
   const code = (texts: readonly string[]): string => texts.map((text) => `\`${text}\``).join(', ');
   const anywhere = machine.transitions.map((each) =>
     [each.label, ...each.targets.map((id) => id.slice(machine.id.length + 1))].join(' → '),
   );
+  const rows = tables.map(({ letter, contents }) => `- \`${letter}\`: ${contents}.`);
   const arrows = machine.states.flatMap(arrowsFrom);
   return [
     `## ${machine.name}\n`,
@@ -37,6 +38,7 @@ function section(machine: ChartState, events: readonly string[]): string {
     'stateDiagram-v2',
     ...indent([...statesIn(machine), ...arrows]),
     '```\n',
+    ...(tables.length > 0 ? ['Its [tables](storage.md#keys):\n', ...rows, ''] : []),
   ].join('\n');
 }
 

@@ -1,10 +1,10 @@
 import * as Schema from '@effect/schema/Schema';
+import { CATALOG } from '@pawl/actors';
 import { DamageError, NewerDataError } from '@pawl/journal';
-import { Catalog, encodeEvent, replay, States, statesAt } from '@pawl/runtime';
+import { encodeEvent, replay, States, statesAt } from '@pawl/runtime';
 import fc from 'fast-check';
 import { runCleanups } from '../../../../test/support/cleanup';
 import { bodiesOf, EAGER, startTally, writeHistory } from '../../../../test/support/history';
-import { MODELS } from '../models';
 import { checkDirectory, openStoppedNode, readEvents, rebuildDirectory } from './index';
 
 const plain = ({ offset, byAddress }) => JSON.parse(JSON.stringify([offset, Object.fromEntries(byAddress)]));
@@ -28,7 +28,7 @@ test('full replay, snapshot plus tail, and the live node agree at every offset',
       const live = new Map();
       const start = async (data) => {
         const started = await startTally(main, { data, block: { maxTxs: 20 } });
-        const { log } = started.node.core;
+        const { log } = started.node;
         log.subscribe(() => live.set(log.durable.offset, plain(log.durable)));
         return started;
       };
@@ -37,14 +37,14 @@ test('full replay, snapshot plus tail, and the live node agree at every offset',
         const { chain, node, crash, data } = current;
         if (Array.isArray(each))
           await chain.submitMany(bodiesOf(...each)).catch((error) => expect(error.code).toBe('paused'));
-        else if (each === 'snapshot') await node.core.log.snapshot();
+        else if (each === 'snapshot') await node.log.snapshot();
         else if (each in chain) await chain[each]();
         else current = await (each === 'crash' ? crash() : node.close()).then(() => start(data));
       }
       await current.crash();
 
       const stopped = await openStoppedNode(current.data);
-      const { log } = stopped.core;
+      const { log } = stopped;
       await log.read(async (view) => {
         for await (const { entry, after } of replay(view, log.catalog, new States(log.catalog))) {
           if (entry.event.type === 'SegmentArchived') segments++;
@@ -66,7 +66,7 @@ test('full replay, snapshot plus tail, and the live node agree at every offset',
 }, 180_000);
 
 test('a mangled event is read as an event of its schema, or refused as damage or newer data', async () => {
-  const catalog = new Catalog(MODELS);
+  const catalog = CATALOG;
   const entries = [];
   await readEvents((await writeHistory()).data, {}, async (entry) => void entries.push(entry));
   const text = fc.oneof(fc.uint8Array({ maxLength: 4 }), fc.json({ maxDepth: 1 }));

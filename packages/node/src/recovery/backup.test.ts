@@ -26,7 +26,7 @@ async function backUp(data) {
 test('a backup shows one offset, however much is written, pruned and compacted while it is read', async () => {
   const { data, served } = await writeHistory();
   const { node, chain } = await startTally(EAGER, { data });
-  const { journal } = node.core.log;
+  const { journal } = node.log;
   const [backup, offset] = [backupOf(node), journal.low];
   await addBlocks(chain, 5);
   await journal.reclaim('main', journal.low);

@@ -5,12 +5,13 @@ import { PawlError } from '@pawl/protocol';
 import type { Node } from '../node';
 
 /** The journal and its archive at the durable offset, read at the reader's pace. It holds no key or token. */
-export function backupOf({ core: { log, watcher, logger } }: Node): Readable {
+export function backupOf(node: Node): Readable {
+  const { log, logger } = node;
   const output = new PassThrough();
   const ended = new AbortController();
-  // This wait ends when the node stops, which a stalled reader must not hold up.
-  void watcher
-    .until('', () => false, { signal: ended.signal })
+  // A stalled reader must not hold up a node that stops.
+  void node
+    .untilStopped(ended.signal)
     .then(
       () => ended.signal.aborted || output.destroy(new PawlError('unavailable', 'the node is shutting down')),
     );

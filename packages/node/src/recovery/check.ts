@@ -1,16 +1,8 @@
-import { batchMaker, blockProducer, headsOf, sequencer } from '@pawl/actors';
-import {
-  Journal,
-  lastWholeOffset,
-  lockDirectory,
-  openStorage,
-  SegmentError,
-  type Storage,
-} from '@pawl/journal';
+import { batchMaker, blockProducer, CATALOG, growTree, headsOf, sequencer } from '@pawl/actors';
+import { Journal, lastWholeOffset, lockDirectory, openStorage, SegmentError } from '@pawl/journal';
+import type { Storage, View } from '@pawl/journal';
 import { rootOf, type Heads } from '@pawl/protocol';
-import { Catalog, States } from '@pawl/runtime';
-import { MODELS } from '../models';
-import { Auditor } from './audit';
+import { States } from '@pawl/runtime';
 import { replayAndCheck, type Replayed, type Subject } from './full-replay';
 import { forDirectory, problemOf, type OnProgress, type Problem } from './problem';
 import { findFaultySegments, type FaultySegment } from './segments';
@@ -77,9 +69,7 @@ export async function checkStorage(
   try {
     storage = await open();
     const journal = await Journal.open({ ...storage, highWater: null });
-    return await journal.read((view) =>
-      checkView({ view, catalog: new Catalog(MODELS), onProgress, withScratch }),
-    );
+    return await journal.read((view) => checkView({ view, catalog: CATALOG, onProgress, withScratch }));
   } catch (error) {
     return {
       ok: false,
@@ -103,7 +93,7 @@ async function checkView(subject: Subject): Promise<Findings> {
   const sorted = problems.toSorted((a, b) => (a.offset ?? Infinity) - (b.offset ?? Infinity));
   const chains: Record<string, ChainSummary> = {};
   for (const name of subject.view.streams.keys())
-    chains[name] = await summarize(subject, states, name, problems);
+    chains[name] = await summarize(subject.view, states, name, problems);
   return { ok: problems.length === 0, offset: states.offset, from, chains, problems: sorted, faultySegments };
 }
 
@@ -126,7 +116,7 @@ async function replayAroundSegments(
 }
 
 export async function summarize(
-  { view, catalog }: Pick<Subject, 'view' | 'catalog'>,
+  view: View,
   states: States,
   name: string,
   problems: readonly Problem[],
@@ -135,7 +125,7 @@ export async function summarize(
   const { frontier, latest } = states.of(batchMaker, name);
   const idsAreRight =
     frontier.size === size || problems.every(({ kind }) => kind === 'segment' || kind === 'snapshot');
-  const tree = identity && idsAreRight ? await new Auditor(view, catalog).grow(name, frontier, size) : null;
+  const tree = identity && idsAreRight ? await growTree(view, name, frontier, size) : null;
   return {
     size,
     chainHash: identity && chainHash,

@@ -70,7 +70,7 @@ class Run {
   ) {
     this.states = from;
     this.whole = from.offset === 0;
-    this.auditor = new Auditor(subject.view, subject.catalog);
+    this.auditor = new Auditor(subject.view);
     this.snapshots = new StoredSnapshots(subject.view, subject.catalog, from.offset);
   }
 
@@ -91,7 +91,7 @@ class Run {
     const { view, catalog, onProgress } = this.subject;
     for await (const step of replay(view, catalog, this.from)) {
       try {
-        this.auditor.checkAlone(step);
+        this.auditor.checkEvent(step);
       } catch (error) {
         return eventProblem(step, error);
       }

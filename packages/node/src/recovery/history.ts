@@ -1,7 +1,7 @@
+import { CATALOG, eventTypes } from '@pawl/actors';
 import { Journal, openDirectory, type View } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
-import { Catalog, eventTypesOf, statesAt, type JournalEvent } from '@pawl/runtime';
-import { MODELS } from '../models';
+import { Catalog, statesAt, type JournalEvent } from '@pawl/runtime';
 import { summarize, type CheckReport } from './check';
 
 export interface EventFilter {
@@ -38,13 +38,9 @@ export function readEvents(
 ): Promise<void> {
   return withView(data, async (view) => {
     requireOneOf('chain', filter.chain, [...view.streams.keys()]);
-    requireOneOf(
-      'actor',
-      filter.actor,
-      MODELS.map(({ kind }) => kind),
-    );
-    requireOneOf('event type', filter.type, MODELS.flatMap(eventTypesOf));
-    for await (const entry of scanEvents(view, new Catalog(MODELS), filter)) await use(entry);
+    requireOneOf('actor', filter.actor, Object.keys(eventTypes()));
+    requireOneOf('event type', filter.type, Object.values(eventTypes()).flat());
+    for await (const entry of scanEvents(view, CATALOG, filter)) await use(entry);
   });
 }
 
@@ -56,11 +52,10 @@ export function readStates(
   return withView(data, async (view) => {
     if (offset > view.offset)
       throw new ConfigError(`The journal ends at offset ${view.offset}, before ${offset}`);
-    const catalog = new Catalog(MODELS);
-    const states = await statesAt(view, catalog, offset);
+    const states = await statesAt(view, CATALOG, offset);
     const summaries = Array.from(
       view.streams.keys(),
-      async (name) => [name, await summarize({ view, catalog }, states, name, [])] as const,
+      async (name) => [name, await summarize(view, states, name, [])] as const,
     );
     return {
       chains: Object.fromEntries(await Promise.all(summaries)),

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { CATALOG } from '@pawl/actors';
 import {
   DamageError,
   Journal,
@@ -12,8 +13,7 @@ import {
   writeFileDurably,
 } from '@pawl/journal';
 import type { Store, View, Write } from '@pawl/journal';
-import { Catalog, replay, SnapshotSchedule, States } from '@pawl/runtime';
-import { MODELS } from '../models';
+import { replay, SnapshotSchedule, States } from '@pawl/runtime';
 import type { OnProgress } from './problem';
 
 /** Events are projected this much at a time. */
@@ -56,13 +56,11 @@ export async function rebuildDirectory(data: string, onProgress?: OnProgress): P
 }
 
 async function readThrough(view: View, onProgress?: OnProgress): Promise<void> {
-  const catalog = new Catalog(MODELS);
-  for await (const { entry } of replay(view, catalog, new States(catalog)))
+  for await (const { entry } of replay(view, CATALOG, new States(CATALOG)))
     onProgress?.(entry.offset, view.offset, 'reading events');
 }
 
 async function project(view: View, store: Store, onProgress?: OnProgress): Promise<void> {
-  const catalog = new Catalog(MODELS);
   const schedule = new SnapshotSchedule();
   const commit = (writes: readonly Write[]): Promise<void> =>
     store.commit(writes).catch((error: Error) => {
@@ -75,7 +73,7 @@ async function project(view: View, store: Store, onProgress?: OnProgress): Promi
 
   let writes: Write[] = [];
   let [bytes, events] = [0, 0];
-  for await (const { entry, record, before, after } of replay(view, catalog, new States(catalog))) {
+  for await (const { entry, record, before, after } of replay(view, CATALOG, new States(CATALOG))) {
     for (const write of after.project(entry, before)) writes.push(write);
     schedule.count(record.payload.length);
     const isLast = entry.offset === view.offset;

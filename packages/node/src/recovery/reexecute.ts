@@ -58,9 +58,9 @@ export async function reexecute(data: string, options: ReexecuteOptions): Promis
   const node = await openStoppedNode(data);
   try {
     return await withScratchStore(async (state) => {
-      const run = new SecondRun(node.core, state, options);
+      const run = new SecondRun(node, state, options);
       try {
-        return await new Comparison(run, await run.identity()).over(node.core.log, options);
+        return await new Comparison(run, await run.identity()).over(node.log, options);
       } finally {
         run.unload();
       }

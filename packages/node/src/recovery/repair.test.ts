@@ -133,7 +133,7 @@ test('without its MANIFEST and a segment, it says which file would save the rest
   const { chain, node, data } = await startTally(EAGER);
   await addBlocks(chain, 5);
   const [name] = filesOf(data, /\.seg$/);
-  await node.core.log.journal.reclaim('main', node.core.log.journal.low);
+  await node.log.journal.reclaim('main', node.log.journal.low);
   await node.close();
   for (const each of [name, ...filesOf(data, /MANIFEST/)]) rmSync(join(data, each));
   const { outcome, lostTail } = await repairDirectory(data);

@@ -1,17 +1,17 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { CATALOG } from '@pawl/actors';
 import {
   contentsOf,
+  DamageError,
+  filesIn,
+  FORMAT_VERSION,
   Journal,
   Layout,
   lockDirectory,
   lossMarkName,
   openRocksStore,
   parseSegmentName,
-} from '@pawl/journal';
-import {
-  filesIn,
-  FORMAT_VERSION,
   readFormat,
   readHighWater,
   resetHighWater,
@@ -19,9 +19,8 @@ import {
   writeFileDurably,
   writeFormat,
 } from '@pawl/journal';
-import { DamageError, type Storage } from '@pawl/journal';
-import { Catalog, statesAt } from '@pawl/runtime';
-import { MODELS } from '../models';
+import type { Storage } from '@pawl/journal';
+import { statesAt } from '@pawl/runtime';
 import { checkStorage, type Findings } from './check';
 import { commitRepair, finishRepair, Workspace } from './install';
 import { lostBodies, type LostBodies, type LostTail } from './loss';
@@ -163,7 +162,7 @@ async function bodiesIn(
   if (faults.length === 0) return [];
   const journal = await Journal.open(await open());
   return journal
-    .read(async (view) => lostBodies(view, await statesAt(view, new Catalog(MODELS), view.offset), faults))
+    .read(async (view) => lostBodies(view, await statesAt(view, CATALOG, view.offset), faults))
     .finally(() => journal.close());
 }
 

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sequencer, type SegmentArchived } from '@pawl/actors';
+import { CATALOG, MODELS, sequencer, type SegmentArchived } from '@pawl/actors';
 import {
   copyStorePrefix,
   DamageError,
@@ -12,8 +12,7 @@ import {
   resetHighWater,
 } from '@pawl/journal';
 import type { Files, JournalRecord, Storage } from '@pawl/journal';
-import { Catalog, EventLog, systemClock, type States } from '@pawl/runtime';
-import { MODELS } from '../models';
+import { EventLog, systemClock, type States } from '@pawl/runtime';
 import { checkStorage, type Findings } from './check';
 import { lostTail, type LostTail } from './loss';
 import { Pile } from './pile';
@@ -49,14 +48,7 @@ export async function salvageStore(job: Salvage): Promise<{ findings: Findings; 
       const findings = copy && base > 0 && states.offset === base ? copy : await checkStaged(job);
       const wrong = findings.problems.find(({ kind }) => kind !== 'segment');
       if (!wrong) {
-        const tail = await lostTail(
-          pile,
-          new Catalog(MODELS),
-          states,
-          chains,
-          job.acknowledged,
-          job.lostTxsFile,
-        );
+        const tail = await lostTail(pile, CATALOG, states, chains, job.acknowledged, job.lostTxsFile);
         return { findings, tail };
       }
       // An event whose checksum holds and whose hashes do not: go again, and stop before it.

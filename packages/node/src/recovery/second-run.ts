@@ -3,7 +3,6 @@ import {
   parseResults,
   parseWrites,
   projectState,
-  readSourceLog,
   readStatePage,
   readStateValue,
   sequencer,
@@ -20,7 +19,7 @@ import type {
 import { startAppRunner, type AppRunner } from '@pawl/app-host';
 import { withSnapshot, type Store } from '@pawl/journal';
 import { ConfigError, type BlockConfig, type Receipt } from '@pawl/protocol';
-import type { Core } from '../core';
+import type { Node } from '../node';
 
 /** Far above a usual limit, so that a slow machine is not taken for another result. */
 const LEAST_TIMEOUT_MS = 10_000;
@@ -44,7 +43,7 @@ export class SecondRun {
   private arrived: readonly LogRef[] | null = null;
 
   constructor(
-    private readonly core: Core,
+    private readonly node: Node,
     private readonly state: Store,
     private readonly options: SecondRunOptions,
   ) {}
@@ -70,9 +69,9 @@ export class SecondRun {
     count: number,
     arrived: readonly LogRef[] | null = null,
   ): Promise<StoredResult[]> {
-    const pieces: Uint8Array[] = [];
-    for await (const { frames } of this.core.runs.of(this.options.chain).runs(start, start + count))
-      pieces.push(frames.bytes);
+    const { bytes } = await this.node
+      .chain(this.options.chain)
+      .frames({ from: start, limit: count, maxBytes: Infinity });
     const { number, timestamp, gasUsed, logCount } = this.block;
     const maxGas = this.config?.maxGas ?? 0;
     const runner = await this.load();
@@ -80,7 +79,7 @@ export class SecondRun {
     const { results, stop } = await runner.execute({
       block: { number, timestamp },
       start,
-      frames: Buffer.concat(pieces),
+      frames: bytes,
       firstLogIndex: logCount,
       gasLeft: maxGas - gasUsed,
       maxGas,
@@ -112,7 +111,7 @@ export class SecondRun {
 
   private async load(): Promise<AppRunner> {
     const { chain, app, txTimeoutMs } = this.options;
-    const { identity } = this.core.log.durable.of(sequencer, chain);
+    const { identity } = this.node.log.durable.of(sequencer, chain);
     if (!identity)
       throw new ConfigError(`The data directory has no sequenced chain ${JSON.stringify(chain)}`);
     return (this.runner ??= await startAppRunner({
@@ -133,6 +132,6 @@ export class SecondRun {
   private async readLog(ref: LogRef): Promise<LogLookup> {
     const isRef = ({ chain, block, logIndex }: LogRef): boolean =>
       chain === ref.chain && block === ref.block && logIndex === ref.logIndex;
-    return (this.arrived?.some(isRef) ?? true) ? readSourceLog(this.core, ref) : 'not_yet';
+    return (this.arrived?.some(isRef) ?? true) ? this.node.sourceLog(ref) : 'not_yet';
   }
 }

@@ -1,10 +1,9 @@
-import { sequencer } from '@pawl/actors';
+import { CATALOG, sequencer } from '@pawl/actors';
 import { Journal, openDirectory, type Storage } from '@pawl/journal';
-import { Catalog, statesAt, systemClock, type Logger } from '@pawl/runtime';
+import { statesAt, systemClock, type Logger } from '@pawl/runtime';
 import { parseConfig } from '../config/load';
 import type { Config } from '../config/types';
 import { createLogger } from '../logger';
-import { MODELS } from '../models';
 import { Node } from '../node';
 
 /** A stopped or crashed node's directory, as a node that only serves reads. It needs no config or key, and changes no file. */
@@ -20,7 +19,7 @@ export async function openStoppedNode(data: string, logger: Logger = createLogge
 /** Every chain that the journal holds, retired. */
 async function configOf(storage: Storage): Promise<Config> {
   const journal = await Journal.open({ ...storage, close: () => Promise.resolve() });
-  const states = await journal.read((view) => statesAt(view, new Catalog(MODELS), view.offset));
+  const states = await journal.read((view) => statesAt(view, CATALOG, view.offset));
   await journal.close();
   const defaults = parseConfig({
     chains: { sequenced: { retired: true } },

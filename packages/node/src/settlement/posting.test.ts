@@ -71,7 +71,7 @@ test('a retired chain needs no key or RPC, and keeps its heads', async () => {
 test('a post is not sent until it is durable, and one that a crash kept from being sent keeps its nonce', async () => {
   const { anvil, proxy, storage, seal, calls, crash, data, settlement, inFlight, node } =
     await startOnAnvil();
-  const { journal } = node.core.log;
+  const { journal } = node.log;
   let high = Infinity;
   proxy.answer = async ({ method }, forward) => {
     if (method === 'eth_sendRawTransaction') return 'cut';

@@ -68,7 +68,7 @@ export const nodeRoutes: Route[] = [
     answer: json(Fine),
     handle(call) {
       if (call.node.stopping) throw new PawlError('unavailable', 'the node is shutting down');
-      if (call.node.core.cluster) requireInTouch(call.node.core.cluster);
+      if (call.node.cluster) requireInTouch(call.node.cluster);
       const { actors } = call.node.status();
       const failed = actors.filter(({ health }) => health === 'failed');
       if (failed.length === 0) return { ok: true };

@@ -7,7 +7,7 @@ import { SUPERVISOR_METHODS } from '../rpc/supervisor';
 
 /** A verdict from before a reorg is not merely old but wrong, so only a member that keeps up gives any. */
 async function answer(call: Call): Promise<object | undefined> {
-  const { cluster } = call.node.core;
+  const { cluster } = call.node;
   if (cluster) {
     requireInTouch(cluster);
     await catchUp(call, cluster, cluster.status().role === 'leader' ? 0 : 'latest');

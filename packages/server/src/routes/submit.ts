@@ -43,7 +43,7 @@ export const submitRoutes: Route[] = [
     body: { '*/*': 'The transaction, whatever its content type.' },
     answer: json(Result),
     async handle(call, options) {
-      const maxTxBytes = call.node.core.config.chains[call.chainName]?.maxTxBytes ?? MAX_TX_BYTES;
+      const maxTxBytes = call.node.config.chains[call.chainName]?.maxTxBytes ?? MAX_TX_BYTES;
       // Read beyond the chain's own limit: a known id gets its index even if that has since been lowered.
       const limit = { bytes: MAX_TX_BYTES, refusal: `a transaction holds at most ${maxTxBytes} bytes` };
       const [result] = await submit(call, { limit, decode: (body) => toFrames([body]) }, options);

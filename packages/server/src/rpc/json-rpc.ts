@@ -81,7 +81,7 @@ async function answerOne(call: Call, methods: Methods, request: unknown): Promis
     return { jsonrpc: '2.0', id, result: await run(call, request.params ?? []) };
   } catch (error) {
     if (error instanceof RpcError) return failure(id, error.code, error.message);
-    const leader = call.node.core.cluster?.leaderElsewhere;
+    const leader = call.node.cluster?.leaderElsewhere;
     if (error instanceof NotPolled && leader) {
       // A redirect to another host loses a token, and a page's origin.
       const { authorization, origin } = call.request.headers;

@@ -1,6 +1,6 @@
 // op-supervisor's methods, under its names and in its shapes: https://specs.optimism.io/interop/supervisor.html
 import * as Schema from '@effect/schema/Schema';
-import { supervisor } from '@pawl/node';
+import { SAFETIES, type Safety, type Verdict } from '@pawl/node';
 import { PawlError, type Head } from '@pawl/protocol';
 import type { Call } from '../call';
 import { method, RpcError, type Methods } from './json-rpc';
@@ -49,7 +49,7 @@ export const SUPERVISOR_METHODS: Methods = new Map(
     ),
 
     supervisor_checkMessages: method(
-      Schema.Tuple(Schema.Array(Message), Schema.Literal(...supervisor.SAFETIES)),
+      Schema.Tuple(Schema.Array(Message), Schema.Literal(...SAFETIES)),
       async (call, [messages, least]) => {
         for (const [i, message] of messages.entries()) {
           const verdict = await checkMessage(call, message);
@@ -65,7 +65,7 @@ export const SUPERVISOR_METHODS: Methods = new Map(
     supervisor_checkBlock: method(
       Schema.Tuple(ChainId, Hash, Quantity),
       async (call, [chainId, hash, number]) =>
-        levelOf(await supervisor.checkBlock(call.node.core, chainOf(call, chainId), number, hash)),
+        levelOf(await call.node.supervisor.checkBlock(chainOf(call, chainId), number, hash)),
     ),
 
     supervisor_localUnsafe: method(Schema.Tuple(ChainId), (call, [chainId]) =>
@@ -80,20 +80,17 @@ export const SUPERVISOR_METHODS: Methods = new Map(
 
 function chainOf(call: Call, chainId: number): string {
   const [name] =
-    Object.entries(call.node.core.config.follow).find(([, follow]) => follow.chainId === chainId) ?? [];
+    Object.entries(call.node.config.follow).find(([, follow]) => follow.chainId === chainId) ?? [];
   if (name === undefined) throw new RpcError(CODES.unknownChain, `chain ${chainId} is not followed`);
   if (!call.may('read', name))
     throw new PawlError('unauthorized', `send the read token of chain ${chainId} as "Authorization: Bearer"`);
   return name;
 }
 
-function checkMessage(
-  call: Call,
-  { identifier, payloadHash }: typeof Message.Type,
-): Promise<supervisor.Verdict> {
+function checkMessage(call: Call, { identifier, payloadHash }: typeof Message.Type): Promise<Verdict> {
   call.signal.throwIfAborted();
   const { origin, blockNumber: block, logIndex, timestamp, chainID: chainId } = identifier;
-  return supervisor.checkMessage(call.node.core, chainOf(call, chainId), {
+  return call.node.supervisor.checkMessage(chainOf(call, chainId), {
     origin,
     block,
     logIndex,
@@ -103,26 +100,26 @@ function checkMessage(
   });
 }
 
-function levelOf(verdict: supervisor.Verdict): string | undefined {
+function levelOf(verdict: Verdict): string | undefined {
   if (verdict.kind === 'valid') return verdict.levels.at(-1);
   if (verdict.kind === 'invalid') return 'invalid';
   throw new RpcError(CODES[verdict.kind], verdict.detail);
 }
 
-async function headOf(call: Call, chainId: number, safety: supervisor.Safety): Promise<object> {
-  const [heads] = (await supervisor.readHeadHeaders(call.node.core, [chainOf(call, chainId)])).values();
+async function headOf(call: Call, chainId: number, safety: Safety): Promise<object> {
+  const [heads] = (await call.node.supervisor.heads([chainOf(call, chainId)])).values();
   if (!heads) throw new RpcError(CODES.future, `chain ${chainId} has not been reached yet`);
   return blockId(heads[safety]);
 }
 
 async function syncStatus(call: Call): Promise<object> {
-  const { core } = call.node;
-  const visible = Object.keys(core.config.follow).filter((name) => call.may('read', name));
-  const found = [...(await supervisor.readHeadHeaders(core, visible))];
-  const earliest = (safety: supervisor.Safety): number =>
+  const { node } = call;
+  const visible = Object.keys(node.config.follow).filter((name) => call.may('read', name));
+  const found = [...(await node.supervisor.heads(visible))];
+  const earliest = (safety: Safety): number =>
     found.length > 0 ? Math.min(...found.map(([, heads]) => heads[safety].timestamp)) : 0;
   const chains = found.map(([name, heads]): [string, object] => [
-    String(core.config.follow[name]?.chainId),
+    String(node.config.follow[name]?.chainId),
     {
       localUnsafe: {
         ...blockId(heads.unsafe),

@@ -31,7 +31,7 @@ export class EventStream {
     while (!(await chain.until(holds, { timeoutMs: KEEP_ALIVE_MS, signal }))) {
       if (node.stopping) return node.drain().then(holds);
       // Others may have moved on, and the subscriber will find them.
-      if (node.core.cluster?.inTouch === false) return false;
+      if (node.cluster?.inTouch === false) return false;
       await this.write(': keep-alive\n\n');
     }
     return true;
@@ -58,7 +58,7 @@ export async function streamEvents(call: Call, send: (stream: EventStream) => Pr
   } catch (error) {
     // The subscriber resumes from its last id. If the cause lasts, it is told then, with a status.
     if (!call.signal.aborted && !call.node.stopping)
-      call.node.core.logger.warn('A stream ended early', { chain: call.chainName, error: String(error) });
+      call.node.logger.warn('A stream ended early', { chain: call.chainName, error: String(error) });
   } finally {
     reply.raw.end();
   }

@@ -1,9 +1,9 @@
 import { cpSync } from 'node:fs';
 import { openDirectory, pack, Space } from '@pawl/journal';
 import { systemClock } from '@pawl/runtime';
-import { startAppNode } from '../../../../test/support/app-node';
-import { scratchDirectory } from '../../../../test/support/cleanup';
-import { eventually } from '../../../../test/support/eventually';
+import { startAppNode } from '../../../test/support/app-node';
+import { scratchDirectory } from '../../../test/support/cleanup';
+import { eventually } from '../../../test/support/eventually';
 
 const EVERYTHING = { receipts: true, diff: true };
 const clockAt = (now) => ({ ...systemClock, now: () => now });
@@ -77,7 +77,7 @@ test('a pending block takes no more after a crash, though it has room and nothin
 test('a block opens in one commit with its first results, and is sealed in one with the tip', async () => {
   const { chain, node, storage, data, crash } = await startAppNode(summing);
   const continuing = new Map();
-  node.core.log.subscribe(({ event, continues }) => continuing.set(event.type, continues));
+  node.log.subscribe(({ event, continues }) => continuing.set(event.type, continues));
   await chain.submit('tx', { wait: 'executed' });
   expect([continuing.get('BlockOpened'), continuing.get('TxsExecuted')]).toEqual([true, false]);
 
@@ -97,7 +97,7 @@ test('a block opens in one commit with its first results, and is sealed in one w
   const valuesIn = ([space]) =>
     writes.filter(({ key }) => key?.[0] === space).map(({ value }) => Buffer.from(value));
   const events = valuesIn(Space.events).map(
-    (payload) => node.core.log.catalog.decode({ offset: 0, stream: 'main', payload }).event,
+    (payload) => node.log.catalog.decode({ offset: 0, stream: 'main', payload }).event,
   );
   expect(events).toContainEqual(expect.objectContaining({ type: 'BlockSealed', block })); // The tip follows from it.
   expect(valuesIn(Space.projections).map(String)).toContain(JSON.stringify(block));
@@ -198,7 +198,7 @@ describe('a damaged pending block stops the start, and is not dropped', () => {
   ])('%s', async (_, damage, message) => {
     const crashed = await build(summing, 0, 3);
     // So that only the seal reads the block's events.
-    await crashed.node.core.log.snapshot();
+    await crashed.node.log.snapshot();
     await crashed.crash();
     const data = scratchDirectory();
     cpSync(crashed.data, data, { recursive: true });

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nextStateHash, parseVerifierKey, receiptsRoot, verifyBlock, ZERO_HASH } from '@pawl/protocol';
 import { systemClock } from '@pawl/runtime';
-import { NEVER_MS, startAppNode } from '../../../../test/support/app-node';
-import { scratchDirectory } from '../../../../test/support/cleanup';
-import { eventually } from '../../../../test/support/eventually';
-import vectors from '../../../protocol/src/fixtures/vectors.json';
+import { NEVER_MS, startAppNode } from '../../../test/support/app-node';
+import { scratchDirectory } from '../../../test/support/cleanup';
+import { eventually } from '../../../test/support/eventually';
+import vectors from '../../protocol/src/fixtures/vectors.json';
 
 const EVERYTHING = { receipts: true, diff: true };
 const bodies = (count, prefix = 'tx') => Array.from({ length: count }, (_, i) => `${prefix} ${i}`);
@@ -148,7 +148,7 @@ test('a block closes once its results reach 16 MiB, and a page of state is cut b
 test('without an app there are no receipts, and grouping takes a commit only now and then', async () => {
   const { chain, node } = await startAppNode(null);
   let groupings = 0;
-  node.core.log.subscribe(({ event }) => (groupings += Number(event.type === 'TxsExecuted')));
+  node.log.subscribe(({ event }) => (groupings += Number(event.type === 'TxsExecuted')));
   const began = Date.now();
   for (const body of bodies(60)) await chain.submit(body);
   expect(groupings).toBeLessThanOrEqual(2 + (Date.now() - began) / 15);
@@ -234,7 +234,7 @@ test('a log can be consumed once its block is sealed, and the seal names each so
   const source = { app: 'app.ts', block: { timeMs: NEVER_MS } };
   const { node } = await startAppNode(app, { config: { chains: { source } } });
   const seals = [];
-  node.core.log.subscribe(
+  node.log.subscribe(
     ({ stream, event }) => stream === 'main' && event.type === 'BlockSealed' && seals.push(event),
   );
   let nonce = 0;

@@ -1,29 +1,9 @@
-import { blockProducer, readSourceLog, readStatePage, readStateValue, type AppStorage } from '@pawl/actors';
-import { startAppRunner, type AppRunner } from '@pawl/app-host';
 import { DamageError, type View } from '@pawl/runtime';
-import type { ChainConfig } from '../config/types';
 import type { Core } from '../core';
-import type { WriterContext } from './context';
-
-/** Loads a chain's app, if it has one. Nothing is written. */
-export async function startApp(
-  context: WriterContext,
-  name: string,
-  { app, params, block, retired }: ChainConfig,
-  origin: string,
-): Promise<AppRunner | null> {
-  if (!app || retired) return null;
-  const { logger, startRunner = startAppRunner } = context;
-  return startRunner({
-    file: app,
-    chain: name,
-    origin,
-    params,
-    txTimeoutMs: block.txTimeoutMs,
-    storage: appStorage(context, name),
-    log: (level, text) => logger[level]('The app printed', { chain: name, text }),
-  });
-}
+import { readSourceLog } from '../queries/source-logs';
+import type { AppStorage } from './app-port';
+import { readStatePage, readStateValue } from './app-state';
+import { blockProducer } from './model';
 
 /** Lends a view that holds all that the chain's block-producer has recorded. */
 export async function readOwnWrites<T>(
@@ -37,7 +17,7 @@ export async function readOwnWrites<T>(
   return log.read(use);
 }
 
-function appStorage(core: Core, chain: string): AppStorage {
+export function appStorage(core: Core, chain: string): AppStorage {
   // To the app's runner any fault is a stall, but damage must stop the node.
   function failOnDamage(error: unknown): never {
     if (error instanceof DamageError) core.log.journal.fail(error);

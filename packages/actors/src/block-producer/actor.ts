@@ -1,0 +1,129 @@
+import { configHash, PawlError, type BlockConfig } from '@pawl/protocol';
+import { defineActor, type ChainHost, type Running, type Spawn } from '../definition';
+import { TxsSequenced } from '../sequencer/events';
+import type { Identity } from '../sequencer/identity';
+import { READER_REST_MS } from '../sequencer/run-reader';
+import { span } from '../summary';
+import type { AppPort } from './app-port';
+import { readOwnWrites } from './app-storage';
+import { auditBlockEvent, auditContents } from './audit';
+import { readContents } from './contents';
+import type { AppIdentity } from './events';
+import { blockProducerMachine } from './machine';
+import { blockProducer, executedTo } from './model';
+import { blockEnds, blockQueries, lastSealed } from './queries';
+import { readingAhead } from './read-ahead';
+
+const GROUPING_TIMEOUT_MS = 3000;
+
+interface Settings extends Pick<BlockConfig, 'params'> {
+  readonly app: string | false | null;
+  readonly retired: boolean;
+  readonly block: Pick<BlockConfig, 'maxTxs' | 'maxBytes' | 'maxGas'> & { readonly timeMs: number };
+}
+
+interface Needs extends ChainHost<Settings> {
+  readonly identity: Identity;
+  readonly app: AppPort | null;
+}
+
+export const blockProducerActor = defineActor({
+  model: blockProducer,
+  machine: blockProducerMachine,
+  scope: 'sequenced chain',
+  wakeOn: [{ label: 'sequenced', events: [TxsSequenced], nudge: { type: 'sequenced' } }],
+  cursor: (states, chain) => blockEnds(states, chain).sealed,
+  start,
+  queries: blockQueries,
+  summarize(event) {
+    if (event.type === 'BlockOpened') return `block ${event.number}`;
+    return event.type === 'TxsExecuted'
+      ? `block ${event.block} · ${span(event)}`
+      : `block ${event.block.number} · ${span(event.block)}`;
+  },
+  audit: {
+    event: auditBlockEvent,
+    contents: (event, chain) => (event.type === 'BlockSealed' ? auditContents(event, chain) : null),
+  },
+});
+
+function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running {
+  const { chain, settings, app, log, clock, logger, watcher } = host;
+  const { maxTxs, maxBytes, maxGas, timeMs } = settings.block;
+  const config = { app: app && app.identity, params: settings.params, maxTxs, maxBytes, maxGas };
+  const state = log.latest.of(blockProducer, chain);
+  const { latest, pending } = state;
+  const txs = app ? readingAhead(host.runs.of(chain)) : host.runs.of(chain);
+  const hold = reasonToHold(chain, settings, state.app);
+  if (hold && !settings.retired) logger.error('No blocks are made', { chain, reason: hold });
+  if (pending) logger.info('Sealing the block that was left pending', { chain, block: pending.number });
+
+  const untilSealed = (number: number): Promise<boolean> =>
+    watcher.until(chain, (states) => lastSealed(states, chain) >= number);
+  let onGenesisFailure: (error: unknown) => void = () => undefined;
+  // Block 0, and any block that was left pending, must be sealed first.
+  const ready = new Promise((resolve, reject) => {
+    onGenesisFailure = reject;
+    void untilSealed((pending ?? latest)?.number ?? 0).then(resolve);
+  }).then(() => app?.warm?.(executedTo(state)));
+
+  const actor = spawn({
+    ports: {
+      origin: host.identity.origin,
+      signer: host.signer,
+      txs,
+      config,
+      configHash: configHash(config),
+      timeMs,
+      hold,
+      app: app && {
+        ...app,
+        setUp: (setup, block) =>
+          app.setUp(setup, block).catch((error: unknown) => {
+            if (block.number === 0) onGenesisFailure(error);
+            throw error;
+          }),
+      },
+      now: () => clock.now(),
+      meanwhile: (work) => (clock.defer ?? queueMicrotask)(work),
+      contents: (block) =>
+        readOwnWrites(host, chain, (view) => readContents({ catalog: log.catalog, view, chain }, block)),
+      untilSealed,
+      onStall: (detail) => logger.warn('Execution waits for a read that failed', { chain, detail }),
+    },
+    lag: () => txs.size() - blockEnds(log.durable, chain).executed,
+    restMs: app ? 0 : READER_REST_MS,
+  });
+
+  function flush(end: number): void {
+    if (hold && end > executedTo(state)) throw new PawlError('unavailable', hold);
+    actor.nudge({ type: 'flush', end });
+  }
+
+  /** Seals what has executed, and executes no more. */
+  async function drain(): Promise<void> {
+    if (!app && !hold) {
+      // Grouping costs next to nothing, so nothing is left for the next start.
+      const end = txs.size();
+      flush(end);
+      await watcher.until(chain, (states) => blockEnds(states, chain).sealed >= end, {
+        timeoutMs: GROUPING_TIMEOUT_MS,
+      });
+    }
+    // An actor that has crashed cannot answer. The next start seals what it left.
+    await actor.ask<null>((reply) => ({ type: 'drain', reply }), { control: true }).catch(() => undefined);
+  }
+
+  return { ready, flush, drain };
+}
+
+/** A transaction that is grouped without its app can never be executed, so only the config's own word allows that. */
+function reasonToHold(name: string, { app, retired }: Settings, ran: AppIdentity | null): string | null {
+  if (app === false) return null;
+  if (retired) return app || ran ? `"${name}" is retired, so its app is not loaded` : null;
+  if (app || !ran) return null;
+  return (
+    `"${name}" ran the app ${JSON.stringify(ran.name)} and was started without one, so its transactions wait. ` +
+    `Start it with the app, or set chains.${name}.app to false to group them without ever executing them.`
+  );
+}

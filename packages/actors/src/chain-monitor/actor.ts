@@ -1,0 +1,55 @@
+import { rootMessage } from '@pawl/runtime';
+import { defineActor, type ChainHost, type Running } from '../definition';
+import { headTrackerActor } from '../head-tracker/actor';
+import { trackedIn } from '../head-tracker/model';
+import { readEvmHeader } from '../head-tracker/projection';
+import type { EvmReader } from './evm-reader';
+import { chainMonitorMachine, type ChainMonitorPorts } from './machine';
+import { chainMonitor } from './model';
+
+/** Requests for blocks from before the anchor that may wait for one monitor. */
+const MAX_WAITING_FETCHES = 64;
+
+interface Needs extends ChainHost<Pick<ChainMonitorPorts, 'chainId' | 'startBlock' | 'pollMs'>> {
+  /** Null for a retired chain, which is polled no more. */
+  readonly evm: EvmReader | null;
+}
+
+export const chainMonitorActor = defineActor({
+  model: chainMonitor,
+  machine: chainMonitorMachine,
+  scope: 'followed chain',
+
+  start({ chain, settings, evm, log, logger, oldBlocks, peer }: Needs, spawn): Running {
+    if (!evm) return {};
+    let latest = 0;
+    const actor = spawn({
+      ports: {
+        ...settings,
+        evm,
+        tracked: () => trackedIn(log.durable, chain),
+        stored: (number) => log.read((view) => readEvmHeader(view, chain, number)),
+        add: (addition) => peer(headTrackerActor, null).add(chain, addition),
+        revise(revision) {
+          if (revision.kind === 'rewind')
+            logger.warn('The followed chain reorganised', { chain, lastSharedBlock: revision.to.number });
+          return peer(headTrackerActor, null).revise(chain, revision);
+        },
+        onLatest: (number) => (latest = number),
+        onTrouble(error, halted) {
+          if (error === null) logger.info('The followed chain can be read again', { chain });
+          else if (halted)
+            logger.error('A finalized block changed, so the chain is followed no further', { chain, error });
+          else logger.warn('The followed chain cannot be read, and will be tried again', { chain, error });
+        },
+      },
+      mailbox: { messages: MAX_WAITING_FETCHES, bytes: Infinity },
+      lag: () => Math.max(0, latest - (trackedIn(log.durable, chain)?.local.unsafe.number ?? latest)),
+    });
+    oldBlocks.serve(chain, (block) =>
+      actor.ask<string | null>((reply) => ({ type: 'fetch', block, reply })).catch(rootMessage),
+    );
+    // It stops at once, so that nothing waits for an RPC while the node stops.
+    return { drain: () => actor.stop() };
+  },
+});

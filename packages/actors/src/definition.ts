@@ -1,0 +1,125 @@
+import type { SpawnOptions } from '@pawl/runtime';
+import type * as Schema from '@effect/schema/Schema';
+import type { Signer, Verifier } from '@pawl/protocol';
+import { factsOf, type DurableActor, type Fact, type Model, type States } from '@pawl/runtime';
+import type { AnyStateMachine, EventFromLogic } from 'xstate';
+import type { StoredChain } from './block-producer/contents';
+import type { Core } from './core';
+
+/** A node has one such actor for each chain of that kind, or else one in all. */
+export type Scope = 'sequenced chain' | 'followed chain' | 'any chain' | 'node';
+
+/** What every actor is started with. */
+export interface Host extends Core {
+  readonly signer: Signer;
+  readonly actors: readonly AnyActor[];
+  /** What another actor's `start` returned. Call it when it is needed, and not while starting. */
+  peer<Handle>(actor: { readonly start: (...args: never[]) => Handle }, chain: string | null): Handle;
+}
+
+/** An actor names the settings that it reads, and the compiler checks that the config has them. */
+export interface ChainHost<Settings = unknown> extends Host {
+  readonly chain: string;
+  readonly settings: Settings;
+}
+
+/** What the node may ask of an actor that it has started. */
+export interface Running {
+  /** The node takes no commands until this resolves, and fails its start if this rejects. */
+  readonly ready?: Promise<unknown>;
+  /** Takes its cursor up to `end` without waiting for a deadline. */
+  flush?(end: number): void;
+  /** Finishes what it must before a clean stop. */
+  drain?(): unknown;
+  /** What it adds to its chain's commands. */
+  readonly commands?: object;
+}
+
+/** Events of another actor. The inspector draws them as one wire with this label. */
+export interface Wire {
+  readonly label: string;
+  readonly events: readonly Schema.Schema.Any[];
+}
+
+/** One chain as `pawl replay` has it, just before an event. */
+export interface Audited extends StoredChain {
+  readonly before: States;
+  /** The chain's public key. */
+  verifier(): Verifier;
+}
+
+/** All that Pawl knows of one kind of actor. docs/architecture.md shows how to write one. */
+export interface ActorDefinition<
+  State,
+  Event extends Fact,
+  Machine extends AnyStateMachine,
+  Where extends Scope,
+  Needs,
+  Handle extends Running,
+  Queries,
+> {
+  /** Its events, state and tables. */
+  readonly model: Model<State, Event>;
+  readonly machine: Machine;
+  readonly scope: Where;
+  /** No other actor starts until this one is ready. */
+  readonly startsFirst?: true;
+  /** It gets the nudge when one of these events is durable. */
+  readonly wakeOn?: readonly (Wire & { readonly nudge: EventFromLogic<Machine> })[];
+  /** Who sends it requests: null is the node's clients. Without `events`, the label is the request's type. */
+  readonly askedBy?: readonly (Partial<Wire> & { readonly label: string; readonly sender: Model | null })[];
+  /** The first transaction that it is not done with, or on a followed chain the first block. The pruner stops there. */
+  cursor?(states: States, chain: string): number;
+  /** Throws if the config does not fit the journal. It runs before anything is written. */
+  checkConfig?(core: Core): void;
+  /** Gives the machine its ports. */
+  readonly start: (host: Needs, spawn: Spawn<Machine>) => Handle;
+  /** What it adds to each chain's reads, on any node. */
+  queries?(core: Core, chain: string): Queries;
+  /** On a follower, does what the leader did before it recorded the event. Resolves with what is left to do after. */
+  replicate?(node: Pick<Core, 'log' | 'logger'>, chain: string, event: Event): Promise<() => void>;
+  /** A few words on an event, for the inspector. Without any, its numbers are shown. */
+  summarize?(event: Event): string | undefined;
+  readonly audit?: {
+    /** Throws unless the event's hashes and signatures hold. It reads no table, so the fault is the event's. */
+    event?(event: Event, chain: Audited): void;
+    /** Rejects unless what the event covers is as it says. It reads tables, so the fault may be theirs. */
+    contents?(event: Event, chain: Audited): Promise<void> | null;
+  };
+}
+
+export type Spawn<Machine extends AnyStateMachine> = (
+  options: Pick<SpawnOptions<Machine>, 'ports' | 'mailbox' | 'lag' | 'restMs'>,
+) => DurableActor<EventFromLogic<Machine>>;
+
+/** With `Needs`, one that asks for no more than that. */
+export type AnyActor<Where extends Scope = Scope, Needs = never> = Omit<
+  ActorDefinition<unknown, Fact, AnyStateMachine, Where, Needs, Running, object>,
+  'start'
+> & { readonly start: (host: Needs, spawn: never) => Running };
+
+/** Only infers the types. */
+export function defineActor<
+  State,
+  Event extends Fact,
+  Machine extends AnyStateMachine,
+  Where extends Scope,
+  Needs,
+  Handle extends Running,
+  Queries = object,
+>(definition: ActorDefinition<State, Event, Machine, Where, Needs, Handle, Queries>): typeof definition {
+  return definition;
+}
+
+/** The chains of a node that each get an actor of this scope. Null stands for the node itself. */
+export function chainsIn(scope: Scope, { chains, follow }: Core['config']): (string | null)[] {
+  if (scope === 'node') return [null];
+  return Object.keys({
+    ...(scope !== 'followed chain' && chains),
+    ...(scope !== 'sequenced chain' && follow),
+  });
+}
+
+export function typesOn({ events = [] }: Partial<Wire>): string[] {
+  return events.flatMap(({ ast }) => factsOf(ast).map(({ type }) => type));
+}

@@ -1,0 +1,65 @@
+import { rootMessage, type EventLog, type OffsetRange, type Segment, type View } from '@pawl/runtime';
+import { BatchSigned } from '../batch-maker/events';
+import { chainsIn, defineActor, type ChainHost } from '../definition';
+import { BlockObserved, HeadsMoved } from '../head-tracker/events';
+import { prunerMachine, type PrunerPorts } from './machine';
+import { pruner } from './model';
+import type { StoredEvent } from './plan';
+
+type Needs = ChainHost<{ readonly archive: Pick<PrunerPorts, 'keepBytes' | 'segmentBytes'> }>;
+
+const progressed = { type: 'progressed' } as const;
+
+export const prunerActor = defineActor({
+  model: pruner,
+  machine: prunerMachine,
+  scope: 'any chain',
+  wakeOn: [
+    { label: 'signed', events: [BatchSigned], nudge: progressed },
+    { label: 'moved', events: [HeadsMoved, BlockObserved], nudge: progressed },
+  ],
+
+  start({ chain, settings: { archive }, actors, config, log }: Needs, spawn) {
+    const readers = actors.filter(({ scope }) => scope === 'node' || chainsIn(scope, config).includes(chain));
+    const streamBytes = (): number => log.journal.streams.get(chain)?.bytes ?? 0;
+    spawn({
+      ports: {
+        ...archive,
+        streamBytes,
+        boundary: () => Math.min(...readers.map((actor) => actor.cursor?.(log.durable, chain) ?? Infinity)),
+        readEventsAfter: (offset, use) => log.read((view) => use(eventsAfter(log, view, chain, offset))),
+        writeSegment: (range) => writeSegment(log, chain, range),
+        reclaim: (offset) => log.journal.reclaim(chain, offset),
+      },
+      // In segments that it could write if all were finalized.
+      lag() {
+        const spare = streamBytes() - log.durable.of(pruner, chain).bytes - archive.keepBytes;
+        return Math.max(0, Math.floor(spare / archive.segmentBytes));
+      },
+    });
+    return {};
+  },
+
+  async replicate({ log, logger }, chain, segment) {
+    await writeSegment(log, chain, segment);
+    const onError = (error: unknown): void =>
+      logger.debug('Archived events keep their room', { error: rootMessage(error) });
+    return () => void log.journal.reclaim(chain, segment.last).catch(onError);
+  },
+});
+
+/** `SegmentArchived` deletes these events, so a snapshot past them and their file must be durable before it. */
+async function writeSegment(log: EventLog, chain: string, range: OffsetRange): Promise<Segment> {
+  if (log.snapshotOffset < range.last) await log.snapshot();
+  return log.journal.writeSegment(chain, range);
+}
+
+async function* eventsAfter(
+  { catalog }: EventLog,
+  view: View,
+  chain: string,
+  after: number,
+): AsyncGenerator<StoredEvent, void> {
+  for await (const record of view.scanStream(chain, after))
+    yield { offset: record.offset, bytes: record.payload.length, event: catalog.decode(record).event };
+}

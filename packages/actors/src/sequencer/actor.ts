@@ -1,0 +1,33 @@
+import { defineActor, type ChainHost } from '../definition';
+import { ingest } from '../ingest/model';
+import { span } from '../summary';
+import { auditSequencing } from './audit';
+import type { Identity } from './identity';
+import { sequencerMachine } from './machine';
+import { sequencer } from './model';
+import type { Run } from './place';
+import { txQueries } from './queries';
+
+export const sequencerActor = defineActor({
+  model: sequencer,
+  machine: sequencerMachine,
+  scope: 'sequenced chain',
+  // Nothing may be signed until the chain's origin and key are durable.
+  startsFirst: true,
+  askedBy: [{ sender: ingest, label: 'sequence' }],
+
+  start({ chain, identity, log, ids, watcher }: ChainHost & { readonly identity: Identity }, spawn) {
+    const actor = spawn({
+      ports: { identity, salt: ids.of(chain).salt },
+      lag: () => log.latest.of(sequencer, chain).size - log.durable.of(sequencer, chain).size,
+    });
+    return {
+      ready: watcher.until(chain, (states) => states.of(sequencer, chain).identity !== null),
+      sequence: (run: Run) => actor.ask<'placed' | 'stale'>((reply) => ({ type: 'sequence', run, reply })),
+    };
+  },
+
+  queries: txQueries,
+  summarize: (event) => (event.type === 'ChainCreated' ? event.origin : span(event)),
+  audit: { event: auditSequencing },
+});

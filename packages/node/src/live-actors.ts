@@ -1,0 +1,119 @@
+import { setMaxListeners } from 'node:events';
+import { ACTORS, chainsIn, typesOn } from '@pawl/actors';
+import type { AnyActor, ChainHost, Commands, Core, Host, Running, Scope, Spawn } from '@pawl/actors';
+import { rootMessage } from '@pawl/journal';
+import { PawlError } from '@pawl/protocol';
+import { ActorSystem, type Inspect, type States } from '@pawl/runtime';
+import type { AnyStateMachine } from 'xstate';
+import type { Config } from './config/types';
+import { openPorts, type Adapters, type FollowedPorts, type SequencedPorts } from './ports';
+
+const FLUSH_TIMEOUT_MS = 30_000;
+
+/** If the list does not compile here, an actor needs a setting that the config lacks, or a port that is not opened. */
+const HOSTED: readonly (
+  | AnyActor<'sequenced chain', ChainHost & SequencedPorts>
+  | AnyActor<'followed chain', ChainHost & FollowedPorts>
+  | AnyActor<'any chain', ChainHost & (SequencedPorts | FollowedPorts)>
+  | AnyActor<'node', Host>
+)[] = ACTORS;
+
+/** Status lists actors in this order, and within a scope chain by chain. */
+const SCOPES: readonly Scope[] = ['sequenced chain', 'node', 'followed chain', 'any chain'];
+
+/** The running actors of a node. A node that only serves reads has none. */
+export class LiveActors {
+  readonly system: ActorSystem;
+  /** By chain, and null for the node. */
+  private readonly running = new Map<string | null, Map<object, Running>>();
+  private readonly commands = new Map<string | null, Partial<Commands>>();
+  private readonly stopping = new AbortController();
+
+  private constructor(
+    private readonly core: Core,
+    inspect: Inspect | undefined,
+  ) {
+    const { log, clock, logger } = core;
+    const onCrash = (actor: string, error: unknown): void =>
+      logger.error('An actor crashed, and will be restarted', { actor, error: rootMessage(error) });
+    this.system = new ActorSystem({ log, clock, inspect, onCrash });
+    setMaxListeners(0, this.stopping.signal); // Each chain's ports listen.
+  }
+
+  /** Resolves once every actor is ready. Nothing is written until all of the config has been checked. */
+  static async start(core: Core, config: Config, adapters: Adapters): Promise<LiveActors> {
+    const live = new LiveActors(core, adapters.inspect);
+    try {
+      for (const actor of HOSTED) actor.checkConfig?.(core);
+      const ports = await openPorts(core, config, adapters, live.stopping.signal);
+      const peer: Host['peer'] = (actor, chain) => live.running.get(chain)?.get(actor) as never;
+      const host: Host = { ...core, signer: adapters.signer, actors: HOSTED, peer };
+      for (const first of [true, undefined])
+        await live.startAll(
+          HOSTED.filter(({ startsFirst }) => startsFirst === first),
+          host,
+          ports,
+        );
+    } catch (error) {
+      live.stop();
+      throw error;
+    }
+    return live;
+  }
+
+  commandsOf(chain: string): Commands {
+    if (Object.hasOwn(this.core.config.chains, chain)) return this.commands.get(chain) as Commands;
+    throw new PawlError('invalid', `"${chain}" is followed, and this node does not sequence it`);
+  }
+
+  /** Resolves once every actor that can be hurried has taken its cursor up to `end`. */
+  async flush(chain: string, end: number): Promise<void> {
+    this.commandsOf(chain);
+    const runningOf = (actor: AnyActor): Running | undefined => this.running.get(chain)?.get(actor);
+    const flushing = HOSTED.filter((actor) => runningOf(actor)?.flush);
+    for (const actor of flushing) runningOf(actor)?.flush?.(end);
+    const caughtUp = (states: States): boolean =>
+      flushing.every((actor) => (actor.cursor?.(states, chain) ?? end) >= end);
+    if (await this.core.watcher.until(chain, caughtUp, { timeoutMs: FLUSH_TIMEOUT_MS })) return;
+    throw new PawlError(
+      'unavailable',
+      `"${chain}" has not caught up with index ${end}; see the actors' status`,
+    );
+  }
+
+  async drain(): Promise<void> {
+    const all = [...this.running.values()].flatMap((actors) => [...actors.values()]);
+    await Promise.all(all.map((each) => each.drain?.()));
+  }
+
+  stop(): void {
+    this.system.stop();
+    this.stopping.abort();
+  }
+
+  private async startAll(
+    actors: readonly AnyActor[],
+    host: Host,
+    ports: ReadonlyMap<string | null, object>,
+  ): Promise<void> {
+    const started = SCOPES.flatMap((scope) =>
+      chainsIn(scope, host.config).flatMap((chain) =>
+        actors
+          .filter((actor) => actor.scope === scope)
+          .map((actor) => this.startOne(actor, chain, { ...host, ...ports.get(chain), chain })),
+      ),
+    );
+    await Promise.all(started.map(({ ready }) => ready));
+  }
+
+  private startOne(actor: AnyActor, chain: string | null, host: object): Running {
+    const { model, machine, wakeOn = [] } = actor;
+    const nudges = wakeOn.flatMap((wire) => typesOn(wire).map((type) => [type, wire.nudge] as const));
+    const spawn: Spawn<AnyStateMachine> = (options) =>
+      this.system.spawn({ ...options, model, machine, stream: chain, wakeOn: Object.fromEntries(nudges) });
+    const running = actor.start(host as never, spawn as never);
+    this.running.set(chain, (this.running.get(chain) ?? new Map<object, Running>()).set(actor, running));
+    this.commands.set(chain, { ...this.commands.get(chain), ...running.commands });
+    return running;
+  }
+}

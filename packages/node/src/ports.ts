@@ -1,0 +1,144 @@
+// The world outside, as actors meet it. This is where an actor's own port is opened.
+import { appStorage, identityOf } from '@pawl/actors';
+import type { Core, EvmReader, Identity, SettlementChain } from '@pawl/actors';
+import { startAppRunner, type AppRunner, type AppRunnerOptions } from '@pawl/app-host';
+import { readOverRpc, settleOverRpc } from '@pawl/evm';
+import { ConfigError, type Signer } from '@pawl/protocol';
+import type { EventLog, Inspect } from '@pawl/runtime';
+import { requireEnv, requireRpcUrl, rpcSource } from './config/load';
+import type { FollowConfig } from './config/schema';
+import type { ChainConfig, Config, RpcSource } from './config/types';
+import { KEY_FILE } from './secrets';
+
+/** What a node's actors are started with. A simulator passes its own adapters. */
+export interface Adapters {
+  readonly signer: Signer;
+  /** Loads an app: into worker threads, unless this is given. */
+  readonly startRunner?: (options: AppRunnerOptions) => Promise<AppRunner>;
+  /** For `evm` settlement: the account and the RPC that the config names, unless this is given. */
+  readonly openSettlement?: (target: SettlementTarget) => Promise<SettlementChain>;
+  /** Reads a followed chain: over JSON-RPC, unless this is given. */
+  readonly readEvm?: (url: string) => EvmReader;
+  readonly inspect?: Inspect;
+}
+
+export interface SettlementTarget {
+  /** The name of the chain that is settled. */
+  readonly chain: string;
+  readonly rpc: RpcSource;
+  readonly keyEnv: string;
+  /** Aborts when the node stops. */
+  readonly signal: AbortSignal;
+}
+
+export interface SequencedPorts {
+  readonly settings: ChainConfig;
+  readonly limits: Config['limits'];
+  readonly identity: Identity;
+  readonly account: SettlementChain | null;
+  readonly app: AppRunner | null;
+}
+
+export interface FollowedPorts {
+  readonly settings: FollowConfig;
+  readonly evm: EvmReader | null;
+}
+
+/** By chain. It writes nothing, and all that it opens is closed when the signal aborts. */
+export async function openPorts(
+  core: Core,
+  config: Config,
+  adapters: Adapters,
+  signal: AbortSignal,
+): Promise<Map<string, SequencedPorts | FollowedPorts>> {
+  const { signer, startRunner = startAppRunner, readEvm = readOverRpc, openSettlement } = adapters;
+  const { logger } = core;
+  const chains = Object.entries(config.chains).map(([chain, settings]) => ({
+    chain,
+    settings,
+    identity: chainIdentity(core.log, config, signer, chain),
+  }));
+  const { urls, accounts } = await openEvmSettings(config, signal, openSettlement);
+
+  const ports = new Map<string, SequencedPorts | FollowedPorts>();
+  for (const { chain, settings, identity } of chains) {
+    const { app: file, params, block, retired } = settings;
+    const app =
+      !file || retired
+        ? null
+        : await startRunner({
+            file,
+            chain,
+            origin: identity.origin,
+            params,
+            txTimeoutMs: block.txTimeoutMs,
+            storage: appStorage(core, chain),
+            log: (level, text) => logger[level]('The app printed', { chain, text }),
+          });
+    signal.addEventListener('abort', () => app?.close());
+    ports.set(chain, {
+      settings,
+      limits: config.limits,
+      identity,
+      account: accounts.get(chain) ?? null,
+      app,
+    });
+  }
+  for (const [chain, settings] of Object.entries(config.follow)) {
+    const url = urls.get(chain);
+    ports.set(chain, { settings, evm: url === undefined ? null : readEvm(url) });
+  }
+  return ports;
+}
+
+/** Throws unless the chain is new, or was made with this key and the config's origin. */
+export function chainIdentity(
+  log: EventLog,
+  { origin, keyFile }: Config,
+  signer: Signer,
+  chain: string,
+): Identity {
+  return identityOf(log.durable, chain, signer, {
+    origin,
+    keyName: keyFile ?? `the data directory's ${KEY_FILE}`,
+  });
+}
+
+/** By chain, the URLs to poll and the accounts to settle from. It makes no request. A retired chain has neither. */
+export async function openEvmSettings(
+  { chains, follow }: Config,
+  signal: AbortSignal,
+  open = openAccount,
+): Promise<{ urls: Map<string, string>; accounts: Map<string, SettlementChain> }> {
+  const urls = new Map<string, string>();
+  for (const [chain, settings] of Object.entries(follow))
+    if (!settings.retired) urls.set(chain, requireRpcUrl(rpcSource(settings), `follow.${chain}`));
+
+  const accounts = new Map<string, SettlementChain>();
+  for (const [chain, { settlement, retired }] of Object.entries(chains)) {
+    if (settlement.kind !== 'evm' || !settlement.account || retired) continue;
+    const account = await open({ chain, ...settlement.account, signal });
+    // Two chains on one account would outbid each other for its nonces.
+    const [other] = [...accounts].find(([, { address }]) => address === account.address) ?? [];
+    if (other !== undefined)
+      throw new ConfigError(
+        `The chains "${other}" and "${chain}" both settle from ${account.address}. Give each its own key.`,
+      );
+    accounts.set(chain, account);
+  }
+  return { urls, accounts };
+}
+
+/** No error here repeats the key or the RPC's URL. */
+async function openAccount({ chain, rpc, keyEnv, signal }: SettlementTarget): Promise<SettlementChain> {
+  const setting = `chains.${chain}.settlement`;
+  const account = await settleOverRpc(
+    requireRpcUrl(rpc, setting),
+    requireEnv(keyEnv, `${setting}.keyEnv`),
+    signal,
+  );
+  if (account) return account;
+  throw new ConfigError(
+    `${setting}.keyEnv names ${keyEnv}, which must hold a secp256k1 private key: 64 hex digits`,
+  );
+}
