@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
@@ -5,37 +6,33 @@ import tseslint from 'typescript-eslint';
 
 const TESTS = ['**/*.test.ts', '**/fixtures/**'];
 
-/** Which of our packages each workspace may import, always by its entry point. */
-const MAY_IMPORT = {
-  'packages/hash': [],
-  'packages/protocol': ['hash'],
-  'packages/journal': [],
-  'packages/runtime': ['journal'],
-  'packages/id-index': ['hash', 'journal'],
-  'packages/actors': ['protocol', 'runtime', 'id-index'],
-  'packages/app-host': ['protocol', 'actors'],
-  'packages/evm': ['protocol', 'journal', 'actors'],
-  'packages/node': ['protocol', 'journal', 'runtime', 'id-index', 'actors', 'app-host', 'evm'],
-  'packages/server': ['protocol', 'node'],
-  'packages/client': ['protocol'],
-  'apps/cli': ['protocol', 'node', 'server', 'client'],
-  'apps/inspector': ['protocol', 'client'],
-  'apps/ledger': [],
-  'apps/bench': ['protocol', 'journal', 'runtime', 'actors', 'node', 'server', 'client'],
-  'apps/simulator': ['protocol', 'journal', 'runtime', 'actors', 'app-host', 'node'],
-};
+/** A workspace may import those of our packages that its package.json lists, always by their entry points. */
+const WORKSPACES = ['packages', 'apps'].flatMap((folder) =>
+  readdirSync(folder).map((name) => `${folder}/${name}`),
+);
+
+function mayImport(workspace) {
+  const { dependencies = {} } = JSON.parse(readFileSync(`${workspace}/package.json`, 'utf8'));
+  return Object.keys(dependencies).flatMap((name) => /^@pawl\/(.+)/.exec(name)?.[1] ?? []);
+}
 
 const WITHOUT_IO = ['packages/hash', 'packages/protocol', 'packages/actors', 'packages/client'];
 const INJECTED = 'Machines get time, randomness and I/O through their ports, so a simulator can own them.';
 
-function boundary(workspace, allowed) {
+function boundary(workspace) {
+  const allowed = mayImport(workspace);
   const patterns = [
     {
       regex: `^@pawl/(?!(${allowed.join('|')})$)`,
       message: `${workspace} may import: ${allowed.join(', ') || 'none of our packages'}.`,
     },
-    { regex: '^(\\.\\./)+(packages/|apps/)?[a-z]+/src/', message: 'Import a package by its entry point.' },
+    {
+      regex: '^(\\.\\./)+(packages/|apps/)?([a-z-]+/)?src/',
+      message: 'Import a package by its entry point.',
+    },
   ];
+  if (workspace.startsWith('packages/'))
+    patterns.push({ regex: '^pawl(/|$)', message: 'The root package is built on this one.' });
   if (WITHOUT_IO.includes(workspace))
     patterns.push({ regex: '^node:', message: `${workspace} does no I/O.` });
   return {
@@ -65,7 +62,7 @@ export default defineConfig(
       '@typescript-eslint/no-unsafe-return': 'error',
     },
   },
-  Object.entries(MAY_IMPORT).map(([workspace, allowed]) => boundary(workspace, allowed)),
+  WORKSPACES.map(boundary),
   {
     files: ['packages/actors/src/**'],
     ignores: TESTS,

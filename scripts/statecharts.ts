@@ -1,4 +1,4 @@
 import { writeFileSync } from 'node:fs';
-import { statechartsPage } from '@pawl/node';
+import { statechartsPage } from '@pawl/inspection';
 
 writeFileSync('docs/statecharts.md', statechartsPage());

@@ -1,5 +1,5 @@
-export { startNode } from '@pawl/server';
-export type { HttpOptions, RunningNode, StartNodeOptions } from '@pawl/server';
+export { startNode } from './start-node';
+export type { HttpOptions, RunningNode, StartNodeOptions } from './start-node';
 
 export { defineApp, type App, type AppContext, type AppTx } from '@pawl/app-host';
 export type { ConfigInput, Logger, NodeChain } from '@pawl/node';

@@ -9,8 +9,8 @@ import {
   rebuildDirectory,
   repairDirectory,
   restoreBackup,
-} from '@pawl/node';
-import { startNode } from '@pawl/server';
+} from '@pawl/recovery';
+import { startNode } from 'pawl';
 import { scratchDirectory } from './support/cleanup';
 import { eventually } from './support/eventually';
 import { bodiesOf, copyOf, DAMAGE, filesOf, servedBy, writeHistory } from './support/history';

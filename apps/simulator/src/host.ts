@@ -1,6 +1,6 @@
-import { rootMessage } from '@pawl/journal';
-import { CommitError, ConfigError, DamageError, Node, type Config } from '@pawl/node';
-import type { Signer } from '@pawl/protocol';
+import { CommitError, DamageError, rootMessage } from '@pawl/journal';
+import { Node, type Config } from '@pawl/node';
+import { ConfigError, type Signer } from '@pawl/protocol';
 import { faultyIo } from './disk/io';
 import { INJECTED } from './faults';
 import { Life, type Death } from './life';

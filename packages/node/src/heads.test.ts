@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { CROSS_L2_INBOX, EXECUTING_MESSAGE_TOPIC, type LogRef } from '@pawl/actors';
 import { inProcessRunner, type App } from '@pawl/app-host';
 import { keccak256 } from '@pawl/evm';
+import { checkDirectory } from '@pawl/recovery';
 import { startAppNode } from '../../../test/support/app-node';
 import { eventually } from '../../../test/support/eventually';
 import { executingLog, FakeEvm, word } from '../../../test/support/fake-evm';
 import { headNumbers, headsReach, monitorOf } from '../../../test/support/following';
 import { ANCHOR, MessageWorld } from '../../../test/support/message-world';
 import { startTestNode, type TestNodeOptions } from '../../../test/support/node';
-import { checkDirectory } from './recovery';
 
 /** Emits what it is sent, or consumes it if it is a reference to a log. */
 const relay: App<unknown> = {

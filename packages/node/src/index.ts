@@ -1,20 +1,16 @@
 export type { Chain } from './chain';
-export { historyPage } from './cluster/history-page';
-export type { Membership } from './cluster/membership';
 export { loadConfig, parseConfig, requireEnv } from './config/load';
 export type { ClusterConfig, ConfigInput, FollowConfig } from './config/schema';
-export type * from './config/types';
-export { ConfigError } from '@pawl/protocol';
-export { distFile } from '@pawl/app-host';
-export * from './inspection';
+export type { ChainConfig, Config, SettlementConfig } from './config/types';
 export { createLogger } from './logger';
-export { Node, type NodeParts } from './node';
-export { openNode, type CommitTiming, type OpenNode, type OpenNodeOptions } from './open-node';
-export * from './recovery';
-export { VERSION } from './version';
+export type { Membership } from './membership';
+export { Node, type Lifecycle, type NodeParts } from './node';
+export { openOnDisk, type Commits, type CommitTiming, type DiskOptions, type Replication } from './on-disk';
 export { chainIdentity, openEvmSettings, type Adapters } from './ports';
+export { KEY_FILE, loadAdminToken, loadSigner } from './secrets';
+export { VERSION } from './version';
 
-export { CommitError, DamageError, DirectoryError } from '@pawl/journal';
+// What the server and the root package need of the packages below.
 export { NotPolled, SAFETIES, TX_OVERHEAD_BYTES } from '@pawl/actors';
 export type {
   BlockOptions,
@@ -25,4 +21,5 @@ export type {
   Verdict,
   WaitOptions,
 } from '@pawl/actors';
+export { distFile } from '@pawl/app-host';
 export type { Inspect, Logger, LogLevel } from '@pawl/runtime';

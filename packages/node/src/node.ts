@@ -6,9 +6,9 @@ import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
 import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
 import { EventLog, type Clock, type Logger } from '@pawl/runtime';
 import { createChain, type Chain, type Command } from './chain';
-import type { Membership } from './cluster/membership';
 import type { Config } from './config/types';
 import { LiveActors } from './live-actors';
+import type { Membership } from './membership';
 import type { Adapters } from './ports';
 import { VERSION } from './version';
 
@@ -21,6 +21,8 @@ export interface NodeParts {
   readonly idIndex?: IdIndexSettings;
   readonly cluster?: Membership;
 }
+
+export type Lifecycle = Pick<Node, 'closed' | 'drain' | 'close'>;
 
 /** A journal with its chains. It serves reads from the start, and takes commands once its actors run. */
 export class Node {
@@ -148,6 +150,13 @@ export class Node {
       }),
       cluster: this.cluster?.status() ?? null,
     };
+  }
+
+  /** Whatever goes wrong on a node whose journal has failed is due to that. */
+  refusalFor(error: unknown): unknown {
+    return this.failure && !(error instanceof PawlError)
+      ? new PawlError('unavailable', this.failure.message)
+      : error;
   }
 
   /** True from the moment that the node begins to stop. */

@@ -2,6 +2,7 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pruner } from '@pawl/actors';
+import { checkDirectory } from '@pawl/recovery';
 import { NEVER_MS } from '../../../test/support/app-node';
 import { scratchDirectory } from '../../../test/support/cleanup';
 import { eventually } from '../../../test/support/eventually';
@@ -16,7 +17,6 @@ import {
   startTally,
 } from '../../../test/support/history';
 import { startTestNode } from '../../../test/support/node';
-import { checkDirectory } from './recovery';
 
 const TINY = { keepBytes: 0, segmentBytes: 1 };
 const archivedTo = async (chain) => (await chain.info()).archivedTo;

@@ -1,5 +1,5 @@
-import { Inspection } from '@pawl/node';
-import { startNode } from '.';
+import { Inspection } from '@pawl/inspection';
+import { startNode } from 'pawl';
 import { onTestEnd, scratchDirectory } from '../../../test/support/cleanup';
 import { eventually } from '../../../test/support/eventually';
 import { TEST_SIGNER } from '../../../test/support/node';
@@ -17,7 +17,6 @@ import {
   startLoneLeader,
   startServedNode,
 } from './fixtures/served-node';
-import { inspectorRoutes } from './inspector/routes';
 
 const LOCAL = 'nobody wrong other read submit peer admin';
 const ANYONE = `${LOCAL} proxied`;
@@ -107,8 +106,7 @@ beforeEach(() => {
 
 it('guards every route that the server has, HEAD included', async () => {
   const leader = await startLoneLeader({ chains });
-  const unlisted = await inspectorRoutes({ inspection: new Inspection(leader.node, null) });
-  const { url } = await listenFor(leader, { unlisted });
+  const { url } = await listenFor(leader, new Inspection(leader.node, null));
   const found: Record<string, string> = {};
   const expected = { ...ADMITTED };
   for (const route of mockRegistered) {

@@ -1,7 +1,7 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { ConfigError, requireEnv, type Config } from '@pawl/node';
-import { PawlError } from '@pawl/protocol';
+import { requireEnv, type Config } from '@pawl/node';
+import { ConfigError, PawlError } from '@pawl/protocol';
 import { requireLocal } from './inspector/gate';
 import { quoted } from './problem';
 

@@ -4,7 +4,6 @@ import type { FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { Call, type Services } from './call';
 import { catchUp, isCommand, sendToLeader, tellOffset } from './cluster';
 import { LARGE_ANSWER_BYTES } from './limits';
-import { asRefusal } from './problem';
 import type { Route } from './route';
 import { countUntilTaken, lackOfRoom } from './unsent';
 
@@ -37,7 +36,7 @@ export function toFastifyRoute(services: Services, route: Route): RouteOptions {
       try {
         return encode(call, await route.handle(call, values));
       } catch (error) {
-        throw asRefusal(error, call.node);
+        throw call.node.refusalFor(error);
       } finally {
         if (cluster) tellOffset(call);
       }

@@ -1,4 +1,5 @@
+export { readChainTokens } from './access';
 export { inspectorLink } from './inspector/link';
 export { inspectDirectory } from './inspector/stopped';
-export { startNode } from './start-node';
-export type { HttpOptions, RunningNode, StartNodeOptions } from './start-node';
+export { Listener } from './listener';
+export { serve, type Served } from './serve';

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { ConfigError } from '@pawl/node';
-import { PawlError } from '@pawl/protocol';
+import { ConfigError, PawlError } from '@pawl/protocol';
 import { CLOSE_GRACE_MS, HEADERS_TIMEOUT_MS, IDLE_CONNECTION_MS } from './limits';
 import { MAX_CONNECTIONS, MAX_HEADER_BYTES } from './limits';
 import { writeProblem } from './problem';

@@ -1,8 +1,8 @@
-import type { OpenNode } from '@pawl/node';
 import { ERROR_STATUS, type ErrorCode, type Placement } from '@pawl/protocol';
 import { collectDefaultMetrics, Counter, exponentialBuckets, Histogram, Registry } from 'prom-client';
 import type { Capacity } from './capacity';
 import { sampleNode } from './metrics-sample';
+import type { Served } from './serve';
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
 
@@ -24,7 +24,7 @@ export class Metrics {
   ]);
 
   constructor(
-    private readonly opened: Pick<OpenNode, 'node' | 'commits'>,
+    private readonly opened: Pick<Served, 'node' | 'commits'>,
     private readonly capacity: Capacity,
   ) {
     if (!processRegistry) collectDefaultMetrics({ register: (processRegistry = new Registry()) });

@@ -1,7 +1,6 @@
 // https://www.rfc-editor.org/rfc/rfc9457
 import { STATUS_CODES, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import type { Node } from '@pawl/node';
 import { PawlError, type Problem } from '@pawl/protocol';
 import { onGone } from './hang-up';
 import { HEADERS_TIMEOUT_MS, LINGER_MS, MAX_HEADER_BYTES, RETRY_AFTER_SECONDS } from './limits';
@@ -52,11 +51,6 @@ function refusalOf({ code, message }: NodeJS.ErrnoException): PawlError {
   if (code === 'ERR_HTTP_REQUEST_TIMEOUT')
     return new PawlError('invalid', `the headers did not arrive within ${HEADERS_TIMEOUT_MS} ms`);
   return new PawlError('invalid', `the request is not valid HTTP/1.1: ${message}`);
-}
-
-/** Whatever goes wrong on a node whose journal has failed is due to that. */
-export function asRefusal(error: unknown, { failure }: Pick<Node, 'failure'>): unknown {
-  return failure && !(error instanceof PawlError) ? new PawlError('unavailable', failure.message) : error;
 }
 
 /** Others' text, cut and quoted for a `detail`. */

@@ -1,13 +1,15 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import cors from '@fastify/cors';
-import type { OpenNode } from '@pawl/node';
+import type { Inspection } from '@pawl/inspection';
+import type { Commits, Node } from '@pawl/node';
 import { OFFSET_HEADER, PawlError } from '@pawl/protocol';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { Access, type ChainTokens } from './access';
 import type { Services } from './call';
 import { createCapacity } from './capacity';
 import { toFastifyRoute } from './dispatch';
+import { inspectorRoutes } from './inspector/routes';
 import { CONCURRENT_READS, CONCURRENT_RECEIPT_READS, MAX_HEADER_BYTES } from './limits';
 import type { Listener } from './listener';
 import { Metrics } from './metrics';
@@ -18,18 +20,21 @@ import { ROUTES } from './routes';
 import { peerRoutes } from './routes/cluster';
 import { Feed } from './streams/feed';
 
-export interface Routing {
-  readonly routes?: readonly Route[];
-  /** Routes that are no part of the public API, and so not in OpenAPI. */
-  readonly unlisted?: readonly Route[];
+/** What the server is put in front of. */
+export interface Served {
+  /** Do not keep it, nor `inspection`: a cluster member opens a new node whenever it stops leading. */
+  readonly node: Node;
+  readonly inspection?: Inspection;
+  readonly adminToken: string;
+  readonly commits: Commits;
 }
 
 /** Puts a node behind a listener. */
 export async function serve(
   listener: Listener,
-  opened: Omit<OpenNode, 'life'>,
+  opened: Served,
   tokens: ChainTokens,
-  { routes = ROUTES, unlisted = [] }: Routing = {},
+  routes = ROUTES,
 ): Promise<FastifyInstance> {
   const { adminToken } = opened;
   const { config, logger } = opened.node;
@@ -39,7 +44,9 @@ export async function serve(
   const capacity = createCapacity(config);
   const reads = new ReadQueue(CONCURRENT_READS);
   const metrics = new Metrics(opened, capacity);
-  const app = await createApp(listener, config.cluster ? [...unlisted, ...peerRoutes] : unlisted, {
+  // These are no part of the public API, and so not in OpenAPI.
+  const unlisted = [...(await inspectorRoutes(opened)), ...(config.cluster ? peerRoutes : [])];
+  const app = await createApp(listener, unlisted, {
     get node() {
       return opened.node;
     },

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CheckReport } from '@pawl/node';
+import type { CheckReport } from '@pawl/recovery';
 import { BULK, drive } from '../load';
 import { CLI, startPawl, type Pawl } from '../pawl';
 import { awaitOutput, start, usageOf } from '../processes';

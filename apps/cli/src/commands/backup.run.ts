@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { open, readFile, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { connect } from '@pawl/client';
-import { syncDirectory, verifyBackup } from '@pawl/node';
+import { syncDirectory, verifyBackup } from '@pawl/recovery';
 import { asUsage, EXIT_FAILED, UsageError } from '../failure';
 import { notice, printLine } from '../output';
 import { reach } from '../reach';

@@ -1,3 +1,4 @@
+import { toBase64 } from '@pawl/protocol';
 import type {
   CheckReport,
   Difference,
@@ -6,8 +7,7 @@ import type {
   LostTxs,
   ReexecuteReport,
   RepairReport,
-} from '@pawl/node';
-import { toBase64 } from '@pawl/protocol';
+} from '@pawl/recovery';
 import { printJson, printLine, printTable } from '../output';
 
 export function printCheck({ ok, offset, from, chains, problems }: CheckReport): void {

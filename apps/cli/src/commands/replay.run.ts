@@ -1,15 +1,16 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { loadConfig, parseConfig } from '@pawl/node';
 import {
   checkDirectory,
-  loadConfig,
-  parseConfig,
   readEvents,
   readStates,
   rebuildDirectory,
-} from '@pawl/node';
-import { reexecute, repairDirectory, type OnProgress, type ReexecuteReport } from '@pawl/node';
+  reexecute,
+  repairDirectory,
+} from '@pawl/recovery';
+import type { OnProgress, ReexecuteReport } from '@pawl/recovery';
 import { EXIT_FAILED, UsageError } from '../failure';
 import { printJson, printLine } from '../output';
 import { startProgress } from '../progress';

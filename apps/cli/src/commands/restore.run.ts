@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { restoreBackup, type OnProgress } from '@pawl/node';
+import { restoreBackup, type OnProgress } from '@pawl/recovery';
 import { asUsage, UsageError } from '../failure';
 import { printJson, printLine } from '../output';
 import { printChains } from './replay.report';

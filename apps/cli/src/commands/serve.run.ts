@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { inspectorLink, startNode } from '@pawl/server';
+import { inspectorLink } from '@pawl/server';
+import { startNode } from 'pawl';
 import { EXIT_FAILED } from '../failure';
 import { notice, printLine } from '../output';
 import { tuneV8 } from '../tune-v8';

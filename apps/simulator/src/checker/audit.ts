@@ -2,8 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ConsumedLog, LogRef } from '@pawl/actors';
 import type { Store } from '@pawl/journal';
-import { checkStorage, type ChainSummary, type Node } from '@pawl/node';
+import type { Node } from '@pawl/node';
 import type { Batch, Block, BlockConfig, BlockContents, Signer } from '@pawl/protocol';
+import { checkStorage, type ChainSummary } from '@pawl/recovery';
 import { PERFECT_IO } from '../disk/io';
 import { SimulatedStore } from '../disk/store';
 import type { Stage } from '../stage';

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
-import { createLogger, openNode, parseConfig } from '@pawl/node';
+import { createLogger, parseConfig } from '@pawl/node';
+import { startNode, type StartNodeOptions } from 'pawl';
+import { openNode } from '../../../../src/open-node';
 import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
-import { startNode, type StartNodeOptions } from '../start-node';
 import { requireLocal } from './gate';
 import { inspectorLink } from './link';
 

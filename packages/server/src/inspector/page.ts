@@ -1,7 +1,8 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { ConfigError, distFile } from '@pawl/node';
+import { distFile } from '@pawl/node';
+import { ConfigError } from '@pawl/protocol';
 
 const TYPES: Readonly<Record<string, string>> = {
   '.html': 'text/html; charset=utf-8',

@@ -1,14 +1,15 @@
-import type { Inspection, OpenNode } from '@pawl/node';
+import type { Inspection } from '@pawl/inspection';
 import { PawlError } from '@pawl/protocol';
 import type { Call } from '../call';
 import { count, optional, text, type ParameterSet, type ValuesOf } from '../parameters';
 import { quoted } from '../problem';
 import { JSON_TYPE, route, type Route } from '../route';
+import type { Served } from '../serve';
 import { INSPECTOR_PATH } from './link';
 import { PAGE_HEADERS, readPageFiles } from './page';
 
 /** The inspector's page and what it asks. They are no part of the public API, so OpenAPI leaves them out. */
-export async function inspectorRoutes(opened: Pick<OpenNode, 'inspection'>): Promise<Route[]> {
+export async function inspectorRoutes(opened: Pick<Served, 'inspection'>): Promise<Route[]> {
   if (!opened.inspection) return [];
   // Looked up each time, since a cluster member that loses the lead opens a new node.
   const current = (): Inspection => opened.inspection as Inspection;

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { createLogger, Inspection, openStoppedNode, type Node } from '@pawl/node';
+import { Inspection } from '@pawl/inspection';
+import { createLogger, type Node } from '@pawl/node';
+import { openStoppedNode } from '@pawl/recovery';
 import { Listener } from '../listener';
 import { ROUTES } from '../routes';
 import { serve } from '../serve';
 import { INSPECTOR_PATH } from './link';
-import { inspectorRoutes } from './routes';
 
 export interface RunningInspector {
   /** It carries the token without which nothing can be read. */
@@ -26,11 +27,12 @@ export async function inspectDirectory(data: string, port: number): Promise<Runn
     const tokens = new Map(node.chainNames.map((name) => [name, { read: randomBytes(32) }]));
     const routes = ROUTES.filter(({ method, access }) => method === 'GET' && access !== 'admin');
     const inspection = new Inspection(node, null);
-    const unlisted = await inspectorRoutes({ inspection });
-    await serve(listener, { node, adminToken: token, commits: new EventEmitter() }, tokens, {
+    await serve(
+      listener,
+      { node, inspection, adminToken: token, commits: new EventEmitter() },
+      tokens,
       routes,
-      unlisted,
-    });
+    );
     return { link: `${listener.url}${INSPECTOR_PATH}#token=${token}`, close };
   } catch (error) {
     await close();

@@ -1,4 +1,4 @@
-import { backupOf } from '@pawl/node';
+import { backupOf } from '@pawl/recovery';
 import { BYTES, route, type Route } from '../route';
 
 export const backupRoutes: Route[] = [

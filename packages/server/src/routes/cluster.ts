@@ -1,4 +1,4 @@
-import { backupOf, historyPage } from '@pawl/node';
+import { backupOf } from '@pawl/recovery';
 import { count } from '../parameters';
 import { BYTES, route, type Route } from '../route';
 
@@ -22,6 +22,6 @@ export const peerRoutes: Route[] = [
     access: 'peer',
     parameters: { after: count('The last offset that the caller has.') },
     answer: { [BYTES]: 'A commit.' },
-    handle: ({ node }, { after }) => historyPage(node, after),
+    handle: ({ node }, { after }) => node.cluster?.historyAfter(after),
   }),
 ];

@@ -18,7 +18,7 @@ import {
   send,
 } from '../fixtures/served-node';
 import { startServedNode } from '../fixtures/served-node';
-import { startNode } from '..';
+import { startNode } from 'pawl';
 import { ROUTES } from '.';
 
 const app: App<unknown> = {

@@ -1,0 +1,216 @@
+// https://etcd.io/docs/v3.5/learning/api/
+import { readFile } from 'node:fs/promises';
+import { createSecureContext } from 'node:tls';
+import { rootMessage } from '@pawl/journal';
+import { requireEnv, type ClusterConfig } from '@pawl/node';
+import { ConfigError } from '@pawl/protocol';
+import { Etcd3, type IOptions, type ITxnRequest, type ITxnResponse } from 'etcd3';
+import { EtcdError, WHOLE_LEASE, type CallOptions } from './calls';
+
+interface Endpoint {
+  readonly url: string;
+  readonly client: Etcd3;
+}
+
+interface Watch {
+  readonly endpoint: Endpoint;
+  cancel(): void;
+}
+
+/** Turns off the client's own retries and circuit breakers, which would hide an outcome or outlast a lease. */
+const AT_ONCE = { execute: async (call: () => unknown) => call() } as NonNullable<
+  NonNullable<IOptions['faultHandling']>['global']
+>;
+
+/** Calls to etcd, each made once. They go to one member until it fails, and then to the next. */
+export class Etcd {
+  private position = 0;
+  private watching: Watch | null = null;
+  /** Of etcd's own elections: the last that an answer named, and the last whose winner was looked for. */
+  private readonly raftTerm = { seen: '0', sought: '0' };
+
+  private constructor(
+    private readonly endpoints: readonly Endpoint[],
+    private readonly timeoutMs: number,
+  ) {}
+
+  static async open({ etcd, tls, username, passwordEnv, leaseSeconds }: ClusterConfig): Promise<Etcd> {
+    // A lease must outlast a call to a dead member and the next call to a live one.
+    const timeoutMs = (leaseSeconds * 1000) / WHOLE_LEASE;
+    const credentials = await readCredentials(tls);
+    const password = passwordEnv === null ? '' : requireEnv(passwordEnv, 'cluster.passwordEnv');
+    const callOptions = (): { deadline: number } => ({ deadline: Date.now() + WHOLE_LEASE * timeoutMs });
+    const connect = (url: string): Endpoint => ({
+      url,
+      client: new Etcd3({
+        hosts: url.replace(/\/$/, ''),
+        credentials,
+        auth: username === null ? undefined : { username, password, callOptions },
+        faultHandling: { global: AT_ONCE, host: () => AT_ONCE },
+        grpcOptions: {
+          'grpc.max_receive_message_length': -1,
+          'grpc.max_reconnect_backoff_ms': 1000,
+          'grpc.use_local_subchannel_pool': 1,
+          'grpc.enable_retries': 0,
+          // By default a page of the tail would come 64 KiB at a time, with a round trip for each.
+          'grpc-node.flow_control_window': 16 * 1024 * 1024,
+          'grpc.enable_channelz': 0,
+          'grpc.enable_http_proxy': 0,
+        },
+      }),
+    });
+    return new Etcd(etcd.map(connect), timeoutMs);
+  }
+
+  async txn(request: ITxnRequest, options?: CallOptions): Promise<ITxnResponse> {
+    const response = await this.call(({ kv }, limit) => kv.txn(request, limit), options);
+    this.raftTerm.seen = response.header.raft_term;
+    return response;
+  }
+
+  /**
+   * Sends later calls to the member that leads etcd, to which any other would pass on each write. It looks once for
+   * each of etcd's elections, so a member whose calls fail is not gone back to. It never rejects.
+   */
+  async turnToLeader(signal: AbortSignal): Promise<void> {
+    const { endpoints, position, raftTerm } = this;
+    if (raftTerm.sought === raftTerm.seen) return;
+    raftTerm.sought = raftTerm.seen;
+    for (const endpoint of [...endpoints.slice(position), ...endpoints.slice(0, position)]) {
+      const limit = { deadline: Date.now() + this.timeoutMs };
+      const status = await endpoint.client.maintenance.status(limit).catch(() => null);
+      if (signal.aborted) return;
+      if (!status || status.leader !== status.header.member_id) continue;
+      // One that is cut off from the others names itself for a while.
+      if (BigInt(status.raftTerm) < BigInt(raftTerm.seen)) continue;
+      this.position = endpoints.indexOf(endpoint);
+      return;
+    }
+  }
+
+  async grant(seconds: number, options?: CallOptions): Promise<string> {
+    const grant = await this.call(
+      (etcd, limit) => etcd.leaseClient.leaseGrant({ TTL: seconds }, limit),
+      options,
+    );
+    return grant.ID;
+  }
+
+  /** False if the lease has ended. */
+  renew(lease: string, options?: CallOptions): Promise<boolean> {
+    return this.call(async ({ leaseClient }, limit) => {
+      const stream = await leaseClient.leaseKeepAlive(limit);
+      return new Promise((resolve, reject) => {
+        stream.on('data', ({ TTL }) => resolve(Number(TTL) > 0)).on('error', reject);
+        stream.write({ ID: lease });
+        stream.end();
+      });
+    }, options);
+  }
+
+  async revoke(lease: string, options?: CallOptions): Promise<void> {
+    await this.call(
+      ({ leaseClient }, limit) =>
+        leaseClient.leaseRevoke({ ID: lease }, limit).catch(unless(/lease not found/)),
+      options,
+    );
+  }
+
+  async compact(revision: string, options?: CallOptions): Promise<void> {
+    await this.call(
+      ({ kv }, limit) => kv.compact({ revision }, limit).catch(unless(/has been compacted/)),
+      options,
+    );
+  }
+
+  /**
+   * Keeps one watch open on the member in use; call it again to renew one that broke. It only says when to look,
+   * so a change that it misses costs time and nothing else.
+   */
+  watch(range: { key: Buffer; range_end: Buffer }, onChange: () => void): void {
+    const { endpoint } = this;
+    if (this.watching?.endpoint === endpoint) return;
+    this.unwatch();
+    const opening = endpoint.client.watchClient.watch();
+    const watch: Watch = { endpoint, cancel: () => void opening.then(hangUp, forget) };
+    const forget = (): void => void (this.watching === watch && this.unwatch());
+    this.watching = watch;
+    opening.then((stream) => {
+      stream.on('data', ({ canceled }) => (canceled ? forget() : onChange()));
+      stream.on('error', forget).on('end', forget).write({ create_request: range });
+    }, forget);
+  }
+
+  unwatch(): void {
+    this.watching?.cancel();
+    this.watching = null;
+  }
+
+  close(): void {
+    this.unwatch();
+    for (const { client } of this.endpoints) client.close();
+  }
+
+  private get endpoint(): Endpoint {
+    return this.endpoints[this.position] as Endpoint;
+  }
+
+  private call<T>(
+    send: (client: Etcd3, limit: { deadline: number }) => Promise<T>,
+    { signal, patience = 1 }: CallOptions = {},
+  ): Promise<T> {
+    const { endpoint } = this;
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const abort = (): void => reject(signal?.reason as Error);
+      signal?.addEventListener('abort', abort);
+      send(endpoint.client, { deadline: Date.now() + this.timeoutMs * patience })
+        .then(resolve, (error: unknown) => {
+          if (endpoint === this.endpoint) this.position = (this.position + 1) % this.endpoints.length;
+          reject(new EtcdError(`etcd at ${endpoint.url}: ${plainMessage(error)}`));
+        })
+        .finally(() => signal?.removeEventListener('abort', abort));
+    });
+  }
+}
+
+/** Ended first, or the client would take the cancellation for a fault of the connection. */
+function hangUp(stream: { end(): void; cancel(): void }): void {
+  stream.end();
+  stream.cancel();
+}
+
+/** Takes an error that says the work is done already for a success. */
+function unless(done: RegExp): (error: unknown) => void {
+  return (error) => {
+    if (!done.test(rootMessage(error))) throw error;
+  };
+}
+
+function plainMessage(error: unknown): string {
+  const message = rootMessage(error);
+  if (message.includes('DEADLINE_EXCEEDED')) return 'no answer in time';
+  return message.replace(
+    /^\d+ [A-Z_]+: (No connection established\. Last error: )?(Error: )?|\.? Resolution note:.*/gs,
+    '',
+  );
+}
+
+async function readCredentials({
+  caFile,
+  certFile,
+  keyFile,
+}: ClusterConfig['tls']): Promise<IOptions['credentials']> {
+  if ((caFile ?? certFile) === null) return undefined;
+  try {
+    const [ca, cert, key] = await Promise.all(
+      [caFile, certFile, keyFile].map(async (file) => (file === null ? undefined : readFile(file))),
+    );
+    if (ca?.includes('BEGIN CERTIFICATE') === false) throw new Error(`${caFile} holds no certificate in PEM`);
+    createSecureContext({ ca, cert, key });
+    // Without a `rootCertificate`, the system's authorities are trusted.
+    return { rootCertificate: ca as Buffer, certChain: cert, privateKey: key };
+  } catch (error) {
+    throw new ConfigError(`The files under cluster.tls cannot be used: ${rootMessage(error)}`);
+  }
+}

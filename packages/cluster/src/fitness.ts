@@ -1,0 +1,54 @@
+import { openEvmSettings, type Config, type Node } from '@pawl/node';
+import { ConfigError } from '@pawl/protocol';
+import type { Announcement } from './shared-state';
+
+/** What is wrong with a follower's config, told while its leader lives and not when it is needed. */
+export class Fitness {
+  private accounts: Promise<unknown> | null = null;
+
+  constructor(private readonly stopping: AbortSignal) {}
+
+  /** Why this node's actors would not start. It makes no request, and loads no app. */
+  async fault(node: Node): Promise<string | null> {
+    const mayLead = !node.config.cluster?.readOnly;
+    try {
+      node.checkConfig();
+      if (!mayLead) return null;
+      await (this.accounts ??= openEvmSettings(node.config, this.stopping));
+      return null;
+    } catch (error) {
+      if (error instanceof ConfigError)
+        return mayLead ? `this node cannot lead: ${error.message}` : error.message;
+      throw error;
+    }
+  }
+}
+
+export function unlistedChain({ config, log }: Node): string | null {
+  const unlisted = [...log.journal.streams.keys()].find(
+    (name) => !Object.hasOwn(config.chains, name) && !Object.hasOwn(config.follow, name),
+  );
+  return unlisted === undefined
+    ? null
+    : `the config leaves out the chain "${unlisted}", so this node cannot serve it or lead`;
+}
+
+/** The names of the chains that only an EVM chain or an operator may finalize. */
+export function settledOutside({ chains }: Config): string[] {
+  return Object.entries(chains).flatMap(([name, { settlement }]) =>
+    settlement.kind === 'local' ? [] : name,
+  );
+}
+
+/** No obstacle, since that is also how the kind is changed on purpose: the standbys first. */
+export function settlementDrift(
+  { chains, cluster }: Config,
+  leader: Announcement | undefined,
+): string | null {
+  const chain = leader?.settledOutside?.find(
+    (name) => Object.hasOwn(chains, name) && chains[name]?.settlement.kind === 'local',
+  );
+  return chain === undefined || cluster?.readOnly
+    ? null
+    : `"${chain}" has local settlement here and not on the leader: if this node led, it would finalize blocks by the clock`;
+}

@@ -1,0 +1,25 @@
+import type { JournalRecord } from '@pawl/journal';
+import { PawlError } from '@pawl/protocol';
+import type { EventLog } from '@pawl/runtime';
+import { encodeCommit, markOf, NO_MARK } from './commit';
+
+const PAGE_BYTES = 4 * 1024 * 1024;
+
+/** For a peer that etcd's tail has left behind: the whole decisions that follow offset `after`, as one commit. */
+export function historyPage(log: EventLog, after: number): Promise<Buffer> {
+  return log.read(async (view) => {
+    if (after >= view.offset) throw new PawlError('not_yet', `this node has nothing above offset ${after}`);
+    const records: JournalRecord[] = [];
+    let [previous, bytes] = [NO_MARK, 0];
+    for await (const record of view.scanAll(Math.max(0, after - 1))) {
+      if (record.offset === after) {
+        previous = markOf(record);
+        continue;
+      }
+      records.push(record);
+      bytes += record.payload.length;
+      if (bytes >= PAGE_BYTES && !log.catalog.decode(record).continues) break;
+    }
+    return encodeCommit({ previous, records });
+  });
+}

@@ -1,0 +1,2 @@
+export { clearMemberMark, readMemberMark } from './member-mark';
+export { joinCluster, type JoinOptions } from './join';

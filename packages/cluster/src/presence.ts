@@ -1,0 +1,100 @@
+import { hash, randomBytes } from 'node:crypto';
+import type { ClusterConfig } from '@pawl/node';
+import { Lease } from './lease';
+import { pause } from './pause';
+import { Setback } from './setback';
+import type { Announcement, SharedState } from './shared-state';
+import type { SharedStore } from './shared-store';
+import { isShort } from './tail';
+
+/** How often a node looks at the others. */
+export const BEAT_MS = 250;
+/** How often it tells how far it is, while the tail is short. That is a write, which each member of etcd syncs. */
+const REPORT_MS = 1000;
+
+const hashOf = (token: string): string => hash('sha256', token, 'hex');
+
+/** This node's lease and its key among the members, and what it knows of theirs. */
+export class Presence {
+  /** Shown to peers. etcd gets only its hash, so whoever may write there is a peer, and a reader is not. */
+  readonly token = randomBytes(32).toString('base64url');
+  /** As last read from etcd. */
+  members: readonly Announcement[] = [];
+  private lease: Lease | null = null;
+  private announcedOffset: number | null = null;
+  private announcedAt = 0;
+  private reportedAt = -Infinity;
+  /** The lease under which this process last announced itself, or tried to. */
+  private previousLease: string | null = null;
+  private hasAnnounced = false;
+
+  constructor(
+    private readonly store: SharedStore,
+    private readonly config: ClusterConfig,
+    readonly node: string,
+    private readonly settledOutside: readonly string[],
+  ) {}
+
+  get isLive(): boolean {
+    return this.lease?.ended.aborted === false && this.announcedOffset !== null;
+  }
+
+  /** Those that can be asked for history. */
+  get peers(): (Announcement & { readonly url: string })[] {
+    return this.members.flatMap(({ url, ...member }) =>
+      url === null || url === this.config.advertise ? [] : [{ ...member, url }],
+    );
+  }
+
+  /** Peers learn of this node's token at their next beat. */
+  untilKnown(signal: AbortSignal): Promise<void> {
+    return pause(Math.max(0, this.announcedAt + 2 * BEAT_MS - performance.now()), signal);
+  }
+
+  knows(token: string): boolean {
+    const tokenHash = hashOf(token);
+    return this.members.some((member) => member.tokenHash === tokenHash);
+  }
+
+  /** Makes sure of a lease and a key. If a report is due, the key gets `offset`. */
+  async beat(offset: number, tail: Pick<SharedState, 'floor' | 'head'>, signal: AbortSignal): Promise<Lease> {
+    if (!this.lease || this.lease.ended.aborted) {
+      this.previousLease = this.lease?.id ?? this.previousLease;
+      [this.lease, this.announcedOffset] = [null, null];
+      // The old one may still hold our keys, the leader's among them.
+      if (this.previousLease !== null) await this.store.etcd.revoke(this.previousLease, { signal });
+      this.lease = await Lease.take(this.store.etcd, this.config.leaseSeconds, signal);
+    }
+    const { lease } = this;
+    const everyMs = isShort(tail, this.config.tailBytes) ? REPORT_MS : BEAT_MS;
+    if (this.announcedOffset !== null && performance.now() - this.reportedAt < everyMs) return lease;
+    // An older announcement may have landed late.
+    const listed = this.members.find((member) => member.tokenHash === hashOf(this.token))?.offset;
+    if (offset !== this.announcedOffset || offset !== listed) await this.announce(lease, offset, signal);
+    return lease;
+  }
+
+  /** Gives up the lease, so that another node can lead at once. If etcd is away, the lease runs out by itself. */
+  async leave(): Promise<void> {
+    this.lease?.end('it is stopping');
+    if (this.lease) await this.store.etcd.revoke(this.lease.id).catch(() => undefined);
+  }
+
+  private async announce(lease: Lease, offset: number, signal: AbortSignal): Promise<void> {
+    const { node, store, settledOutside } = this;
+    const { advertise: url, readOnly } = this.config;
+    const member = { node, url, readOnly, offset, tokenHash: hashOf(this.token), settledOutside };
+    let holder = await store.announce(member, lease.id, { signal });
+    // We hold the lock of that directory, so its last process is dead. Only at the start, or two copies would fight.
+    if (holder?.node === node && !this.hasAnnounced) {
+      await store.etcd.revoke(holder.lease, { signal });
+      holder = await store.announce(member, lease.id, { signal });
+    }
+    if (holder)
+      throw new Setback(`another node advertises ${url}; if it has stopped, its lease will run out`);
+    this.reportedAt = performance.now();
+    if (this.announcedOffset === null) this.announcedAt = this.reportedAt;
+    this.announcedOffset = offset;
+    this.hasAnnounced = true;
+  }
+}

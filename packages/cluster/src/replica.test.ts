@@ -1,0 +1,84 @@
+import { openDirectory } from '@pawl/journal';
+import { createLogger, Node } from '@pawl/node';
+import { systemClock } from '@pawl/runtime';
+import { onTestEnd, scratchDirectory } from '../../../test/support/cleanup';
+import { eventually } from '../../../test/support/eventually';
+import { startTestNode } from '../../../test/support/node';
+import { decodeCommit, lastMark } from './commit';
+import { historyPage } from './history-page';
+import { Replica } from './replica';
+
+async function leaderWith(bodies: string[], chain = {}) {
+  const leader = await startTestNode({
+    config: { chains: { main: { settlement: { finalizeAfterMs: 0 }, ...chain } } },
+  });
+  for (const body of bodies) await leader.chain.submit(body).then(() => leader.chain.flush());
+  return leader;
+}
+
+async function replicaOf({ node: { config } }: { node: Node }) {
+  const storage = await openDirectory(scratchDirectory(), 'write');
+  const node = await Node.open({
+    config,
+    storage,
+    clock: systemClock,
+    logger: createLogger('silent'),
+  });
+  onTestEnd(() => node.close());
+  const onAgreement = jest.fn(async () => undefined);
+  return { node, onAgreement, replica: await Replica.open(node, onAgreement) };
+}
+
+const page = async ({ node }: { node: Node }, after: number) =>
+  decodeCommit(await historyPage(node.log, after));
+
+it("writes its own segments for the leader's, and serves the same transactions from them", async () => {
+  const leader = await leaderWith(['a', 'b', 'c'], { archive: { keepBytes: 0, segmentBytes: 500 } });
+  await eventually(async () => expect((await leader.chain.info()).archivedTo).toBeGreaterThan(0));
+  const { node, replica } = await replicaOf(leader);
+  await replica.apply([await page(leader, 0)]);
+  expect((await node.chain('main').info()).archivedTo).toBeGreaterThan(0);
+  expect(await node.chain('main').txs()).toEqual(await leader.chain.txs());
+  expect(replica.mark).toBe(await node.log.read(lastMark));
+});
+
+it('takes the rest of a commit whose beginning it has', async () => {
+  const leader = await leaderWith(['a']);
+  const { node, replica, onAgreement } = await replicaOf(leader);
+  await replica.apply([await page(leader, 0)]);
+  await leader.chain.submit('b');
+  await replica.apply([await page(leader, 0)]);
+  expect(await node.chain('main').txs()).toEqual(await leader.chain.txs());
+  expect(onAgreement).toHaveBeenCalledTimes(1);
+});
+
+it('refuses another history under the same key, and takes none of it', async () => {
+  const [ours, theirs] = [await leaderWith(['a']), await leaderWith(['x', 'y', 'z'])];
+  const { replica } = await replicaOf(ours);
+  await replica.apply([await page(ours, 0)]);
+  const { offset, mark } = replica;
+  await expect(replica.apply([await page(theirs, offset)])).rejects.toThrow('history differs');
+  await expect(replica.compare({ offset, mark: 'another', bytes: 0 })).rejects.toThrow('history differs');
+  await expect(replica.compare({ offset: offset - 1, mark, bytes: 0 })).rejects.toThrow('etcd has lost data');
+  expect(replica.offset).toBe(offset);
+});
+
+it('never stores half of a decision', async () => {
+  const leader = await leaderWith(['a']);
+  const { node, replica } = await replicaOf(leader);
+  const { previous, records } = await page(leader, 0);
+  const decode = (index: number) => node.log.catalog.decode(records[index] as (typeof records)[0]);
+  const half = records.findIndex((_, i) => decode(i).continues);
+  expect(half).toBeGreaterThan(0);
+  await expect(replica.apply([{ previous, records: records.slice(0, half + 1) }])).rejects.toThrow(
+    'within a decision',
+  );
+  expect(replica.offset).toBe(half);
+});
+
+it('notices a commit that was cut short or changed on its way', async () => {
+  const bytes = await historyPage((await leaderWith([])).node.log, 0);
+  expect(() => decodeCommit(bytes.subarray(0, -1))).toThrow('damaged');
+  bytes.writeUInt8(bytes.readUInt8(100) ^ 1, 100);
+  expect(() => decodeCommit(bytes)).toThrow('damaged');
+});

@@ -1,0 +1,97 @@
+import { definitionOf } from '@pawl/actors';
+import { DamageError, type JournalRecord } from '@pawl/journal';
+import type { Node } from '@pawl/node';
+import { ConfigError } from '@pawl/protocol';
+import type { JournalEvent } from '@pawl/runtime';
+import { lastMark, markOf, type Commit } from './commit';
+import { Setback } from './setback';
+import type { Position } from './shared-state';
+
+const SET_ASIDE =
+  "If the cluster's history is the true one, move this data directory aside and start the node on an empty one";
+
+/** Adds the cluster's commits to a journal that has no actors, once it is seen to hold the same history. */
+export class Replica {
+  /** True once the journal is known to be a prefix of the cluster's. */
+  agrees = false;
+
+  private constructor(
+    private readonly node: Node,
+    /** Of the journal's last record. */
+    public mark: string,
+    /** Runs once, before the journal takes anything from the cluster. */
+    private readonly onAgreement: () => Promise<void>,
+  ) {}
+
+  static async open(node: Node, onAgreement: () => Promise<void>): Promise<Replica> {
+    return new Replica(node, await node.log.read(lastMark), onAgreement);
+  }
+
+  get offset(): number {
+    return this.node.log.journal.high;
+  }
+
+  /** Throws if the journal has anything that a cluster with this head lacks. */
+  async compare(head: Position): Promise<void> {
+    if (this.offset > head.offset) {
+      throw new DamageError(
+        `This node's journal reaches offset ${this.offset}, and its cluster's only ${head.offset}: ` +
+          'etcd has lost data, or the cluster began with another history',
+        `${SET_ASIDE}. If this node's is, found the cluster again from it, as docs/cluster.md describes`,
+      );
+    }
+    if (this.offset === head.offset) await this.mustBeAt(head.mark);
+  }
+
+  /** Resolves once the commits are durable. The first may begin with records that are here already. */
+  async apply(commits: readonly Commit[]): Promise<void> {
+    for (const { previous, records } of commits) {
+      const known = this.offset + 1 - (records[0]?.offset ?? Infinity);
+      if (known < 0 || known >= records.length)
+        throw new Setback(`a commit arrived that does not follow offset ${this.offset}`);
+      const lastKnown = records[known - 1];
+      await this.mustBeAt(lastKnown ? markOf(lastKnown) : previous);
+      await this.importDecisions(records.slice(known));
+      this.mark = markOf(records.at(-1) as JournalRecord);
+    }
+    await this.node.log.journal.settled();
+  }
+
+  private async mustBeAt(mark: string): Promise<void> {
+    if (mark !== this.mark)
+      throw new DamageError(
+        `This node's history differs from its cluster's, at offset ${this.offset} or before`,
+        SET_ASIDE,
+      );
+    if (!this.agrees) await this.onAgreement();
+    this.agrees = true;
+  }
+
+  /** A decision at a time, so that no commit or snapshot of this node holds half of one. */
+  private async importDecisions(records: readonly JournalRecord[]): Promise<void> {
+    const { node } = this;
+    let decision: JournalRecord[] = [];
+    let afterwards: (() => void)[] = [];
+    for (const record of records) {
+      const { stream, actor, event, continues } = this.decode(record);
+      decision.push(record);
+      const preparing = definitionOf(actor).replicate?.(node, stream, event);
+      if (preparing) afterwards.push(await preparing);
+      if (continues) continue;
+      node.log.import(decision);
+      for (const finish of afterwards) finish();
+      [decision, afterwards] = [[], []];
+    }
+    if (decision.length > 0) throw new Error(`A commit ends within a decision, after offset ${this.offset}`);
+  }
+
+  private decode(record: JournalRecord): JournalEvent {
+    try {
+      return this.node.log.catalog.decode(record);
+    } catch (error) {
+      if (!(error instanceof DamageError)) throw error;
+      // It passed its checksum, so it is as the leader wrote it, and nothing here needs repair.
+      throw new ConfigError(`${error.problem}. Upgrade this node to the leader's version.`);
+    }
+  }
+}

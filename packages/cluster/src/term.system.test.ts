@@ -1,0 +1,183 @@
+import { randomBytes } from 'node:crypto';
+import { parseConfig } from '@pawl/node';
+import { onTestEnd } from '../../../test/support/cleanup';
+import { startEtcd } from '../../../test/support/etcd';
+import { eventually } from '../../../test/support/eventually';
+import { startProxy } from '../../../test/support/tcp-proxy';
+import { encodeCommit, NO_MARK } from './commit';
+import { Etcd } from './etcd';
+import { Lease } from './lease';
+import { encodeValue, Keys } from './shared-state';
+import { PART_BYTES, SharedStore, VALUE_BYTES } from './shared-store';
+import { Term } from './term';
+
+jest.setTimeout(120_000);
+
+const START = { offset: 0, mark: NO_MARK, bytes: 0 };
+const record = (offset: number, bytes = 100) => ({ offset, stream: 'main', payload: randomBytes(bytes) });
+
+/** Calls time out after a second, and the lease lasts: what ends a term here is etcd's answer, not a clock. */
+async function contender(...ports: number[]) {
+  const etcd = ports.map((port) => `http://127.0.0.1:${port}`);
+  const config = parseConfig({ cluster: { etcd, advertise: 'http://localhost', leaseSeconds: 3 } }).cluster;
+  if (!config) throw new Error('no cluster');
+  const store = new SharedStore(await Etcd.open(config), config.name);
+  const lease = await eventually(() => Lease.take(store.etcd, 600, new AbortController().signal));
+  onTestEnd(() => (lease.end('the test is over'), store.etcd.close()));
+  const leader = { lease: lease.id, url: 'http://localhost' };
+  const options = { patience: 30 };
+  await store.found({ format: 1, publicKey: '', origin: '' }, START, options);
+
+  async function campaign(head = START) {
+    await store.campaign(leader, head, options);
+    const state = await store.state(options);
+    const patient = { ...config, leaseSeconds: 600 };
+    return state?.leader?.lease === lease.id ? new Term(store, patient, lease, leader, state) : null;
+  }
+  return {
+    store,
+    lease,
+    campaign,
+    lead: async (head = START) => (await campaign(head)) ?? Promise.reject(new Error('not elected')),
+    resign: () => store.etcd.revoke(lease.id, options),
+    read: (after = 0) => store.readTail(after, options),
+  };
+}
+
+async function setUp() {
+  const etcd = await startEtcd({ size: 1 });
+  const port = etcd.members[0]?.port ?? 0;
+  const proxy = await startProxy(port);
+  const writes = async () =>
+    JSON.parse(await etcd.ctl('get', '/pawl/pawl/state/head', '-w', 'json')).kvs[0].version - 1;
+  return { etcd, port, proxy, writes, other: await contender(port) };
+}
+
+it('refuses the commit of a leader that believes in its lease and has lost it', async () => {
+  const { port, other } = await setUp();
+  const old = await contender(port);
+  const term = await old.lead();
+  await old.resign();
+  await other.lead();
+  await expect(term.commit([record(1)])).rejects.toMatchObject({ name: 'Deposed' });
+  expect(await other.read()).toMatchObject({ commits: [], state: { head: START } });
+});
+
+it('elects nobody while there is a leader, nor a node that lacks the last commit', async () => {
+  const { port, other } = await setUp();
+  const first = await contender(port);
+  const term = await first.lead();
+  expect(await other.campaign()).toBeNull();
+  await term.commit([record(1)]);
+  await first.resign();
+  expect(await other.campaign(START)).toBeNull();
+  expect(await other.campaign(term.tail.head)).not.toBeNull();
+});
+
+it('finds out that a commit whose answer never came was stored, and stores it once', async () => {
+  const { port, proxy, writes, other } = await setUp();
+  const term = await (await contender(proxy.port, port)).lead();
+  const records = [record(1), record(2)];
+  proxy.hold('answers');
+  await term.commit(records);
+  expect(await writes()).toBe(1);
+  expect((await other.read()).commits).toEqual([{ previous: NO_MARK, records }]);
+});
+
+it('is not set back by a request that arrives after its copy and the next commit', async () => {
+  const { port, proxy, writes, other } = await setUp();
+  const node = await contender(proxy.port);
+  await node.lead();
+  const leader = { lease: node.lease.id, url: 'http://localhost' };
+  const part = (from: typeof START, offset: number) => {
+    return {
+      from,
+      to: { offset, mark: `mark ${offset}`, bytes: from.bytes + 1 },
+      at: 0,
+      bytes: Buffer.of(0),
+    };
+  };
+  const first = part(START, 1);
+  proxy.hold('requests');
+  const late = node.store.append(leader, first, { patience: 60 });
+  const direct = (await contender(port)).store;
+  for (const each of [first, part(first.to, 2)])
+    expect(await direct.append(leader, each, { patience: 30 })).toBe(true);
+  proxy.release();
+  await late;
+  expect(await writes()).toBe(2);
+  expect((await other.read(2)).state?.head.offset).toBe(2);
+});
+
+it("stores a commit above etcd's limit in parts, and reads it back across pages", async () => {
+  const { etcd, other } = await setUp();
+  const term = await other.lead();
+  const records = [record(1, 17 * PART_BYTES), record(2)];
+  await term.commit(records);
+  const read = (await other.read()).commits.flatMap((commit) => commit.records);
+  expect(read.map(({ payload }, i) => records[i]?.payload.equals(payload))).toEqual([true, true]);
+  expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength((17 * PART_BYTES) / VALUE_BYTES + 1);
+});
+
+it('reads a tail whose values are whole parts, as older versions store them, in pages no larger', async () => {
+  const { other } = await setUp();
+  const keys = new Keys('pawl');
+  const put = (key: Buffer, value: Buffer) =>
+    other.store.etcd.txn({ success: [{ request_put: { key, value } }] }, { patience: 30 });
+  for (let offset = 1; offset <= 20; offset++) {
+    const bytes = encodeCommit({ previous: NO_MARK, records: [record(offset, 1.25 * PART_BYTES)] });
+    for (const at of [0, PART_BYTES]) await put(keys.part(offset, at), bytes.subarray(at, at + PART_BYTES));
+  }
+  await put(keys.state('head'), encodeValue({ offset: 20, mark: '', bytes: 0 }));
+  // A patient read takes 2 MiB, which is one of these commits.
+  for (const after of [0, 1, 2])
+    expect((await other.read(after)).commits.map(({ records }) => records[0]?.offset)).toEqual([after + 1]);
+});
+
+it('shows nobody the parts of a commit that is not whole, and the next leader clears them', async () => {
+  const { etcd, port, other } = await setUp();
+  const dying = await contender(port);
+  const term = await dying.lead();
+  const append = dying.store.append.bind(dying.store);
+  jest.spyOn(dying.store, 'append').mockImplementation(async (leader, part, options) => {
+    if (part.at === 2 * PART_BYTES) await dying.resign();
+    return append(leader, part, options);
+  });
+  await expect(term.commit([record(1, 2.5 * PART_BYTES)])).rejects.toMatchObject({ name: 'Deposed' });
+  expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength((2 * PART_BYTES) / VALUE_BYTES);
+  expect(await other.read()).toMatchObject({ commits: [], state: { head: START } });
+
+  const records = [record(1)];
+  await (await other.lead()).commit(records);
+  expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength(1);
+  expect((await other.read()).commits).toEqual([{ previous: NO_MARK, records }]);
+});
+
+it('gives up the lead when a commit stays unfinished, and not when there is nothing to commit', async () => {
+  const { other } = await setUp();
+  const term = await other.lead();
+  const HOUR_MS = 3_600_000;
+  term.endIfStalled({ low: 5, high: 5 }, 0);
+  term.endIfStalled({ low: 5, high: 5 }, HOUR_MS);
+  term.endIfStalled({ low: 6, high: 9 }, 2 * HOUR_MS);
+  expect(other.lease.ended.aborted).toBe(false);
+  term.endIfStalled({ low: 6, high: 9 }, 3 * HOUR_MS);
+  expect(term.deposed.reason).toBe('a commit does not finish');
+});
+
+it("turns to etcd's leader, and not again once a call to it has failed", async () => {
+  const etcd = await startEtcd();
+  const leader = await etcd.leader();
+  const toFollower = await startProxy(etcd.members.find((member) => member !== leader)?.port ?? 0);
+  const toLeader = await startProxy(leader.port);
+  const { store, lease } = await contender(toFollower.port, toLeader.port);
+
+  await store.etcd.turnToLeader(lease.ended);
+  toLeader.hold('requests');
+  await expect(store.state()).rejects.toThrow(`${toLeader.port}: no answer in time`);
+  toLeader.release();
+
+  await store.etcd.turnToLeader(lease.ended);
+  toLeader.hold('requests');
+  expect(await store.state({ patience: 10 })).toMatchObject({ head: START });
+});

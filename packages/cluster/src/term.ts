@@ -1,0 +1,101 @@
+import type { Journal, JournalRecord } from '@pawl/journal';
+import type { ClusterConfig } from '@pawl/node';
+import { EtcdError, WHOLE_LEASE } from './calls';
+import { encodeCommit, markOf } from './commit';
+import type { Lease } from './lease';
+import { pause } from './pause';
+import { Deposed } from './setback';
+import type { Leader, SharedState } from './shared-state';
+import { PART_BYTES, type Part, type SharedStore } from './shared-store';
+import { Tail } from './tail';
+
+const RETRY_MS = 50;
+/** A leader that has a lease and cannot commit makes way after this many leases' time. */
+const LEASES_PER_PART = 2;
+/** So does one whose disk hangs. */
+const LEASES_PER_COMMIT = 4;
+
+/** One stretch of leading, under one lease. Once it has ended, nothing more is stored in its name. */
+export class Term {
+  readonly tail: Tail;
+  /** Set while the node stops, when what it has admitted must not wait for room. */
+  isEnding = false;
+  private progress = { low: 0, head: 0, at: performance.now() };
+
+  constructor(
+    private readonly store: SharedStore,
+    private readonly config: ClusterConfig,
+    readonly lease: Lease,
+    private readonly leader: Leader,
+    { floor, head }: SharedState,
+  ) {
+    this.tail = new Tail(floor, head, config.tailBytes);
+  }
+
+  /** Resolves once etcd holds the whole commit. Otherwise the term is over, and the commit may be there or not. */
+  async commit(records: readonly JournalRecord[]): Promise<void> {
+    const { tail, lease } = this;
+    const [from, last] = [tail.head, records.at(-1)];
+    if (!last) return;
+    if (last.offset !== from.offset + records.length)
+      throw new Error(`A commit up to offset ${last.offset} cannot follow the cluster's ${from.offset}`);
+    while (tail.isOverfull && !this.isEnding && !lease.ended.aborted) await pause(RETRY_MS, lease.ended);
+
+    const whole = encodeCommit({ previous: from.mark, records });
+    const to = { offset: last.offset, mark: markOf(last), bytes: from.bytes + whole.length };
+    for (let at = 0; at < whole.length; at += PART_BYTES)
+      await this.append({ from, to, at, bytes: whole.subarray(at, at + PART_BYTES) });
+    tail.grow(to);
+  }
+
+  /** Takes in what etcd shows now. It ends the term if that is another leader. */
+  see(state: SharedState | null): void {
+    if (state?.leader?.lease !== this.leader.lease) return this.lease.end('etcd no longer names it');
+    this.tail.shrink(state.floor); // A trim may have landed after its call timed out.
+  }
+
+  /** Takes the durable offset of each node that can serve history. */
+  async trim(offsets: readonly number[], signal: AbortSignal): Promise<void> {
+    const { store, tail, leader } = this;
+    const floor = tail.nextFloor(offsets);
+    if (!floor) return;
+    await store.trim(leader, tail.floor, floor, { signal });
+    tail.shrink(floor);
+  }
+
+  /** Call it often. A process whose disk hangs would otherwise renew its lease for good. */
+  endIfStalled({ low, high }: Pick<Journal, 'low' | 'high'>, now = performance.now()): void {
+    const { progress, tail } = this;
+    if (low === high || low !== progress.low || tail.head.offset !== progress.head || tail.isOverfull)
+      this.progress = { low, head: tail.head.offset, at: now };
+    else if (now - progress.at > LEASES_PER_COMMIT * this.config.leaseSeconds * 1000)
+      this.lease.end('a commit does not finish');
+  }
+
+  /** Why the term ended. */
+  get deposed(): Deposed {
+    return new Deposed((this.lease.ended.reason as Error).message);
+  }
+
+  /**
+   * After a timeout the same transaction is sent again. It holds only at the head that it follows, so of all the
+   * copies, even one still on its way, exactly one counts, and the answer to any later one says so.
+   */
+  private async append(part: Part): Promise<void> {
+    const { lease } = this;
+    const signal = lease.ended;
+    const giveUpAt = performance.now() + LEASES_PER_PART * this.config.leaseSeconds * 1000;
+    for (let tries = 1; !signal.aborted; tries++) {
+      try {
+        const patience = Math.min(tries, WHOLE_LEASE);
+        if (await this.store.append(this.leader, part, { signal, patience })) return;
+        lease.end('etcd refused its commit');
+      } catch (error) {
+        if (!signal.aborted && !(error instanceof EtcdError)) throw error;
+        if (performance.now() > giveUpAt) lease.end(`it cannot commit to ${(error as Error).message}`);
+        await pause(RETRY_MS, signal);
+      }
+    }
+    throw this.deposed;
+  }
+}

@@ -1,2 +1,0 @@
-export { Inspection } from './inspection';
-export { statechartsPage } from './statecharts';

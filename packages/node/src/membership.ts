@@ -1,0 +1,18 @@
+import type { ClusterStatus } from '@pawl/protocol';
+
+/** What the rest of a node, and its server, ask of the cluster that it belongs to. */
+export interface Membership {
+  status(): ClusterStatus;
+  /** Where commands go. Null while this node leads, or nobody is known to. */
+  readonly leaderElsewhere: string | null;
+  /** False while this node cannot tell whether the others have moved on. */
+  readonly inTouch: boolean;
+  /** Throws `overloaded` while etcd holds as much as it may. */
+  requireRoom(): void;
+  /** Resolves once this node holds `offset`, or all that was committed before the call. Else `unavailable`. */
+  reach(offset: number | 'latest'): Promise<void>;
+  /** For a peer that is behind: the whole decisions that follow an offset. */
+  historyAfter(offset: number): Promise<Uint8Array>;
+  /** Whether a live member has announced this token. */
+  isPeer(token: string): boolean;
+}

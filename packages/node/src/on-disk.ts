@@ -1,0 +1,47 @@
+import type { EventEmitter } from 'node:events';
+import { openDirectory, type JournalOptions, type JournalRecord } from '@pawl/journal';
+import { systemClock } from '@pawl/runtime';
+import type { Membership } from './membership';
+import { Node, type NodeParts } from './node';
+
+export interface CommitTiming {
+  readonly events: number;
+  readonly bytes: number;
+  readonly durationMs: number;
+}
+
+export type Commits = EventEmitter<{ commit: [CommitTiming] }>;
+
+export interface DiskOptions extends Pick<NodeParts, 'config' | 'logger'> {
+  /** The data directory. It is made if it does not exist. */
+  readonly data: string;
+  /** Hears of each commit. It outlasts the node, since a cluster member opens a new one whenever it stops leading. */
+  readonly commits: Commits;
+}
+
+/** What a cluster adds to a node. */
+export interface Replication {
+  readonly cluster: Membership;
+  beforeCommit(records: readonly JournalRecord[]): Promise<void>;
+}
+
+/** Each commit of a cluster waits for several disks, so a member spends memory and room in order to write less. */
+const MEMBER_TUNING = { store: { thrifty: true }, idIndex: { spanBits: 19 } };
+
+/** A node on its data directory, with no actors yet. */
+export async function openOnDisk(
+  { data, config, logger, commits }: DiskOptions,
+  replication?: Replication,
+): Promise<{ node: Node; path: string }> {
+  const aroundCommit: JournalOptions['aroundCommit'] = async ({ records, bytes }, commit) => {
+    const began = performance.now();
+    if (replication) await replication.beforeCommit(records);
+    await commit();
+    commits.emit('commit', { events: records.length, bytes, durationMs: performance.now() - began });
+  };
+
+  const { store, idIndex } = replication ? MEMBER_TUNING : {};
+  const storage = await openDirectory(data, 'write', store);
+  const parts = { config, storage, clock: systemClock, logger, aroundCommit, idIndex };
+  return { node: await Node.open({ ...parts, cluster: replication?.cluster }), path: storage.path };
+}

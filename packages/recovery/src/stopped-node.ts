@@ -1,0 +1,32 @@
+import { CATALOG, sequencer } from '@pawl/actors';
+import { Journal, openDirectory, type Storage } from '@pawl/journal';
+import { createLogger, Node, parseConfig, type Config } from '@pawl/node';
+import { statesAt, systemClock, type Logger } from '@pawl/runtime';
+
+/** A stopped or crashed node's directory, as a node that only serves reads. It needs no config or key, and changes no file. */
+export async function openStoppedNode(data: string, logger: Logger = createLogger('silent')): Promise<Node> {
+  const storage = await openDirectory(data, 'read');
+  const config = await configOf(storage).catch(async (error: unknown) => {
+    await storage.close();
+    throw error;
+  });
+  return Node.open({ config, storage, clock: systemClock, logger });
+}
+
+/** Every chain that the journal holds, retired. */
+async function configOf(storage: Storage): Promise<Config> {
+  const journal = await Journal.open({ ...storage, close: () => Promise.resolve() });
+  const states = await journal.read((view) => statesAt(view, CATALOG, view.offset));
+  await journal.close();
+  const defaults = parseConfig({
+    chains: { sequenced: { retired: true } },
+    follow: { followed: { retired: true, chainId: 1 } },
+  });
+  const each = <T>(sequenced: boolean, template: Readonly<Record<string, T>>): Record<string, T> =>
+    Object.fromEntries(
+      [...journal.streams.keys()]
+        .filter((name) => (states.of(sequencer, name).identity !== null) === sequenced)
+        .flatMap((name) => Object.values(template).map((config) => [name, config])),
+    );
+  return { ...defaults, chains: each(true, defaults.chains), follow: each(false, defaults.follow) };
+}

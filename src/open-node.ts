@@ -1,0 +1,65 @@
+import { EventEmitter } from 'node:events';
+import { clearMemberMark, joinCluster, readMemberMark, type JoinOptions } from '@pawl/cluster';
+import { attachInspector, type Inspection } from '@pawl/inspection';
+import { loadAdminToken, loadSigner, openOnDisk } from '@pawl/node';
+import type { Commits, DiskOptions, Lifecycle, Node } from '@pawl/node';
+import { clearReadOnly, readOnlyReason } from '@pawl/recovery';
+import type { Inspect } from '@pawl/runtime';
+import type { Served } from '@pawl/server';
+
+export interface OpenNodeOptions extends Omit<DiskOptions, 'commits'> {
+  readonly inspect?: Inspect;
+  /** Records what the inspector shows. Without it, nothing is hooked. */
+  readonly inspector?: boolean;
+  /** Signs on in a directory that was restored, repaired with loss, or left by its cluster. */
+  readonly acceptFork?: boolean;
+}
+
+/** A node on a real disk. */
+export interface OpenNode extends Served {
+  /** It lasts through all the nodes that a cluster member opens. */
+  readonly life: Lifecycle;
+}
+
+export async function openNode({ inspect, inspector, ...given }: OpenNodeOptions): Promise<OpenNode> {
+  const commits: Commits = new EventEmitter();
+  const current = { commits } as { commits: Commits; node: Node; inspection?: Inspection };
+  function observe(node: Node): Inspect | undefined {
+    const { inspection, observer = inspect } = inspector ? attachInspector(node, commits, inspect) : {};
+    Object.assign(current, { node, inspection });
+    return observer;
+  }
+  const options = { ...given, commits, observe };
+  const { cluster } = given.config;
+  return Object.assign(current, await (cluster ? joinCluster(options, cluster) : openAlone(options)));
+}
+
+async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'life' | 'adminToken'>> {
+  const { config, logger, acceptFork } = options;
+  const { node, path } = await openOnDisk(options);
+  try {
+    const inspect = options.observe(node);
+    const [restored, member] = [await readOnlyReason(path), await readMemberMark(path)];
+    const reason =
+      restored ??
+      (member && `It is a member of the cluster "${member.cluster}", which the config leaves out.`);
+    if (reason !== null && !acceptFork) {
+      node.readOnlyDetail =
+        'this node may be behind what its key has signed, and is read-only until started with --accept-fork';
+      logger.warn('Serving read-only. To sign on from here, start once with --accept-fork', { reason });
+      return { life: node, adminToken: await loadAdminToken(path) };
+    }
+    const signer = await loadSigner(path, config.keyFile, node.offset === 0);
+    const adminToken = await loadAdminToken(path);
+    await node.startActors({ signer, inspect });
+    if (restored !== null) await clearReadOnly(path);
+    if (member) await clearMemberMark(path);
+    if (reason !== null)
+      logger.warn('A fork is accepted: new signatures may conflict with earlier ones', { reason });
+    logger.info('The journal is open', { data: path, offset: node.offset });
+    return { life: node, adminToken };
+  } catch (error) {
+    await node.close();
+    throw error;
+  }
+}
