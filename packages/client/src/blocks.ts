@@ -13,7 +13,7 @@ export async function readBlock(
   options: BlockOptions,
 ): Promise<FullBlock> {
   const { receipts, diff, signal } = options;
-  const block = await session.get<FullBlock>(`/blocks/${number}`, { receipts, diff }, signal);
+  const block = (await session.get('getBlock', { number, receipts, diff }, signal)) as FullBlock;
   await verify(session, block, undefined, options);
   mustHold(
     number === 'latest' || block.number === number,
@@ -31,7 +31,7 @@ export async function* followBlocks(
   if (from >= to) return;
   let next = from;
   let parent: Block | undefined;
-  const events = streamEvents(session, '/stream/blocks', () => ({ from: next, receipts, diff }), signal);
+  const events = streamEvents(session, 'streamBlocks', () => ({ from: next, receipts, diff }), signal);
   for await (const { name, data } of events) {
     if (name !== 'block') continue;
     const block = data as FullBlock;
@@ -77,7 +77,7 @@ async function parentStateHash(
 ): Promise<string> {
   if (block.number === 0) return ZERO_HASH;
   const key = await session.key(signal);
-  const parent = await session.get<Block>(`/blocks/${block.number - 1}`, {}, signal);
+  const parent = (await session.get('getBlock', { number: block.number - 1 }, signal)) as Block;
   verifyBlock(parent, key);
   verifyBlock(block, key, parent);
   return parent.stateHash;

@@ -1,5 +1,6 @@
 import { formatTilePath, hasReached, mustHold, PawlError, verifyBatch } from '@pawl/protocol';
 import type {
+  AnswerOf,
   Batch,
   BlockContents,
   Heads,
@@ -15,7 +16,7 @@ import { follow } from './follow';
 import { adminRoutes, nodeRoutes } from './node-routes';
 import type { Abortable, BlockOptions, ConnectOptions, WaitOptions } from './options';
 import { readBatches } from './pages';
-import { readCheckpoint, readHashes, readProof, txRoute } from './proofs';
+import { readCheckpoint, readProof, requireId } from './proofs';
 import { Session } from './session';
 import { checkWait, Submitter, type Body } from './submitter';
 import { timeLeftMs } from './wait-queue';
@@ -48,21 +49,23 @@ export function chainOf(session: Session): Chain {
     checkpoint: (options = {}) => readCheckpoint(session, options),
     proof: (id, options = {}) => readProof(session, id, options),
 
-    info: ({ signal } = {}) => session.get('', {}, signal),
-    heads: ({ signal } = {}) => session.get('/heads', {}, signal),
+    info: ({ signal } = {}) => session.get('getChain', {}, signal),
+    heads: ({ signal } = {}) => session.get('getHeads', {}, signal),
     tx: (id, options = {}) => readTx(session, id, options),
-    txs: ({ signal, ...query } = {}) => session.get('/txs', query, signal),
+    txs: ({ signal, ...page } = {}) => session.get('listTxs', page, signal),
     pendingBlock: (options = {}) => readPendingBlock(session, options),
-    state: (key, { signal } = {}) => session.get(`/state/${encodeURIComponent(key)}`, {}, signal),
-    listState: ({ signal, ...query } = {}) => session.get('/state', query, signal),
-    logs: ({ signal, ...query } = {}) => session.get('/logs', query, signal),
-    inclusionProof: (index, size, { signal } = {}) =>
-      readHashes(session, 'inclusion', { index, size }, signal),
-    consistencyProof: (from, to, { signal } = {}) => readHashes(session, 'consistency', { from, to }, signal),
-    tile: (tile, { signal } = {}) =>
-      session.requester.request({ path: `${session.path}/${formatTilePath(tile)}`, signal }, (r) =>
-        r.bytes(),
-      ),
+    state: (key, { signal } = {}) => session.get('getState', { key }, signal),
+    listState: ({ signal, ...page } = {}) => session.get('listState', page, signal),
+    logs: ({ signal, from, ...filter } = {}) =>
+      session.get('listLogs', { from: from?.toString(), ...filter }, signal),
+    inclusionProof: async (index, size, { signal } = {}) =>
+      (await session.get('getInclusionProof', { index, size }, signal)).hashes,
+    consistencyProof: async (from, to, { signal } = {}) =>
+      (await session.get('getConsistencyProof', { from, to }, signal)).hashes,
+    tile(tile, { signal } = {}) {
+      const call = session.call('getTile', { tile: formatTilePath(tile).slice('tile/'.length) }, signal);
+      return session.requester.request(call, (reply) => reply.bytes());
+    },
 
     node: nodeRoutes(session),
     admin: adminRoutes(session),
@@ -72,24 +75,20 @@ export function chainOf(session: Session): Chain {
 async function readTx(session: Session, id: string, options: WaitOptions): Promise<TxState> {
   checkWait(options);
   const { wait, signal } = options;
-  if (!wait) return session.get(txRoute(id), {}, signal);
-  const path = session.path + txRoute(id);
+  requireId(id);
+  if (!wait) return session.get('getTx', { id }, signal);
   const deadline = performance.now() + (options.timeoutMs ?? Infinity);
   for (;;) {
     const timeoutMs = timeLeftMs(deadline);
-    const tx = await session.requester.json<TxState>({
-      path,
-      query: { wait, timeoutMs },
-      waitMs: timeoutMs,
-      signal,
-    });
+    const call = { ...session.call('getTx', { id, wait, timeoutMs }, signal), waitMs: timeoutMs };
+    const tx = await session.requester.json<AnswerOf<'getTx'>>(call);
     if (hasReached(tx, wait) || timeLeftMs(deadline) === 0) return tx;
   }
 }
 
 async function readBatch(session: Session, number: number | 'latest', { signal }: Abortable): Promise<Batch> {
   const key = await session.key(signal);
-  const batch = await session.get<Batch>(`/batches/${number}`, {}, signal);
+  const batch = await session.get('getBatch', { number }, signal);
   verifyBatch(batch, key);
   mustHold(
     number === 'latest' || batch.number === number,
@@ -103,7 +102,7 @@ async function readPendingBlock(
   { signal, ...query }: BlockOptions,
 ): Promise<(PendingBlock & BlockContents) | null> {
   try {
-    return await session.get<PendingBlock>('/blocks/pending', query, signal);
+    return await session.get('getBlock', { number: 'pending', ...query }, signal);
   } catch (error) {
     if (error instanceof PawlError && error.code === 'not_found') return null;
     throw error;
@@ -111,6 +110,6 @@ async function readPendingBlock(
 }
 
 async function* followHeads(session: Session, { signal }: Abortable): AsyncGenerator<Heads> {
-  for await (const { name, data } of streamEvents(session, '/stream/heads', () => ({}), signal))
+  for await (const { name, data } of streamEvents(session, 'streamHeads', () => ({}), signal))
     if (name === 'heads') yield data as Heads;
 }

@@ -1,8 +1,7 @@
-import { mustHold, PawlError } from '@pawl/protocol';
+import { EVENT_STREAM_TYPE, mustHold, PawlError, type ParametersOf, type RouteName } from '@pawl/protocol';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { backoffMs, isRetriable } from './backoff';
 import { parseObject } from './replies';
-import type { Query } from './requester';
 import type { Session } from './session';
 import { MAX_REPLY_BYTES, type Reply } from './transport/transport';
 
@@ -19,16 +18,17 @@ export interface StreamEvent {
  * The events of a stream, over as many connections as it takes. `resume` is called before each, and says where
  * to start. Once a first connection was made, only a refusal or the signal ends the stream.
  */
-export async function* streamEvents(
-  { requester, path }: Session,
-  route: string,
-  resume: () => Query,
+export async function* streamEvents<Name extends RouteName>(
+  session: Session,
+  name: Name,
+  resume: () => ParametersOf<Name>,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<StreamEvent> {
-  const call = { path: path + route, accept: 'text/event-stream', waitMs: HEARTBEAT_MS, signal };
+  const { requester } = session;
   let retryForMs: number | undefined;
   for (let failures = 1; ; failures++) {
-    const reply = await requester.request({ ...call, query: resume(), retryForMs }, expectStream);
+    const call = { ...session.call(name, resume(), signal), accept: EVENT_STREAM_TYPE };
+    const reply = await requester.request({ ...call, waitMs: HEARTBEAT_MS, retryForMs }, expectStream);
     const openedAt = performance.now();
     retryForMs = Infinity;
     let end = new PawlError('unavailable', 'the node closed the stream');
@@ -49,7 +49,7 @@ export async function* streamEvents(
 }
 
 async function expectStream(reply: Reply): Promise<Reply> {
-  if (reply.header('content-type')?.startsWith('text/event-stream')) return reply;
+  if (reply.header('content-type')?.startsWith(EVENT_STREAM_TYPE)) return reply;
   await reply.bytes();
   throw new PawlError('invalid', 'the answer is not an event stream; is this the URL of a Pawl node?');
 }

@@ -1,18 +1,9 @@
-import {
-  isCount,
-  isHash,
-  mustHold,
-  PawlError,
-  verifyBatch,
-  ZERO_HASH,
-  type Batch,
-  type Tx,
-} from '@pawl/protocol';
+import { isCount, isHash, mustHold, PawlError, verifyBatch, ZERO_HASH } from '@pawl/protocol';
+import type { Batch, ParametersOf, Tx } from '@pawl/protocol';
 import { streamEvents } from './events';
 import { hashPacked, hashRun, type HashedTx, type PackedTxs, type Position } from './hash-chain';
 import type { FollowOptions } from './options';
 import { readRuns } from './pages';
-import type { Query } from './requester';
 import type { Session } from './session';
 import { VouchedTx, type VerifiedTx } from './verified-tx';
 
@@ -53,11 +44,11 @@ export async function* followRuns(
   const key = await session.key(signal);
   const held = new Held(from, maxHeldBytes);
   // A node that does not know `packed` ignores it.
-  const resume = (): Query => ({ ...held.restart(), packed: true });
+  const resume = (): ParametersOf<'streamTxs'> => ({ ...held.restart(), packed: true });
   let last: Batch | undefined;
 
   for (;;) {
-    for await (const { name, data } of streamEvents(session, '/stream/txs', resume, signal)) {
+    for await (const { name, data } of streamEvents(session, 'streamTxs', resume, signal)) {
       if (name === 'txs') held.add(data as readonly Tx[]);
       if (name === 'packed') held.addPacked(data as PackedTxs);
       if (name !== 'batch') continue;

@@ -1,14 +1,18 @@
-import { DEFAULT_WAIT_MS, PawlError, toUtf8, type ChainInfo } from '@pawl/protocol';
+import { DEFAULT_WAIT_MS, PawlError, toUtf8 } from '@pawl/protocol';
 import type { AdminRoutes, NodeRoutes } from './chain';
 import type { Abortable } from './options';
 import { readText } from './replies';
 import type { Call } from './requester';
 import type { Session } from './session';
 
-export function nodeRoutes({ requester }: Session): NodeRoutes {
-  async function answers(path: string, options?: Abortable): Promise<boolean> {
+export function nodeRoutes(session: Session): NodeRoutes {
+  const { requester } = session;
+  async function answers(
+    name: 'checkHealth' | 'checkReadiness',
+    { signal }: Abortable = {},
+  ): Promise<boolean> {
     try {
-      await requester.request({ path, retryForMs: 0, signal: options?.signal }, readText);
+      await requester.request({ ...session.call(name, {}, signal), retryForMs: 0 }, readText);
       return true;
     } catch (error) {
       if (error instanceof PawlError && error.status >= 500) return false;
@@ -17,24 +21,30 @@ export function nodeRoutes({ requester }: Session): NodeRoutes {
   }
 
   return {
-    chains: async ({ signal } = {}) =>
-      (await requester.json<{ chains: ChainInfo[] }>({ path: '/v1/chains', signal })).chains,
-    status: ({ signal } = {}) => requester.json({ path: '/v1/status', signal }),
-    isHealthy: (options) => answers('/healthz', options),
-    isReady: (options) => answers('/readyz', options),
-    metrics: ({ signal } = {}) => requester.request({ path: '/metrics', signal }, readText),
-    openapi: ({ signal } = {}) => requester.json({ path: '/openapi.json', signal }),
+    chains: async ({ signal } = {}) => (await session.get('listChains', {}, signal)).chains,
+    status: ({ signal } = {}) => session.get('getStatus', {}, signal),
+    isHealthy: (options) => answers('checkHealth', options),
+    isReady: (options) => answers('checkReadiness', options),
+    metrics: ({ signal } = {}) => requester.request(session.call('getMetrics', {}, signal), readText),
+    openapi: ({ signal } = {}) => requester.json(session.call('getOpenApi', {}, signal)),
     rpc: (method, params = [], { signal } = {}) =>
-      requester.json({ path: '/rpc', body: jsonBody({ jsonrpc: '2.0', id: 1, method, params }), signal }),
+      requester.json({
+        ...session.call('rpc', {}, signal),
+        body: jsonBody({ jsonrpc: '2.0', id: 1, method, params }),
+      }),
   };
 }
 
-export function adminRoutes({ requester, name }: Session): AdminRoutes {
-  const admin = { admin: true, waitMs: DEFAULT_WAIT_MS };
+export function adminRoutes(session: Session): AdminRoutes {
+  const { requester } = session;
+  const waitMs = DEFAULT_WAIT_MS;
 
-  async function post(action: string, body: object, { signal }: Abortable = {}): Promise<void> {
-    const path = `/v1/admin/chains/${encodeURIComponent(name)}/${action}`;
-    await requester.request({ ...admin, path, body: jsonBody(body), signal }, readText);
+  async function post(
+    name: 'pause' | 'resume' | 'flush' | 'settle',
+    body: object,
+    { signal }: Abortable = {},
+  ): Promise<void> {
+    await requester.request({ ...session.call(name, {}, signal), waitMs, body: jsonBody(body) }, readText);
   }
 
   return {
@@ -43,7 +53,7 @@ export function adminRoutes({ requester, name }: Session): AdminRoutes {
     flush: (options) => post('flush', {}, options),
     settle: (blocks, options) => post('settle', blocks, options),
     async *backup({ signal } = {}) {
-      const call = { ...admin, path: '/v1/admin/backup', signal };
+      const call = { ...session.call('backup', {}, signal), waitMs };
       try {
         yield* await requester.request(call, (reply) => Promise.resolve(reply.chunks()));
       } finally {

@@ -1,4 +1,4 @@
-import { mustHold, verifyBatch, type Batch, type BatchPage, type Tx, type TxPage } from '@pawl/protocol';
+import { mustHold, verifyBatch, type Batch, type BatchPage, type Tx } from '@pawl/protocol';
 import { hashRun, type Position, type Run } from './hash-chain';
 import type { PageOptions } from './options';
 import type { Session } from './session';
@@ -15,7 +15,7 @@ export async function* readRuns(
   function fetchFrom(from: number): Promise<readonly Tx[]> | undefined {
     if (from >= end) return undefined;
     const limit = Math.min(PAGE_TXS, end - from);
-    const page = session.get<TxPage>('/txs', { from, limit }, signal).then(({ txs }) => {
+    const page = session.get('listTxs', { from, limit }, signal).then(({ txs }) => {
       mustHold(txs?.length > 0, `the node withholds transaction ${from}, which it signed for`);
       mustHold(txs.length <= limit, 'the node sent more transactions than were asked for');
       return txs;
@@ -41,7 +41,7 @@ export async function readBatches(
   parent?: Batch,
 ): Promise<BatchPage> {
   const key = await session.key(signal);
-  const { batches } = await session.get<BatchPage>('/batches', { from, limit }, signal);
+  const { batches } = await session.get('listBatches', { from, limit }, signal);
   mustHold(Array.isArray(batches), 'the node sent a malformed page of batches');
   const page: readonly Batch[] = batches;
   page.forEach((batch, i) => {

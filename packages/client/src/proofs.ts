@@ -2,15 +2,16 @@ import {
   isHash,
   MIN_OFFSET,
   mustHold,
+  parseVerifierKey,
   PawlError,
+  txId,
   verifyCheckpoint,
   verifyConsistency,
   verifyTlogProof,
 } from '@pawl/protocol';
-import { parseVerifierKey, txId, type Checkpoint, type TreeHead } from '@pawl/protocol';
+import type { Checkpoint, Query, TreeHead } from '@pawl/protocol';
 import type { Abortable } from './options';
 import { readText } from './replies';
-import type { Query } from './requester';
 import type { Session } from './session';
 
 export interface SignedCheckpoint extends Checkpoint {
@@ -24,9 +25,8 @@ export interface InclusionProof extends Checkpoint {
   readonly text: string;
 }
 
-export function txRoute(id: string): string {
+export function requireId(id: string): void {
   if (!isHash(id)) throw new PawlError('invalid', 'a transaction id is 64 lowercase hex digits');
-  return `/txs/${id}`;
 }
 
 export async function readCheckpoint(
@@ -36,7 +36,7 @@ export async function readCheckpoint(
   const key = await session.key(signal);
   async function read(query: Query): Promise<SignedCheckpoint> {
     const text = await session.requester.request(
-      { path: `${session.path}/checkpoint`, query, signal },
+      { ...session.call('getCheckpoint', {}, signal), query },
       readText,
     );
     return { ...verifyCheckpoint(text, key), text };
@@ -59,11 +59,9 @@ async function mustExtend(
   const [from, to] = [older.size, newer.size];
   mustHold(from <= to, `the node once signed for ${from} transactions, and now has only ${to}`);
   if (from === 0) return;
-  verifyConsistency(
-    older,
-    newer,
-    from === to ? [] : await readHashes(session, 'consistency', { from, to }, signal),
-  );
+  const { hashes } =
+    from === to ? { hashes: [] } : await session.get('getConsistencyProof', { from, to }, signal);
+  verifyConsistency(older, newer, hashes);
 }
 
 export async function readProof(
@@ -71,19 +69,10 @@ export async function readProof(
   id: string,
   { signal }: Abortable,
 ): Promise<InclusionProof> {
-  const path = `${session.path}${txRoute(id)}/proof`;
+  requireId(id);
   const key = await session.key(signal);
-  const text = await session.requester.request({ path, signal }, readText);
+  const text = await session.requester.request(session.call('getTxProof', { id }, signal), readText);
   return { ...verifyTlogProof(text, id, key), text };
-}
-
-export async function readHashes(
-  session: Session,
-  kind: 'inclusion' | 'consistency',
-  query: Readonly<Record<string, number>>,
-  signal: AbortSignal | undefined,
-): Promise<readonly string[]> {
-  return (await session.get<{ hashes: readonly string[] }>(`/proofs/${kind}`, query, signal)).hashes;
 }
 
 /** Checks the text of a proof offline. Throws unless it shows that the key signed a tree with this body. */

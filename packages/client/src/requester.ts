@@ -1,4 +1,4 @@
-import { MIN_OFFSET, PawlError } from '@pawl/protocol';
+import { MIN_OFFSET, PawlError, type Query } from '@pawl/protocol';
 import { backoffMs, isRetriable, sleep } from './backoff';
 import { Cluster } from './cluster';
 import { Horizon } from './horizon';
@@ -10,8 +10,6 @@ import type { Reply, Transport } from './transport/transport';
 
 const DEFAULT_RETRY_FOR_MS = 30_000;
 const DEFAULT_SILENCE_MS = 10_000;
-
-export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
 export interface Call extends Abortable {
   readonly path: string;

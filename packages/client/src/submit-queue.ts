@@ -1,6 +1,11 @@
-import { decodePlacement, frameCount, frameLength, MAX_REQUEST_BYTES, MAX_REQUEST_TXS } from '@pawl/protocol';
 import {
+  BYTES_TYPE,
+  decodePlacement,
   FRAME_HEADER_BYTES,
+  frameCount,
+  frameLength,
+  MAX_REQUEST_BYTES,
+  MAX_REQUEST_TXS,
   MAX_TX_BYTES,
   PawlError,
   PLACEMENT_TYPE,
@@ -15,8 +20,6 @@ import { joinBytes, type Reply } from './transport/transport';
 
 /** Beyond this, a caller that never awaits is told to slow down. */
 export const MAX_QUEUED_BYTES = 256 * 1024 * 1024;
-
-export const FRAMES_TYPE = 'application/octet-stream';
 
 type Result = SubmitResult | ItemError;
 
@@ -113,9 +116,13 @@ export class SubmitQueue {
   async #post(bytes: Uint8Array, count: number): Promise<readonly Result[]> {
     if (count === 1 && bytes.length > MAX_REQUEST_BYTES)
       throw new PawlError('too_large', `no chain takes a transaction of more than ${MAX_TX_BYTES} bytes`);
-    const { requester, path } = this.#session;
-    const body = { type: FRAMES_TYPE, bytes };
-    const call = { path: `${path}/txs/bulk`, body, accept: PLACEMENT_TYPE, signal: this.#cancel.signal };
+    const { requester } = this.#session;
+    const body = { type: BYTES_TYPE, bytes };
+    const call = {
+      ...this.#session.call('submitMany', {}, this.#cancel.signal),
+      body,
+      accept: PLACEMENT_TYPE,
+    };
     let heldUp: { readonly error: PawlError; readonly results: readonly Result[] } | undefined;
     try {
       return await requester.request(call, async (reply) => {

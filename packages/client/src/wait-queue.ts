@@ -1,7 +1,7 @@
-import { DEFAULT_WAIT_MS, hasReached, PawlError, toFrames } from '@pawl/protocol';
+import { BYTES_TYPE, DEFAULT_WAIT_MS, hasReached, PawlError, toFrames } from '@pawl/protocol';
 import type { ItemError, SubmitResult, TxState, WaitLevel } from '@pawl/protocol';
 import type { Session } from './session';
-import { FRAMES_TYPE, readResults } from './submit-queue';
+import { readResults } from './submit-queue';
 
 const MAX_ASKED_TXS = 1000;
 const MAX_ASKED_BYTES = 512 * 1024;
@@ -64,14 +64,12 @@ export class WaitQueue {
     timeoutMs: number,
     signal: AbortSignal | undefined,
   ): Promise<Waiter[]> {
-    const { requester, path } = this.#session;
-    const body = { type: FRAMES_TYPE, bytes: toFrames(waiters.map((waiter) => waiter.body)).bytes };
+    const { requester } = this.#session;
+    const body = { type: BYTES_TYPE, bytes: toFrames(waiters.map((waiter) => waiter.body)).bytes };
     const call = {
-      path: `${path}/txs/bulk`,
-      query: { wait: this.#level, timeoutMs },
+      ...this.#session.call('submitMany', { wait: this.#level, timeoutMs }, signal),
       body,
       waitMs: timeoutMs,
-      signal,
     };
     const results = await requester.request(call, (reply) => readResults<Waited>(reply, waiters.length));
     return waiters.filter(({ deadline, resolve, reject }, i) => {

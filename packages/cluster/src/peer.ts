@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { rootMessage } from '@pawl/journal';
-import { ERROR_STATUS } from '@pawl/protocol';
+import { ERROR_STATUS, ROUTES } from '@pawl/protocol';
 import { decodeCommit, type Commit } from './commit';
 import { Setback } from './setback';
 
@@ -20,14 +20,14 @@ export class Peer {
   ) {}
 
   async commitAfter(offset: number): Promise<Commit> {
-    return decodeCommit(await buffer(this.get(`events?after=${offset}`)));
+    return decodeCommit(await buffer(this.get(`${ROUTES.peerEvents.path}?after=${offset}`)));
   }
 
   backup(): AsyncIterable<Uint8Array> {
-    return this.get('backup');
+    return this.get(ROUTES.peerBackup.path);
   }
 
-  private async *get(route: string): AsyncGenerator<Uint8Array, void> {
+  private async *get(path: string): AsyncGenerator<Uint8Array, void> {
     const hangUp = new AbortController();
     const signal = AbortSignal.any([this.signal, hangUp.signal]);
     const heard = async <T>(step: Promise<T>): Promise<T> => {
@@ -43,9 +43,7 @@ export class Peer {
 
     try {
       const headers = { authorization: `Bearer ${this.token}` };
-      const { status, body } = await heard(
-        fetch(`${this.url}/v1/cluster/${route}`, { headers, redirect: 'error', signal }),
-      );
+      const { status, body } = await heard(fetch(this.url + path, { headers, redirect: 'error', signal }));
       if (status === ERROR_STATUS.pruned) throw new Pruned(`the peer ${this.url} lacks an archive file`);
       if (status !== 200 || !body) throw new Setback(`the peer ${this.url}: HTTP status ${status}`);
       const reader = (body as ReadableStream<Uint8Array>).getReader();

@@ -1,6 +1,10 @@
 export type * from './inspector';
 export type * from './json';
 export * from './levels';
+export * from './route';
+export * from './routes';
+
+export * from './schemas/api';
 export * from './schemas/blocks';
 export * from './schemas/scalars';
 export * from './schemas/status';

@@ -6,6 +6,7 @@ export const MAX_REQUEST_TXS = 10_000;
 export const MAX_TX_BYTES = 1024 * 1024;
 
 export const DEFAULT_WAIT_MS = 30_000;
+export const MAX_WAIT_MS = 24 * 60 * 60 * 1000;
 
 /** A node in a cluster says in this header how far its journal is, and takes that back as this query parameter. */
 export const OFFSET_HEADER = 'pawl-offset';

@@ -1,5 +1,5 @@
-export { readChainTokens } from './access';
-export { inspectorLink } from './inspector/link';
-export { inspectDirectory } from './inspector/stopped';
-export { Listener } from './listener';
-export { serve, type Served } from './serve';
+export { readChainTokens } from './http/access';
+export { inspectorLink } from './routes/inspector/link';
+export { inspectDirectory } from './routes/inspector/stopped';
+export { Listener } from './http/listener';
+export { serve, type Served } from './http/serve';

@@ -1,5 +1,5 @@
 import * as Schema from '@effect/schema/Schema';
-import { TX_STATUSES, WAIT_LEVELS } from '../levels';
+import { TX_STATUSES } from '../levels';
 import { ReceiptSchema } from './blocks';
 import { Base64Schema, CountSchema, ErrorCodeSchema, HashSchema } from './scalars';
 
@@ -68,5 +68,3 @@ export const TxStateSchema = Schema.Struct({
 });
 /** How far a transaction has come. The last three fields are null until known. */
 export type TxState = typeof TxStateSchema.Type;
-
-export const WaitLevelSchema = Schema.Literal(...WAIT_LEVELS);

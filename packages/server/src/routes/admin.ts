@@ -1,48 +1,29 @@
 import * as ArrayFormatter from '@effect/schema/ArrayFormatter';
 import * as Schema from '@effect/schema/Schema';
-import { ChainInfoSchema, CountSchema, HeadsSchema, PawlError } from '@pawl/protocol';
-import { quoted } from '../problem';
-import { json, route, type Route } from '../route';
+import { BODY_SCHEMAS, PawlError } from '@pawl/protocol';
+import { backupOf } from '@pawl/recovery';
+import { quoted } from '../http/problem';
+import type { Handlers } from '../http/route';
 
-const Settlement = Schema.Struct({
-  safe: Schema.optional(CountSchema),
-  finalized: Schema.optional(CountSchema),
-});
+const { Settlement } = BODY_SCHEMAS;
 
-function command(name: 'pause' | 'resume' | 'flush', summary: string): Route {
-  return route({
-    name,
-    summary,
-    method: 'POST',
-    path: `/v1/admin/chains/{chain}/${name}`,
-    access: 'admin',
-    answer: json(ChainInfoSchema),
-    async handle({ chain }) {
-      await chain[name]();
-      return chain.info();
-    },
-  });
-}
+const command =
+  (name: 'pause' | 'resume' | 'flush'): Handlers['pause'] =>
+  ({ chain }) =>
+    chain[name]().then(() => chain.info());
 
-export const adminRoutes: Route[] = [
-  command('pause', 'Refuse new transactions until resumed, across restarts.'),
-  command('resume', 'Take new transactions again.'),
-  command('flush', 'Answer once all that was sequenced before is batched and sealed.'),
-
-  route({
-    name: 'settle',
-    summary: 'Report blocks as safe or finalized, on a chain with manual settlement.',
-    method: 'POST',
-    path: '/v1/admin/chains/{chain}/settle',
-    access: 'admin',
-    body: json(Settlement),
-    answer: json(HeadsSchema),
-    async handle(call) {
-      await call.chain.settle(decodeSettlement(await call.json()));
-      return call.chain.heads();
-    },
-  }),
-];
+export const adminHandlers = {
+  pause: command('pause'),
+  resume: command('resume'),
+  flush: command('flush'),
+  async settle(call) {
+    await call.chain.settle(decodeSettlement(await call.json()));
+    return call.chain.heads();
+  },
+  backup: ({ node }) => backupOf(node),
+  peerBackup: ({ node }) => backupOf(node),
+  peerEvents: ({ node }, { after }) => node.cluster?.historyAfter(after),
+} satisfies Partial<Handlers>;
 
 function decodeSettlement(body: unknown): typeof Settlement.Type {
   const decoded = Schema.decodeUnknownEither(Settlement)(body, { onExcessProperty: 'error' });

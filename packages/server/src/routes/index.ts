@@ -1,23 +1,26 @@
-import type { Route } from '../route';
-import { adminRoutes } from './admin';
-import { backupRoutes } from './backup';
-import { blockRoutes } from './blocks';
-import { nodeRoutes } from './node';
-import { orderRoutes } from './order';
-import { pipeRoutes } from './pipe';
-import { rpcRoutes } from './rpc';
-import { streamRoutes } from './streams';
-import { submitRoutes } from './submit';
+import { ROUTES, type RouteName } from '@pawl/protocol';
+import type { Handlers, Route } from '../http/route';
+import { adminHandlers } from './admin';
+import { nodeHandlers } from './node';
+import { openPipe } from './pipe';
+import { readHandlers } from './reads';
+import { serveRpc } from './rpc';
+import { submitHandlers } from './submit';
 
-/** Every route that the node has. */
-export const ROUTES: readonly Route[] = [
-  ...submitRoutes,
-  ...pipeRoutes,
-  ...orderRoutes,
-  ...blockRoutes,
-  ...streamRoutes,
-  ...nodeRoutes,
-  ...rpcRoutes,
-  ...adminRoutes,
-  ...backupRoutes,
-];
+const HANDLERS: Handlers = {
+  ...submitHandlers,
+  ...readHandlers,
+  ...nodeHandlers,
+  ...adminHandlers,
+  pipe: openPipe,
+  rpc: serveRpc,
+};
+
+const ALL = Object.entries(ROUTES).map(([name, spec]): Route => ({
+  ...spec,
+  name,
+  handle: HANDLERS[name as RouteName],
+}));
+
+export const API_ROUTES: readonly Route[] = ALL.filter(({ access }) => access !== 'peer');
+export const PEER_ROUTES: readonly Route[] = ALL.filter(({ access }) => access === 'peer');

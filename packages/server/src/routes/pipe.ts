@@ -5,29 +5,16 @@ import {
   MAX_PIPED_BYTES,
   MAX_REQUEST_TXS,
   parseFrames,
+  toFrames,
+  writeAtOnce,
 } from '@pawl/protocol';
-import { PIPE_TYPE, toFrames, writeAtOnce } from '@pawl/protocol';
-import { admit } from '../admit';
-import type { Call } from '../call';
-import { onGone } from '../hang-up';
-import { MAX_UNREAD_PIPE_BYTES, PIPE_IDLE_MS } from '../limits';
-import { route, type Route } from '../route';
-
-export const pipeRoutes: Route[] = [
-  route({
-    name: 'pipe',
-    summary: 'Send bulk requests one after another, within one long request. It ends at the first refusal.',
-    method: 'POST',
-    path: '/v1/chains/{chain}/txs/pipe',
-    access: 'submit',
-    body: { [PIPE_TYPE]: 'Frames, each holding the frames of one bulk request.' },
-    answer: { [PIPE_TYPE]: 'A frame for each, holding its results in columns.' },
-    handle: openPipe,
-  }),
-];
+import { admit } from '../backpressure/admit';
+import { MAX_UNREAD_PIPE_BYTES, PIPE_IDLE_MS } from '../backpressure/limits';
+import type { Call } from '../http/call';
+import { onGone } from '../http/hang-up';
 
 /** A pipe has no errors of its own. It just ends, and the same bytes sent to `/txs/bulk` learn why. */
-function openPipe(call: Call): void {
+export function openPipe(call: Call): undefined {
   const { reply, request, services, chainName } = call;
   const response = reply.raw;
   const slot = services.capacity.pipes.take(chainName, 1);

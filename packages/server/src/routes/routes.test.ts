@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as Schema from '@effect/schema/Schema';
 import type { App } from '@pawl/app-host';
-import { entryBundle, fromHex, leafHash } from '@pawl/protocol';
+import { BODY_SCHEMAS, entryBundle, fromHex, leafHash } from '@pawl/protocol';
+import { startNode } from 'pawl';
 import { startAppNode } from '../../../../test/support/app-node';
 import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
 import {
@@ -18,8 +19,7 @@ import {
   send,
 } from '../fixtures/served-node';
 import { startServedNode } from '../fixtures/served-node';
-import { startNode } from 'pawl';
-import { ROUTES } from '.';
+import { API_ROUTES } from '.';
 
 const app: App<unknown> = {
   name: 'keys',
@@ -85,9 +85,10 @@ it('answers each read as the embedded node does, in the shape that its route dec
     const { status, json, text, headers } = await get(MAIN + path);
     expect([path, status, json ?? text]).toEqual([path, 200, expected]);
     expect(headers['cache-control']).toBe('no-store');
-    const [type, schema] = Object.entries(ROUTES.find((route) => route.name === name)?.answer ?? {})[0] ?? [];
+    const [type, schema] =
+      Object.entries(API_ROUTES.find((route) => route.name === name)?.answer ?? {})[0] ?? [];
     expect(headers['content-type']).toContain(type);
-    if (typeof schema !== 'string') Schema.decodeUnknownSync(schema as Schema.Schema<unknown>)(json);
+    if (typeof schema !== 'string') Schema.decodeUnknownSync(BODY_SCHEMAS[schema.schema])(json);
   }
 });
 
@@ -165,7 +166,7 @@ it('settles by hand, and refuses a body that is not block numbers', async () => 
 
 it('describes every route in OpenAPI, and docs/http.md names each', async () => {
   const { json, text } = await (await startServedNode()).get('/openapi.json');
-  for (const { name, method, path } of ROUTES) {
+  for (const { name, method, path } of API_ROUTES) {
     const template = path.replace('*', '');
     const { operationId, parameters } = json.paths[template][method.toLowerCase()];
     const inPath = parameters.filter((each: { in: string }) => each.in === 'path');
@@ -174,7 +175,7 @@ it('describes every route in OpenAPI, and docs/http.md names each', async () => 
     expect(inPath.map((each: { name: string }) => `{${each.name}}`)).toEqual(template.match(/{\w+}/g) ?? []);
     expect(doc('http.md')).toContain(`${method} ${template.replace(/^\/v1\/chains\/{chain}(?=\/)/, '')}`);
   }
-  expect(new Set(ROUTES.map(({ name }) => name)).size).toBe(ROUTES.length);
+  expect(new Set(API_ROUTES.map(({ name }) => name)).size).toBe(API_ROUTES.length);
   expect(text).not.toContain('$defs');
   const { responses } = json.paths['/v1/chains/{chain}/txs/{id}'].get;
   expect(responses[202].content['application/json'].schema.required).toContain('status');

@@ -3,8 +3,8 @@ import * as ArrayFormatter from '@effect/schema/ArrayFormatter';
 import * as Schema from '@effect/schema/Schema';
 import { NotPolled } from '@pawl/node';
 import { PawlError } from '@pawl/protocol';
-import type { Call } from '../call';
-import { quoted } from '../problem';
+import type { Call } from '../http/call';
+import { quoted } from '../http/problem';
 
 const MAX_BATCH = 100;
 const CODES = { parse: -32700, request: -32600, method: -32601, params: -32602, unavailable: -32002 };

@@ -2,7 +2,7 @@
 import * as Schema from '@effect/schema/Schema';
 import { SAFETIES, type Safety, type Verdict } from '@pawl/node';
 import { PawlError, type Head } from '@pawl/protocol';
-import type { Call } from '../call';
+import type { Call } from '../http/call';
 import { method, RpcError, type Methods } from './json-rpc';
 
 const CODES = { future: -321401, conflict: -320600, invalid: -320600, unknownChain: -320501 };

@@ -1,6 +1,6 @@
 import type { BlockOptions } from '@pawl/node';
-import type { Call } from '../call';
-import { STREAM_CHUNK_BYTES } from '../limits';
+import { STREAM_CHUNK_BYTES } from '../backpressure/limits';
+import type { Call } from '../http/call';
 import { formatEventHead, formatPosition, streamEvents, type EventStream } from './event-stream';
 import { encodeText, type Piece } from './feed';
 

@@ -2,10 +2,8 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Call } from '../call';
-import { KEEP_ALIVE_MS } from '../limits';
-
-export const EVENT_STREAM = 'text/event-stream';
+import { KEEP_ALIVE_MS } from '../backpressure/limits';
+import type { Call } from '../http/call';
 
 /** One subscriber's connection. Nothing is queued for it: whoever writes waits until it has read. */
 export class EventStream {
@@ -39,7 +37,7 @@ export class EventStream {
 }
 
 /** Runs `stream` as one of `limits.streams`. The slot is taken first, since it also bounds the reads in line. */
-export async function asSubscriber(call: Call, stream: () => Promise<void>): Promise<void> {
+export async function asSubscriber(call: Call, stream: () => Promise<void>): Promise<undefined> {
   const slot = call.services.capacity.streams.take(call.chainName, 1);
   try {
     await stream();

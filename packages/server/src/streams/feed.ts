@@ -1,5 +1,5 @@
-import { STREAM_CACHE_BYTES } from '../limits';
-import type { ReadQueue } from '../read-queue';
+import { STREAM_CACHE_BYTES } from '../backpressure/limits';
+import type { ReadQueue } from '../backpressure/read-queue';
 
 /** Encoded history. It never changes, so any subscriber that comes to the same position can use it. */
 export interface Piece {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Heads } from '@pawl/protocol';
-import type { Call } from '../call';
+import type { Call } from '../http/call';
 import { formatEvent, streamEvents } from './event-stream';
 
 /** The heads now, and then whenever they differ. A slow subscriber skips to the newest. */

@@ -5,11 +5,14 @@ import { toBase64, toFrames } from '@pawl/protocol';
 import { startAppNode } from '../../../../test/support/app-node';
 import { eventually } from '../../../../test/support/eventually';
 import { TEST_SIGNER } from '../../../../test/support/node';
+import { STREAM_CHUNK_BYTES } from '../backpressure/limits';
 import { expectProblem, listenFor, MAIN, NEVER_MS, startServedNode } from '../fixtures/served-node';
 import { subscribe } from '../fixtures/subscriber';
-import { STREAM_CHUNK_BYTES } from '../limits';
 
-jest.mock('../limits', () => ({ ...jest.requireActual('../limits'), KEEP_ALIVE_MS: 200 }));
+jest.mock('../backpressure/limits', () => ({
+  ...jest.requireActual('../backpressure/limits'),
+  KEEP_ALIVE_MS: 200,
+}));
 
 const TXS = `${MAIN}/stream/txs`;
 const config = { chains: { main: { batch: { maxTxs: 3, maxDelayMs: NEVER_MS } } } };

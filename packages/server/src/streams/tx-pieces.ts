@@ -1,6 +1,6 @@
 import type { Chain } from '@pawl/node';
 import { frameCount, sliceFrames } from '@pawl/protocol';
-import { STREAM_CHUNK_BYTES, STREAM_READ_BYTES } from '../limits';
+import { STREAM_CHUNK_BYTES, STREAM_READ_BYTES } from '../backpressure/limits';
 import { formatEvent, formatEventHead } from './event-stream';
 import { encodeText, type Piece } from './feed';
 

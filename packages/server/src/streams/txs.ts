@@ -1,5 +1,5 @@
 import type { Chain } from '@pawl/node';
-import type { Call } from '../call';
+import type { Call } from '../http/call';
 import { formatPosition, streamEvents } from './event-stream';
 import { AS_JSON, PACKED, readBatchPieces, readLoneTx, type BatchPiece, type TxChunk } from './tx-pieces';
 

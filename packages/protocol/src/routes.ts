@@ -1,0 +1,264 @@
+// Every route of a node. The server's router, its access checks, OpenAPI and the client are all made from this table.
+import { PIPE_TYPE } from './pipe';
+import { PLACEMENT_TYPE } from './placement';
+import {
+  BYTES_TYPE,
+  EVENT_STREAM_TYPE,
+  get,
+  json,
+  JSON_TYPE,
+  optional,
+  post,
+  required,
+  TEXT_TYPE,
+} from './route';
+import type { JsonOf, RouteSpec, ValuesOf } from './route';
+
+const CHAIN = '/v1/chains/{chain}';
+const ADMIN = '/v1/admin/chains/{chain}';
+
+const id = required('hash', 'SHA-256 of the body.');
+const limit = optional(
+  'limit',
+  'The most items to return. A page may hold fewer, and says where the next one starts.',
+);
+const from = optional('count', 'Where to start; now, unless given. The header Last-Event-ID wins over it.');
+const waiting = {
+  wait: optional('level', 'Answer once this is reached.'),
+  timeoutMs: optional('duration', 'After this long, 30000 unless given, answer 202 with the status so far.'),
+};
+const blockContents = {
+  receipts: optional('flag', 'Add the receipts.'),
+  diff: optional('flag', 'Add the state diff.'),
+};
+
+/** Every GET takes it. */
+export const MIN_OFFSET_PARAMETER = optional(
+  'countOrLatest',
+  'In a cluster: answer only from a journal that reaches this offset, or else with 503.',
+);
+
+/** By `operationId`. */
+export const ROUTES = {
+  submit: post(`${CHAIN}/txs`, 'submit', {
+    summary: 'Sequence one transaction. The same bytes always get the same index.',
+    parameters: waiting,
+    body: { '*/*': 'The transaction, whatever its content type.' },
+    answer: json('Submitted'),
+  }),
+  submitMany: post(`${CHAIN}/txs/bulk`, 'submit', {
+    summary: 'Sequence many transactions. The new ones get consecutive indexes, and each has its own result.',
+    parameters: waiting,
+    body: {
+      ...json('BulkRequest'),
+      [BYTES_TYPE]: 'Frames: each a 4-byte big-endian length, then the bytes.',
+    },
+    answer: {
+      ...json('BulkAnswer'),
+      [PLACEMENT_TYPE]: 'The results in columns, if accepted and there is no wait.',
+    },
+  }),
+  pipe: post(`${CHAIN}/txs/pipe`, 'submit', {
+    summary: 'Send bulk requests one after another, within one long request. It ends at the first refusal.',
+    body: { [PIPE_TYPE]: 'Frames, each holding the frames of one bulk request.' },
+    answer: { [PIPE_TYPE]: 'A frame for each, holding its results in columns.' },
+  }),
+
+  getChain: get(CHAIN, 'read-or-submit', {
+    summary: "A chain's identity and size.",
+    answer: json('ChainInfo'),
+  }),
+  listTxs: get(`${CHAIN}/txs`, 'read', {
+    summary: 'A page of transactions, cut by count and by bytes.',
+    parameters: { from: optional('count', 'The first index, 0 unless given.'), limit },
+    answer: json('TxPage'),
+    large: true,
+  }),
+  getTx: get(`${CHAIN}/txs/{id}`, 'read-or-submit', {
+    summary: 'How far a transaction has come.',
+    parameters: { id, ...waiting },
+    answer: json('TxState'),
+  }),
+  getTxProof: get(`${CHAIN}/txs/{id}/proof`, 'read', {
+    summary: 'A proof of inclusion that can be verified offline.',
+    parameters: { id },
+    answer: { [TEXT_TYPE]: 'A C2SP tlog-proof.' },
+  }),
+  listBatches: get(`${CHAIN}/batches`, 'read', {
+    summary: 'A page of signed batches.',
+    parameters: { from: optional('count', 'The first number, 0 unless given.'), limit },
+    answer: json('BatchPage'),
+    large: true,
+  }),
+  getBatch: get(`${CHAIN}/batches/{number}`, 'read', {
+    summary: 'A signed batch.',
+    parameters: { number: required('countOrLatest', 'Which batch.') },
+    answer: json('Batch'),
+  }),
+  getInclusionProof: get(`${CHAIN}/proofs/inclusion`, 'read', {
+    summary: 'An RFC 6962 inclusion proof.',
+    parameters: {
+      index: required('count', 'The transaction.'),
+      size: required('count', 'The tree, up to the latest checkpoint.'),
+    },
+    answer: json('Proof'),
+  }),
+  getConsistencyProof: get(`${CHAIN}/proofs/consistency`, 'read', {
+    summary: 'An RFC 6962 consistency proof.',
+    parameters: {
+      from: required('count', 'The smaller size.'),
+      to: required('count', 'The larger, up to the latest checkpoint.'),
+    },
+    answer: json('Proof'),
+  }),
+  getCheckpoint: get(`${CHAIN}/checkpoint`, 'read', {
+    summary: 'The latest signed size and root.',
+    answer: { [TEXT_TYPE]: 'A C2SP tlog-checkpoint.' },
+  }),
+  getTile: get(`${CHAIN}/tile/{tile*}`, 'read', {
+    summary: 'A C2SP tile of the Merkle tree, or a bundle of ids.',
+    parameters: { tile: required('path', '{L}/{N}[.p/{W}] or entries/{N}[.p/{W}], such as 0/x001/234.p/8.') },
+    answer: { [BYTES_TYPE]: 'Hashes of 32 bytes; in a bundle, each behind its 2-byte length.' },
+  }),
+
+  getBlock: get(`${CHAIN}/blocks/{number}`, 'read', {
+    summary: 'A sealed block, or the pending one, which has no hashes yet.',
+    parameters: { number: required('blockNumber', 'Which block.'), ...blockContents },
+    answer: json('Block'),
+    large: true,
+  }),
+  listState: get(`${CHAIN}/state`, 'read', {
+    summary: "A page of the app's state, by the keys' UTF-8 bytes.",
+    parameters: {
+      prefix: optional('text', 'Only keys that begin with this.'),
+      after: optional('text', 'Only keys past this one: the `next` of the page before.'),
+      limit,
+    },
+    answer: json('StatePage'),
+    large: true,
+  }),
+  getState: get(`${CHAIN}/state/{key*}`, 'read', {
+    summary: "One value of the app's state.",
+    parameters: { key: required('text', 'Percent-encoded; a slash may stand as it is.') },
+    answer: json('StateValue'),
+    large: true,
+  }),
+  listLogs: get(`${CHAIN}/logs`, 'read', {
+    summary: 'The logs of a range of blocks.',
+    parameters: {
+      from: optional('text', 'The first block, or the `next` of the page before.'),
+      to: optional('count', 'The first block that is left out.'),
+      address: optional('text', 'Only logs of this contract, on a followed chain.'),
+      topic: optional('text', 'Only logs with this topic.'),
+      limit,
+    },
+    answer: json('LogPage'),
+    large: true,
+  }),
+  getHeads: get(`${CHAIN}/heads`, 'read', {
+    summary: 'The six heads, and what holds a cross head back.',
+    answer: json('Heads'),
+  }),
+
+  streamTxs: get(`${CHAIN}/stream/txs`, 'read', {
+    summary: 'Transactions and the batches that sign them, from history into live.',
+    parameters: {
+      from,
+      packed: optional('flag', 'After the first transaction, send only bodies, as `packed` events.'),
+    },
+    answer: {
+      [EVENT_STREAM_TYPE]: '`txs` events, each an array with the next index as its id, and `batch` events.',
+    },
+  }),
+  streamBlocks: get(`${CHAIN}/stream/blocks`, 'read', {
+    summary: 'Sealed blocks, from history into live.',
+    parameters: { from, ...blockContents },
+    answer: { [EVENT_STREAM_TYPE]: '`block` events, each with the next number as its id.' },
+  }),
+  streamHeads: get(`${CHAIN}/stream/heads`, 'read', {
+    summary: 'The heads now, and whenever they change.',
+    answer: { [EVENT_STREAM_TYPE]: '`heads` events.' },
+  }),
+
+  listChains: get('/v1/chains', 'public', {
+    summary: 'The chains that the caller may see.',
+    answer: json('ChainList'),
+  }),
+  getStatus: get('/v1/status', 'public', {
+    summary: "Watermarks, chains and heads, and each actor's state, mailbox, lag and restarts.",
+    answer: json('NodeStatus'),
+  }),
+  checkHealth: get('/healthz', 'public', { summary: 'Whether the process answers.', answer: json('Fine') }),
+  checkReadiness: get('/readyz', 'public', {
+    summary:
+      '503 while the node starts or stops, is out of touch with its cluster, or an actor keeps failing.',
+    answer: json('Fine'),
+  }),
+  getMetrics: get('/metrics', 'public', {
+    summary: 'Metrics for Prometheus.',
+    answer: { 'text/plain; version=0.0.4; charset=utf-8': 'The text exposition format.' },
+  }),
+  getOpenApi: get('/openapi.json', 'public', { summary: 'This document.', answer: json('Document') }),
+  rpc: post('/rpc', 'public', {
+    summary: "op-supervisor's methods for the followed chains. A guarded chain needs its read token.",
+    body: { [JSON_TYPE]: 'A JSON-RPC 2.0 request, or a batch of them' },
+    answer: { [JSON_TYPE]: 'A JSON-RPC 2.0 response, or a batch of them' },
+  }),
+
+  pause: post(`${ADMIN}/pause`, 'admin', {
+    summary: 'Refuse new transactions until resumed, across restarts.',
+    answer: json('ChainInfo'),
+  }),
+  resume: post(`${ADMIN}/resume`, 'admin', {
+    summary: 'Take new transactions again.',
+    answer: json('ChainInfo'),
+  }),
+  flush: post(`${ADMIN}/flush`, 'admin', {
+    summary: 'Answer once all that was sequenced before is batched and sealed.',
+    answer: json('ChainInfo'),
+  }),
+  settle: post(`${ADMIN}/settle`, 'admin', {
+    summary: 'Report blocks as safe or finalized, on a chain with manual settlement.',
+    body: json('Settlement'),
+    answer: json('Heads'),
+  }),
+  backup: get('/v1/admin/backup', 'admin', {
+    summary: 'Stream the journal and its archives as they are at one offset, without the key.',
+    answer: { [BYTES_TYPE]: 'A backup, for `pawl restore`.' },
+  }),
+
+  // Only a member of a cluster has these, and OpenAPI leaves them out.
+  peerBackup: get('/v1/cluster/backup', 'peer', {
+    summary: 'A backup, for a node that has nothing.',
+    answer: { [BYTES_TYPE]: 'As from /v1/admin/backup.' },
+  }),
+  peerEvents: get('/v1/cluster/events', 'peer', {
+    summary: 'The next events, for a node that is behind the tail in etcd.',
+    parameters: { after: required('count', 'The last offset that the caller has.') },
+    answer: { [BYTES_TYPE]: 'A commit.' },
+  }),
+};
+
+export type RouteName = keyof typeof ROUTES;
+export type ParametersOf<Name extends RouteName> = ValuesOf<
+  ((typeof ROUTES)[Name] & { parameters?: unknown })['parameters']
+>;
+export type AnswerOf<Name extends RouteName> = JsonOf<(typeof ROUTES)[Name]['answer']>;
+
+export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+
+/** The path that calls a route. The values that it does not take are left for the query. */
+export function targetOf<Name extends RouteName>(
+  name: Name,
+  values: ParametersOf<Name>,
+  chain = '',
+): { path: string; query: Query } {
+  const { path: template, parameters }: RouteSpec = ROUTES[name];
+  const query: Record<string, Query[string]> = { ...values };
+  const path = template.replace(/\{(\w+)\*?\}/g, (_, part: string) => {
+    const value = part === 'chain' ? chain : String(query[part]);
+    query[part] = undefined;
+    return parameters?.[part]?.kind === 'path' ? value : encodeURIComponent(value);
+  });
+  return { path, query };
+}

@@ -1,0 +1,81 @@
+// A receipt can be a megabyte and ten thousand ten gigabytes, so they are read in turns, and only into room.
+import { once } from 'node:events';
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { Submitted } from '@pawl/node';
+import { PawlError, type ItemError, type TxState } from '@pawl/protocol';
+import type { Call } from '../http/call';
+import { LARGE_ANSWER_BYTES, MAX_RECEIPT_BYTES_AT_ONCE } from './limits';
+import type { ReadQueue } from './read-queue';
+import { closeIfStalled, lackOfRoom, whenRoom } from './unsent';
+
+type Results = (Submitted | ItemError)[];
+
+/** These `count` results with their states, or null if there are several and their receipts are too much to hold. */
+export async function readResults(call: Call, plain: () => Results, count: number): Promise<Results | null> {
+  const { chain, signal, services } = call;
+  const read = (maxReceiptBytes?: number): Promise<Results | null> => {
+    signal.throwIfAborted();
+    return chain.withStates(plain(), maxReceiptBytes);
+  };
+  const readWithin = (queue: ReadQueue, maxReceiptBytes?: number): Promise<Results | null> =>
+    queue.run(chain.name, () => read(lackOfRoom(call) ? LARGE_ANSWER_BYTES : maxReceiptBytes));
+  if (count > 1) return readWithin(services.reads, MAX_RECEIPT_BYTES_AT_ONCE);
+  return (await readWithin(services.receiptReads)) ?? whenRoom(call, services.receiptReads, read);
+}
+
+/** One transaction's state. While too many answers lie unread, it is refused if its receipt is large. */
+export function readState(call: Call, index: number, id: string): Promise<TxState> {
+  return call.services.receiptReads.run(call.chainName, async () => {
+    if (call.request.socket.destroyed) throw new PawlError('invalid', 'the client hung up');
+    const refusal = lackOfRoom(call);
+    const state = await call.chain.txState(index, id, refusal ? LARGE_ANSWER_BYTES : undefined);
+    if (!state) throw refusal as PawlError;
+    return state;
+  });
+}
+
+/** Answers with `{results}`, reading each piece only once the client has taken the one before. */
+export async function sendInPieces(call: Call, plain: Results): Promise<void> {
+  const { reply, signal, services } = call;
+  const response = reply.hijack().raw;
+
+  /** False if these are too much for one piece. */
+  async function sendPiece(start: number, end: number): Promise<boolean> {
+    const hold = services.capacity.unsentBytes.open(call.chainName);
+    const attempt = async (): Promise<boolean> => {
+      const limit = end - start > 1 ? MAX_RECEIPT_BYTES_AT_ONCE : undefined;
+      const results = await call.chain.withStates(plain.slice(start, end), limit);
+      if (!results) return false;
+      const bytes = Buffer.from((start === 0 ? '{"results":[' : ',') + JSON.stringify(results).slice(1, -1));
+      hold.charge(bytes.length);
+      response.write(bytes);
+      return true;
+    };
+    try {
+      const sent = await whenRoom(call, services.reads, attempt);
+      if (!response.writableNeedDrain) return sent;
+      await once(response, 'drain', { signal }).finally(closeIfStalled(response));
+      return sent;
+    } finally {
+      hold.release();
+    }
+  }
+
+  async function send(start: number, end: number): Promise<void> {
+    if (await sendPiece(start, end)) return;
+    const middle = Math.ceil((start + end) / 2);
+    await send(start, middle);
+    await send(middle, end);
+  }
+
+  response.writeHead(reply.statusCode, reply.getHeaders() as OutgoingHttpHeaders);
+  try {
+    await send(0, plain.length);
+    response.end(']}');
+  } catch (error) {
+    // A client sees the cut, and may safely ask again.
+    if (!signal.aborted && !call.node.stopping)
+      call.node.logger.warn('An answer ended early', { chain: call.chainName, error: String(error) });
+    response.destroy();
+  }
+}

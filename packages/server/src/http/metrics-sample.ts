@@ -1,0 +1,123 @@
+import type { Node } from '@pawl/node';
+import type { ActorStatus, ClusterStatus, NodeStatus } from '@pawl/protocol';
+import { Counter, Gauge, Registry } from 'prom-client';
+import type { Capacity } from '../backpressure/capacity';
+
+type Sample = readonly [labels: Record<string, string>, value: number];
+
+const HEALTHS: readonly ActorStatus['health'][] = ['running', 'restarting', 'failed', 'stopped'];
+const ROLES: readonly ClusterStatus['role'][] = ['leader', 'standby', 'replica'];
+
+/** The node's present state as metrics. docs/metrics.md explains each. */
+export function sampleNode(node: Node, capacity: Capacity): Registry {
+  const registry = new Registry();
+  function add(name: string, help: string, samples: readonly Sample[]): void {
+    const options = {
+      name,
+      help,
+      labelNames: Object.keys(samples[0]?.[0] ?? { chain: '' }),
+      registers: [registry],
+    };
+    const metric = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
+    for (const [labels, value] of samples) metric.inc(labels, value);
+  }
+
+  const { version, readOnly, watermarks, chains, actors, cluster } = node.status();
+  add('pawl_info', 'The version, as a label.', [[{ version }, 1]]);
+  add('pawl_read_only', '1 if the node takes no transactions.', [[{}, Number(readOnly)]]);
+  add('pawl_journal_high_watermark', 'The last offset handed out.', [[{}, watermarks.high]]);
+  add('pawl_journal_low_watermark', 'The last offset that is durable.', [[{}, watermarks.low]]);
+
+  if (cluster) {
+    const roles = ROLES.map((role): Sample => [{ role }, Number(cluster.role === role)]);
+    add('pawl_cluster_role', '1 for the role that the node has.', roles);
+    add(
+      'pawl_cluster_leader',
+      "1 for the leader's URL.",
+      cluster.leader ? [[{ url: cluster.leader }, 1]] : [],
+    );
+    add('pawl_cluster_lag_events', 'Committed events that the node lacks.', [[{}, cluster.lag]]);
+    add('pawl_cluster_tail_bytes', 'How much of the journal etcd holds.', [[{}, cluster.tailBytes]]);
+    add('pawl_cluster_members', 'Nodes that hold a lease.', [[{}, cluster.members.length]]);
+    add('pawl_cluster_trouble', '1 while the node waits out a fault.', [
+      [{}, Number(cluster.trouble !== null)],
+    ]);
+  }
+
+  const sequenced = chains.filter(({ kind }) => kind === 'sequenced');
+  const progress = sequenced.flatMap(({ name: chain }) =>
+    Object.entries(node.chain(chain).progress()).map(([level, end]): Sample => [{ chain, level }, end]),
+  );
+  const perChain = (value: (chain: NodeStatus['chains'][number]) => number): Sample[] =>
+    sequenced.map((chain) => [{ chain: chain.name }, value(chain)]);
+  add('pawl_chain_txs', 'Transactions that have reached each level.', progress);
+  add(
+    'pawl_chain_archived_txs',
+    'Transactions moved to archive files.',
+    perChain((chain) => chain.archivedTo),
+  );
+  add(
+    'pawl_chain_paused',
+    '1 while the chain is paused.',
+    perChain((chain) => Number(chain.paused)),
+  );
+  add('pawl_chain_head', 'The block number of each head.', chains.flatMap(headSamples));
+  add(
+    'pawl_chain_blocked',
+    '1 while a message holds a cross head back.',
+    chains.map(({ name, heads }) => [{ chain: name }, Number(heads.blocked !== null)]),
+  );
+
+  const labelsOf = ({ chain, actor }: ActorStatus): Sample[0] => ({ chain: chain ?? '', actor });
+  const perActor = (value: (actor: ActorStatus) => number): Sample[] =>
+    actors.map((actor) => [labelsOf(actor), value(actor)]);
+  const healths = actors.flatMap((actor) =>
+    HEALTHS.map((health): Sample => [{ ...labelsOf(actor), health }, Number(actor.health === health)]),
+  );
+  add('pawl_actor_health', '1 for the health that the actor has now.', healths);
+  add(
+    'pawl_actor_trouble',
+    '1 while the actor has an error in the status.',
+    perActor(({ error }) => Number(error !== null)),
+  );
+  add(
+    'pawl_actor_mailbox_messages',
+    'Messages in the mailbox.',
+    perActor(({ mailbox }) => mailbox.messages),
+  );
+  add(
+    'pawl_actor_mailbox_bytes',
+    'Bytes in the mailbox.',
+    perActor(({ mailbox }) => mailbox.bytes),
+  );
+  add(
+    'pawl_actor_lag',
+    'How far the actor is behind its input.',
+    perActor(({ lag }) => lag),
+  );
+  add(
+    'pawl_actor_restarts_total',
+    'Restarts after a fault.',
+    perActor(({ restarts }) => restarts),
+  );
+
+  const budgets = Object.entries(capacity);
+  add('pawl_open_streams', 'Open event streams.', [[{}, capacity.streams.used]]);
+  add(
+    'pawl_capacity_used',
+    'What is held of each limit.',
+    budgets.map(([resource, { used }]) => [{ resource }, used]),
+  );
+  add(
+    'pawl_capacity_limit',
+    'Each limit.',
+    budgets.map(([resource, { limit }]) => [{ resource }, limit]),
+  );
+  return registry;
+}
+
+function headSamples({ name: chain, heads }: NodeStatus['chains'][number]): Sample[] {
+  return Object.entries(heads).flatMap(([head, value]): Sample[] =>
+    value && 'number' in value ? [[{ chain, head }, value.number]] : [],
+  );
+}

@@ -1,0 +1,71 @@
+import { ERROR_STATUS, type ErrorCode, type Placement } from '@pawl/protocol';
+import { collectDefaultMetrics, Counter, exponentialBuckets, Histogram, Registry } from 'prom-client';
+import type { Capacity } from '../backpressure/capacity';
+import { sampleNode } from './metrics-sample';
+import type { Served } from './serve';
+
+/** One for the process, however many nodes it runs: its observers cannot be stopped. */
+let processRegistry: Registry | undefined;
+
+/** Counts what happens. What merely is, `sampleNode` reads at each scrape. */
+export class Metrics {
+  private readonly registry = new Registry();
+  private readonly refusals = this.counter('pawl_http_refusals_total', 'Requests answered with an error.', [
+    'code',
+  ]);
+  private readonly refusedTxs = this.counter('pawl_refused_txs_total', 'Transactions refused.', [
+    'chain',
+    'code',
+  ]);
+  private readonly duplicates = this.counter('pawl_duplicate_txs_total', 'Transactions sent again.', [
+    'chain',
+  ]);
+
+  constructor(
+    private readonly opened: Pick<Served, 'node' | 'commits'>,
+    private readonly capacity: Capacity,
+  ) {
+    if (!processRegistry) collectDefaultMetrics({ register: (processRegistry = new Registry()) });
+    // A series that starts at its first error would hide that error from `rate`.
+    for (const code of Object.keys(ERROR_STATUS)) this.refusals.inc({ code }, 0);
+
+    const histogram = (name: string, help: string, buckets: number[]): Histogram =>
+      new Histogram({ name, help, buckets, registers: [this.registry] });
+    const seconds = histogram(
+      'pawl_commit_duration_seconds',
+      'Time to write and sync a commit.',
+      exponentialBuckets(0.00025, 2, 16),
+    );
+    const size = histogram('pawl_commit_bytes', 'Bytes in a commit.', exponentialBuckets(256, 4, 10));
+    const count = histogram('pawl_commit_events', 'Events in a commit.', exponentialBuckets(1, 2, 10));
+    opened.commits.on('commit', ({ durationMs, bytes, events }) => {
+      seconds.observe(durationMs / 1000);
+      size.observe(bytes);
+      count.observe(events);
+    });
+  }
+
+  countRefusal(code: ErrorCode): void {
+    this.refusals.inc({ code });
+  }
+
+  countPlacement(chain: string, { duplicates, errors }: Placement): void {
+    for (const { code } of errors.values()) this.refusedTxs.inc({ chain, code });
+    const repeated = duplicates.reduce((sum, flag) => sum + flag, 0);
+    if (repeated > 0) this.duplicates.inc({ chain }, repeated);
+  }
+
+  /** Leaves out every series of a chain that is not `visible`. */
+  async render(visible: (chain: string) => boolean): Promise<string> {
+    const registries = [sampleNode(this.opened.node, this.capacity), this.registry, processRegistry];
+    const text = (await Promise.all(registries.map(async (each) => each?.metrics()))).join('\n');
+    const shown = new Set(this.opened.node.chainNames.filter(visible));
+    return text.replace(/^.*[{,]chain="([^"]+)".*\n/gm, (line, chain: string) =>
+      shown.has(chain) ? line : '',
+    );
+  }
+
+  private counter(name: string, help: string, labelNames: string[]): Counter {
+    return new Counter({ name, help, labelNames, registers: [this.registry] });
+  }
+}

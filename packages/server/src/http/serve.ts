@@ -1,0 +1,137 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import cors from '@fastify/cors';
+import type { Inspection } from '@pawl/inspection';
+import type { Commits, Node } from '@pawl/node';
+import { OFFSET_HEADER, PawlError } from '@pawl/protocol';
+import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import { createCapacity } from '../backpressure/capacity';
+import { CONCURRENT_READS, CONCURRENT_RECEIPT_READS, MAX_HEADER_BYTES } from '../backpressure/limits';
+import { ReadQueue } from '../backpressure/read-queue';
+import { API_ROUTES, PEER_ROUTES } from '../routes';
+import { inspectorRoutes } from '../routes/inspector/routes';
+import { Feed } from '../streams/feed';
+import { Access, type ChainTokens } from './access';
+import type { Services } from './call';
+import { toFastifyRoute } from './dispatch';
+import type { Listener } from './listener';
+import { Metrics } from './metrics';
+import { quoted, refuseMalformed, writeProblem } from './problem';
+import type { Route } from './route';
+
+/** What the server is put in front of. */
+export interface Served {
+  /** Do not keep it, nor `inspection`: a cluster member opens a new node whenever it stops leading. */
+  readonly node: Node;
+  readonly inspection?: Inspection;
+  readonly adminToken: string;
+  readonly commits: Commits;
+}
+
+/** Puts a node behind a listener. */
+export async function serve(
+  listener: Listener,
+  opened: Served,
+  tokens: ChainTokens,
+  routes = API_ROUTES,
+): Promise<FastifyInstance> {
+  const { adminToken } = opened;
+  const { config, logger } = opened.node;
+  const loopbackName = listener.isLoopback ? listener.host : null;
+  const isPeer = (token: string): boolean => opened.node.cluster?.isPeer(token) ?? false;
+  const access = new Access({ tokens, adminToken, cors: config.cors, loopbackName, isPeer });
+  const capacity = createCapacity(config);
+  const reads = new ReadQueue(CONCURRENT_READS);
+  const metrics = new Metrics(opened, capacity);
+  // These are no part of the public API, and so not in OpenAPI.
+  const unlisted = [...(await inspectorRoutes(opened)), ...(config.cluster ? PEER_ROUTES : [])];
+  const app = await createApp(listener, unlisted, {
+    get node() {
+      return opened.node;
+    },
+    routes,
+    access,
+    capacity,
+    reads,
+    receiptReads: new ReadQueue(CONCURRENT_RECEIPT_READS),
+    feed: new Feed(reads),
+    metrics,
+  });
+  listener.handler = (request, response) => app.routing(request, response);
+  listener.server.on('error', ({ message }) =>
+    logger.error('A connection was not accepted', { error: message }),
+  );
+
+  const open = Object.entries(config.chains).filter(([, chain]) => !chain.submitTokenEnv && !chain.retired);
+  if (!listener.isLoopback && open.length > 0) {
+    logger.warn('Listening beyond loopback with no submit token: anyone who can connect can submit', {
+      chains: open.map(([name]) => name),
+      remedy: 'set submitTokenEnv',
+    });
+  }
+  return app;
+}
+
+async function createApp(
+  { server }: Listener,
+  unlisted: readonly Route[],
+  services: Services,
+): Promise<FastifyInstance> {
+  const { access, metrics } = services;
+
+  function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+    reply.hijack();
+    if (request.socket.destroyed) return;
+    const refusal = explain(services, error, request);
+    if (reply.raw.headersSent) return void reply.raw.destroy();
+    metrics.countRefusal(refusal.code);
+    writeProblem(reply.raw, refusal, reply.getHeaders() as OutgoingHttpHeaders);
+  }
+
+  const app = fastify({
+    serverFactory: () => server,
+    routerOptions: { maxParamLength: MAX_HEADER_BYTES },
+    frameworkErrors: (_, request, reply) =>
+      refuse(new PawlError('invalid', 'the path is not percent-encoded UTF-8'), request, reply),
+    clientErrorHandler: (error, socket) => refuseMalformed(error, socket, isAnswering(socket)),
+  });
+  // Bodies are left to `readBody`, which reserves room first and takes any content type.
+  app.addHttpMethod('POST', { hasBody: false, overrideExisting: true });
+  app.setErrorHandler(refuse);
+  app.setNotFoundHandler((request, reply) => refuse(noRoute(request), request, reply));
+  app.addHook('onRequest', (request, _, done) => done(access.refusalOfHost(request.raw)));
+
+  const origins = services.node.config.cors;
+  if (origins.length > 0) {
+    await app.register(cors, {
+      origin: origins.includes('*') ? '*' : [...origins],
+      methods: ['GET', 'HEAD', 'POST'],
+      exposedHeaders: ['Retry-After', OFFSET_HEADER],
+      maxAge: 600,
+      strictPreflight: false,
+    });
+  }
+  for (const route of [...services.routes, ...unlisted]) app.route(toFastifyRoute(services, route));
+  await app.ready();
+  return app;
+}
+
+function noRoute({ method, url }: FastifyRequest): PawlError {
+  const path = quoted(url.replace(/\?.*/, ''));
+  return new PawlError('not_found', `there is no route ${method} ${path}; /openapi.json lists them`);
+}
+
+function explain({ node }: Services, error: unknown, request: FastifyRequest): PawlError {
+  if (error instanceof PawlError) return error;
+  if (request.is404) return noRoute(request); // Fastify failed on the body of a method that no route has.
+  if (node.stopping) return new PawlError('unavailable', 'the node is shutting down');
+  // The route's pattern and not the URL, in which a client may have put a secret.
+  const route = `${request.method} ${request.routeOptions.url}`;
+  node.logger.error('A request failed', { route, error: (error as Error).stack ?? String(error) });
+  return new PawlError('internal', 'the node could not answer; its log has the cause');
+}
+
+/** Whether an answer has begun on this socket, into which a problem document must not be written. */
+function isAnswering(socket: Socket & { _httpMessage?: ServerResponse | null }): boolean {
+  return socket._httpMessage?.headersSent ?? false;
+}
