@@ -29,7 +29,7 @@ export function transitionId(transition: AnyTransitionDefinition): string {
 function describeTransition(transition: AnyTransitionDefinition): ChartTransition {
   const guard = transition.guard ? `[${guardName(transition.guard, false)}]` : '';
   // A transition that leads nowhere is there for what it does.
-  const actions = transition.target ? [] : transition.actions.filter((each) => typeof each === 'string');
+  const actions = transition.target ? [] : transition.actions.flatMap(actionName);
   const cause = `${messageName(transition.eventType as string)} ${guard}`.trim() || 'always';
   return {
     id: transitionId(transition),
@@ -44,6 +44,11 @@ export function messageName(type: string): string {
   if (owner !== 'xstate') return type;
   if (kind === 'after') return /^\d+$/.test(delay) ? `after ${delay} ms` : `after ${delay}`;
   return kind === 'init' ? 'start' : kind;
+}
+
+function actionName(action: unknown): string[] {
+  if (typeof action === 'function') return [];
+  return [typeof action === 'string' ? action : (action as { type: string }).type];
 }
 
 function guardName(guard: unknown, nested: boolean): string {

@@ -29,8 +29,10 @@ export const ingestActor = defineActor({
         findSuspects: ids.startFilter(chain),
         lookUp: (packed) => ids.of(chain).find(packed),
         check: app?.check,
-        sequence: (run) =>
-          peer(sequencerActor, chain).sequence(settings.retired ? { ...run, closed: RETIRED } : run),
+        sequence: (proposal) =>
+          peer(sequencerActor, chain).sequence(
+            settings.retired ? { ...proposal, closed: RETIRED } : proposal,
+          ),
       },
       mailbox: { messages: limits.waitingRequests, bytes: limits.admittedBytes },
     });

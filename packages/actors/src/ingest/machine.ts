@@ -1,60 +1,52 @@
 import type { Frames, Placement, Refusal } from '@pawl/protocol';
 import { record, task, type Decision, type Durable } from '@pawl/runtime';
 import { assign, enqueueActions, setup } from 'xstate';
-import type { Run } from '../sequencer';
+import type { Proposal } from '../sequencer/place';
 import { IngestPaused, IngestResumed, type IngestEvent } from './events';
 import type { IngestState } from './model';
-import { identify, needsScreening, screen, type Identified, type ScreenPorts } from './screen';
+import { firstToFit, identify, screen, type Reply, type Request, type ScreenPorts } from './screen';
 
 export interface IngestPorts extends ScreenPorts {
-  sequence(run: Run): Promise<'placed' | 'stale'>;
+  sequence(proposal: Proposal): Promise<readonly Placement[] | 'stale'>;
 }
-
-/** `stale` means that nothing was placed, and the request should simply be sent again. */
-type Reply = (outcome: Placement | 'stale' | Error) => void;
 
 export type IngestMessage =
   | { readonly type: 'submit'; readonly frames: Frames; readonly reply: Reply }
   | { readonly type: 'pause' | 'resume'; readonly reply: (done: null) => void };
 
-type Request = Identified & { readonly reply: Reply };
 type Input = Durable<IngestState, IngestEvent, IngestPorts>;
-type Context = Input & { readonly waiting: readonly Request[]; readonly inHand: readonly Request[] };
-
-/** A run is one commit, so it takes no more requests once it is this large. */
-const FULL_RUN_BYTES = 3 * 1024 * 1024;
+type Context = Input & { readonly waiting: readonly Request[] };
 
 const PAUSED: Refusal = { code: 'paused', detail: 'the operator has paused this chain' };
 
-/** Gathers requests into runs, finds the ids that are already known, and hands each run to the sequencer. */
+/** Finds the ids that are already known, and proposes requests to the sequencer in the order in which they came. */
 export const ingestMachine = setup({
   types: {} as { input: Input; context: Context; events: IngestMessage },
-  actors: { screen: task(({ inHand, ports }: Context) => screen(inHand, ports)) },
+  actors: { screen: task(({ waiting, ports }: Context) => screen(firstToFit(waiting), ports)) },
   guards: {
     paused: ({ context }) => context.state.paused,
     resumed: ({ context }) => !context.state.paused,
+    screened: ({ context }) => context.waiting[0]?.isScreened === true,
     anyWaiting: ({ context }) => context.waiting.length > 0,
   },
   actions: {
-    takeWaiting: assign(({ context: { waiting } }) => {
-      const count = countForRun(waiting);
-      return { inHand: waiting.slice(0, count), waiting: waiting.slice(count) };
+    propose: enqueueActions(({ context: { waiting, ports }, enqueue }, closed: Refusal | null) => {
+      const unscreened = waiting.findIndex(({ isScreened }) => !isScreened);
+      const requests = firstToFit(unscreened < 0 ? waiting : waiting.slice(0, unscreened));
+      enqueue(record(() => ({ effect: () => propose(requests, closed, ports) })));
+      enqueue.assign({ waiting: waiting.slice(requests.length) });
     }),
-    handOver: record(({ context }) => ({ effect: () => handOver(context.inHand, context) })),
-    letGo: assign({ inHand: [] }),
   },
 }).createMachine({
   id: 'ingest',
-  context: ({ input }) => ({ ...input, waiting: [], inHand: [] }),
+  context: ({ input }) => ({ ...input, waiting: [] }),
   on: {
     submit: {
-      actions: enqueueActions(({ context, event, enqueue }) => {
-        const { waiting, inHand, ports } = context;
-        const request = { ...identify(event.frames, ports), reply: event.reply };
-        // It goes straight on if it needs no I/O and would overtake nothing.
-        if (waiting.length + inHand.length > 0 || needsScreening(request, ports))
-          enqueue.assign({ waiting: [...waiting, request] });
-        else enqueue(record(() => ({ effect: () => handOver([request], context) })));
+      actions: assign({
+        waiting: ({ context, event }) => [
+          ...context.waiting,
+          identify(event.frames, event.reply, context.ports),
+        ],
       }),
     },
     pause: { actions: record(({ context, event }) => setPaused(true, context.state, event.reply)) },
@@ -64,47 +56,44 @@ export const ingestMachine = setup({
   states: {
     open: {
       always: [
-        { guard: 'anyWaiting', target: 'screening' },
         { guard: 'paused', target: 'paused' },
+        { guard: 'screened', actions: { type: 'propose', params: null } },
+        { guard: 'anyWaiting', target: 'screening' },
       ],
     },
-    // Requests are screened even now, because a known id still gets its index.
+    // Requests go on even now, because a known id still gets its index. All others are refused.
     paused: {
       always: [
-        { guard: 'anyWaiting', target: 'screening' },
         { guard: 'resumed', target: 'open' },
+        { guard: 'screened', actions: { type: 'propose', params: PAUSED } },
+        { guard: 'anyWaiting', target: 'screening' },
       ],
     },
-    // Whatever arrives meanwhile makes up the next run.
     screening: {
-      entry: 'takeWaiting',
       invoke: {
         src: 'screen',
         input: ({ context }) => context,
-        onDone: { target: 'open', actions: ['handOver', 'letGo'] },
+        onDone: {
+          target: 'open',
+          actions: assign({
+            waiting: ({ context, event: { output } }) => [...output, ...context.waiting.slice(output.length)],
+          }),
+        },
       },
     },
   },
 });
-
-function countForRun(waiting: readonly Request[]): number {
-  let bytes = 0;
-  return (
-    waiting.findIndex(({ frames }) => (bytes += frames.bytes.length) >= FULL_RUN_BYTES) + 1 || waiting.length
-  );
-}
 
 function setPaused(paused: boolean, state: IngestState, reply: (done: null) => void): Decision<IngestEvent> {
   const event = paused ? IngestPaused.make({}) : IngestResumed.make({});
   return { events: paused === state.paused ? [] : [event], effect: () => reply(null) };
 }
 
-function handOver(requests: readonly Request[], { state, ports }: Context): void {
+function propose(requests: readonly Request[], closed: Refusal | null, ports: IngestPorts): void {
   // The first request's look-up began first.
-  const run = { requests, lookedUpAt: requests[0]?.lookedUpAt ?? 0, closed: state.paused ? PAUSED : null };
-  ports.sequence(run).then(
+  ports.sequence({ requests, lookedUpAt: requests[0]?.lookedUpAt ?? 0, closed }).then(
     (outcome) =>
-      requests.forEach(({ reply, placement }) => reply(outcome === 'placed' ? placement : outcome)),
+      requests.forEach(({ reply }, i) => reply(outcome === 'stale' ? outcome : (outcome[i] as Placement))),
     (error: Error) => requests.forEach(({ reply }) => reply(error)),
   );
 }

@@ -1,7 +1,7 @@
 import type { FindSuspects } from '@pawl/id-index';
-import { allocate, frameBody, frameCount, frameLength, HASH_BYTES, hashFrames } from '@pawl/protocol';
-import type { Frames, Refusal } from '@pawl/protocol';
-import type { Screened } from '../sequencer';
+import { frameBody, frameCount, frameLength, HASH_BYTES, hashFrames } from '@pawl/protocol';
+import type { Frames, Placement, Refusal } from '@pawl/protocol';
+import type { Screened } from '../sequencer/place';
 
 export interface ScreenPorts {
   readonly maxTxBytes: number;
@@ -14,32 +14,35 @@ export interface ScreenPorts {
   readonly check?: (bodies: readonly Uint8Array[]) => Promise<readonly (string | null)[]>;
 }
 
-/** A request after all that can be found out without I/O. */
-export interface Identified extends Screened {
+/** `stale` means that nothing was placed, and the request should simply be sent again. */
+export type Reply = (outcome: Placement | 'stale' | Error) => void;
+
+export interface Request extends Screened {
   readonly lookedUpAt: number;
   /** The positions of the ids that may be known. */
   readonly suspects: readonly number[];
+  /** Nothing is left to look up or check. */
+  readonly isScreened: boolean;
+  readonly reply: Reply;
 }
 
-interface Item {
-  readonly request: Identified;
-  readonly position: number;
-}
-
+/** A proposal is one commit, so it takes no more requests once it is this large. */
+const FULL_PROPOSAL_BYTES = 3 * 1024 * 1024;
 const EMPTY: Refusal = { code: 'invalid', detail: 'a transaction must have at least one byte' };
+const NONE_KNOWN: Screened['known'] = new Map();
 
-export function identify(frames: Frames, ports: ScreenPorts): Identified {
-  const count = frameCount(frames);
+/** All that can be found out about a request without I/O. */
+export function identify(frames: Frames, reply: Reply, ports: ScreenPorts): Request {
   const ids = hashFrames(frames);
   const suspects = ports.findSuspects(ids);
-  const errors = new Map<number, Refusal>();
-  for (let position = 0; position < count; position++) {
+  const refusals = new Map<number, Refusal>();
+  for (let position = 0, count = frameCount(frames); position < count; position++) {
     const bytes = frameLength(frames, position);
-    if (bytes === 0) errors.set(position, EMPTY);
-    else if (bytes > ports.maxTxBytes) errors.set(position, tooLarge(bytes, ports.maxTxBytes));
+    if (bytes === 0) refusals.set(position, EMPTY);
+    else if (bytes > ports.maxTxBytes) refusals.set(position, tooLarge(bytes, ports.maxTxBytes));
   }
-  const placement = { ids, indexes: new Float64Array(count), duplicates: allocate(count), errors };
-  return { frames, placement, suspects, lookedUpAt: ports.size() };
+  const isScreened = suspects.length === 0 && !ports.check;
+  return { frames, ids, known: NONE_KNOWN, refusals, suspects, lookedUpAt: ports.size(), isScreened, reply };
 }
 
 function tooLarge(bytes: number, limit: number): Refusal {
@@ -49,41 +52,41 @@ function tooLarge(bytes: number, limit: number): Refusal {
   };
 }
 
-export function needsScreening({ suspects }: Identified, { check }: ScreenPorts): boolean {
-  return suspects.length > 0 || check !== undefined;
+/** The first requests, as many as fit one proposal. */
+export function firstToFit(requests: readonly Request[]): readonly Request[] {
+  let bytes = 0;
+  const last = requests.findIndex(({ frames }) => (bytes += frames.bytes.length) >= FULL_PROPOSAL_BYTES);
+  return last < 0 ? requests : requests.slice(0, last + 1);
 }
 
 /** Known ids come first, so that no limit or check that was added later can refuse one. */
-export async function screen(requests: readonly Identified[], { lookUp, check }: ScreenPorts): Promise<void> {
-  const suspects = requests.flatMap((request) => request.suspects.map((position) => ({ request, position })));
-  if (suspects.length > 0) markKnown(suspects, await lookUp(Buffer.concat(suspects.map(idOf))));
-  const fresh = check ? requests.flatMap(freshItems) : [];
-  if (check && fresh.length > 0) markRejected(fresh, await check(fresh.map(bodyOf)));
-}
+export async function screen(
+  requests: readonly Request[],
+  { lookUp, check }: ScreenPorts,
+): Promise<Request[]> {
+  const screened = requests.map((request) => ({
+    ...request,
+    known: new Map<number, number>(),
+    refusals: new Map(request.refusals),
+    isScreened: true,
+  }));
 
-const idOf = ({ request, position }: Item): Uint8Array =>
-  request.placement.ids.subarray(position * HASH_BYTES, (position + 1) * HASH_BYTES);
-const bodyOf = ({ request, position }: Item): Uint8Array => frameBody(request.frames, position);
+  const suspects = screened.flatMap((request) => request.suspects.map((at) => ({ request, at })));
+  const ids = suspects.map(({ request, at }) => request.ids.subarray(at * HASH_BYTES, (at + 1) * HASH_BYTES));
+  const indexes = ids.length > 0 ? await lookUp(Buffer.concat(ids)) : [];
+  suspects.forEach(
+    ({ request, at }, i) => typeof indexes[i] === 'number' && request.known.set(at, indexes[i]),
+  );
+  if (!check) return screened;
 
-function freshItems(request: Identified): Item[] {
-  const { duplicates, errors } = request.placement;
-  const items = Array.from(duplicates, (_, position) => ({ request, position }));
-  return items.filter(({ position }) => !duplicates[position] && !errors.has(position));
-}
-
-function markKnown(items: readonly Item[], indexes: readonly (number | null)[]): void {
-  items.forEach(({ request: { placement }, position }, i) => {
-    const index = indexes[i];
-    if (typeof index !== 'number') return;
-    placement.indexes[position] = index;
-    placement.duplicates[position] = 1;
-    placement.errors.delete(position);
-  });
-}
-
-function markRejected(items: readonly Item[], reasons: readonly (string | null)[]): void {
-  items.forEach(({ request, position }, i) => {
+  const fresh = screened
+    .flatMap((request) => Array.from({ length: frameCount(request.frames) }, (_, at) => ({ request, at })))
+    .filter(({ request, at }) => !request.known.has(at) && !request.refusals.has(at));
+  const reasons =
+    fresh.length > 0 ? await check(fresh.map(({ request, at }) => frameBody(request.frames, at))) : [];
+  fresh.forEach(({ request, at }, i) => {
     const detail = reasons[i];
-    if (typeof detail === 'string') request.placement.errors.set(position, { code: 'rejected', detail });
+    if (typeof detail === 'string') request.refusals.set(at, { code: 'rejected', detail });
   });
+  return screened;
 }

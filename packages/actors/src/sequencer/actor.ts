@@ -1,3 +1,4 @@
+import type { Placement } from '@pawl/protocol';
 import { defineActor, type ChainHost } from '../definition';
 import { ingest } from '../ingest/model';
 import { span } from '../summary';
@@ -5,7 +6,7 @@ import { auditSequencing } from './audit';
 import type { Identity } from './identity';
 import { sequencerMachine } from './machine';
 import { sequencer } from './model';
-import type { Run } from './place';
+import type { Proposal } from './place';
 import { txQueries } from './queries';
 
 export const sequencerActor = defineActor({
@@ -23,7 +24,8 @@ export const sequencerActor = defineActor({
     });
     return {
       ready: watcher.until(chain, (states) => states.of(sequencer, chain).identity !== null),
-      sequence: (run: Run) => actor.ask<'placed' | 'stale'>((reply) => ({ type: 'sequence', run, reply })),
+      sequence: (proposal: Proposal) =>
+        actor.ask<readonly Placement[] | 'stale'>((reply) => ({ type: 'sequence', proposal, reply })),
     };
   },
 

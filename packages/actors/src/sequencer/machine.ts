@@ -1,10 +1,11 @@
 import type { Salt } from '@pawl/id-index';
+import type { Placement } from '@pawl/protocol';
 import { record, type Durable } from '@pawl/runtime';
 import { setup } from 'xstate';
 import { ChainCreated, type SequencerEvent } from './events';
 import type { Identity } from './identity';
 import type { SequencerState } from './model';
-import { place, type Run } from './place';
+import { place, type Proposal } from './place';
 import { RecentIds } from './recent-ids';
 
 export interface SequencerPorts {
@@ -15,9 +16,9 @@ export interface SequencerPorts {
 
 export type SequencerMessage = {
   readonly type: 'sequence';
-  readonly run: Run;
-  /** Once `placed`, the run's placements are final and durable. A `stale` run must be looked up again. */
-  readonly reply: (outcome: 'placed' | 'stale') => void;
+  readonly proposal: Proposal;
+  /** The placement of each request, final and durable. A `stale` proposal must be looked up again. */
+  readonly reply: (outcome: readonly Placement[] | 'stale') => void;
 };
 
 type Input = Durable<SequencerState, SequencerEvent, SequencerPorts>;
@@ -27,15 +28,15 @@ export const sequencerMachine = setup({
   types: {} as { input: Input; context: Input & { recent: RecentIds }; events: SequencerMessage },
   guards: {
     exists: ({ context }) => context.state.identity !== null,
-    stale: ({ context, event }) => !context.recent.covers(event.run.lookedUpAt),
+    stale: ({ context, event }) => !context.recent.covers(event.proposal.lookedUpAt),
   },
   actions: {
     create: record(({ context }) => ({ events: [ChainCreated.make(context.ports.identity)] })),
     sendBack: record(({ event }) => ({ effect: () => event.reply('stale') })),
-    place: record(({ context, event }) => ({
-      events: place(event.run, context.state, context.recent),
-      effect: () => event.reply('placed'),
-    })),
+    place: record(({ context, event }) => {
+      const { placements, events } = place(event.proposal, context.state, context.recent);
+      return { events, effect: () => event.reply(placements) };
+    }),
   },
 }).createMachine({
   id: 'sequencer',

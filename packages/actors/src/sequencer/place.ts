@@ -1,24 +1,22 @@
 import { ID_WORDS, wordsOf } from '@pawl/id-index';
-import {
-  extendChainHash,
-  HASH_BYTES,
-  sliceFrames,
-  type Frames,
-  type Placement,
-  type Refusal,
-} from '@pawl/protocol';
+import { allocate, hashCount, type Frames, type Placement, type Refusal } from '@pawl/protocol';
+import { EventBuilder } from './event-builder';
 import type { TxsSequenced } from './events';
 import type { SequencerState } from './model';
 import type { RecentIds } from './recent-ids';
 
-/** A request after its look-up: known ids are marked as duplicates, and refused bodies have their errors. */
+/** A request after its look-up. Both maps are by position in the request. */
 export interface Screened {
   readonly frames: Frames;
-  readonly placement: Placement;
+  /** Packed. */
+  readonly ids: Uint8Array;
+  /** The indexes of the ids that were found. */
+  readonly known: ReadonlyMap<number, number>;
+  readonly refusals: ReadonlyMap<number, Refusal>;
 }
 
-/** Requests on their way to the sequencer, which owns their placements until it answers. */
-export interface Run {
+/** Requests on their way to the sequencer, which places them in one commit. */
+export interface Proposal {
   /** The durable size of the chain when the look-up began. */
   readonly lookedUpAt: number;
   readonly requests: readonly Screened[];
@@ -26,88 +24,36 @@ export interface Run {
   readonly closed: Refusal | null;
 }
 
-/** An event takes no more once it is this large, so that reading one transaction back is cheap. */
-const EVENT_LIMIT = { bytes: 512 * 1024, txs: 2048 };
-
-/** Fills in the run's placements, and returns the events that make them true. */
-export function place(run: Run, state: SequencerState, recent: RecentIds): TxsSequenced[] {
-  recent.forgetBelow(run.lookedUpAt);
+/** Where each request's transactions go, and the events that make that true. A known id is never refused. */
+export function place(
+  { lookedUpAt, requests, closed }: Proposal,
+  state: SequencerState,
+  recent: RecentIds,
+): { placements: Placement[]; events: TxsSequenced[] } {
+  recent.forgetBelow(lookedUpAt);
   const events = new EventBuilder(state);
   let next = state.size;
 
-  for (const request of run.requests) {
-    const { ids, indexes, duplicates, errors } = request.placement;
+  const placements = requests.map((request) => {
+    const { ids, known, refusals } = request;
     const words = wordsOf(ids);
+    const indexes = new Float64Array(hashCount(ids));
+    const duplicates = allocate(indexes.length);
+    const errors = new Map<number, Refusal>();
     for (let i = 0; i < indexes.length; i++) {
-      if (duplicates[i]) continue;
-      const earlier = recent.indexOf(words, i * ID_WORDS);
+      const earlier = (known.size > 0 ? known.get(i) : undefined) ?? recent.indexOf(words, i * ID_WORDS);
+      const refusal = (refusals.size > 0 && refusals.get(i)) || closed;
       if (earlier !== undefined) {
         indexes[i] = earlier;
         duplicates[i] = 1;
-        errors.delete(i);
-      } else if (errors.size > 0 && errors.has(i)) continue;
-      else if (run.closed) errors.set(i, run.closed);
+      } else if (refusal) errors.set(i, refusal);
       else {
         indexes[i] = next++;
         recent.add(words, i * ID_WORDS);
         events.add(request, i);
       }
     }
-  }
-  return events.finish();
-}
-
-/** Neighbouring transactions of one request, which are copied as one piece. */
-interface Span {
-  readonly request: Screened;
-  readonly start: number;
-  end: number;
-}
-
-class EventBuilder {
-  private readonly events: TxsSequenced[] = [];
-  private spans: Span[] = [];
-  private txs = 0;
-  private bytes = 0;
-
-  constructor(private readonly state: SequencerState) {}
-
-  add(request: Screened, position: number): void {
-    const last = this.spans.at(-1);
-    if (last?.request === request && last.end === position) last.end++;
-    else this.spans.push({ request, start: position, end: position + 1 });
-    const { starts } = request.frames;
-    this.bytes += (starts[position + 1] ?? 0) - (starts[position] ?? 0);
-    if (++this.txs >= EVENT_LIMIT.txs || this.bytes >= EVENT_LIMIT.bytes) this.cut();
-  }
-
-  finish(): TxsSequenced[] {
-    if (this.txs > 0) this.cut();
-    return this.events;
-  }
-
-  private cut(): void {
-    const previous = this.events.at(-1);
-    const start = previous?.end ?? this.state.size;
-    const fromChainHash = previous?.chainHash ?? this.state.chainHash;
-    const ids = this.join(({ request, start, end }) =>
-      request.placement.ids.subarray(start * HASH_BYTES, end * HASH_BYTES),
-    );
-    const bodies = this.join(({ request, start, end }) => sliceFrames(request.frames, start, end).bytes);
-    const chainHash = extendChainHash(fromChainHash, ids);
-    // Not through `make`, whose validation is slow enough to show in the latency of a small request.
-    const end = start + this.txs;
-    this.events.push({ type: 'TxsSequenced', v: 1, start, end, fromChainHash, chainHash, ids, bodies });
-    this.spans = [];
-    this.txs = this.bytes = 0;
-  }
-
-  /** A copy, unless the piece is most of its buffer: an event must not keep a whole request alive. */
-  private join(pieceOf: (span: Span) => Uint8Array): Uint8Array {
-    const pieces = this.spans.map(pieceOf);
-    const [first] = pieces;
-    return first && pieces.length === 1 && 2 * first.length > first.buffer.byteLength
-      ? first
-      : Buffer.concat(pieces);
-  }
+    return { ids, indexes, duplicates, errors };
+  });
+  return { placements, events: events.finish() };
 }
