@@ -6,6 +6,7 @@ import { span } from '../summary';
 import { auditSignature, auditTree } from './audit';
 import { batchMakerMachine, type BatchMakerPorts } from './machine';
 import { batchedTo, batchMaker } from './model';
+import { pacing } from './pacing';
 import { batchQueries } from './queries';
 
 const DRAIN_TIMEOUT_MS = 5000;
@@ -21,7 +22,9 @@ export const batchMakerActor = defineActor({
   wakeOn: [{ label: 'sequenced', events: [TxsSequenced], nudge: { type: 'sequenced' } }],
   cursor: batchedTo,
 
-  start({ chain, settings: { batch }, identity, signer, log, clock, runs, watcher }: Needs, spawn) {
+  start(host: Needs, spawn) {
+    const { chain, identity, signer, log, clock, runs, watcher } = host;
+    const { batch } = host.settings;
     const txs = runs.of(chain);
     const actor = spawn({
       ports: {
@@ -30,8 +33,7 @@ export const batchMakerActor = defineActor({
         signer,
         txs,
         now: () => clock.now(),
-        settled: () => log.journal.settled(),
-        nextTurn: () => new Promise<void>((resolve) => (clock.defer ?? queueMicrotask)(resolve)),
+        pace: pacing(host),
       },
       lag: () => txs.size() - batchedTo(log.durable, chain),
       restMs: Math.min(READER_REST_MS, batch.maxDelayMs),

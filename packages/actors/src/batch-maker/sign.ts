@@ -6,8 +6,6 @@ import type { BatchMakerState } from './model';
 /** The tree grows fastest by many leaves at a time. Ids keep their events alive, so not by too many. */
 const IDS_AT_ONCE = 4096;
 const RUNS_AT_ONCE = 128;
-/** One wait for the disk can let in many batches' worth, so a backlog is signed this many at a time. */
-const FULL_BATCHES_PER_WAIT = 256;
 
 export interface SigningPorts {
   readonly origin: string;
@@ -15,10 +13,8 @@ export interface SigningPorts {
   readonly txs: SequencedTxs;
   readonly maxTxs: number;
   now(): number;
-  /** Resolves once all that was recorded so far is durable. */
-  settled(): Promise<void>;
-  /** Leaves the event loop to others. */
-  nextTurn(): Promise<void>;
+  /** Resolves when the batch with this number may be signed. */
+  pace(number: number, isFull: boolean): Promise<void>;
 }
 
 /** Batch 0 is empty. Each later one takes what is unbatched, up to the limit, however large the backlog. */
@@ -28,8 +24,7 @@ export async function signNextBatch(
 ): Promise<BatchSigned> {
   const start = frontier.size;
   const number = latest ? latest.number + 1 : 0;
-  const isFull = ports.txs.size() - start >= ports.maxTxs;
-  await (isFull && number % FULL_BATCHES_PER_WAIT !== 0 ? ports.nextTurn() : ports.settled());
+  await ports.pace(number, ports.txs.size() - start >= ports.maxTxs);
   const end = (): number => (latest ? Math.min(ports.txs.size(), start + ports.maxTxs) : 0);
   const tileHashes: TileHash[] = [];
   let lastRun: SequencedRun | undefined;

@@ -5,15 +5,16 @@ import type { Identity } from '../sequencer/identity';
 import { READER_REST_MS } from '../sequencer/run-reader';
 import { span } from '../summary';
 import type { AppPort } from './app-port';
-import { readOwnWrites } from './app-storage';
 import { auditBlockEvent, auditContents } from './audit';
-import { readContents } from './contents';
 import type { AppIdentity } from './events';
+import { hashingAhead } from './hash-ahead';
 import { blockProducerMachine } from './machine';
 import { blockProducer, executedTo } from './model';
 import { blockEnds, blockQueries, lastSealed } from './queries';
 import { readingAhead } from './read-ahead';
 
+/** Without an app, a commit for each transaction would double the syncs that a lone submitter waits behind. */
+const MAX_GROUPING_PAUSE_MS = 100;
 const GROUPING_TIMEOUT_MS = 3000;
 
 interface Settings extends Pick<BlockConfig, 'params'> {
@@ -58,13 +59,12 @@ function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running 
   if (hold && !settings.retired) logger.error('No blocks are made', { chain, reason: hold });
   if (pending) logger.info('Sealing the block that was left pending', { chain, block: pending.number });
 
-  const untilSealed = (number: number): Promise<boolean> =>
-    watcher.until(chain, (states) => lastSealed(states, chain) >= number);
   let onGenesisFailure: (error: unknown) => void = () => undefined;
   // Block 0, and any block that was left pending, must be sealed first.
   const ready = new Promise((resolve, reject) => {
     onGenesisFailure = reject;
-    void untilSealed((pending ?? latest)?.number ?? 0).then(resolve);
+    const mustSeal = (pending ?? latest)?.number ?? 0;
+    void watcher.until(chain, (states) => lastSealed(states, chain) >= mustSeal).then(resolve);
   }).then(() => app?.warm?.(executedTo(state)));
 
   const actor = spawn({
@@ -75,6 +75,7 @@ function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running 
       config,
       configHash: configHash(config),
       timeMs,
+      groupingPauseMs: Math.min(MAX_GROUPING_PAUSE_MS, timeMs / 10),
       hold,
       app: app && {
         ...app,
@@ -85,10 +86,7 @@ function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running 
           }),
       },
       now: () => clock.now(),
-      meanwhile: (work) => (clock.defer ?? queueMicrotask)(work),
-      contents: (block) =>
-        readOwnWrites(host, chain, (view) => readContents({ catalog: log.catalog, view, chain }, block)),
-      untilSealed,
+      parts: hashingAhead(host, chain),
       onStall: (detail) => logger.warn('Execution waits for a read that failed', { chain, detail }),
     },
     lag: () => txs.size() - blockEnds(log.durable, chain).executed,

@@ -12,9 +12,9 @@ import type { Audited } from '../definition';
 import { mustBeSequenced, mustHaveChainHash } from '../sequencer/audit';
 import { readIds } from '../sequencer/projection';
 import { readContents } from './contents';
-import { diffJson } from './digest';
 import type { BlockProducerEvent, BlockSealed } from './events';
 import { blockProducer } from './model';
+import { diffJson } from './parts';
 import { receiptOf } from './results';
 
 export function auditBlockEvent(event: BlockProducerEvent, audited: Audited): void {

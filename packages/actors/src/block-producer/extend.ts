@@ -1,9 +1,9 @@
 import { frameCount, parseFrames, sliceFrames, type BlockConfig } from '@pawl/protocol';
 import type { SequencedTxs } from '../sequencer';
 import { MAX_RUN_RESULT_BYTES, type AppPort, type RunStop } from './app-port';
-import type { Stretch } from './digest';
 import { TxsExecuted } from './events';
 import type { Pending } from './model';
+import type { Part } from './parts';
 import { outlineOf, parseAndKeep, parseWrites, writesOf } from './results';
 import { bodyBytesOf, takeFitting, type Room } from './take-run';
 
@@ -22,7 +22,7 @@ export interface Extension {
   /** Null if not even one transaction joined the block. */
   readonly executed: TxsExecuted | null;
   /** What that holds, after any writes of a setup hook. */
-  readonly stretch: Stretch;
+  readonly part: Part;
   readonly stop: RunStop;
 }
 
@@ -49,8 +49,8 @@ export function extendBlock(
   return ports.app ? execute(block, room, ports, ports.app, setupWrites) : group(block, room, ports.txs);
 }
 
-const NO_STRETCH: Stretch = { results: [], diff: [], consumed: [] };
-const NOTHING_FITS: Extension = { executed: null, stretch: NO_STRETCH, stop: { kind: 'block_full' } };
+const NO_PART: Part = { results: [], diff: [], consumed: [] };
+const NOTHING_FITS: Extension = { executed: null, part: NO_PART, stop: { kind: 'block_full' } };
 const NO_RESULTS = { gasUsed: 0, logCount: 0, consumedCount: 0, results: new Uint8Array() };
 
 async function group(block: Pending, room: Room, txs: SequencedTxs): Promise<Extension> {
@@ -62,7 +62,7 @@ async function group(block: Pending, room: Room, txs: SequencedTxs): Promise<Ext
   if (grouped.end === grouped.start) return NOTHING_FITS;
   return {
     executed: TxsExecuted.make({ ...grouped, ...NO_RESULTS }),
-    stretch: NO_STRETCH,
+    part: NO_PART,
     stop: { kind: 'done' },
   };
 }
@@ -97,7 +97,7 @@ async function execute(
   });
   const parsed = parseAndKeep(results);
   const receipts = parsed.map(outlineOf);
-  if (receipts.length === 0) return { executed: null, stretch: NO_STRETCH, stop };
+  if (receipts.length === 0) return { executed: null, part: NO_PART, stop };
 
   const tally = { ...NO_RESULTS, results };
   for (const [i, { index, gasUsed, logs, consumed }] of receipts.entries()) {
@@ -110,7 +110,7 @@ async function execute(
   const bodyBytes = bodyBytesOf(sliceFrames(parseFrames(frames), 0, receipts.length));
   return {
     executed: TxsExecuted.make({ block: number, start, end: start + receipts.length, bodyBytes, ...tally }),
-    stretch: {
+    part: {
       results: parsed,
       diff: setupWrites ? parseWrites(setupWrites).concat(writesOf(parsed)) : writesOf(parsed),
       consumed: tally.consumedCount > 0 ? receipts.flatMap(({ consumed }) => consumed) : [],

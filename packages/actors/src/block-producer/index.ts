@@ -6,4 +6,4 @@ export { blockProducerMachine, type BlockProducerMessage, type BlockProducerPort
 export { blockProducer, executedTo, type BlockProducerState } from './model';
 export { locateBlock, readBlocks, readLog, readSealedBlock, scanConsumed, scanLogs } from './projection';
 export * from './results';
-export { diffJson } from './digest';
+export { diffJson } from './parts';

@@ -1,26 +1,23 @@
 import { record, task, type Durable } from '@pawl/runtime';
 import { and, assign, enqueueActions, or, setup } from 'xstate';
 import type { RunStop } from './app-port';
-import { lazyDigest, type Digest } from './digest';
 import type { BlockProducerEvent } from './events';
 import { extendBlock, isFull, type Extension } from './extend';
 import { emptyBlock, executedTo, type BlockProducerState } from './model';
 import { nextOpening, type OpeningPorts } from './open';
 import { sealPending, type SealingPorts } from './seal';
 
-/** Without an app, a commit for each transaction would double the syncs that a lone submitter waits behind. */
-const MAX_GROUPING_PAUSE_MS = 100;
 const STALL_RETRY_MS = 1000;
 /** How long a drain waits for the run in hand. None of it was shown, so giving it up breaks no promise. */
 const DRAIN_PATIENCE_MS = 3000;
 
 export interface BlockProducerPorts extends OpeningPorts, SealingPorts {
   readonly timeMs: number;
+  /** Without an app, how long transactions gather before more of them join the block. */
+  readonly groupingPauseMs: number;
   /** If set, why no new block may open. One that was left pending is still sealed. */
   readonly hold: string | null;
   onStall(detail: string): void;
-  /** Runs work that could wait, once the app has been given its next run. */
-  meanwhile(work: () => void): void;
 }
 
 export type BlockProducerMessage =
@@ -38,26 +35,25 @@ interface Context extends Input {
   readonly onDrained: ((drained: null) => void) | null;
   /** Why execution is stalled or held, for the node's status. */
   readonly trouble: string | null;
-  /** These four are about the pending block. None is stored, since a restart seals it at once. */
+  /** These three are about the pending block. None is stored, since a restart seals it at once. */
   readonly openedAt: number;
   readonly due: boolean;
   readonly stop: RunStop['kind'];
-  readonly digests: readonly (() => Digest)[];
 }
 
-interface Run extends Pick<Extension, 'stretch' | 'stop'> {
+interface Execution extends Extension {
   readonly events: readonly BlockProducerEvent[];
 }
 
 /** A block opens only together with its first results. */
-async function nextRun({ state, ports }: Context): Promise<Run> {
+async function nextRun({ state, ports }: Context): Promise<Execution> {
   if (state.pending) {
-    const { executed, ...rest } = await extendBlock(state.pending, ports);
-    return { events: executed ? [executed] : [], ...rest };
+    const extension = await extendBlock(state.pending, ports);
+    return { ...extension, events: extension.executed ? [extension.executed] : [] };
   }
   const opened = await nextOpening(state, ports);
-  const { executed, ...rest } = await extendBlock(emptyBlock(state, opened), ports, opened.setupWrites);
-  return { events: executed ? [opened, executed] : [], ...rest };
+  const extension = await extendBlock(emptyBlock(state, opened), ports, opened.setupWrites);
+  return { ...extension, events: extension.executed ? [opened, extension.executed] : [] };
 }
 
 const waiting = ({ state, ports }: Context): number => ports.txs.size() - executedTo(state);
@@ -67,13 +63,7 @@ const machine = setup({
   actors: {
     genesis: task(({ state, ports }: Context) => nextOpening(state, ports)),
     run: task(nextRun),
-    seal: task(({ state, ports, digests }: Context) =>
-      sealPending(
-        state,
-        ports,
-        digests.map((digest) => digest()),
-      ),
-    ),
+    seal: task(({ state, ports }: Context) => sealPending(state, ports)),
   },
   guards: {
     pending: ({ context }) => context.state.pending !== null,
@@ -92,18 +82,15 @@ const machine = setup({
     blockWaiting: ({ context }) => waiting(context) >= context.ports.config.maxTxs,
   },
   actions: {
-    recordRun: enqueueActions(({ context, enqueue }, { events, stretch, stop }: Run) => {
+    recordRun: enqueueActions(({ context, enqueue }, { events, executed, part, stop }: Execution) => {
       const effect = stop.kind === 'stalled' ? () => context.ports.onStall(stop.detail) : undefined;
       enqueue(record(() => ({ events, effect })));
       enqueue.assign({ stop: stop.kind, trouble: stop.kind === 'stalled' ? stop.detail : null });
-      if (events.length === 0) return;
-      const digest = lazyDigest(stretch);
-      enqueue.assign({ digests: [...context.digests, digest] });
-      if (context.ports.app) enqueue(() => context.ports.meanwhile(digest));
+      if (executed) enqueue(() => context.ports.parts.add(executed, part));
     }),
   },
   delays: {
-    groupingPause: ({ context }) => Math.min(MAX_GROUPING_PAUSE_MS, context.ports.timeMs / 10),
+    groupingPause: ({ context }) => context.ports.groupingPauseMs,
     // Never longer than the setting, in case the clock was set back.
     blockTime: ({ context: { ports, openedAt } }) =>
       Math.min(Math.max(0, openedAt + ports.timeMs - ports.now()), ports.timeMs),
@@ -121,7 +108,6 @@ export const blockProducerMachine = machine.createMachine({
     openedAt: 0,
     due: false,
     stop: 'done',
-    digests: [],
   }),
   on: {
     sequenced: {},
@@ -209,7 +195,6 @@ export const blockProducerMachine = machine.createMachine({
       },
     },
     sealing: {
-      exit: assign({ digests: [] }),
       invoke: {
         src: 'seal',
         input: ({ context }) => context,

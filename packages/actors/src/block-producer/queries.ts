@@ -12,8 +12,8 @@ import type { Core } from '../core';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { readStatePage, readStateValue } from './app-state';
 import { readContents, receiptFinder } from './contents';
-import { diffJson } from './digest';
 import { blockProducer, executedTo } from './model';
+import { diffJson } from './parts';
 import { locateBlock, readSealedBlock } from './projection';
 import { fullReceiptJson } from './results';
 

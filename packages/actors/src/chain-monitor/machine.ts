@@ -3,8 +3,6 @@ import { assign, enqueueActions, setup } from 'xstate';
 import { fetchSource, poll } from './poll';
 import { FinalityViolation, type FollowingPorts } from './session';
 
-/** Blocks on their way at once. Each failure in a row halves it, for nodes that limit their callers' rate. */
-const WINDOW = 16;
 const MAX_BACK_OFF_MS = 10_000;
 
 export interface ChainMonitorPorts extends FollowingPorts {
@@ -33,9 +31,7 @@ const messageOf = (error: unknown): string => (error instanceof Error ? error.me
 export const chainMonitorMachine = setup({
   types: {} as { input: Input; context: Context; events: ChainMonitorMessage },
   actors: {
-    poll: task(({ ports, failures }: Context, signal) =>
-      poll({ ...ports, signal }, Math.ceil(WINDOW / 2 ** Math.min(failures, WINDOW))),
-    ),
+    poll: task(({ ports, failures }: Context, signal) => poll({ ...ports, signal }, failures)),
     fetch: task(({ ports, request }: Context & { request: ChainMonitorMessage }, signal) =>
       fetchSource({ ...ports, signal }, request.block).then(
         () => request.reply(null),

@@ -6,13 +6,16 @@ import { checkChainId, requireHeader, type Session } from './session';
 
 /** A long catch-up is many polls, so that tags and requests for sources get their turn. */
 const BLOCKS_PER_POLL = 512;
+/** Blocks on their way at once. Each failure in a row halves it, for nodes that limit their callers' rate. */
+const WINDOW = 16;
 /** What one commit takes. */
 const REPORT = { blocks: 64, characters: 2 * 1024 * 1024 };
 /** About what a log's origin and topics add to its data. */
 const LOG_OVERHEAD = 256;
 
 /** Brings the head-tracker up to what the node has now. `behind` if there is more to do at once. */
-export async function poll(session: Session, window: number): Promise<'behind' | 'current'> {
+export async function poll(session: Session, failures: number): Promise<'behind' | 'current'> {
+  const window = Math.ceil(WINDOW / 2 ** Math.min(failures, WINDOW));
   const { evm, signal } = session;
   const tracked = session.tracked();
   if (!tracked) {

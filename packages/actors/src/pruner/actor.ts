@@ -8,6 +8,8 @@ import type { StoredEvent } from './plan';
 
 type Needs = ChainHost<{ readonly archive: Pick<PrunerPorts, 'keepBytes' | 'segmentBytes'> }>;
 
+/** A compaction also rewrites what lies beside the deleted events, so it waits for this much, or for a lull. */
+const RECLAIM_AFTER = { bytes: 32 * 1024 * 1024, lullMs: 1000 };
 const progressed = { type: 'progressed' } as const;
 
 export const prunerActor = defineActor({
@@ -30,6 +32,7 @@ export const prunerActor = defineActor({
         readEventsAfter: (offset, use) => log.read((view) => use(eventsAfter(log, view, chain, offset))),
         writeSegment: (range) => writeSegment(log, chain, range),
         reclaim: (offset) => log.journal.reclaim(chain, offset),
+        reclaimAfter: RECLAIM_AFTER,
       },
       // In segments that it could write if all were finalized.
       lag() {

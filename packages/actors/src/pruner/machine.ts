@@ -16,6 +16,8 @@ export interface PrunerPorts {
   writeSegment(range: OffsetRange): Promise<Segment>;
   /** Has the store give back the room of what is archived, up to this offset. */
   reclaim(offset: number): Promise<void>;
+  /** That is done once this much is archived, or in a lull. */
+  readonly reclaimAfter: { readonly bytes: number; readonly lullMs: number };
 }
 
 export type PrunerMessage = { readonly type: 'progressed' };
@@ -29,8 +31,6 @@ interface Context extends Input {
   readonly trouble: string | null;
 }
 
-/** A compaction also rewrites what lies beside the deleted events, so it waits for this much, or for a lull. */
-const RECLAIM = { bytes: 32 * 1024 * 1024, lullMs: 1000 };
 const RETRY_MS = 5000;
 /** Not every actor says when its cursor moves, so a segment that waits for one is looked at again. */
 const RECHECK_MS = 2000;
@@ -65,8 +65,10 @@ export const prunerMachine = setup({
       context.ports.boundary() >= context.plan.end,
     planned: ({ context }) => context.plan !== null,
     anyToReclaim: ({ context }) => context.state.bytes > context.reclaimedBytes,
-    muchToReclaim: ({ context }) => context.state.bytes - context.reclaimedBytes >= RECLAIM.bytes,
+    muchToReclaim: ({ context }) =>
+      context.state.bytes - context.reclaimedBytes >= context.ports.reclaimAfter.bytes,
   },
+  delays: { lull: ({ context }) => context.ports.reclaimAfter.lullMs },
   actions: {
     noteTrouble: assign({ trouble: (_, error: unknown) => `cannot archive: ${(error as Error).message}` }),
   },
@@ -83,7 +85,7 @@ export const prunerMachine = setup({
         { guard: 'planDue', target: 'planning' },
       ],
       after: {
-        [RECLAIM.lullMs]: { guard: 'anyToReclaim', target: 'reclaiming' },
+        lull: { guard: 'anyToReclaim', target: 'reclaiming' },
         [RECHECK_MS]: { guard: 'planned', target: 'idle', reenter: true },
       },
     },
@@ -102,7 +104,7 @@ export const prunerMachine = setup({
     /** The pruner's own events made it look as if there were enough. */
     short: {
       on: { progressed: 'idle' },
-      after: { [RECLAIM.lullMs]: { guard: 'anyToReclaim', target: 'reclaiming' } },
+      after: { lull: { guard: 'anyToReclaim', target: 'reclaiming' } },
     },
     archiving: {
       tags: 'busy',
