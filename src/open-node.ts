@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { clearMemberMark, joinCluster, readMemberMark, type JoinOptions } from '@pawl/cluster';
+import { removeMemberFile, joinCluster, readMemberFile, type JoinOptions } from '@pawl/cluster';
 import { attachInspector, type Inspection } from '@pawl/inspection';
 import { loadAdminToken, loadSigner, openOnDisk } from '@pawl/node';
 import type { Commits, DiskOptions, Lifecycle, Node } from '@pawl/node';
@@ -39,7 +39,7 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'life' | 
   const { node, path } = await openOnDisk(options);
   try {
     const inspect = options.observe(node);
-    const [restored, member] = [await readOnlyReason(path), await readMemberMark(path)];
+    const [restored, member] = [await readOnlyReason(path), await readMemberFile(path)];
     const reason =
       restored ??
       (member && `It is a member of the cluster "${member.cluster}", which the config leaves out.`);
@@ -53,7 +53,7 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'life' | 
     const adminToken = await loadAdminToken(path);
     await node.startActors({ signer, inspect });
     if (restored !== null) await clearReadOnly(path);
-    if (member) await clearMemberMark(path);
+    if (member) await removeMemberFile(path);
     if (reason !== null)
       logger.warn('A fork is accepted: new signatures may conflict with earlier ones', { reason });
     logger.info('The journal is open', { data: path, offset: node.offset });

@@ -1,2 +1,2 @@
-export { clearMemberMark, readMemberMark } from './member-mark';
-export { joinCluster, type JoinOptions } from './join';
+export { removeMemberFile, readMemberFile } from './adapters/member-file';
+export { joinCluster, type JoinOptions } from './adapters/join';

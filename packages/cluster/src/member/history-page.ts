@@ -1,7 +1,7 @@
 import type { JournalRecord } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
-import { encodeCommit, markOf, NO_MARK } from './commit';
+import { EMPTY_FINGERPRINT, encodeCommit, fingerprintOf } from '../shared-log/commit';
 
 const PAGE_BYTES = 4 * 1024 * 1024;
 
@@ -10,10 +10,10 @@ export function historyPage(log: EventLog, after: number): Promise<Buffer> {
   return log.read(async (view) => {
     if (after >= view.offset) throw new PawlError('not_yet', `this node has nothing above offset ${after}`);
     const records: JournalRecord[] = [];
-    let [previous, bytes] = [NO_MARK, 0];
+    let [previous, bytes] = [EMPTY_FINGERPRINT, 0];
     for await (const record of view.scanAll(Math.max(0, after - 1))) {
       if (record.offset === after) {
-        previous = markOf(record);
+        previous = fingerprintOf(record);
         continue;
       }
       records.push(record);

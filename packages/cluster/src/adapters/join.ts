@@ -2,12 +2,12 @@ import { loadAdminToken, openOnDisk } from '@pawl/node';
 import type { ClusterConfig, DiskOptions, Lifecycle, Node } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 import type { Inspect } from '@pawl/runtime';
-import { Admission } from './admission';
+import { Admission } from '../member/admission';
+import { MemberLife } from '../member/member';
+import { Member } from '../member/steps';
+import { viewOf } from '../member/view';
+import { SharedLog } from '../shared-log/shared-log';
 import { installBackup } from './loaded-backup';
-import { Member } from './member';
-import { MemberLife } from './member-life';
-import { viewOf } from './member-view';
-import { SharedStore } from './shared-store';
 
 export interface JoinOptions extends DiskOptions {
   readonly acceptFork?: boolean;
@@ -29,7 +29,7 @@ export async function joinCluster(
   const { data, logger, acceptFork = false } = options;
   // On demand, so that a single node never loads etcd's client.
   const { Etcd } = await import('./etcd');
-  const store = new SharedStore(await Etcd.open(config), config.name);
+  const store = new SharedLog(await Etcd.open(config), config.name);
   const life = new MemberLife(store.etcd, logger);
   let disk: NodeOnDisk;
   let member: Member | undefined;

@@ -1,7 +1,7 @@
-import { Setback } from './setback';
+import { TransientError } from '../errors';
 
 /** A call that failed or timed out. It may have taken effect, and may yet. */
-export class EtcdError extends Setback {
+export class EtcdError extends TransientError {
   override readonly name = 'EtcdError';
 
   /** etcd answered, and does not accept who we say we are. */

@@ -1,11 +1,11 @@
 /** A fault outside this node, in etcd or a peer. It is waited out, where any other error stops the node. */
-export class Setback extends Error {
-  override readonly name: string = 'Setback';
+export class TransientError extends Error {
+  override readonly name: string = 'TransientError';
 }
 
 /** Ends a leader's journal. All that it wrote is in etcd too, so the node only has to open it again. */
-export class Deposed extends Error {
-  override readonly name = 'Deposed';
+export class DeposedError extends Error {
+  override readonly name = 'DeposedError';
 
   constructor(readonly reason: string) {
     super(`this node no longer leads: ${reason}`);

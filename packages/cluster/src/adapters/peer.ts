@@ -1,14 +1,14 @@
 import { buffer } from 'node:stream/consumers';
 import { rootMessage } from '@pawl/journal';
 import { ERROR_STATUS, ROUTES } from '@pawl/protocol';
-import { decodeCommit, type Commit } from './commit';
-import { Setback } from './setback';
+import { TransientError } from '../errors';
+import { decodeCommit, type Commit } from '../shared-log/commit';
 
 const SILENCE_MS = 15_000;
 
 /** The peer has moved the archive files that hold what was asked for. */
-export class Pruned extends Setback {
-  override readonly name = 'Pruned';
+export class PrunedError extends TransientError {
+  override readonly name = 'PrunedError';
 }
 
 /** Another node of the cluster, as a source of history. */
@@ -35,7 +35,7 @@ export class Peer {
       try {
         return await step;
       } catch (error) {
-        throw new Setback(`the peer ${this.url}: ${rootMessage(error)}`);
+        throw new TransientError(`the peer ${this.url}: ${rootMessage(error)}`);
       } finally {
         clearTimeout(timer);
       }
@@ -44,8 +44,8 @@ export class Peer {
     try {
       const headers = { authorization: `Bearer ${this.token}` };
       const { status, body } = await heard(fetch(this.url + path, { headers, redirect: 'error', signal }));
-      if (status === ERROR_STATUS.pruned) throw new Pruned(`the peer ${this.url} lacks an archive file`);
-      if (status !== 200 || !body) throw new Setback(`the peer ${this.url}: HTTP status ${status}`);
+      if (status === ERROR_STATUS.pruned) throw new PrunedError(`the peer ${this.url} lacks an archive file`);
+      if (status !== 200 || !body) throw new TransientError(`the peer ${this.url}: HTTP status ${status}`);
       const reader = (body as ReadableStream<Uint8Array>).getReader();
       for (let next = await heard(reader.read()); !next.done; next = await heard(reader.read()))
         yield next.value;

@@ -5,13 +5,13 @@ import { DamageError, syncDirectory, unlessMissing, writeFileDurably } from '@pa
 const FILE = 'CLUSTER';
 
 /** Says that a directory holds a copy of a cluster's journal. The cluster may have signed more than it has. */
-export interface MemberMark {
+export interface MemberFile {
   readonly cluster: string;
   /** Tells this directory from the other members'. */
   readonly node: string;
 }
 
-export async function readMemberMark(path: string): Promise<MemberMark | null> {
+export async function readMemberFile(path: string): Promise<MemberFile | null> {
   const text = await unlessMissing(readFile(join(path, FILE), 'utf8'));
   if (text === null) return null;
   const [, cluster, node] = /^(\S+) (\S+)\s*$/.exec(text) ?? [];
@@ -22,11 +22,11 @@ export async function readMemberMark(path: string): Promise<MemberMark | null> {
   );
 }
 
-export function writeMemberMark(path: string, { cluster, node }: MemberMark): Promise<void> {
+export function writeMemberFile(path: string, { cluster, node }: MemberFile): Promise<void> {
   return writeFileDurably(join(path, FILE), `${cluster} ${node}\n`);
 }
 
-export async function clearMemberMark(path: string): Promise<void> {
+export async function removeMemberFile(path: string): Promise<void> {
   await rm(join(path, FILE));
   await syncDirectory(path);
 }

@@ -1,6 +1,6 @@
 import { openEvmSettings, type Config, type Node } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
-import type { Announcement } from './shared-state';
+import type { Announcement } from '../shared-log/shared-state';
 
 /** What is wrong with a follower's config, told while its leader lives and not when it is needed. */
 export class Fitness {

@@ -1,15 +1,15 @@
 import type { ClusterConfig, Membership } from '@pawl/node';
 import { PawlError, type ClusterStatus } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
+import type { SharedLog } from '../shared-log/shared-log';
 import { sharedRead, untilDurable } from './freshness';
 import { historyPage } from './history-page';
-import type { Member } from './member';
-import type { SharedStore } from './shared-store';
+import type { Member } from './steps';
 
 /** A member as its node and its server see it. Both arguments are functions, since the node is made first. */
 export function viewOf(
   config: ClusterConfig,
-  store: SharedStore,
+  store: SharedLog,
   member: () => Member,
   log: () => EventLog,
 ): Membership {
@@ -17,10 +17,10 @@ export function viewOf(
   const leads = (): boolean => member().term?.lease.ended.aborted === false;
 
   function leaderElsewhere(): string | null {
-    const { state, presence } = member();
+    const { state, registration } = member();
     const url = state?.leader?.url ?? null;
     // Our own URL may be there from a term that is over, and without a lease what we last read may be old.
-    return url === config.advertise || !presence.isLive ? null : url;
+    return url === config.advertise || !registration.isLive ? null : url;
   }
 
   async function latestOffset(): Promise<number> {
@@ -32,7 +32,7 @@ export function viewOf(
 
   return {
     status(): ClusterStatus {
-      const { state, term, presence, trouble } = member();
+      const { state, term, registration, trouble } = member();
       const { head, floor } = term?.tail ?? state ?? {};
       return {
         name: config.name,
@@ -40,7 +40,7 @@ export function viewOf(
         leader: leads() ? config.advertise : leaderElsewhere(),
         lag: leads() ? 0 : Math.max(0, (head?.offset ?? 0) - log().journal.low),
         tailBytes: (head?.bytes ?? 0) - (floor?.bytes ?? 0),
-        members: presence.members.map(({ url, readOnly, offset }) => ({ url, readOnly, offset })),
+        members: registration.members.map(({ url, readOnly, offset }) => ({ url, readOnly, offset })),
         trouble: trouble.text,
       };
     },
@@ -48,7 +48,7 @@ export function viewOf(
       return leaderElsewhere();
     },
     get inTouch() {
-      return member().presence.isLive && !member().isLeftBehind;
+      return member().registration.isLive && !member().isLeftBehind;
     },
     requireRoom() {
       if (!leads() || !member().term?.tail.isFull) return;
@@ -63,6 +63,6 @@ export function viewOf(
       await untilDurable(log(), offset);
     },
     historyAfter: (offset) => historyPage(log(), offset),
-    isPeer: (token) => member().presence.knows(token),
+    isPeer: (token) => member().registration.knows(token),
   };
 }

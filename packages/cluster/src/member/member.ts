@@ -1,11 +1,11 @@
 import type { Lifecycle, Node } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 import type { Logger } from '@pawl/runtime';
-import { EtcdError } from './calls';
-import type { Etcd } from './etcd';
-import type { Member } from './member';
-import { pause } from './pause';
-import { Deposed, Setback } from './setback';
+import type { Etcd } from '../adapters/etcd';
+import { DeposedError, TransientError } from '../errors';
+import { EtcdError } from '../shared-log/store';
+import { pause } from './sleep';
+import type { Member } from './steps';
 
 const RETRY = { firstMs: 50, maxMs: 1000 };
 /** After this many leases' time a start stops waiting for the cluster. */
@@ -43,7 +43,7 @@ export class MemberLife implements Lifecycle {
 
   adopt(node: Node): void {
     this.node = node;
-    node.log.journal.onFailure((error) => error instanceof Deposed || this.fail(error));
+    node.log.journal.onFailure((error) => error instanceof DeposedError || this.fail(error));
   }
 
   /** False if the member has not settled in good time. It goes on trying. */
@@ -71,7 +71,7 @@ export class MemberLife implements Lifecycle {
         await this.drain();
         await this.node?.close();
       } finally {
-        await this.member?.presence.leave();
+        await this.member?.registration.leave();
         this.etcd.close();
         this.onClosed();
       }
@@ -86,7 +86,7 @@ export class MemberLife implements Lifecycle {
         failures = 0;
       } catch (error) {
         if (error === stopping.reason) return;
-        if (!(error instanceof Setback)) throw error;
+        if (!(error instanceof TransientError)) throw error;
         if (error instanceof EtcdError && error.isDenial && !this.hasStarted)
           throw new ConfigError(
             `${error.message}. Check cluster.username, and that its role may write /pawl/.`,

@@ -5,8 +5,8 @@ import { DamageError } from '@pawl/journal';
 import { chainIdentity, KEY_FILE, loadSigner, type ClusterConfig, type Node } from '@pawl/node';
 import { ConfigError, toHex, type Signer } from '@pawl/protocol';
 import { clearReadOnly, readOnlyReason } from '@pawl/recovery';
-import { readMemberMark, writeMemberMark, type MemberMark } from './member-mark';
-import type { Identity } from './shared-state';
+import { readMemberFile, writeMemberFile, type MemberFile } from '../adapters/member-file';
+import type { Identity } from '../shared-log/shared-state';
 
 /** Decides whether this node may found its cluster, or belong to it. */
 export class Admission {
@@ -16,7 +16,7 @@ export class Admission {
     private readonly path: string,
     /** Null for a read-only node. */
     readonly signer: Signer | null,
-    public mark: MemberMark | null,
+    public mark: MemberFile | null,
     /** Why the directory may be behind what was signed, besides having been a member. */
     private doubt: string | null,
     private acceptFork: boolean,
@@ -30,7 +30,7 @@ export class Admission {
   ): Promise<Admission> {
     const signer = config.readOnly ? null : await loadSharedKey(node, path);
     const origin = signer ? originOf(node.config.origin, signer) : node.config.origin;
-    const [mark, doubt] = [await readMemberMark(path), await readOnlyReason(path)];
+    const [mark, doubt] = [await readMemberFile(path), await readOnlyReason(path)];
     return new Admission(origin, config, path, signer, mark, doubt, acceptFork);
   }
 
@@ -71,7 +71,7 @@ export class Admission {
   /** Marks the directory as a member's. From here on the cluster has whatever it lacks. */
   async enrol(node: string): Promise<void> {
     const mark = { cluster: this.config.name, node };
-    if (this.mark?.cluster !== mark.cluster) await writeMemberMark(this.path, mark);
+    if (this.mark?.cluster !== mark.cluster) await writeMemberFile(this.path, mark);
     if (this.doubt !== null) await clearReadOnly(this.path);
     [this.mark, this.doubt, this.acceptFork] = [mark, null, false];
   }

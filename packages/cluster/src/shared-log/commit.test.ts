@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
-import { decodeCommit, encodeCommit, NO_MARK } from './commit';
-import { Setback } from './setback';
+import { TransientError } from '../errors';
+import { decodeCommit, encodeCommit, EMPTY_FINGERPRINT } from './commit';
 
 const HEADER_BYTES = 32;
 const record = fc.record({
@@ -9,7 +9,7 @@ const record = fc.record({
   payload: fc.uint8Array({ maxLength: 20 }).map((bytes) => Buffer.from(bytes)),
 });
 const commits = fc.tuple(fc.maxSafeNat(), fc.array(record, { minLength: 1 })).map(([first, records]) => ({
-  previous: NO_MARK,
+  previous: EMPTY_FINGERPRINT,
   records: records.map((each, i) => ({ ...each, offset: Math.floor(first / 2) + i })),
 }));
 
@@ -37,7 +37,7 @@ it('gives records that account for every byte, or a setback, even where the chec
     try {
       ({ records } = decodeCommit(bytes));
     } catch (error) {
-      return error instanceof Setback;
+      return error instanceof TransientError;
     }
     let next = HEADER_BYTES;
     for (const { payload } of records) {

@@ -4,19 +4,19 @@ import type { JournalRecord } from '@pawl/journal';
 import type { ClusterConfig, Node } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
 import type { Logger } from '@pawl/runtime';
+import type { NodeOnDisk } from '../adapters/join';
+import { commitBackup, loadBackup } from '../adapters/loaded-backup';
+import { Peer, PrunedError } from '../adapters/peer';
+import { DeposedError, TransientError } from '../errors';
+import type { SharedLog } from '../shared-log/shared-log';
+import type { SharedState } from '../shared-log/shared-state';
+import { WHOLE_LEASE } from '../shared-log/store';
 import type { Admission } from './admission';
-import { WHOLE_LEASE } from './calls';
-import { Fitness, settledOutside, settlementDrift, unlistedChain } from './fitness';
-import type { NodeOnDisk } from './join';
+import { Fitness, settledOutside, settlementDrift, unlistedChain } from './eligibility';
 import type { Lease } from './lease';
-import { commitBackup, loadBackup } from './loaded-backup';
-import { Bell, pause } from './pause';
-import { Peer, Pruned } from './peer';
-import { BEAT_MS, Presence } from './presence';
+import { HEARTBEAT_MS, Registration } from './registration';
 import { Replica } from './replica';
-import { Deposed, Setback } from './setback';
-import type { SharedState } from './shared-state';
-import type { SharedStore } from './shared-store';
+import { Bell, pause } from './sleep';
 import { Term } from './term';
 import { Trouble } from './trouble';
 
@@ -26,7 +26,7 @@ const HEAVY_FLOW = { bytes: 128 * 1024, restMs: 200 };
 export interface MemberParts {
   readonly config: ClusterConfig;
   readonly logger: Logger;
-  readonly store: SharedStore;
+  readonly store: SharedLog;
   readonly admission: Admission;
   /** Aborts when the node stops. */
   readonly stopping: AbortSignal;
@@ -42,7 +42,7 @@ export interface MemberParts {
 
 /** The life of a node in a cluster: follow, lead when the place is free, and after that follow again. */
 export class Member {
-  readonly presence: Presence;
+  readonly registration: Registration;
   readonly trouble: Trouble;
   /** As last read from etcd. */
   state: SharedState | null = null;
@@ -62,7 +62,7 @@ export class Member {
 
   constructor(private readonly parts: MemberParts) {
     const id = parts.admission.mark?.node ?? randomUUID();
-    this.presence = new Presence(parts.store, parts.config, id, settledOutside(this.node.config));
+    this.registration = new Registration(parts.store, parts.config, id, settledOutside(this.node.config));
     this.fitness = new Fitness(parts.stopping);
     this.trouble = new Trouble(parts.logger);
     parts.stopping.addEventListener('abort', this.bell.ring);
@@ -74,10 +74,10 @@ export class Member {
     await this.term?.commit(records);
   }
 
-  /** One turn of the loop. A `Setback` means that the next one may do better. */
+  /** One turn of the loop. A `TransientError` means that the next one may do better. */
   async step(): Promise<void> {
     const { store, admission, config, stopping: signal } = this.parts;
-    const enrol = (): Promise<void> => admission.enrol(this.presence.node);
+    const enrol = (): Promise<void> => admission.enrol(this.registration.node);
     const replica = (this.replica ??= await Replica.open(this.node, enrol));
     const patience = this.isSmooth ? 1 : WHOLE_LEASE;
     this.isSmooth = false;
@@ -88,12 +88,12 @@ export class Member {
     if (replica.offset === 0 && !admission.mark) await enrol();
     const grownBytes = state.head.bytes - (this.state ?? state).head.bytes;
     this.see(state);
-    this.presence.members = members;
+    this.registration.members = members;
 
     await replica.compare(state.head);
     await replica.apply(commits);
     if (replica.agrees) this.held = replica.offset;
-    const lease = await this.presence.beat(this.held, state, signal);
+    const lease = await this.registration.beat(this.held, state, signal);
     this.isLeftBehind = replica.offset < state.head.offset && commits.length === 0;
     if (this.isLeftBehind) return this.askPeers(replica, state);
 
@@ -122,7 +122,7 @@ export class Member {
       return this.hurry.wait(HEAVY_FLOW.restMs);
     }
     store.watch(this.bell.ring);
-    return this.bell.wait(BEAT_MS);
+    return this.bell.wait(HEARTBEAT_MS);
   }
 
   /** Whether each chain that the cluster has begun has its first batch and block. */
@@ -152,12 +152,14 @@ export class Member {
         : 'the cluster has no leader yet';
   }
 
-  private async found({ offset, mark }: Replica): Promise<void> {
+  private async found({ offset, fingerprint: mark }: Replica): Promise<void> {
     const { admission, store, config, logger, stopping: signal } = this.parts;
     const identity = admission.identityToFound();
     if (!identity) {
       this.parts.onSettled();
-      throw new Setback(`there is no cluster "${config.name}" yet, and a read-only node cannot found it`);
+      throw new TransientError(
+        `there is no cluster "${config.name}" yet, and a read-only node cannot found it`,
+      );
     }
     logger.info('Founding the cluster', { cluster: config.name, offset });
     await store.found(identity, { offset, mark, bytes: 0 }, { signal });
@@ -182,7 +184,7 @@ export class Member {
       logger.info('Leading the cluster', { cluster: config.name, offset: state.head.offset });
       this.parts.onSettled();
     } catch (error) {
-      if (!(node.failure instanceof Deposed)) throw error;
+      if (!(node.failure instanceof DeposedError)) throw error;
     } finally {
       stopping.removeEventListener('abort', abandon);
     }
@@ -194,44 +196,44 @@ export class Member {
 
   private async tend(term: Term): Promise<void> {
     const signal = AbortSignal.any([term.lease.ended, this.parts.stopping]);
-    const { presence } = this;
+    const { registration } = this;
     const { journal } = this.node.log;
     while (!signal.aborted) {
       try {
         term.endIfStalled(journal);
         const { state, members } = await this.parts.store.survey({ signal });
-        presence.members = members;
+        registration.members = members;
         term.see(state);
         signal.throwIfAborted();
         void this.parts.store.etcd.turnToLeader(signal);
-        await presence.beat((this.held = journal.low), term.tail, signal);
-        await term.trim([journal.low, ...presence.peers.map(({ offset }) => offset)], signal);
+        await registration.beat((this.held = journal.low), term.tail, signal);
+        await term.trim([journal.low, ...registration.peers.map(({ offset }) => offset)], signal);
         this.trouble.set(term.tail.isFull ? "etcd's tail is full, and no second node has taken it" : null);
       } catch (error) {
-        if (error instanceof Setback) this.trouble.set(error.message);
+        if (error instanceof TransientError) this.trouble.set(error.message);
         else if (!signal.aborted) return journal.fail(error as Error);
       }
-      await pause(BEAT_MS, signal);
+      await pause(HEARTBEAT_MS, signal);
     }
   }
 
   /** Takes a page of events from a peer's journal. An empty node, or one that no peer has pages for, takes a backup. */
   private async askPeers(replica: Replica, { floor, leader }: SharedState): Promise<void> {
-    const { presence } = this;
-    const peers = presence.peers
+    const { registration } = this;
+    const peers = registration.peers
       .filter(({ offset }) => offset >= floor.offset || offset > replica.offset)
       .sort((a, b) => Number(a.url === leader?.url) - Number(b.url === leader?.url)) // The leader is the busiest.
-      .map(({ url }) => new Peer(url, presence.token, this.parts.stopping));
+      .map(({ url }) => new Peer(url, registration.token, this.parts.stopping));
     if (peers.length === 0)
-      throw new Setback(
+      throw new TransientError(
         `no running node holds the events above offset ${replica.offset}, which etcd has trimmed`,
       );
 
-    await presence.untilKnown(this.parts.stopping);
+    await registration.untilKnown(this.parts.stopping);
     if (replica.offset > 0) {
       const commit = await firstOf(peers, (peer) => peer.commitAfter(replica.offset)).catch(
         (error: unknown) => {
-          if (!(error instanceof Pruned)) throw error;
+          if (!(error instanceof PrunedError)) throw error;
         },
       );
       if (commit) {
@@ -240,7 +242,7 @@ export class Member {
       }
     }
     await firstOf(peers, (peer) => this.loadBackup(peer, replica.offset));
-    await this.parts.admission.enrol(presence.node);
+    await this.parts.admission.enrol(registration.node);
     await commitBackup(this.parts.disk().path, replica.offset);
     await this.reopen();
   }
@@ -260,16 +262,16 @@ export class Member {
   }
 }
 
-/** Asks one peer after another. It fails as `Pruned` only if they all did. */
+/** Asks one peer after another. It fails as `PrunedError` only if they all did. */
 async function firstOf<T>(peers: readonly Peer[], ask: (peer: Peer) => Promise<T>): Promise<T> {
-  const setbacks: Setback[] = [];
+  const failures: TransientError[] = [];
   for (const peer of peers) {
     try {
       return await ask(peer);
     } catch (error) {
-      if (!(error instanceof Setback)) throw error;
-      setbacks.push(error);
+      if (!(error instanceof TransientError)) throw error;
+      failures.push(error);
     }
   }
-  throw setbacks.find((each) => !(each instanceof Pruned)) ?? (setbacks[0] as Setback);
+  throw failures.find((each) => !(each instanceof PrunedError)) ?? (failures[0] as TransientError);
 }

@@ -1,10 +1,10 @@
 import { openDirectory } from '@pawl/journal';
 import { createLogger, Node } from '@pawl/node';
 import { systemClock } from '@pawl/runtime';
-import { onTestEnd, scratchDirectory } from '../../../test/support/cleanup';
-import { eventually } from '../../../test/support/eventually';
-import { startTestNode } from '../../../test/support/node';
-import { decodeCommit, lastMark } from './commit';
+import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
+import { eventually } from '../../../../test/support/eventually';
+import { startTestNode } from '../../../../test/support/node';
+import { decodeCommit, lastFingerprint } from '../shared-log/commit';
 import { historyPage } from './history-page';
 import { Replica } from './replica';
 
@@ -39,7 +39,7 @@ it("writes its own segments for the leader's, and serves the same transactions f
   await replica.apply([await page(leader, 0)]);
   expect((await node.chain('main').info()).archivedTo).toBeGreaterThan(0);
   expect(await node.chain('main').txs()).toEqual(await leader.chain.txs());
-  expect(replica.mark).toBe(await node.log.read(lastMark));
+  expect(replica.fingerprint).toBe(await node.log.read(lastFingerprint));
 });
 
 it('takes the rest of a commit whose beginning it has', async () => {
@@ -56,7 +56,7 @@ it('refuses another history under the same key, and takes none of it', async () 
   const [ours, theirs] = [await leaderWith(['a']), await leaderWith(['x', 'y', 'z'])];
   const { replica } = await replicaOf(ours);
   await replica.apply([await page(ours, 0)]);
-  const { offset, mark } = replica;
+  const { offset, fingerprint: mark } = replica;
   await expect(replica.apply([await page(theirs, offset)])).rejects.toThrow('history differs');
   await expect(replica.compare({ offset, mark: 'another', bytes: 0 })).rejects.toThrow('history differs');
   await expect(replica.compare({ offset: offset - 1, mark, bytes: 0 })).rejects.toThrow('etcd has lost data');

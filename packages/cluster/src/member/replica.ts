@@ -3,9 +3,9 @@ import { DamageError, type JournalRecord } from '@pawl/journal';
 import type { Node } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 import type { JournalEvent } from '@pawl/runtime';
-import { lastMark, markOf, type Commit } from './commit';
-import { Setback } from './setback';
-import type { Position } from './shared-state';
+import { TransientError } from '../errors';
+import { fingerprintOf, lastFingerprint, type Commit } from '../shared-log/commit';
+import type { Position } from '../shared-log/shared-state';
 
 const SET_ASIDE =
   "If the cluster's history is the true one, move this data directory aside and start the node on an empty one";
@@ -18,13 +18,13 @@ export class Replica {
   private constructor(
     private readonly node: Node,
     /** Of the journal's last record. */
-    public mark: string,
+    public fingerprint: string,
     /** Runs once, before the journal takes anything from the cluster. */
     private readonly onAgreement: () => Promise<void>,
   ) {}
 
   static async open(node: Node, onAgreement: () => Promise<void>): Promise<Replica> {
-    return new Replica(node, await node.log.read(lastMark), onAgreement);
+    return new Replica(node, await node.log.read(lastFingerprint), onAgreement);
   }
 
   get offset(): number {
@@ -48,17 +48,17 @@ export class Replica {
     for (const { previous, records } of commits) {
       const known = this.offset + 1 - (records[0]?.offset ?? Infinity);
       if (known < 0 || known >= records.length)
-        throw new Setback(`a commit arrived that does not follow offset ${this.offset}`);
+        throw new TransientError(`a commit arrived that does not follow offset ${this.offset}`);
       const lastKnown = records[known - 1];
-      await this.mustBeAt(lastKnown ? markOf(lastKnown) : previous);
+      await this.mustBeAt(lastKnown ? fingerprintOf(lastKnown) : previous);
       await this.importDecisions(records.slice(known));
-      this.mark = markOf(records.at(-1) as JournalRecord);
+      this.fingerprint = fingerprintOf(records.at(-1) as JournalRecord);
     }
     await this.node.log.journal.settled();
   }
 
-  private async mustBeAt(mark: string): Promise<void> {
-    if (mark !== this.mark)
+  private async mustBeAt(fingerprint: string): Promise<void> {
+    if (fingerprint !== this.fingerprint)
       throw new DamageError(
         `This node's history differs from its cluster's, at offset ${this.offset} or before`,
         SET_ASIDE,

@@ -1,6 +1,6 @@
-import { WHOLE_LEASE } from './calls';
-import type { Etcd } from './etcd';
-import { pause } from './pause';
+import type { Etcd } from '../adapters/etcd';
+import { WHOLE_LEASE } from '../shared-log/store';
+import { pause } from './sleep';
 
 const RENEWALS_PER_LIFE = 5;
 

@@ -1,8 +1,8 @@
 import * as fs from 'node:fs/promises';
 import { join } from 'node:path';
 import { backupOf, checkDirectory } from '@pawl/recovery';
-import { scratchDirectory } from '../../../test/support/cleanup';
-import { startTestNode } from '../../../test/support/node';
+import { scratchDirectory } from '../../../../test/support/cleanup';
+import { startTestNode } from '../../../../test/support/node';
 import { commitBackup, installBackup, loadBackup } from './loaded-backup';
 
 jest.mock('node:fs/promises', () => {

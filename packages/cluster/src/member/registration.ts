@@ -1,21 +1,21 @@
 import { hash, randomBytes } from 'node:crypto';
 import type { ClusterConfig } from '@pawl/node';
+import { TransientError } from '../errors';
+import type { SharedLog } from '../shared-log/shared-log';
+import type { Announcement, SharedState } from '../shared-log/shared-state';
 import { Lease } from './lease';
-import { pause } from './pause';
-import { Setback } from './setback';
-import type { Announcement, SharedState } from './shared-state';
-import type { SharedStore } from './shared-store';
+import { pause } from './sleep';
 import { isShort } from './tail';
 
 /** How often a node looks at the others. */
-export const BEAT_MS = 250;
+export const HEARTBEAT_MS = 250;
 /** How often it tells how far it is, while the tail is short. That is a write, which each member of etcd syncs. */
 const REPORT_MS = 1000;
 
 const hashOf = (token: string): string => hash('sha256', token, 'hex');
 
 /** This node's lease and its key among the members, and what it knows of theirs. */
-export class Presence {
+export class Registration {
   /** Shown to peers. etcd gets only its hash, so whoever may write there is a peer, and a reader is not. */
   readonly token = randomBytes(32).toString('base64url');
   /** As last read from etcd. */
@@ -29,7 +29,7 @@ export class Presence {
   private hasAnnounced = false;
 
   constructor(
-    private readonly store: SharedStore,
+    private readonly store: SharedLog,
     private readonly config: ClusterConfig,
     readonly node: string,
     private readonly settledOutside: readonly string[],
@@ -48,7 +48,7 @@ export class Presence {
 
   /** Peers learn of this node's token at their next beat. */
   untilKnown(signal: AbortSignal): Promise<void> {
-    return pause(Math.max(0, this.announcedAt + 2 * BEAT_MS - performance.now()), signal);
+    return pause(Math.max(0, this.announcedAt + 2 * HEARTBEAT_MS - performance.now()), signal);
   }
 
   knows(token: string): boolean {
@@ -66,7 +66,7 @@ export class Presence {
       this.lease = await Lease.take(this.store.etcd, this.config.leaseSeconds, signal);
     }
     const { lease } = this;
-    const everyMs = isShort(tail, this.config.tailBytes) ? REPORT_MS : BEAT_MS;
+    const everyMs = isShort(tail, this.config.tailBytes) ? REPORT_MS : HEARTBEAT_MS;
     if (this.announcedOffset !== null && performance.now() - this.reportedAt < everyMs) return lease;
     // An older announcement may have landed late.
     const listed = this.members.find((member) => member.tokenHash === hashOf(this.token))?.offset;
@@ -91,7 +91,7 @@ export class Presence {
       holder = await store.announce(member, lease.id, { signal });
     }
     if (holder)
-      throw new Setback(`another node advertises ${url}; if it has stopped, its lease will run out`);
+      throw new TransientError(`another node advertises ${url}; if it has stopped, its lease will run out`);
     this.reportedAt = performance.now();
     if (this.announcedOffset === null) this.announcedAt = this.reportedAt;
     this.announcedOffset = offset;

@@ -1,19 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { parseConfig } from '@pawl/node';
-import { onTestEnd } from '../../../test/support/cleanup';
-import { startEtcd } from '../../../test/support/etcd';
-import { eventually } from '../../../test/support/eventually';
-import { startProxy } from '../../../test/support/tcp-proxy';
-import { encodeCommit, NO_MARK } from './commit';
-import { Etcd } from './etcd';
+import { onTestEnd } from '../../../../test/support/cleanup';
+import { startEtcd } from '../../../../test/support/etcd';
+import { eventually } from '../../../../test/support/eventually';
+import { startProxy } from '../../../../test/support/tcp-proxy';
+import { Etcd } from '../adapters/etcd';
+import { EMPTY_FINGERPRINT, encodeCommit } from '../shared-log/commit';
+import { PART_BYTES, SharedLog, VALUE_BYTES } from '../shared-log/shared-log';
+import { encodeValue, Keys } from '../shared-log/shared-state';
 import { Lease } from './lease';
-import { encodeValue, Keys } from './shared-state';
-import { PART_BYTES, SharedStore, VALUE_BYTES } from './shared-store';
 import { Term } from './term';
 
 jest.setTimeout(120_000);
 
-const START = { offset: 0, mark: NO_MARK, bytes: 0 };
+const START = { offset: 0, mark: EMPTY_FINGERPRINT, bytes: 0 };
 const record = (offset: number, bytes = 100) => ({ offset, stream: 'main', payload: randomBytes(bytes) });
 
 /** Calls time out after a second, and the lease lasts: what ends a term here is etcd's answer, not a clock. */
@@ -21,7 +21,7 @@ async function contender(...ports: number[]) {
   const etcd = ports.map((port) => `http://127.0.0.1:${port}`);
   const config = parseConfig({ cluster: { etcd, advertise: 'http://localhost', leaseSeconds: 3 } }).cluster;
   if (!config) throw new Error('no cluster');
-  const store = new SharedStore(await Etcd.open(config), config.name);
+  const store = new SharedLog(await Etcd.open(config), config.name);
   const lease = await eventually(() => Lease.take(store.etcd, 600, new AbortController().signal));
   onTestEnd(() => (lease.end('the test is over'), store.etcd.close()));
   const leader = { lease: lease.id, url: 'http://localhost' };
@@ -59,7 +59,7 @@ it('refuses the commit of a leader that believes in its lease and has lost it', 
   const term = await old.lead();
   await old.resign();
   await other.lead();
-  await expect(term.commit([record(1)])).rejects.toMatchObject({ name: 'Deposed' });
+  await expect(term.commit([record(1)])).rejects.toMatchObject({ name: 'DeposedError' });
   expect(await other.read()).toMatchObject({ commits: [], state: { head: START } });
 });
 
@@ -81,7 +81,7 @@ it('finds out that a commit whose answer never came was stored, and stores it on
   proxy.hold('answers');
   await term.commit(records);
   expect(await writes()).toBe(1);
-  expect((await other.read()).commits).toEqual([{ previous: NO_MARK, records }]);
+  expect((await other.read()).commits).toEqual([{ previous: EMPTY_FINGERPRINT, records }]);
 });
 
 it('is not set back by a request that arrives after its copy and the next commit', async () => {
@@ -125,7 +125,7 @@ it('reads a tail whose values are whole parts, as older versions store them, in 
   const put = (key: Buffer, value: Buffer) =>
     other.store.etcd.txn({ success: [{ request_put: { key, value } }] }, { patience: 30 });
   for (let offset = 1; offset <= 20; offset++) {
-    const bytes = encodeCommit({ previous: NO_MARK, records: [record(offset, 1.25 * PART_BYTES)] });
+    const bytes = encodeCommit({ previous: EMPTY_FINGERPRINT, records: [record(offset, 1.25 * PART_BYTES)] });
     for (const at of [0, PART_BYTES]) await put(keys.part(offset, at), bytes.subarray(at, at + PART_BYTES));
   }
   await put(keys.state('head'), encodeValue({ offset: 20, mark: '', bytes: 0 }));
@@ -143,14 +143,14 @@ it('shows nobody the parts of a commit that is not whole, and the next leader cl
     if (part.at === 2 * PART_BYTES) await dying.resign();
     return append(leader, part, options);
   });
-  await expect(term.commit([record(1, 2.5 * PART_BYTES)])).rejects.toMatchObject({ name: 'Deposed' });
+  await expect(term.commit([record(1, 2.5 * PART_BYTES)])).rejects.toMatchObject({ name: 'DeposedError' });
   expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength((2 * PART_BYTES) / VALUE_BYTES);
   expect(await other.read()).toMatchObject({ commits: [], state: { head: START } });
 
   const records = [record(1)];
   await (await other.lead()).commit(records);
   expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength(1);
-  expect((await other.read()).commits).toEqual([{ previous: NO_MARK, records }]);
+  expect((await other.read()).commits).toEqual([{ previous: EMPTY_FINGERPRINT, records }]);
 });
 
 it('gives up the lead when a commit stays unfinished, and not when there is nothing to commit', async () => {

@@ -3,8 +3,8 @@ import { mkdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Layout, lockDirectory, rootMessage, syncDirectory, unlessMissing } from '@pawl/journal';
 import { restoreBackup, type RestoreReport } from '@pawl/recovery';
+import { TransientError } from '../errors';
 import type { Peer } from './peer';
-import { Setback } from './setback';
 
 const LOADING = 'peer-backup.tmp';
 const LOADED = 'peer-backup';
@@ -23,12 +23,12 @@ export async function loadBackup(
   const onProgress = (): void => signal.throwIfAborted();
   const report = await restoreBackup(peer.backup(), loading, { readOnly: false, onProgress }).catch(
     (error: unknown) => {
-      throw error instanceof Setback
+      throw error instanceof TransientError
         ? error
-        : new Setback(`the backup of ${peer.url}: ${rootMessage(error)}`);
+        : new TransientError(`the backup of ${peer.url}: ${rootMessage(error)}`);
     },
   );
-  if (report.offset <= ownOffset) throw new Setback(`the backup of ${peer.url} is behind this node`);
+  if (report.offset <= ownOffset) throw new TransientError(`the backup of ${peer.url} is behind this node`);
   return report;
 }
 

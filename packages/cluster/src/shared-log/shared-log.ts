@@ -1,9 +1,9 @@
 import type { ICompare, IKeyValue, IRequestOp, ITxnResponse } from 'etcd3';
-import type { CallOptions } from './calls';
+import type { Etcd } from '../adapters/etcd';
 import { commitLength, decodeCommit, type Commit } from './commit';
-import type { Etcd } from './etcd';
 import { decodeAnnouncement, decodeState, encodeValue, Keys } from './shared-state';
 import type { Announcement, Identity, Leader, Position, SharedState } from './shared-state';
+import type { CallOptions } from './store';
 
 /** Below etcd's default limit on a request, which is 1.5 MiB. */
 export const PART_BYTES = 1024 * 1024;
@@ -28,7 +28,7 @@ export interface Survey {
 }
 
 /** Every transaction that a cluster makes on etcd. Each is safe to send twice, and safe to arrive late. */
-export class SharedStore {
+export class SharedLog {
   private readonly keys: Keys;
   private readonly getState: IRequestOp;
   private readonly getSurvey: IRequestOp[];

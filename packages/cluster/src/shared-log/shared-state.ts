@@ -9,7 +9,7 @@ const Identity = Schema.Struct({
   publicKey: Schema.String,
   origin: Schema.String,
 });
-/** The end of a commit. `bytes` counts all that ever went through the tail. */
+/** The end of a commit. `mark` is its fingerprint, and `bytes` counts all that ever went through the tail. */
 const Position = Schema.Struct({ offset: CountSchema, mark: Schema.String, bytes: CountSchema });
 /** Lives as long as its lease. A lease serves one term, so this value is the fencing token. */
 const Leader = Schema.Struct({ lease: Schema.String, url: Schema.String });

@@ -5,7 +5,7 @@ import { rootMessage } from '@pawl/journal';
 import { requireEnv, type ClusterConfig } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 import { Etcd3, type IOptions, type ITxnRequest, type ITxnResponse } from 'etcd3';
-import { EtcdError, WHOLE_LEASE, type CallOptions } from './calls';
+import { EtcdError, WHOLE_LEASE, type CallOptions } from '../shared-log/store';
 
 interface Endpoint {
   readonly url: string;

@@ -1,12 +1,12 @@
 import type { Journal, JournalRecord } from '@pawl/journal';
 import type { ClusterConfig } from '@pawl/node';
-import { EtcdError, WHOLE_LEASE } from './calls';
-import { encodeCommit, markOf } from './commit';
+import { DeposedError } from '../errors';
+import { encodeCommit, fingerprintOf } from '../shared-log/commit';
+import { PART_BYTES, type Part, type SharedLog } from '../shared-log/shared-log';
+import type { Leader, SharedState } from '../shared-log/shared-state';
+import { EtcdError, WHOLE_LEASE } from '../shared-log/store';
 import type { Lease } from './lease';
-import { pause } from './pause';
-import { Deposed } from './setback';
-import type { Leader, SharedState } from './shared-state';
-import { PART_BYTES, type Part, type SharedStore } from './shared-store';
+import { pause } from './sleep';
 import { Tail } from './tail';
 
 const RETRY_MS = 50;
@@ -23,7 +23,7 @@ export class Term {
   private progress = { low: 0, head: 0, at: performance.now() };
 
   constructor(
-    private readonly store: SharedStore,
+    private readonly store: SharedLog,
     private readonly config: ClusterConfig,
     readonly lease: Lease,
     private readonly leader: Leader,
@@ -42,7 +42,7 @@ export class Term {
     while (tail.isOverfull && !this.isEnding && !lease.ended.aborted) await pause(RETRY_MS, lease.ended);
 
     const whole = encodeCommit({ previous: from.mark, records });
-    const to = { offset: last.offset, mark: markOf(last), bytes: from.bytes + whole.length };
+    const to = { offset: last.offset, mark: fingerprintOf(last), bytes: from.bytes + whole.length };
     for (let at = 0; at < whole.length; at += PART_BYTES)
       await this.append({ from, to, at, bytes: whole.subarray(at, at + PART_BYTES) });
     tail.grow(to);
@@ -73,8 +73,8 @@ export class Term {
   }
 
   /** Why the term ended. */
-  get deposed(): Deposed {
-    return new Deposed((this.lease.ended.reason as Error).message);
+  get deposed(): DeposedError {
+    return new DeposedError((this.lease.ended.reason as Error).message);
   }
 
   /**

@@ -1,33 +1,33 @@
 import { hash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { readNumber, writeNumber, type JournalRecord, type View } from '@pawl/journal';
-import { Setback } from './setback';
+import { TransientError } from '../errors';
 
 /** Whole decisions, as they pass from node to node. */
 export interface Commit {
-  /** The mark of the record before the first. */
+  /** The fingerprint of the record before the first. */
   readonly previous: string;
   readonly records: readonly JournalRecord[];
 }
 
-const MARK_BYTES = 16;
+const FINGERPRINT_BYTES = 16;
 /** Takes in a record's header, with its time and hashes, and leaves out most of its bodies. */
-const MARKED_BYTES = 4096;
-/** The whole length, a checksum of what follows it, the first offset, the previous mark. Then the records. */
-const At = { length: 0, checksum: 4, first: 8, previous: 16, records: 16 + MARK_BYTES } as const;
+const HASHED_BYTES = 4096;
+/** The whole length, a checksum of what follows it, the first offset, the previous fingerprint. Then the records. */
+const At = { length: 0, checksum: 4, first: 8, previous: 16, records: 16 + FINGERPRINT_BYTES } as const;
 
-/** The mark of an empty journal. */
-export const NO_MARK = '0'.repeat(2 * MARK_BYTES);
+/** The fingerprint of an empty journal. */
+export const EMPTY_FINGERPRINT = '0'.repeat(2 * FINGERPRINT_BYTES);
 
-/** Two journals with the same mark at one offset have the same history up to there, as with Raft's terms. */
-export function markOf({ payload }: JournalRecord): string {
-  return hash('sha256', payload.subarray(0, MARKED_BYTES), 'hex').slice(0, 2 * MARK_BYTES);
+/** Two journals with the same fingerprint at one offset have the same history up to there, as with Raft's terms. */
+export function fingerprintOf({ payload }: JournalRecord): string {
+  return hash('sha256', payload.subarray(0, HASHED_BYTES), 'hex').slice(0, 2 * FINGERPRINT_BYTES);
 }
 
-export async function lastMark(view: View): Promise<string> {
+export async function lastFingerprint(view: View): Promise<string> {
   const [stream] = [...view.streams].find(([, { lastOffset }]) => lastOffset === view.offset) ?? [];
   const [record] = stream === undefined ? [] : await view.records(stream, [view.offset]);
-  return record ? markOf(record) : NO_MARK;
+  return record ? fingerprintOf(record) : EMPTY_FINGERPRINT;
 }
 
 export function encodeCommit({ previous, records }: Commit): Buffer {
@@ -54,14 +54,14 @@ export function decodeCommit(bytes: Buffer): Commit {
     commitLength(bytes) !== bytes.length ||
     bytes.readUInt32BE(At.checksum) !== crc32(bytes.subarray(At.first))
   )
-    throw new Setback('a commit arrived damaged');
+    throw new TransientError('a commit arrived damaged');
   const first = readNumber(bytes, At.first);
   const records: JournalRecord[] = [];
   for (let at: number = At.records; at < bytes.length;) {
     const start = bytes.indexOf(0, at + 4) + 1;
     // The checksum shows that this is what was sent, not that its sender framed it well.
     if (start === 0 || start + bytes.readUInt32BE(at) > bytes.length)
-      throw new Setback('a commit arrived with a record cut short');
+      throw new TransientError('a commit arrived with a record cut short');
     const stream = bytes.toString('utf8', at + 4, start - 1);
     at = start + bytes.readUInt32BE(at);
     records.push({ offset: first + records.length, stream, payload: bytes.subarray(start, at) });
