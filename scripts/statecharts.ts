@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { memberMachine } from '@pawl/cluster';
 import { statechartsPage } from '@pawl/inspection';
 
-writeFileSync('docs/statecharts.md', statechartsPage());
+writeFileSync('docs/statecharts.md', statechartsPage(memberMachine));

@@ -20,6 +20,7 @@ export class Life {
       this.mayCrashActor('clock');
       return EPOCH_MS + Math.floor(this.world.scheduler.now) + this.world.skewMs;
     },
+    monotonic: () => this.world.scheduler.now,
     setTimeout: (callback, ms) => {
       // As in Node, none is shorter than a millisecond.
       const timer = this.after(Math.max(1, ms), () => {

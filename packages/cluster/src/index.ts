@@ -1,2 +1,11 @@
-export { removeMemberFile, readMemberFile } from './adapters/member-file';
 export { joinCluster, type JoinOptions } from './adapters/join';
+export { readMemberFile, removeMemberFile } from './adapters/member-file';
+export { memberMachine } from './member/machine';
+
+// For another set of adapters, as the simulator has.
+export { StoreError, TransientError } from './errors';
+export { Member } from './member/member';
+export type { Directory, MemberFile, Peer } from './member/ports';
+export { decodeCommit } from './shared-log/commit';
+export { SharedLog } from './shared-log/shared-log';
+export * from './shared-log/store';

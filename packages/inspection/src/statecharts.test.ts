@@ -1,12 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { memberMachine } from '@pawl/cluster';
 import { and, createMachine, fromPromise, not, or } from 'xstate';
 import { chartOf } from './chart';
 import { statechartsPage } from './statecharts';
 
 describe('statecharts', () => {
   it('in the docs are those of the machines', () => {
-    if (readFileSync(join(__dirname, '../../../docs/statecharts.md'), 'utf8') !== statechartsPage())
+    if (
+      readFileSync(join(__dirname, '../../../docs/statecharts.md'), 'utf8') !== statechartsPage(memberMachine)
+    )
       throw new Error('docs/statecharts.md is stale. Run: npm run statecharts');
   });
 

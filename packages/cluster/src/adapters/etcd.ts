@@ -4,8 +4,18 @@ import { createSecureContext } from 'node:tls';
 import { rootMessage } from '@pawl/journal';
 import { requireEnv, type ClusterConfig } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
-import { Etcd3, type IOptions, type ITxnRequest, type ITxnResponse } from 'etcd3';
-import { EtcdError, WHOLE_LEASE, type CallOptions } from '../shared-log/store';
+import { Etcd3, type ICompare, type IOptions, type IRequestOp, type ITxnRequest } from 'etcd3';
+import { DeniedError, StoreError } from '../errors';
+import { WHOLE_LEASE } from '../shared-log/store';
+import type {
+  CallOptions,
+  Condition,
+  KeyRange,
+  Operation,
+  Outcome,
+  SharedStore,
+  Transaction,
+} from '../shared-log/store';
 
 interface Endpoint {
   readonly url: string;
@@ -17,14 +27,18 @@ interface Watch {
   cancel(): void;
 }
 
+const DENIAL = /authentication|permission denied|user name is empty/;
+
 /** Turns off the client's own retries and circuit breakers, which would hide an outcome or outlast a lease. */
 const AT_ONCE = { execute: async (call: () => unknown) => call() } as NonNullable<
   NonNullable<IOptions['faultHandling']>['global']
 >;
 
 /** Calls to etcd, each made once. They go to one member until it fails, and then to the next. */
-export class Etcd {
+export class Etcd implements SharedStore {
   private position = 0;
+  /** Of etcd's keys, as of the last answer. */
+  private revision = '0';
   private watching: Watch | null = null;
   /** Of etcd's own elections: the last that an answer named, and the last whose winner was looked for. */
   private readonly raftTerm = { seen: '0', sought: '0' };
@@ -62,10 +76,14 @@ export class Etcd {
     return new Etcd(etcd.map(connect), timeoutMs);
   }
 
-  async txn(request: ITxnRequest, options?: CallOptions): Promise<ITxnResponse> {
-    const response = await this.call(({ kv }, limit) => kv.txn(request, limit), options);
-    this.raftTerm.seen = response.header.raft_term;
-    return response;
+  async txn(transaction: Transaction, options?: CallOptions): Promise<Outcome> {
+    const { header, succeeded, responses } = await this.call(
+      ({ kv }, limit) => kv.txn(requestOf(transaction), limit),
+      options,
+    );
+    this.raftTerm.seen = header.raft_term;
+    this.revision = header.revision;
+    return { succeeded, found: responses.map(({ response_range }) => response_range?.kvs ?? []) };
   }
 
   /**
@@ -96,7 +114,6 @@ export class Etcd {
     return grant.ID;
   }
 
-  /** False if the lease has ended. */
   renew(lease: string, options?: CallOptions): Promise<boolean> {
     return this.call(async ({ leaseClient }, limit) => {
       const stream = await leaseClient.leaseKeepAlive(limit);
@@ -116,18 +133,16 @@ export class Etcd {
     );
   }
 
-  async compact(revision: string, options?: CallOptions): Promise<void> {
+  async compact(options?: CallOptions): Promise<void> {
+    const { revision } = this;
     await this.call(
       ({ kv }, limit) => kv.compact({ revision }, limit).catch(unless(/has been compacted/)),
       options,
     );
   }
 
-  /**
-   * Keeps one watch open on the member in use; call it again to renew one that broke. It only says when to look,
-   * so a change that it misses costs time and nothing else.
-   */
-  watch(range: { key: Buffer; range_end: Buffer }, onChange: () => void): void {
+  /** Keeps one watch open on the member in use; call it again to renew one that broke. */
+  watch(range: KeyRange, onChange: () => void): void {
     const { endpoint } = this;
     if (this.watching?.endpoint === endpoint) return;
     this.unwatch();
@@ -137,7 +152,10 @@ export class Etcd {
     this.watching = watch;
     opening.then((stream) => {
       stream.on('data', ({ canceled }) => (canceled ? forget() : onChange()));
-      stream.on('error', forget).on('end', forget).write({ create_request: range });
+      stream
+        .on('error', forget)
+        .on('end', forget)
+        .write({ create_request: rangeOf(range) });
     }, forget);
   }
 
@@ -167,11 +185,39 @@ export class Etcd {
       send(endpoint.client, { deadline: Date.now() + this.timeoutMs * patience })
         .then(resolve, (error: unknown) => {
           if (endpoint === this.endpoint) this.position = (this.position + 1) % this.endpoints.length;
-          reject(new EtcdError(`etcd at ${endpoint.url}: ${plainMessage(error)}`));
+          const message = `etcd at ${endpoint.url}: ${plainMessage(error)}`;
+          reject(DENIAL.test(message) ? new DeniedError(message) : new StoreError(message));
         })
         .finally(() => signal?.removeEventListener('abort', abort));
     });
   }
+}
+
+function requestOf({ compare = [], success, failure = [] }: Transaction): ITxnRequest {
+  return {
+    compare: compare.map(compareOf),
+    success: success.map(operationOf),
+    failure: failure.map(operationOf),
+  };
+}
+
+function compareOf(condition: Condition): ICompare {
+  if ('absent' in condition)
+    return { key: condition.key, target: 'Create', result: 'Equal', create_revision: 0 };
+  return { ...condition, target: 'value' in condition ? 'Value' : 'Lease', result: 'Equal' };
+}
+
+function operationOf(operation: Operation): IRequestOp {
+  if ('get' in operation) return { request_range: { ...rangeOf(operation.get), limit: operation.limit } };
+  if ('put' in operation)
+    return { request_put: { key: operation.put, value: operation.value, lease: operation.lease } };
+  return 'delete' in operation
+    ? { request_delete_range: rangeOf(operation.delete) }
+    : { request_txn: requestOf(operation) };
+}
+
+function rangeOf({ start, end }: KeyRange): { key: Buffer; range_end: Buffer } {
+  return { key: start, range_end: end };
 }
 
 /** Ended first, or the client would take the cancellation for a fault of the connection. */

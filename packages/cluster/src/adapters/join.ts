@@ -1,13 +1,16 @@
-import { loadAdminToken, openOnDisk } from '@pawl/node';
+import { access } from 'node:fs/promises';
+import { join } from 'node:path';
+import { chainIdentity, KEY_FILE, loadAdminToken, loadSigner, openOnDisk } from '@pawl/node';
 import type { ClusterConfig, DiskOptions, Lifecycle, Node } from '@pawl/node';
-import { ConfigError } from '@pawl/protocol';
-import type { Inspect } from '@pawl/runtime';
-import { Admission } from '../member/admission';
-import { MemberLife } from '../member/member';
-import { Member } from '../member/steps';
-import { viewOf } from '../member/view';
+import { ConfigError, type Signer } from '@pawl/protocol';
+import { clearReadOnly, readOnlyReason } from '@pawl/recovery';
+import { systemClock, type Inspect } from '@pawl/runtime';
+import { Member } from '../member/member';
+import type { Directory } from '../member/ports';
 import { SharedLog } from '../shared-log/shared-log';
-import { installBackup } from './loaded-backup';
+import { commitBackup, installBackup, loadBackup } from './loaded-backup';
+import { readMemberFile, writeMemberFile } from './member-file';
+import { HttpPeer } from './peer';
 
 export interface JoinOptions extends DiskOptions {
   readonly acceptFork?: boolean;
@@ -15,64 +18,65 @@ export interface JoinOptions extends DiskOptions {
   observe(node: Node): Inspect | undefined;
 }
 
-export interface NodeOnDisk {
-  readonly node: Node;
-  readonly path: string;
-  readonly observer: Inspect | undefined;
-}
-
-/** Opens a node as a member of its cluster. It resolves once the node leads or has caught up, if that comes soon. */
+/** Opens a node as a member of its cluster, on a real disk and etcd. */
 export async function joinCluster(
   options: JoinOptions,
   config: ClusterConfig,
 ): Promise<{ life: Lifecycle; adminToken: string }> {
   const { data, logger, acceptFork = false } = options;
+  let [path, adminToken] = [data, ''];
+  let inspect: Inspect | undefined;
+
+  const directory: Directory = {
+    async open(replication) {
+      const aside = await installBackup(data);
+      if (aside)
+        logger.warn("The journal was too far behind, and is set aside for a peer's backup", { aside });
+      const opened = await openOnDisk(options, replication);
+      [path, inspect] = [opened.path, options.observe(opened.node)];
+      return opened.node;
+    },
+    async credentials(node) {
+      const signer = config.readOnly ? null : await loadSharedKey(node, path);
+      const [file, doubt] = [await readMemberFile(path), await readOnlyReason(path)];
+      adminToken = await loadAdminToken(path);
+      return { path, signer, file, doubt, acceptFork };
+    },
+    async enrol(file) {
+      await writeMemberFile(path, file);
+      if ((await readOnlyReason(path)) !== null) await clearReadOnly(path);
+    },
+    startActors: (node, signer) => node.startActors({ signer, inspect }),
+    loadBackup: (peer, ownOffset, signal) => loadBackup(peer, path, ownOffset, signal),
+    commitBackup: (ownOffset) => commitBackup(path, ownOffset),
+  };
+
   // On demand, so that a single node never loads etcd's client.
   const { Etcd } = await import('./etcd');
-  const store = new SharedLog(await Etcd.open(config), config.name);
-  const life = new MemberLife(store.etcd, logger);
-  let disk: NodeOnDisk;
-  let member: Member | undefined;
-  const cluster = viewOf(
+  const shared = new SharedLog(await Etcd.open(config), config.name);
+  const life = await Member.start({
     config,
-    store,
-    () => member as Member,
-    () => disk.node.log,
-  );
+    clock: systemClock,
+    logger,
+    shared,
+    directory,
+    peerAt: (...args) => new HttpPeer(...args),
+  });
+  return { life, adminToken };
+}
 
-  async function open(): Promise<NodeOnDisk> {
-    const aside = await installBackup(data);
-    if (aside) logger.warn("The journal was too far behind, and is set aside for a peer's backup", { aside });
-    const opened = await openOnDisk(options, {
-      cluster,
-      beforeCommit: async (records) => member?.beforeCommit(records),
+/** No key is made here, as it is for a single node: the others could not have it. */
+async function loadSharedKey(node: Node, path: string): Promise<Signer> {
+  const { keyFile, chains } = node.config;
+  if (keyFile === null) {
+    await access(join(path, KEY_FILE)).catch(() => {
+      throw new ConfigError(
+        'A node that may lead needs keyFile, with the same key as the others. ' +
+          'Make one with `openssl genpkey -algorithm ed25519 -out key.pem`, or set cluster.readOnly.',
+      );
     });
-    life.adopt(opened.node);
-    return { ...opened, observer: options.observe(opened.node) };
   }
-
-  try {
-    disk = await open();
-    const admission = await Admission.open(disk.node, config, disk.path, acceptFork);
-    const adminToken = await loadAdminToken(disk.path);
-    member = new Member({
-      config,
-      logger,
-      store,
-      admission,
-      stopping: life.stopping,
-      disk: () => disk,
-      reopen: async () => void (disk = await open()),
-      onSettled: life.onSettled,
-      hasStarted: () => life.hasStarted,
-    });
-    const isSettled = await life.start(member, config.leaseSeconds);
-    // A member has reads to serve while etcd is away. For a new one, the address is more likely wrong.
-    if (!isSettled && !member.state && !admission.mark)
-      throw new ConfigError(`Cannot reach ${member.trouble.text ?? 'etcd'}`);
-    return { life, adminToken };
-  } catch (error) {
-    await life.close();
-    throw error;
-  }
+  const signer = await loadSigner(path, keyFile, false);
+  for (const chain of Object.keys(chains)) chainIdentity(node.log, node.config, signer, chain);
+  return signer;
 }

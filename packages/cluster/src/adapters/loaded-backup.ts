@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Layout, lockDirectory, rootMessage, syncDirectory, unlessMissing } from '@pawl/journal';
 import { restoreBackup, type RestoreReport } from '@pawl/recovery';
 import { TransientError } from '../errors';
-import type { Peer } from './peer';
+import type { Peer } from '../member/ports';
 
 const LOADING = 'peer-backup.tmp';
 const LOADED = 'peer-backup';

@@ -1,15 +1,9 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DamageError, syncDirectory, unlessMissing, writeFileDurably } from '@pawl/journal';
+import type { MemberFile } from '../member/ports';
 
 const FILE = 'CLUSTER';
-
-/** Says that a directory holds a copy of a cluster's journal. The cluster may have signed more than it has. */
-export interface MemberFile {
-  readonly cluster: string;
-  /** Tells this directory from the other members'. */
-  readonly node: string;
-}
 
 export async function readMemberFile(path: string): Promise<MemberFile | null> {
   const text = await unlessMissing(readFile(join(path, FILE), 'utf8'));

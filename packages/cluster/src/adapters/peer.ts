@@ -1,18 +1,14 @@
 import { buffer } from 'node:stream/consumers';
 import { rootMessage } from '@pawl/journal';
 import { ERROR_STATUS, ROUTES } from '@pawl/protocol';
-import { TransientError } from '../errors';
+import { PrunedError, TransientError } from '../errors';
+import type { Peer } from '../member/ports';
 import { decodeCommit, type Commit } from '../shared-log/commit';
 
 const SILENCE_MS = 15_000;
 
-/** The peer has moved the archive files that hold what was asked for. */
-export class PrunedError extends TransientError {
-  override readonly name = 'PrunedError';
-}
-
-/** Another node of the cluster, as a source of history. */
-export class Peer {
+/** A peer over HTTP. */
+export class HttpPeer implements Peer {
   constructor(
     readonly url: string,
     private readonly token: string,

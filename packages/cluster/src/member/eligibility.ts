@@ -1,26 +1,24 @@
-import { openEvmSettings, type Config, type Node } from '@pawl/node';
+import type { Config, Node } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 import type { Announcement } from '../shared-log/shared-state';
 
-/** What is wrong with a follower's config, told while its leader lives and not when it is needed. */
-export class Fitness {
-  private accounts: Promise<unknown> | null = null;
-
-  constructor(private readonly stopping: AbortSignal) {}
-
-  /** Why this node's actors would not start. It makes no request, and loads no app. */
-  async fault(node: Node): Promise<string | null> {
-    const mayLead = !node.config.cluster?.readOnly;
-    try {
-      node.checkConfig();
-      if (!mayLead) return null;
-      await (this.accounts ??= openEvmSettings(node.config, this.stopping));
-      return null;
-    } catch (error) {
-      if (error instanceof ConfigError)
-        return mayLead ? `this node cannot lead: ${error.message}` : error.message;
-      throw error;
-    }
+/**
+ * Why a follower's actors would not start, told while its leader lives and not when it is needed. It makes no
+ * request, and loads no app.
+ */
+export async function configFault(
+  node: Node,
+  checkEvmSettings: () => Promise<unknown>,
+): Promise<string | null> {
+  const mayLead = !node.config.cluster?.readOnly;
+  try {
+    node.checkConfig();
+    if (mayLead) await checkEvmSettings();
+    return null;
+  } catch (error) {
+    if (error instanceof ConfigError)
+      return mayLead ? `this node cannot lead: ${error.message}` : error.message;
+    throw error;
   }
 }
 

@@ -1,20 +1,20 @@
+import type { Node } from '@pawl/node';
 import { PawlError } from '@pawl/protocol';
-import type { EventLog } from '@pawl/runtime';
 
 /** How long a read waits for its node to catch up, before its client is sent to another. */
 const CATCH_UP_MS = 2000;
 
-export function untilDurable(log: EventLog, offset: number): Promise<void> {
+export function untilDurable({ log, clock }: Pick<Node, 'log' | 'clock'>, offset: number): Promise<void> {
   const { journal } = log;
   if (journal.low >= offset) return Promise.resolve();
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => {
+    const timer = clock.setTimeout(() => {
       stopListening();
       reject(new PawlError('unavailable', `this node is at offset ${journal.low}, short of ${offset}`));
     }, CATCH_UP_MS);
     const stopListening = log.subscribe(() => {
       if (journal.low < offset) return;
-      clearTimeout(timer);
+      clock.clearTimeout(timer);
       stopListening();
       resolve();
     });

@@ -1,66 +1,104 @@
-import type { Lifecycle, Node } from '@pawl/node';
+import type { Lifecycle, Node, Replication } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
-import type { Logger } from '@pawl/runtime';
-import type { Etcd } from '../adapters/etcd';
-import { DeposedError, TransientError } from '../errors';
-import { EtcdError } from '../shared-log/store';
-import { pause } from './sleep';
-import type { Member } from './steps';
+import { createActor, type Actor } from 'xstate';
+import { DeposedError } from '../errors';
+import { Admission } from './admission';
+import { memberMachine, type MemberContext, type MemberMessage } from './machine';
+import type { MemberParts } from './ports';
+import { sleep } from './sleep';
+import { Steps, type MemberHost } from './steps';
+import { viewOf } from './view';
 
-const RETRY = { firstMs: 50, maxMs: 1000 };
 /** After this many leases' time a start stops waiting for the cluster. */
 const LEASES_TO_START = 2;
 
-/** Runs a member's loop, and stops it. It outlasts the nodes that the member opens, one after each term. */
-export class MemberLife implements Lifecycle {
+/** Runs a member's machine, and stops it. It outlasts the nodes that the member opens, one after each term. */
+export class Member implements Lifecycle, MemberHost {
   readonly closed: Promise<void>;
+  node!: Node;
+  steps!: Steps;
   hasStarted = false;
+  private actor: Actor<typeof memberMachine> | undefined;
   private readonly stop = new AbortController();
   private readonly settled = new AbortController();
-  private node: Node | null = null;
-  private member: Member | null = null;
+  private readonly replication: Replication;
   private failure: Error | null = null;
-  private running: Promise<void> | null = null;
   private draining: Promise<void> | null = null;
   private closing: Promise<void> | null = null;
   private onClosed = (): void => undefined;
 
-  constructor(
-    private readonly etcd: Etcd,
-    private readonly logger: Logger,
-  ) {
+  private constructor(readonly parts: MemberParts) {
     this.closed = new Promise(
       (resolve, reject) => (this.onClosed = () => (this.failure ? reject(this.failure) : resolve())),
     );
     this.closed.catch(() => undefined); // `fail` logs it, for a host that does not listen.
+    // A follower's records are in the shared log already, and a commit without any is the node's own.
+    this.replication = {
+      cluster: viewOf(this),
+      beforeCommit: async (records) => this.context?.term?.commit(records),
+    };
+  }
+
+  /** Resolves once the node leads or has caught up, if that comes soon. Otherwise the member goes on trying. */
+  static async start(parts: MemberParts): Promise<Member> {
+    const { config, clock, directory } = parts;
+    const member = new Member(parts);
+    try {
+      const node = await member.open();
+      const admission = new Admission(await directory.credentials(node), node.config.origin, parts);
+      const steps = (member.steps = new Steps(parts, member, admission));
+      member.actor = createActor(memberMachine, { input: steps, clock });
+      member.actor.subscribe({ error: (error) => member.fail(error as Error) });
+      member.actor.start();
+      await sleep(clock, LEASES_TO_START * config.leaseSeconds * 1000, member.settled.signal);
+      if (member.failure) throw member.failure;
+      // A member has reads to serve while etcd is away. For a new one, the address is more likely wrong.
+      if (!member.settled.signal.aborted && !steps.state && !admission.credentials.file)
+        throw new ConfigError(`Cannot reach ${steps.trouble.text ?? 'etcd'}`);
+      member.hasStarted = true;
+      return member;
+    } catch (error) {
+      await member.close();
+      throw error;
+    }
+  }
+
+  get context(): MemberContext | undefined {
+    return this.actor?.getSnapshot().context;
   }
 
   get stopping(): AbortSignal {
     return this.stop.signal;
   }
 
-  readonly onSettled = (): void => this.settled.abort();
-
-  adopt(node: Node): void {
-    this.node = node;
-    node.log.journal.onFailure((error) => error instanceof DeposedError || this.fail(error));
+  send(message: MemberMessage): void {
+    this.actor?.send(message);
   }
 
-  /** False if the member has not settled in good time. It goes on trying. */
-  async start(member: Member, leaseSeconds: number): Promise<boolean> {
-    this.member = member;
-    this.running = this.run(member).catch((error: Error) => this.fail(error));
-    await pause(LEASES_TO_START * leaseSeconds * 1000, this.settled.signal);
-    if (this.failure) throw this.failure;
-    this.hasStarted = true;
-    return this.settled.signal.aborted;
+  onSettled(): void {
+    this.settled.abort();
+  }
+
+  async reopen(): Promise<void> {
+    await this.node.close();
+    await this.open();
+  }
+
+  fail(error: Error): void {
+    if (this.failure) return;
+    this.failure = error;
+    if (this.hasStarted) this.parts.logger.error('The node is stopping', { error: error.message });
+    this.node.log.journal.fail(error);
+    this.onSettled();
+    this.close().catch(() => undefined); // `closed` has the first cause.
   }
 
   drain(): Promise<void> {
     return (this.draining ??= (async () => {
       this.stop.abort();
-      if (this.member?.term) this.member.term.isEnding = true;
-      await this.running;
+      this.send({ type: 'stop' });
+      if (this.context?.term) this.context.term.isEnding = true;
+      await this.steps?.idle;
       await this.node?.drain();
     })());
   }
@@ -71,39 +109,16 @@ export class MemberLife implements Lifecycle {
         await this.drain();
         await this.node?.close();
       } finally {
-        await this.member?.registration.leave();
-        this.etcd.close();
+        await this.steps?.registration.leave();
+        this.parts.shared.store.close();
         this.onClosed();
       }
     })());
   }
 
-  private async run(member: Member): Promise<void> {
-    const { stopping } = this;
-    for (let failures = 0; !stopping.aborted;) {
-      try {
-        await member.step();
-        failures = 0;
-      } catch (error) {
-        if (error === stopping.reason) return;
-        if (!(error instanceof TransientError)) throw error;
-        if (error instanceof EtcdError && error.isDenial && !this.hasStarted)
-          throw new ConfigError(
-            `${error.message}. Check cluster.username, and that its role may write /pawl/.`,
-          );
-        if (this.stop.signal.aborted) return;
-        member.trouble.set(error.message);
-        await pause(Math.min(RETRY.firstMs * 2 ** failures++, RETRY.maxMs), stopping);
-      }
-    }
-  }
-
-  private fail(error: Error): void {
-    if (this.failure) return;
-    this.failure = error;
-    if (this.hasStarted) this.logger.error('The node is stopping', { error: error.message });
-    this.node?.log.journal.fail(error);
-    this.onSettled();
-    this.close().catch(() => undefined); // `closed` has the first cause.
+  private async open(): Promise<Node> {
+    this.node = await this.parts.directory.open(this.replication);
+    this.node.log.journal.onFailure((error) => error instanceof DeposedError || this.fail(error));
+    return this.node;
   }
 }

@@ -1,10 +1,9 @@
 import { hash, randomBytes } from 'node:crypto';
-import type { ClusterConfig } from '@pawl/node';
 import { TransientError } from '../errors';
-import type { SharedLog } from '../shared-log/shared-log';
 import type { Announcement, SharedState } from '../shared-log/shared-state';
 import { Lease } from './lease';
-import { pause } from './sleep';
+import type { MemberParts } from './ports';
+import { sleep } from './sleep';
 import { isShort } from './tail';
 
 /** How often a node looks at the others. */
@@ -29,8 +28,7 @@ export class Registration {
   private hasAnnounced = false;
 
   constructor(
-    private readonly store: SharedLog,
-    private readonly config: ClusterConfig,
+    private readonly parts: Pick<MemberParts, 'config' | 'clock' | 'shared'>,
     readonly node: string,
     private readonly settledOutside: readonly string[],
   ) {}
@@ -42,13 +40,17 @@ export class Registration {
   /** Those that can be asked for history. */
   get peers(): (Announcement & { readonly url: string })[] {
     return this.members.flatMap(({ url, ...member }) =>
-      url === null || url === this.config.advertise ? [] : [{ ...member, url }],
+      url === null || url === this.parts.config.advertise ? [] : [{ ...member, url }],
     );
   }
 
-  /** Peers learn of this node's token at their next beat. */
+  /** Peers learn of this node's token at their next heartbeat. */
   untilKnown(signal: AbortSignal): Promise<void> {
-    return pause(Math.max(0, this.announcedAt + 2 * HEARTBEAT_MS - performance.now()), signal);
+    return sleep(
+      this.parts.clock,
+      Math.max(0, this.announcedAt + 2 * HEARTBEAT_MS - this.parts.clock.monotonic()),
+      signal,
+    );
   }
 
   knows(token: string): boolean {
@@ -57,17 +59,22 @@ export class Registration {
   }
 
   /** Makes sure of a lease and a key. If a report is due, the key gets `offset`. */
-  async beat(offset: number, tail: Pick<SharedState, 'floor' | 'head'>, signal: AbortSignal): Promise<Lease> {
+  async heartbeat(
+    offset: number,
+    tail: Pick<SharedState, 'floor' | 'head'>,
+    signal: AbortSignal,
+  ): Promise<Lease> {
+    const { config, clock, shared } = this.parts;
     if (!this.lease || this.lease.ended.aborted) {
       this.previousLease = this.lease?.id ?? this.previousLease;
       [this.lease, this.announcedOffset] = [null, null];
       // The old one may still hold our keys, the leader's among them.
-      if (this.previousLease !== null) await this.store.etcd.revoke(this.previousLease, { signal });
-      this.lease = await Lease.take(this.store.etcd, this.config.leaseSeconds, signal);
+      if (this.previousLease !== null) await shared.store.revoke(this.previousLease, { signal });
+      this.lease = await Lease.take(shared.store, clock, config.leaseSeconds, signal);
     }
     const { lease } = this;
-    const everyMs = isShort(tail, this.config.tailBytes) ? REPORT_MS : HEARTBEAT_MS;
-    if (this.announcedOffset !== null && performance.now() - this.reportedAt < everyMs) return lease;
+    const everyMs = isShort(tail, config.tailBytes) ? REPORT_MS : HEARTBEAT_MS;
+    if (this.announcedOffset !== null && clock.monotonic() - this.reportedAt < everyMs) return lease;
     // An older announcement may have landed late.
     const listed = this.members.find((member) => member.tokenHash === hashOf(this.token))?.offset;
     if (offset !== this.announcedOffset || offset !== listed) await this.announce(lease, offset, signal);
@@ -77,22 +84,23 @@ export class Registration {
   /** Gives up the lease, so that another node can lead at once. If etcd is away, the lease runs out by itself. */
   async leave(): Promise<void> {
     this.lease?.end('it is stopping');
-    if (this.lease) await this.store.etcd.revoke(this.lease.id).catch(() => undefined);
+    if (this.lease) await this.parts.shared.store.revoke(this.lease.id).catch(() => undefined);
   }
 
   private async announce(lease: Lease, offset: number, signal: AbortSignal): Promise<void> {
-    const { node, store, settledOutside } = this;
-    const { advertise: url, readOnly } = this.config;
+    const { node, settledOutside } = this;
+    const { shared } = this.parts;
+    const { advertise: url, readOnly } = this.parts.config;
     const member = { node, url, readOnly, offset, tokenHash: hashOf(this.token), settledOutside };
-    let holder = await store.announce(member, lease.id, { signal });
+    let holder = await shared.announce(member, lease.id, { signal });
     // We hold the lock of that directory, so its last process is dead. Only at the start, or two copies would fight.
     if (holder?.node === node && !this.hasAnnounced) {
-      await store.etcd.revoke(holder.lease, { signal });
-      holder = await store.announce(member, lease.id, { signal });
+      await shared.store.revoke(holder.lease, { signal });
+      holder = await shared.announce(member, lease.id, { signal });
     }
     if (holder)
       throw new TransientError(`another node advertises ${url}; if it has stopped, its lease will run out`);
-    this.reportedAt = performance.now();
+    this.reportedAt = this.parts.clock.monotonic();
     if (this.announcedOffset === null) this.announcedAt = this.reportedAt;
     this.announcedOffset = offset;
     this.hasAnnounced = true;

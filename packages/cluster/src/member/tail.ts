@@ -5,7 +5,7 @@ const CUTS_PER_CAP = 64;
 /** A shorter tail is not worth a trim and a compaction. */
 const MIN_TRIM_BYTES = 8 * 1024 * 1024;
 
-/** While it is, nobody need hurry to have it trimmed. */
+/** The tail is small enough that trimming can wait. */
 export function isShort({ floor, head }: Pick<SharedState, 'floor' | 'head'>, capBytes: number): boolean {
   return head.bytes - floor.bytes < capBytes / 4;
 }

@@ -1,18 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { parseConfig } from '@pawl/node';
+import { systemClock } from '@pawl/runtime';
 import { onTestEnd } from '../../../../test/support/cleanup';
 import { startEtcd } from '../../../../test/support/etcd';
 import { eventually } from '../../../../test/support/eventually';
 import { startProxy } from '../../../../test/support/tcp-proxy';
 import { Etcd } from '../adapters/etcd';
 import { EMPTY_FINGERPRINT, encodeCommit } from '../shared-log/commit';
-import { PART_BYTES, SharedLog, VALUE_BYTES } from '../shared-log/shared-log';
+import { SharedLog, SIZES } from '../shared-log/shared-log';
 import { encodeValue, Keys } from '../shared-log/shared-state';
 import { Lease } from './lease';
 import { Term } from './term';
 
 jest.setTimeout(120_000);
 
+const { partBytes: PART_BYTES, valueBytes: VALUE_BYTES } = SIZES;
 const START = { offset: 0, mark: EMPTY_FINGERPRINT, bytes: 0 };
 const record = (offset: number, bytes = 100) => ({ offset, stream: 'main', payload: randomBytes(bytes) });
 
@@ -21,26 +23,30 @@ async function contender(...ports: number[]) {
   const etcd = ports.map((port) => `http://127.0.0.1:${port}`);
   const config = parseConfig({ cluster: { etcd, advertise: 'http://localhost', leaseSeconds: 3 } }).cluster;
   if (!config) throw new Error('no cluster');
-  const store = new SharedLog(await Etcd.open(config), config.name);
-  const lease = await eventually(() => Lease.take(store.etcd, 600, new AbortController().signal));
-  onTestEnd(() => (lease.end('the test is over'), store.etcd.close()));
+  const shared = new SharedLog(await Etcd.open(config), config.name);
+  const lease = await eventually(() =>
+    Lease.take(shared.store, systemClock, 600, new AbortController().signal),
+  );
+  onTestEnd(() => (lease.end('the test is over'), shared.store.close()));
   const leader = { lease: lease.id, url: 'http://localhost' };
   const options = { patience: 30 };
-  await store.found({ format: 1, publicKey: '', origin: '' }, START, options);
+  await shared.found({ format: 1, publicKey: '', origin: '' }, START, options);
 
   async function campaign(head = START) {
-    await store.campaign(leader, head, options);
-    const state = await store.state(options);
+    await shared.campaign(leader, head, options);
+    const state = await shared.state(options);
     const patient = { ...config, leaseSeconds: 600 };
-    return state?.leader?.lease === lease.id ? new Term(store, patient, lease, leader, state) : null;
+    return state?.leader?.lease === lease.id
+      ? new Term({ shared: shared, clock: systemClock, config: patient }, lease, leader, state)
+      : null;
   }
   return {
-    store,
+    shared,
     lease,
     campaign,
     lead: async (head = START) => (await campaign(head)) ?? Promise.reject(new Error('not elected')),
-    resign: () => store.etcd.revoke(lease.id, options),
-    read: (after = 0) => store.readTail(after, options),
+    resign: () => shared.store.revoke(lease.id, options),
+    read: (after = 0) => shared.readTail(after, options),
   };
 }
 
@@ -99,8 +105,8 @@ it('is not set back by a request that arrives after its copy and the next commit
   };
   const first = part(START, 1);
   proxy.hold('requests');
-  const late = node.store.append(leader, first, { patience: 60 });
-  const direct = (await contender(port)).store;
+  const late = node.shared.append(leader, first, { patience: 60 });
+  const direct = (await contender(port)).shared;
   for (const each of [first, part(first.to, 2)])
     expect(await direct.append(leader, each, { patience: 30 })).toBe(true);
   proxy.release();
@@ -123,7 +129,7 @@ it('reads a tail whose values are whole parts, as older versions store them, in 
   const { other } = await setUp();
   const keys = new Keys('pawl');
   const put = (key: Buffer, value: Buffer) =>
-    other.store.etcd.txn({ success: [{ request_put: { key, value } }] }, { patience: 30 });
+    other.shared.store.txn({ success: [{ put: key, value }] }, { patience: 30 });
   for (let offset = 1; offset <= 20; offset++) {
     const bytes = encodeCommit({ previous: EMPTY_FINGERPRINT, records: [record(offset, 1.25 * PART_BYTES)] });
     for (const at of [0, PART_BYTES]) await put(keys.part(offset, at), bytes.subarray(at, at + PART_BYTES));
@@ -138,8 +144,8 @@ it('shows nobody the parts of a commit that is not whole, and the next leader cl
   const { etcd, port, other } = await setUp();
   const dying = await contender(port);
   const term = await dying.lead();
-  const append = dying.store.append.bind(dying.store);
-  jest.spyOn(dying.store, 'append').mockImplementation(async (leader, part, options) => {
+  const append = dying.shared.append.bind(dying.shared);
+  jest.spyOn(dying.shared, 'append').mockImplementation(async (leader, part, options) => {
     if (part.at === 2 * PART_BYTES) await dying.resign();
     return append(leader, part, options);
   });
@@ -170,14 +176,14 @@ it("turns to etcd's leader, and not again once a call to it has failed", async (
   const leader = await etcd.leader();
   const toFollower = await startProxy(etcd.members.find((member) => member !== leader)?.port ?? 0);
   const toLeader = await startProxy(leader.port);
-  const { store, lease } = await contender(toFollower.port, toLeader.port);
+  const { shared, lease } = await contender(toFollower.port, toLeader.port);
 
-  await store.etcd.turnToLeader(lease.ended);
+  await shared.store.turnToLeader(lease.ended);
   toLeader.hold('requests');
-  await expect(store.state()).rejects.toThrow(`${toLeader.port}: no answer in time`);
+  await expect(shared.state()).rejects.toThrow(`${toLeader.port}: no answer in time`);
   toLeader.release();
 
-  await store.etcd.turnToLeader(lease.ended);
+  await shared.store.turnToLeader(lease.ended);
   toLeader.hold('requests');
-  expect(await store.state({ patience: 10 })).toMatchObject({ head: START });
+  expect(await shared.state({ patience: 10 })).toMatchObject({ head: START });
 });

@@ -1,12 +1,12 @@
 import type { Journal, JournalRecord } from '@pawl/journal';
-import type { ClusterConfig } from '@pawl/node';
-import { DeposedError } from '../errors';
+import { DeposedError, StoreError } from '../errors';
 import { encodeCommit, fingerprintOf } from '../shared-log/commit';
-import { PART_BYTES, type Part, type SharedLog } from '../shared-log/shared-log';
+import { type Part } from '../shared-log/shared-log';
 import type { Leader, SharedState } from '../shared-log/shared-state';
-import { EtcdError, WHOLE_LEASE } from '../shared-log/store';
+import { WHOLE_LEASE } from '../shared-log/store';
 import type { Lease } from './lease';
-import { pause } from './sleep';
+import type { MemberParts } from './ports';
+import { sleep } from './sleep';
 import { Tail } from './tail';
 
 const RETRY_MS = 50;
@@ -20,31 +20,34 @@ export class Term {
   readonly tail: Tail;
   /** Set while the node stops, when what it has admitted must not wait for room. */
   isEnding = false;
-  private progress = { low: 0, head: 0, at: performance.now() };
+  private progress = { low: 0, head: 0, at: 0 };
 
   constructor(
-    private readonly store: SharedLog,
-    private readonly config: ClusterConfig,
+    private readonly parts: Pick<MemberParts, 'config' | 'clock' | 'shared'>,
     readonly lease: Lease,
     private readonly leader: Leader,
     { floor, head }: SharedState,
   ) {
-    this.tail = new Tail(floor, head, config.tailBytes);
+    this.progress.at = parts.clock.monotonic();
+    this.tail = new Tail(floor, head, parts.config.tailBytes);
   }
 
   /** Resolves once etcd holds the whole commit. Otherwise the term is over, and the commit may be there or not. */
   async commit(records: readonly JournalRecord[]): Promise<void> {
     const { tail, lease } = this;
+    const { clock, shared } = this.parts;
+    const { partBytes } = shared.sizes;
     const [from, last] = [tail.head, records.at(-1)];
     if (!last) return;
     if (last.offset !== from.offset + records.length)
       throw new Error(`A commit up to offset ${last.offset} cannot follow the cluster's ${from.offset}`);
-    while (tail.isOverfull && !this.isEnding && !lease.ended.aborted) await pause(RETRY_MS, lease.ended);
+    while (tail.isOverfull && !this.isEnding && !lease.ended.aborted)
+      await sleep(clock, RETRY_MS, lease.ended);
 
     const whole = encodeCommit({ previous: from.mark, records });
     const to = { offset: last.offset, mark: fingerprintOf(last), bytes: from.bytes + whole.length };
-    for (let at = 0; at < whole.length; at += PART_BYTES)
-      await this.append({ from, to, at, bytes: whole.subarray(at, at + PART_BYTES) });
+    for (let at = 0; at < whole.length; at += partBytes)
+      await this.append({ from, to, at, bytes: whole.subarray(at, at + partBytes) });
     tail.grow(to);
   }
 
@@ -56,19 +59,19 @@ export class Term {
 
   /** Takes the durable offset of each node that can serve history. */
   async trim(offsets: readonly number[], signal: AbortSignal): Promise<void> {
-    const { store, tail, leader } = this;
+    const { parts, tail, leader } = this;
     const floor = tail.nextFloor(offsets);
     if (!floor) return;
-    await store.trim(leader, tail.floor, floor, { signal });
+    await parts.shared.trim(leader, tail.floor, floor, { signal });
     tail.shrink(floor);
   }
 
   /** Call it often. A process whose disk hangs would otherwise renew its lease for good. */
-  endIfStalled({ low, high }: Pick<Journal, 'low' | 'high'>, now = performance.now()): void {
+  endIfStalled({ low, high }: Pick<Journal, 'low' | 'high'>, now = this.parts.clock.monotonic()): void {
     const { progress, tail } = this;
     if (low === high || low !== progress.low || tail.head.offset !== progress.head || tail.isOverfull)
       this.progress = { low, head: tail.head.offset, at: now };
-    else if (now - progress.at > LEASES_PER_COMMIT * this.config.leaseSeconds * 1000)
+    else if (now - progress.at > LEASES_PER_COMMIT * this.parts.config.leaseSeconds * 1000)
       this.lease.end('a commit does not finish');
   }
 
@@ -83,17 +86,18 @@ export class Term {
    */
   private async append(part: Part): Promise<void> {
     const { lease } = this;
+    const { config, clock, shared } = this.parts;
     const signal = lease.ended;
-    const giveUpAt = performance.now() + LEASES_PER_PART * this.config.leaseSeconds * 1000;
+    const giveUpAt = clock.monotonic() + LEASES_PER_PART * config.leaseSeconds * 1000;
     for (let tries = 1; !signal.aborted; tries++) {
       try {
         const patience = Math.min(tries, WHOLE_LEASE);
-        if (await this.store.append(this.leader, part, { signal, patience })) return;
+        if (await shared.append(this.leader, part, { signal, patience })) return;
         lease.end('etcd refused its commit');
       } catch (error) {
-        if (!signal.aborted && !(error instanceof EtcdError)) throw error;
-        if (performance.now() > giveUpAt) lease.end(`it cannot commit to ${(error as Error).message}`);
-        await pause(RETRY_MS, signal);
+        if (!signal.aborted && !(error instanceof StoreError)) throw error;
+        if (clock.monotonic() > giveUpAt) lease.end(`it cannot commit to ${(error as Error).message}`);
+        await sleep(clock, RETRY_MS, signal);
       }
     }
     throw this.deposed;

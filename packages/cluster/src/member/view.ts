@@ -1,23 +1,17 @@
-import type { ClusterConfig, Membership } from '@pawl/node';
+import type { Membership } from '@pawl/node';
 import { PawlError, type ClusterStatus } from '@pawl/protocol';
-import type { EventLog } from '@pawl/runtime';
-import type { SharedLog } from '../shared-log/shared-log';
 import { sharedRead, untilDurable } from './freshness';
 import { historyPage } from './history-page';
-import type { Member } from './steps';
+import type { Member } from './member';
 
-/** A member as its node and its server see it. Both arguments are functions, since the node is made first. */
-export function viewOf(
-  config: ClusterConfig,
-  store: SharedLog,
-  member: () => Member,
-  log: () => EventLog,
-): Membership {
-  const readState = sharedRead(() => store.state());
-  const leads = (): boolean => member().term?.lease.ended.aborted === false;
+/** A member as its node and its server see it. */
+export function viewOf(member: Member): Membership {
+  const { config, shared } = member.parts;
+  const readState = sharedRead(() => shared.state());
+  const leads = (): boolean => member.context?.term?.lease.ended.aborted === false;
 
   function leaderElsewhere(): string | null {
-    const { state, registration } = member();
+    const { state, registration } = member.steps;
     const url = state?.leader?.url ?? null;
     // Our own URL may be there from a term that is over, and without a lease what we last read may be old.
     return url === config.advertise || !registration.isLive ? null : url;
@@ -32,13 +26,13 @@ export function viewOf(
 
   return {
     status(): ClusterStatus {
-      const { state, term, registration, trouble } = member();
-      const { head, floor } = term?.tail ?? state ?? {};
+      const { state, registration, trouble } = member.steps;
+      const { head, floor } = member.context?.term?.tail ?? state ?? {};
       return {
         name: config.name,
         role: leads() ? 'leader' : config.readOnly ? 'replica' : 'standby',
         leader: leads() ? config.advertise : leaderElsewhere(),
-        lag: leads() ? 0 : Math.max(0, (head?.offset ?? 0) - log().journal.low),
+        lag: leads() ? 0 : Math.max(0, (head?.offset ?? 0) - member.node.offset),
         tailBytes: (head?.bytes ?? 0) - (floor?.bytes ?? 0),
         members: registration.members.map(({ url, readOnly, offset }) => ({ url, readOnly, offset })),
         trouble: trouble.text,
@@ -48,10 +42,10 @@ export function viewOf(
       return leaderElsewhere();
     },
     get inTouch() {
-      return member().registration.isLive && !member().isLeftBehind;
+      return member.steps.registration.isLive && !member.context?.standing?.isLeftBehind;
     },
     requireRoom() {
-      if (!leads() || !member().term?.tail.isFull) return;
+      if (!leads() || !member.context?.term?.tail.isFull) return;
       throw new PawlError(
         'overloaded',
         "etcd's tail is full: a second node must take it before more is added",
@@ -59,10 +53,10 @@ export function viewOf(
     },
     async reach(wanted) {
       const offset = wanted === 'latest' ? await latestOffset() : wanted;
-      if (offset > log().journal.low) member().hurry.ring();
-      await untilDurable(log(), offset);
+      if (offset > member.node.offset) member.send({ type: 'hurry' });
+      await untilDurable(member.node, offset);
     },
-    historyAfter: (offset) => historyPage(log(), offset),
-    isPeer: (token) => member().registration.knows(token),
+    historyAfter: (offset) => historyPage(member.node.log, offset),
+    isPeer: (token) => member.steps.registration.knows(token),
   };
 }

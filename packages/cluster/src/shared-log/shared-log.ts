@@ -1,16 +1,18 @@
-import type { ICompare, IKeyValue, IRequestOp, ITxnResponse } from 'etcd3';
-import type { Etcd } from '../adapters/etcd';
 import { commitLength, decodeCommit, type Commit } from './commit';
 import { decodeAnnouncement, decodeState, encodeValue, Keys } from './shared-state';
 import type { Announcement, Identity, Leader, Position, SharedState } from './shared-state';
-import type { CallOptions } from './store';
+import type { CallOptions, Condition, Operation, Outcome, SharedStore } from './store';
 
-/** Below etcd's default limit on a request, which is 1.5 MiB. */
-export const PART_BYTES = 1024 * 1024;
-/** etcd's B-tree writes a new value's neighbours again, so large values would cost its disk several times their size. */
-export const VALUE_BYTES = 32 * 1024;
+export interface Sizes {
+  /** How much one transaction stores. It is below etcd's default limit on a request, which is 1.5 MiB. */
+  readonly partBytes: number;
+  /** etcd's B-tree writes a new value's neighbours again, so large values would cost its disk several times their size. */
+  readonly valueBytes: number;
+}
+
+export const SIZES: Sizes = { partBytes: 1024 * 1024, valueBytes: 32 * 1024 };
 /** After a timeout, less is asked for: the link may be too slow for a whole page. */
-const PAGE_BYTES = { usual: 16 * PART_BYTES, careful: 2 * PART_BYTES };
+const PAGE_PARTS = { usual: 16, careful: 2 };
 
 /** As much of an encoded commit as one transaction stores. */
 export interface Part {
@@ -27,34 +29,36 @@ export interface Survey {
   readonly members: readonly Announcement[];
 }
 
-/** Every transaction that a cluster makes on etcd. Each is safe to send twice, and safe to arrive late. */
+/** A cluster's log and its leader, as transactions on a store. Each is safe to send twice, and safe to arrive late. */
 export class SharedLog {
   private readonly keys: Keys;
-  private readonly getState: IRequestOp;
-  private readonly getSurvey: IRequestOp[];
+  private readonly getState: Operation;
+  private readonly getSurvey: Operation[];
   /** etcd limits a page by its keys, and a leader of an older version stores a whole part in one value. */
-  private largestValue = PART_BYTES;
+  private largestValue: number;
 
   constructor(
-    readonly etcd: Etcd,
+    readonly store: SharedStore,
     name: string,
+    readonly sizes = SIZES,
   ) {
+    this.largestValue = sizes.partBytes;
     this.keys = new Keys(name);
-    this.getState = { request_range: this.keys.all('state') };
-    this.getSurvey = [this.getState, { request_range: this.keys.all('members') }];
+    this.getState = { get: this.keys.all('state') };
+    this.getSurvey = [this.getState, { get: this.keys.all('members') }];
   }
 
   /** Like every read here, it reflects all writes that ended before it began. */
   async state(options?: CallOptions): Promise<SharedState | null> {
-    return decodeState(found(await this.etcd.txn({ success: [this.getState] }, options), 0));
+    return surveyIn(await this.store.txn({ success: [this.getState] }, options)).state;
   }
 
   async survey(options?: CallOptions): Promise<Survey> {
-    return surveyIn(await this.etcd.txn({ success: this.getSurvey }, options));
+    return surveyIn(await this.store.txn({ success: this.getSurvey }, options));
   }
 
   watch(onChange: () => void): void {
-    this.etcd.watch(this.keys.all('state'), onChange);
+    this.store.watch(this.keys.all('state'), onChange);
   }
 
   /** A survey, and the first whole commits that reach above `offset`: none, if the tail begins later. */
@@ -62,28 +66,29 @@ export class SharedLog {
     const commits: Commit[] = [];
     let values: Buffer[] = [];
     let missing = 0;
-    const pageBytes = PAGE_BYTES[(options.patience ?? 1) > 1 ? 'careful' : 'usual'];
+    const { partBytes, valueBytes } = this.sizes;
+    const pageBytes = partBytes * PAGE_PARTS[(options.patience ?? 1) > 1 ? 'careful' : 'usual'];
     for (let key = this.keys.part(offset + 1, 0); ;) {
       const limit = Math.floor(pageBytes / this.largestValue);
-      const page = { request_range: { ...this.keys.all('tail'), key, limit } };
-      const response = await this.etcd
+      const page = { get: { ...this.keys.all('tail'), start: key }, limit };
+      const response = await this.store
         .txn({ success: [...this.getSurvey, page] }, options)
         .catch((error: unknown) => {
-          this.largestValue = PART_BYTES;
+          this.largestValue = partBytes;
           throw error;
         });
       const { state, members } = surveyIn(response);
       if (!state || state.floor.offset > offset) return { state, members, commits };
       // Parts above the head are on their way in, or were left by a leader that died.
       const end = this.keys.part(state.head.offset + 1, 0);
-      const entries = found(response, 2).filter((entry) => entry.key.compare(end) < 0);
+      const entries = (response.found[2] ?? []).filter((entry) => entry.key.compare(end) < 0);
       for (const entry of entries) {
         if (values.length === 0) missing = commitLength(entry.value);
         values.push(entry.value);
         missing -= entry.value.length;
-        key = Buffer.concat([entry.key, Buffer.of(0)]);
-        if (entry.value.length > VALUE_BYTES) this.largestValue = PART_BYTES;
-        else if (missing > 0) this.largestValue = VALUE_BYTES;
+        key = justAfter(entry.key);
+        if (entry.value.length > valueBytes) this.largestValue = partBytes;
+        else if (missing > 0) this.largestValue = valueBytes;
         if (missing > 0) continue;
         commits.push(decodeCommit(Buffer.concat(values)));
         values = [];
@@ -94,13 +99,8 @@ export class SharedLog {
 
   /** Makes the cluster, with a history that ends at `head`, unless another node was first. */
   async found(identity: Identity, head: Position, options: CallOptions): Promise<void> {
-    const { keys } = this;
-    const success = [
-      put(keys.state('identity'), encodeValue(identity)),
-      put(keys.state('floor'), encodeValue(head)),
-      put(keys.state('head'), encodeValue(head)),
-    ];
-    await this.etcd.txn({ compare: [isAbsent(keys.state('identity'))], success }, options);
+    const success = [this.put('identity', identity), this.put('floor', head), this.put('head', head)];
+    await this.store.txn({ compare: [{ key: this.keys.state('identity'), absent: true }], success }, options);
   }
 
   /** Writes a member's key, unless another lease holds it: then it says whose. */
@@ -110,11 +110,10 @@ export class SharedLog {
     options: CallOptions,
   ): Promise<{ readonly node: string; readonly lease: string } | null> {
     const key = this.keys.member(member);
-    const write = [{ request_put: { key, value: encodeValue(member), lease } }];
-    const ifOurs = { compare: [{ key, target: 'Lease', result: 'Equal', lease } as const], success: write };
-    const failure = [{ request_txn: ifOurs }, { request_range: { key } }];
-    const response = await this.etcd.txn({ compare: [isAbsent(key)], success: write, failure }, options);
-    const [holder] = found(response, 1);
+    const success = [{ put: key, value: encodeValue(member), lease }];
+    const failure = [{ compare: [{ key, lease }], success }, { get: { start: key, end: justAfter(key) } }];
+    const { found } = await this.store.txn({ compare: [{ key, absent: true }], success, failure }, options);
+    const [holder] = found[1] ?? [];
     return holder && holder.lease !== lease
       ? { node: decodeAnnouncement(holder).node, lease: holder.lease }
       : null;
@@ -123,60 +122,55 @@ export class SharedLog {
   /** Takes the lead if nobody has it, and `head` is still the head: only a node with the whole tail can win. */
   async campaign(leader: Leader, head: Position, options: CallOptions): Promise<void> {
     const { keys } = this;
-    const compare = [isAbsent(keys.state('leader')), holds(keys.state('head'), head)];
-    const success = [
-      { request_put: { key: keys.state('leader'), value: encodeValue(leader), lease: leader.lease } },
-      { request_delete_range: { ...keys.all('tail'), key: keys.part(head.offset + 1, 0) } },
-    ];
-    await this.etcd.txn({ compare, success }, options);
+    const compare = [{ key: keys.state('leader'), absent: true } as const, this.holds('head', head)];
+    const unfinished = { ...keys.all('tail'), start: keys.part(head.offset + 1, 0) };
+    const success = [{ ...this.put('leader', leader), lease: leader.lease }, { delete: unfinished }];
+    await this.store.txn({ compare, success }, options);
   }
 
   /** Stores a part while `leader` leads and its commit is the next. The last part moves the head. False if fenced off. */
   async append(leader: Leader, { from, to, at, bytes }: Part, options: CallOptions): Promise<boolean> {
-    const { keys } = this;
+    const { valueBytes } = this.sizes;
     const isLast = from.bytes + at + bytes.length === to.bytes;
-    const compare = [holds(keys.state('leader'), leader), holds(keys.state('head'), from)];
-    const success: IRequestOp[] = [];
-    for (let start = 0; start < bytes.length; start += VALUE_BYTES)
-      success.push(put(keys.part(to.offset, at + start), bytes.subarray(start, start + VALUE_BYTES)));
-    if (isLast) success.push(put(keys.state('head'), encodeValue(to)));
-    const response = await this.etcd.txn({ compare, success, failure: [this.getState] }, options);
-    if (response.succeeded) return true;
+    const fence = [this.holds('leader', leader), this.holds('head', from)];
+    const success: Operation[] = [];
+    for (let start = 0; start < bytes.length; start += valueBytes)
+      success.push({
+        put: this.keys.part(to.offset, at + start),
+        value: bytes.subarray(start, start + valueBytes),
+      });
+    if (isLast) success.push(this.put('head', to));
+    const { succeeded, found } = await this.store.txn(
+      { compare: fence, success, failure: [this.getState] },
+      options,
+    );
+    if (succeeded) return true;
     // An earlier try, whose answer never came, may have moved the head. Nobody else can have, while we lead.
-    const state = decodeState(found(response, 0));
+    const state = decodeState(found[0] ?? []);
     return isLast && state?.leader?.lease === leader.lease && state.head.offset === to.offset;
   }
 
-  /** Drops the commits up to `floor`. It compacts first, so an etcd that refuses that gets push-back and does not fill. */
+  /** Drops the commits up to `floor`. It compacts first, so an etcd that refuses that gets backpressure and does not fill. */
   async trim(leader: Leader, from: Position, floor: Position, options: CallOptions): Promise<void> {
-    const { keys } = this;
-    const compare = [holds(keys.state('leader'), leader), holds(keys.state('floor'), from)];
-    const success = [
-      put(keys.state('floor'), encodeValue(floor)),
-      { request_delete_range: { key: keys.all('tail').key, range_end: keys.part(floor.offset + 1, 0) } },
-    ];
-    const { header } = await this.etcd.txn({ success: [this.getState] }, options);
-    await this.etcd.compact(header.revision, options);
-    await this.etcd.txn({ compare, success }, options);
+    const compare = [this.holds('leader', leader), this.holds('floor', from)];
+    const trimmed = { ...this.keys.all('tail'), end: this.keys.part(floor.offset + 1, 0) };
+    await this.store.compact(options);
+    await this.store.txn({ compare, success: [this.put('floor', floor), { delete: trimmed }] }, options);
+  }
+
+  private put(field: keyof SharedState, value: Identity | Position | Leader): { put: Buffer; value: Buffer } {
+    return { put: this.keys.state(field), value: encodeValue(value) };
+  }
+
+  private holds(field: keyof SharedState, value: Position | Leader): Condition {
+    return { key: this.keys.state(field), value: encodeValue(value) };
   }
 }
 
-function put(key: Buffer, value: Buffer): IRequestOp {
-  return { request_put: { key, value } };
+function justAfter(key: Buffer): Buffer {
+  return Buffer.concat([key, Buffer.of(0)]);
 }
 
-function isAbsent(key: Buffer): ICompare {
-  return { key, target: 'Create', result: 'Equal', create_revision: 0 };
-}
-
-function holds(key: Buffer, value: Leader | Position): ICompare {
-  return { key, target: 'Value', result: 'Equal', value: encodeValue(value) };
-}
-
-function surveyIn(response: ITxnResponse): Survey {
-  return { state: decodeState(found(response, 0)), members: found(response, 1).map(decodeAnnouncement) };
-}
-
-function found({ responses }: ITxnResponse, step: number): IKeyValue[] {
-  return responses[step]?.response_range?.kvs ?? [];
+function surveyIn({ found: [state = [], members = []] }: Outcome): Survey {
+  return { state: decodeState(state), members: members.map(decodeAnnouncement) };
 }

@@ -1,7 +1,7 @@
 // What a cluster keeps in etcd, under /pawl/NAME/. Nothing in it is a secret, beyond the journal's own contents.
 import * as Schema from '@effect/schema/Schema';
 import { ConfigError, CountSchema } from '@pawl/protocol';
-import type { IKeyValue } from 'etcd3';
+import type { Entry, KeyRange } from './store';
 
 /** Written once, by the first node. */
 const Identity = Schema.Struct({
@@ -39,11 +39,6 @@ export interface SharedState {
   readonly leader: Leader | null;
 }
 
-export interface KeyRange {
-  readonly key: Buffer;
-  readonly range_end: Buffer;
-}
-
 const digits = (number: number): string => String(number).padStart(16, '0');
 
 export class Keys {
@@ -63,7 +58,7 @@ export class Keys {
   }
 
   all(folder: 'state' | 'members' | 'tail'): KeyRange {
-    return { key: this.key(`${folder}/`), range_end: this.key(`${folder}0`) };
+    return { start: this.key(`${folder}/`), end: this.key(`${folder}0`) };
   }
 
   private key(path: string): Buffer {
@@ -76,7 +71,7 @@ export function encodeValue(value: Identity | Position | Leader | Announcement):
   return Buffer.from(JSON.stringify(value, Object.keys(value).sort()));
 }
 
-function decoder<T>(schema: Schema.Schema<T>): (entry: IKeyValue) => T {
+function decoder<T>(schema: Schema.Schema<T>): (entry: Entry) => T {
   const decode = Schema.decodeUnknownOption(Schema.parseJson(schema));
   return ({ key, value }) => {
     const decoded = decode(value.toString());
@@ -96,7 +91,7 @@ const [decodeIdentity, decodePosition, decodeLeader] = [
 export const decodeAnnouncement = decoder(Announcement);
 
 /** Null if there is no such cluster. */
-export function decodeState(entries: readonly IKeyValue[]): SharedState | null {
+export function decodeState(entries: readonly Entry[]): SharedState | null {
   const [identity, floor, head, leader] = ['identity', 'floor', 'head', 'leader'].map((field) =>
     entries.find(({ key }) => key.toString().endsWith(`/${field}`)),
   );

@@ -1,0 +1,272 @@
+import { task } from '@pawl/runtime';
+import { and, assign, setup } from 'xstate';
+import { TransientError } from '../errors';
+import type { SharedState } from '../shared-log/shared-state';
+import type { Lease } from './lease';
+import { HEARTBEAT_MS } from './registration';
+import type { Term } from './term';
+
+const RETRY = { firstMs: 50, maxMs: 1000 };
+
+/** Where a member stands, as of its last read of the shared log. */
+export interface Standing {
+  readonly state: SharedState;
+  /** The last offset of its own journal. */
+  readonly offset: number;
+  /** The tail no longer reaches back to this node. */
+  readonly isLeftBehind: boolean;
+  /** Commits come so fast that it pays to read them in larger steps. */
+  readonly isBusy: boolean;
+}
+
+/** All that a member does. A step that rejects with a `TransientError` is tried again. */
+export interface MemberPorts {
+  readonly restMs: number;
+  /** False if there is no cluster yet. `careful` allows the calls more time, after one has failed. */
+  join(careful: boolean, signal: AbortSignal): Promise<boolean>;
+  found(signal: AbortSignal): Promise<void>;
+  /** Applies the next commits. Null if the cluster is gone. */
+  replicate(careful: boolean, signal: AbortSignal): Promise<Standing | null>;
+  /** Keeps a lease, and tells the others how far this node is. */
+  heartbeat(state: SharedState, signal: AbortSignal): Promise<Lease>;
+  /** False if only a backup can help. */
+  fetchEvents(state: SharedState, signal: AbortSignal): Promise<boolean>;
+  loadBackup(state: SharedState, signal: AbortSignal): Promise<void>;
+  /** Whether this node has the key and the config to lead. */
+  mayLead(state: SharedState): Promise<boolean>;
+  campaign(lease: Lease, state: SharedState, signal: AbortSignal): Promise<void>;
+  /** `changed` is sent while the shared log is watched. */
+  follow(state: SharedState, watch: boolean): void;
+  /** `leaseEnded` is sent when the term is over. */
+  beginTerm(lease: Lease, state: SharedState): Term;
+  startActors(term: Term): Promise<void>;
+  /** A leader's chores, until the signal aborts: its heartbeat, and trimming the tail. */
+  maintain(term: Term, signal: AbortSignal): Promise<void>;
+  /** Drops all that is in memory, and opens the directory again. */
+  reopen(after: Term): Promise<void>;
+  onTrouble(error: Error): void;
+  onFailure(error: Error): void;
+}
+
+/** `hurry`: a reader waits for an offset. */
+export type MemberMessage = { readonly type: 'changed' | 'hurry' | 'leaseEnded' | 'stop' };
+
+export interface MemberContext {
+  readonly ports: MemberPorts;
+  readonly standing: Standing | null;
+  readonly lease: Lease | null;
+  readonly mayLead: boolean;
+  /** Set from the election until the node that led is closed. */
+  readonly term: Term | null;
+  readonly failures: number;
+  /** Messages that came since it last slept. */
+  readonly changed: boolean;
+  readonly hurried: boolean;
+}
+
+/** For the states that only follow a read, a heartbeat or an election. */
+type Known = { readonly [Key in keyof MemberContext]: NonNullable<MemberContext[Key]> };
+
+const input = ({ context }: { context: MemberContext }): Known => context as Known;
+const errorOf = (event: object): Error => (event as { error: Error }).error;
+const isCareful = ({ failures, standing }: MemberContext): boolean =>
+  failures > 0 || Boolean(standing?.isLeftBehind);
+
+const onError = [
+  { guard: 'transient', target: '#member.backingOff' },
+  { target: '#member.stopped', actions: 'fail' },
+] as const;
+const READ_AGAIN = { target: '#member.catchingUp', actions: 'succeeded' } as const;
+
+/** The life of a node in a cluster: follow, lead when the place is free, and after that follow again. */
+export const memberMachine = setup({
+  types: {} as { input: MemberPorts; context: MemberContext; events: MemberMessage },
+  actors: {
+    join: task((context: Known, signal) => context.ports.join(isCareful(context), signal)),
+    found: task(({ ports }: Known, signal) => ports.found(signal)),
+    replicate: task((context: Known, signal) => context.ports.replicate(isCareful(context), signal)),
+    heartbeat: task(({ ports, standing }: Known, signal) => ports.heartbeat(standing.state, signal)),
+    fetchEvents: task(({ ports, standing }: Known, signal) => ports.fetchEvents(standing.state, signal)),
+    loadBackup: task(({ ports, standing }: Known, signal) => ports.loadBackup(standing.state, signal)),
+    checkConfig: task(({ ports, standing }: Known) => ports.mayLead(standing.state)),
+    campaign: task(({ ports, lease, standing }: Known, signal) =>
+      ports.campaign(lease, standing.state, signal),
+    ),
+    startActors: task(({ ports, term }: Known) => ports.startActors(term)),
+    maintain: task(({ ports, term }: Known, signal) => ports.maintain(term, signal)),
+    reopen: task(({ ports, term }: Known) => ports.reopen(term)),
+  },
+  guards: {
+    transient: ({ event }) => errorOf(event) instanceof TransientError,
+    succeeded: ({ event }) => Boolean((event as { output?: unknown }).output),
+    leftBehind: ({ context }) => Boolean(context.standing?.isLeftBehind),
+    behind: ({ context: { standing } }) => !standing || standing.offset < standing.state.head.offset,
+    elected: ({ context: { standing, lease } }) =>
+      lease?.ended.aborted === false && standing?.state.leader?.lease === lease.id,
+    vacant: ({ context }) => !context.standing?.state.leader,
+    mayLead: ({ context }) => context.mayLead,
+    busy: ({ context }) => Boolean(context.standing?.isBusy),
+    changed: ({ context }) => context.changed,
+    hurried: ({ context }) => context.hurried,
+  },
+  actions: {
+    succeeded: assign({ failures: 0 }),
+    fail: ({ context, event }) => context.ports.onFailure(errorOf(event)),
+    follow: (args, watch: boolean) => args.context.ports.follow(input(args).standing.state, watch),
+    resign: ({ context }) => context.term?.lease.end('it is stopping'),
+  },
+  delays: {
+    heartbeat: HEARTBEAT_MS,
+    rest: ({ context }) => context.ports.restMs,
+    backOff: ({ context }) => Math.min(RETRY.firstMs * 2 ** (context.failures - 1), RETRY.maxMs),
+  },
+}).createMachine({
+  id: 'member',
+  context: ({ input: ports }) => ({
+    ports,
+    standing: null,
+    lease: null,
+    mayLead: false,
+    term: null,
+    failures: 0,
+    changed: false,
+    hurried: false,
+  }),
+  on: {
+    changed: { actions: assign({ changed: true }) },
+    hurry: { actions: assign({ hurried: true }) },
+    stop: '.stopped',
+  },
+  initial: 'joining',
+  states: {
+    joining: {
+      initial: 'looking',
+      states: {
+        looking: {
+          invoke: {
+            src: 'join',
+            input,
+            onDone: [{ guard: 'succeeded', target: '#member.catchingUp' }, 'founding'],
+            onError,
+          },
+        },
+        founding: { invoke: { src: 'found', input, onDone: 'looking', onError } },
+      },
+    },
+
+    catchingUp: {
+      initial: 'replicating',
+      states: {
+        replicating: {
+          invoke: {
+            src: 'replicate',
+            input,
+            onDone: [
+              {
+                guard: 'succeeded',
+                target: 'announcing',
+                actions: assign({ standing: ({ event }) => event.output }),
+              },
+              '#member.joining',
+            ],
+            onError,
+          },
+        },
+        announcing: {
+          invoke: {
+            src: 'heartbeat',
+            input,
+            onDone: [
+              { guard: 'leftBehind', target: 'askingPeers' },
+              { target: 'checking', actions: assign({ lease: ({ event }) => event.output }) },
+            ],
+            onError,
+          },
+        },
+        askingPeers: {
+          invoke: {
+            src: 'fetchEvents',
+            input,
+            onDone: [{ guard: 'succeeded', ...READ_AGAIN }, 'loadingBackup'],
+            onError,
+          },
+        },
+        loadingBackup: { invoke: { src: 'loadBackup', input, onDone: READ_AGAIN, onError } },
+        checking: {
+          invoke: {
+            src: 'checkConfig',
+            input,
+            onDone: { target: 'checked', actions: assign({ mayLead: ({ event }) => event.output }) },
+            onError,
+          },
+        },
+        checked: {
+          always: [
+            { guard: 'behind', ...READ_AGAIN },
+            { guard: 'elected', target: '#member.leading', actions: 'succeeded' },
+            { guard: and(['vacant', 'mayLead']), target: '#member.campaigning' },
+            { guard: 'busy', target: '#member.following.resting' },
+            '#member.following',
+          ],
+        },
+      },
+    },
+
+    following: {
+      initial: 'watching',
+      states: {
+        watching: {
+          entry: { type: 'follow', params: true },
+          exit: assign({ changed: false }),
+          always: { guard: 'changed', ...READ_AGAIN },
+          after: { heartbeat: READ_AGAIN },
+        },
+        resting: {
+          entry: { type: 'follow', params: false },
+          exit: assign({ hurried: false }),
+          always: { guard: 'hurried', ...READ_AGAIN },
+          after: { rest: READ_AGAIN },
+        },
+      },
+    },
+
+    // Only the next read says who won, since the answer to this call may be lost.
+    campaigning: { invoke: { src: 'campaign', input, onDone: READ_AGAIN, onError } },
+
+    leading: {
+      entry: assign((args) => ({
+        term: args.context.ports.beginTerm(input(args).lease, input(args).standing.state),
+      })),
+      invoke: { src: 'maintain', input, onError: onError[1] },
+      on: { leaseEnded: 'deposed' },
+      initial: 'takingOver',
+      states: {
+        takingOver: {
+          invoke: { src: 'startActors', input, onDone: 'serving', onError: onError[1] },
+          on: { stop: { target: '#member.stopped', actions: 'resign' } },
+        },
+        serving: {},
+      },
+    },
+
+    deposed: {
+      invoke: {
+        src: 'reopen',
+        input,
+        onDone: { target: 'catchingUp', actions: assign({ term: null }) },
+        onError: onError[1],
+      },
+    },
+
+    backingOff: {
+      entry: [
+        assign({ failures: ({ context }) => context.failures + 1 }),
+        ({ context, event }) => context.ports.onTrouble(errorOf(event)),
+      ],
+      after: { backOff: 'joining' },
+    },
+
+    // A leader keeps its term here, so that it can still commit what it has admitted.
+    stopped: {},
+  },
+});
