@@ -76,6 +76,12 @@ export default defineConfig(
             'What is stored has schemas of its own, so that an edit of the API cannot change the disk.',
         },
       ],
+    },
+  },
+  {
+    files: ['packages/actors/src/**', 'packages/cluster/src/{member,shared-log}/**'],
+    ignores: TESTS,
+    rules: {
       'no-restricted-globals': [
         'error',
         ...[

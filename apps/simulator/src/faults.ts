@@ -1,3 +1,5 @@
+import type { CLUSTER_FAULTS } from './cluster/faults';
+
 /** Each fault, and its probability at each chance that it gets. A seed turns some off and others up. */
 export const FAULTS = {
   // At each step of a write to the disk.
@@ -40,7 +42,8 @@ export const FAULTS = {
   'RPC without an answer': 0.02,
 } as const;
 
-export type Fault = keyof typeof FAULTS;
+export type Fault = keyof typeof FAULTS | keyof typeof CLUSTER_FAULTS;
+export type FaultRates = Readonly<Partial<Record<Fault, number>>>;
 
 /** What a fault must be seen as when it comes back as the cause of an error. */
 export const INJECTED = 'simulated';

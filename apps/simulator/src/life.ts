@@ -11,6 +11,8 @@ export type Death = 'power loss' | 'kill' | 'exit';
 export class Life {
   alive = true;
   starting = true;
+  /** Until then it is frozen, as by SIGSTOP: what comes due waits, while the world goes on. */
+  pausedUntil = 0;
   /** Makes the next chance of an actor crash likelier. */
   crashWeight = 1;
   /** Those of its clock that have neither fired nor been cleared. */
@@ -42,8 +44,18 @@ export class Life {
     private readonly onDeath: (death: Death) => void,
   ) {}
 
+  get isPaused(): boolean {
+    return this.world.scheduler.now < this.pausedUntil;
+  }
+
   after(ms: number, run: () => void): Task {
-    return this.world.scheduler.after(ms, () => this.alive && run());
+    const { scheduler } = this.world;
+    const whenAwake = (): void => {
+      if (this.isPaused) scheduler.at(this.pausedUntil, whenAwake);
+      else if (this.alive && task.run) run();
+    };
+    const task = scheduler.after(ms, whenAwake);
+    return task;
   }
 
   /** Never resolves if the process dies first. */

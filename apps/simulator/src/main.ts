@@ -1,4 +1,9 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { CLUSTER_FAULTS, CLUSTER_PATHS } from './cluster/faults';
+import { ClusterSimulation } from './cluster/simulate';
+import { FAULTS } from './faults';
+import { NodeSimulation } from './node-simulation';
+import { PATHS } from './paths';
 import { Report } from './report';
 import { simulate, type Outcome } from './simulate';
 
@@ -11,6 +16,8 @@ interface Options {
   readonly from: number;
   readonly trace: boolean;
   readonly hashes: boolean;
+  readonly cluster: boolean;
+  readonly bail: boolean;
 }
 
 function count(text: string): number {
@@ -20,21 +27,23 @@ function count(text: string): number {
 }
 
 /** The first failure comes with the end of its trace. The rest are often the same fault. */
-function printFailure({ seed, violation, trace }: Outcome, withTrace: boolean): void {
+function printFailure({ seed, violation, trace }: Outcome, withTrace: boolean, cluster: boolean): void {
   if (withTrace) console.log(trace.slice(-TRACE_TAIL_LINES).join('\n'));
   console.log(`Seed ${seed} breaks "${violation?.rule}": ${violation?.detail}`);
-  console.log(`  Run it again: npm run simulate -- --from ${seed} --seeds 1 --trace`);
+  console.log(
+    `  Run it again: npm run simulate -- ${cluster ? '--cluster ' : ''}--from ${seed} --seeds 1 --trace`,
+  );
 }
 
-async function run({ seeds, from, trace, hashes }: Options): Promise<void> {
-  const report = new Report();
+async function run({ seeds, from, trace, hashes, cluster, bail }: Options): Promise<void> {
+  const report = new Report(Object.keys(cluster ? CLUSTER_FAULTS : FAULTS), cluster ? CLUSTER_PATHS : PATHS);
   const began = performance.now();
-  for (let seed = from; seed < from + seeds; seed++) {
-    const outcome = await simulate(seed);
+  for (let seed = from; seed < from + seeds && !(bail && report.failures.length > 0); seed++) {
+    const outcome = await simulate(seed, cluster ? ClusterSimulation : NodeSimulation);
     report.add(outcome);
     if (trace) console.log(outcome.trace.join('\n'));
     if (hashes) console.log(`Seed ${seed} has the trace hash ${outcome.hash}`);
-    if (outcome.violation) printFailure(outcome, !trace && report.failures.length === 1);
+    if (outcome.violation) printFailure(outcome, !trace && report.failures.length === 1, cluster);
     const done = seed - from + 1;
     if (done % PROGRESS_EVERY === 0) console.error(`${done} seeds, ${report.failures.length} failed`);
   }
@@ -48,10 +57,12 @@ async function run({ seeds, from, trace, hashes }: Options): Promise<void> {
 
 await new Command('npm run simulate --')
   .description('Runs a node on a simulated clock, disk and EVM node, under faults that each seed decides.')
+  .option('--cluster', 'run three members of a cluster, in place of one node', false)
   .option('--seeds <n>', 'how many seeds to run', count, 100)
   .option('--from <seed>', 'the first of them', count, 1)
   .option('--trace', 'print all that happens, in place of the report', false)
   .option('--hashes', "print the hash of each seed's trace", false)
+  .option('--bail', 'stop at the first seed that fails', false)
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .action(run)
   .parseAsync();

@@ -1,3 +1,5 @@
+import type { CLUSTER_PATHS } from './cluster/faults';
+
 /** What runs should come to now and then. The report shows each, so that one that is never reached is seen. */
 export const PATHS = [
   'unsynced commit lost',
@@ -59,7 +61,7 @@ export const PATHS = [
   'PostFinalized',
 ] as const;
 
-export type Path = (typeof PATHS)[number];
+export type Path = (typeof PATHS | typeof CLUSTER_PATHS)[number];
 
 const KNOWN = new Set<string>(PATHS);
 

@@ -1,5 +1,3 @@
-import { FAULTS } from './faults';
-import { PATHS } from './paths';
 import type { Outcome } from './simulate';
 
 /** What a batch of seeds came to. */
@@ -7,9 +5,14 @@ export class Report {
   readonly failures: Pick<Outcome, 'seed' | 'violation'>[] = [];
   private seeds = 0;
   private readonly totals = { starts: 0, events: 0, txs: 0, answers: 0 };
-  private readonly hits = new Map<string, { seeds: number; times: number }>(
-    [...Object.keys(FAULTS), ...PATHS].map((name) => [name, { seeds: 0, times: 0 }]),
-  );
+  private readonly hits: Map<string, { seeds: number; times: number }>;
+
+  constructor(
+    private readonly faults: readonly string[],
+    private readonly paths: readonly string[],
+  ) {
+    this.hits = new Map([...faults, ...paths].map((name) => [name, { seeds: 0, times: 0 }]));
+  }
 
   add({ seed, violation, hits, totals }: Outcome): void {
     this.seeds++;
@@ -25,8 +28,8 @@ export class Report {
     const { seeds, totals, failures } = this;
     const never = [...this.hits].filter(([, { times }]) => times === 0).map(([name]) => name);
     return [
-      ...this.table('Fault', Object.keys(FAULTS)),
-      ...this.table('Path', PATHS),
+      ...this.table('Fault', this.faults),
+      ...this.table('Path', this.paths),
       `Never hit: ${never.join(', ') || 'nothing'}`,
       `${totals.starts} starts, ${totals.events} events, ${totals.txs} transactions, ${totals.answers} answers held against the model`,
       `${seeds - failures.length} of ${seeds} seeds passed`,
@@ -35,7 +38,7 @@ export class Report {
 
   private table(title: string, names: readonly string[]): string[] {
     const row = (name: string, seeds: unknown, times: unknown): string =>
-      name.padEnd(34) + String(seeds).padStart(8) + String(times).padStart(10);
+      name.padEnd(36) + String(seeds).padStart(8) + String(times).padStart(10);
     const rows = names.map((name) => row(name, this.hits.get(name)?.seeds, this.hits.get(name)?.times));
     return [row(title, 'seeds', 'times'), ...rows, ''];
   }

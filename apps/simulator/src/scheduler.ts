@@ -15,7 +15,11 @@ export class Scheduler {
   private stopped = false;
 
   after(ms: number, run: () => void): Task {
-    const task = { at: this.now + ms, run };
+    return this.at(this.now + ms, run);
+  }
+
+  at(at: number, run: () => void): Task {
+    const task = { at, run };
     this.tasks.splice(this.tasks.findLastIndex(({ at }) => at > task.at) + 1, 0, task);
     return task;
   }

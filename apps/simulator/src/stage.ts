@@ -3,6 +3,7 @@ import { chooseLayout, Configs, type Layout } from './configs';
 import { Disk } from './disk/disk';
 import { FollowedChains } from './evm/followed';
 import { SettlementNetwork } from './evm/settlement';
+import { FAULTS } from './faults';
 import { World } from './world';
 
 /** All that outlasts a node's process. */
@@ -18,7 +19,7 @@ export interface Stage {
 }
 
 export function createStage(seed: number): Stage {
-  const world = new World(seed);
+  const world = new World(seed, FAULTS);
   const layout = chooseLayout(world.random);
   const disk = new Disk(world);
   const followed = new FollowedChains(world, layout.followed);

@@ -1,4 +1,4 @@
-import { FAULTS, type Fault } from './faults';
+import type { Fault, FaultRates } from './faults';
 import { isPath, type Path } from './paths';
 import { Random } from './random';
 import { Scheduler } from './scheduler';
@@ -16,6 +16,7 @@ export type Rule =
   | 'Heads are sound'
   | 'Answers are right'
   | 'Everything finalizes'
+  | 'A leader appears'
   | 'Nothing throws';
 
 export interface Violation {
@@ -37,12 +38,14 @@ export class World {
   stormy = true;
   /** How far the node's wall clock is off. */
   skewMs = 0;
-  private readonly rates: Readonly<Record<Fault, number>>;
+  private readonly rates: ReadonlyMap<string, number>;
 
-  constructor(seed: number) {
+  /** Only these faults can strike. */
+  constructor(seed: number, faults: FaultRates) {
     const random = (this.random = new Random(seed));
-    const rates = Object.entries(FAULTS).map(([fault, rate]) => [fault, rate * random.pick(INTENSITIES)]);
-    this.rates = Object.fromEntries(rates) as Record<Fault, number>;
+    this.rates = new Map(
+      Object.entries(faults).map(([fault, rate]) => [fault, rate * random.pick(INTENSITIES)]),
+    );
   }
 
   note(who: string, what: string): void {
@@ -52,7 +55,7 @@ export class World {
 
   /** Whether the fault strikes here. `weight` favours a place that is seldom reached. */
   strikes(fault: Fault, where = '', weight = 1): boolean {
-    if (!this.stormy || !this.random.chance(this.rates[fault] * weight)) return false;
+    if (!this.stormy || !this.random.chance((this.rates.get(fault) ?? 0) * weight)) return false;
     this.count(fault);
     this.note('FAULT', where ? `${fault}: ${where}` : fault);
     return true;

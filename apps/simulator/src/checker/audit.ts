@@ -5,9 +5,11 @@ import type { Store } from '@pawl/journal';
 import type { Node } from '@pawl/node';
 import type { Batch, Block, BlockConfig, BlockContents, Signer } from '@pawl/protocol';
 import { checkStorage, type ChainSummary } from '@pawl/recovery';
+import type { Disk } from '../disk/disk';
 import { PERFECT_IO } from '../disk/io';
 import { SimulatedStore } from '../disk/store';
 import type { Stage } from '../stage';
+import type { World } from '../world';
 import { History, type Choices } from './history';
 import { askFollowedLogs, EVERYTHING, QUESTIONS } from './questions';
 import { clip, type Shown } from './shown';
@@ -66,7 +68,7 @@ export async function audit(stage: Stage, node: Node, signer: Signer): Promise<A
 }
 
 /** `pawl replay` on what a power loss leaves of the stopped node's disk. */
-export async function replay({ world, disk }: Stage, { chains }: Audited): Promise<void> {
+export async function replayDisk(world: World, disk: Disk, chains: Audited['chains'] = {}): Promise<void> {
   disk.outlive('power loss');
   const withScratch = <T>(use: (store: Store) => Promise<T>): Promise<T> =>
     use(new SimulatedStore((how) => world.fail('Replayable', how)).open(PERFECT_IO));

@@ -2,6 +2,7 @@
 import { filesIn, openRocksStore } from '@pawl/journal';
 import fc from 'fast-check';
 import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
+import { FAULTS } from '../faults';
 import { World } from '../world';
 import { SimulatedFiles } from './files';
 import { PERFECT_IO } from './io';
@@ -165,7 +166,7 @@ test('the two stores give the same answers to random commits and reads, at every
 
 describe.each([
   ['a real directory', () => filesIn(`${scratchDirectory()}/archive`)],
-  ['the simulated directory', () => new SimulatedFiles(new World(1)).open(PERFECT_IO)],
+  ['the simulated directory', () => new SimulatedFiles(new World(1, FAULTS)).open(PERFECT_IO)],
 ])('%s', (_, create) => {
   async function write(files, name, ...pieces) {
     const file = await files.create(name);

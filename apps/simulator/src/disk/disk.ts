@@ -4,7 +4,7 @@ import { injected } from '../faults';
 import type { Death } from '../life';
 import type { World } from '../world';
 import { SimulatedFiles } from './files';
-import type { Io } from './io';
+import { PERFECT_IO, type Io } from './io';
 import { SimulatedStore } from './store';
 
 /** A data directory: the store, the high-water file and the segments. It knows what a power loss would leave. */
@@ -17,6 +17,7 @@ export class Disk {
   readonly segments: string[] = [];
   /** The high-water file as last synced, then each value written since. */
   private marks = [0];
+  private isRestoring = false;
 
   constructor(private readonly world: World) {
     this.files = new SimulatedFiles(world);
@@ -37,6 +38,12 @@ export class Disk {
   open(io: Io): Storage {
     const store = this.store.open(io);
     return { store, files: this.files.open(io), highWater: this.highWater(io), close: () => store.close() };
+  }
+
+  /** A backup names its segments before it brings their files, so nothing is checked while it is loaded. */
+  async restore<T>(load: (storage: Storage) => Promise<T>): Promise<T> {
+    this.isRestoring = true;
+    return load(this.open(PERFECT_IO)).finally(() => (this.isRestoring = false));
   }
 
   /** A kill leaves all to the kernel. An exit with a commit unsynced follows a failed sync, which may have lost it. */
@@ -71,7 +78,7 @@ export class Disk {
   }
 
   private follow(write: Write): void {
-    if (write.kind !== 'put') return;
+    if (write.kind !== 'put' || this.isRestoring) return;
     const space = write.key[0];
     if (space === Space.events[0]) {
       this.syncedOffset = Math.max(this.syncedOffset, readNumber(Buffer.from(write.key)));

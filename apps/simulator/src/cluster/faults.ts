@@ -1,0 +1,38 @@
+/** Each fault of a cluster's run, and its probability at each chance that it gets. */
+export const CLUSTER_FAULTS = {
+  // At each step of a write to a member's disk, and at each read.
+  'power loss in a write': 0.001,
+  'kill in a write': 0.001,
+  'slow write': 0.02,
+  'slow read': 0.01,
+  // At each tick of the storm. The leader is the likeliest victim.
+  'power loss': 0.03,
+  kill: 0.03,
+  'clean stop': 0.04,
+  pause: 0.05,
+  partition: 0.05,
+  'lease expired': 0.06,
+  'store outage': 0.015,
+  'disk lost': 0.03,
+  // At each call to the store or a peer.
+  'request lost': 0.004,
+  'request late': 0.004,
+  'answer lost': 0.008,
+  // At each campaign.
+  'campaign held up for a term': 0.1,
+} as const;
+
+export const CLUSTER_PATHS = [
+  'leader changed',
+  'leader deposed',
+  'two members believe that they lead',
+  'write fenced off',
+  'write stored, and its answer lost',
+  'commit in several parts',
+  'tail trimmed',
+  'caught up from a peer',
+  "loaded a peer's backup",
+  'SegmentArchived',
+  'duplicate answered',
+  'refused: overloaded',
+] as const;
