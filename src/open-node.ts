@@ -18,7 +18,7 @@ export interface OpenNodeOptions extends Omit<DiskOptions, 'commits'> {
 /** A node on a real disk. */
 export interface OpenNode extends Served {
   /** It lasts through all the nodes that a cluster member opens. */
-  readonly life: Lifecycle;
+  readonly lifecycle: Lifecycle;
 }
 
 export async function openNode({ inspect, inspector, ...given }: OpenNodeOptions): Promise<OpenNode> {
@@ -34,7 +34,7 @@ export async function openNode({ inspect, inspector, ...given }: OpenNodeOptions
   return Object.assign(current, await (cluster ? joinCluster(options, cluster) : openAlone(options)));
 }
 
-async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'life' | 'adminToken'>> {
+async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'lifecycle' | 'adminToken'>> {
   const { config, logger, acceptFork } = options;
   const { node, path } = await openOnDisk(options);
   try {
@@ -47,7 +47,7 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'life' | 
       node.readOnlyDetail =
         'this node may be behind what its key has signed, and is read-only until started with --accept-fork';
       logger.warn('Serving read-only. To sign on from here, start once with --accept-fork', { reason });
-      return { life: node, adminToken: await loadAdminToken(path) };
+      return { lifecycle: node, adminToken: await loadAdminToken(path) };
     }
     const signer = await loadSigner(path, config.keyFile, node.offset === 0);
     const adminToken = await loadAdminToken(path);
@@ -57,7 +57,7 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'life' | 
     if (reason !== null)
       logger.warn('A fork is accepted: new signatures may conflict with earlier ones', { reason });
     logger.info('The journal is open', { data: path, offset: node.offset });
-    return { life: node, adminToken };
+    return { lifecycle: node, adminToken };
   } catch (error) {
     await node.close();
     throw error;

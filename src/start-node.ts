@@ -63,12 +63,12 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
     if (listener) await serve(listener, opened, tokens);
   } catch (error) {
     await listener?.close();
-    await opened?.life.close();
+    await opened?.lifecycle.close();
     throw error;
   }
 
-  const { life, adminToken } = opened;
-  const closed = life.closed.finally(() => listener?.close());
+  const { lifecycle, adminToken } = opened;
+  const closed = lifecycle.closed.finally(() => listener?.close());
   closed.catch(() => undefined); // The node has logged the cause, for a host that does not listen.
   return {
     url: listener?.url ?? null,
@@ -78,10 +78,10 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
     closed,
     async close() {
       try {
-        await life.drain();
+        await lifecycle.drain();
       } finally {
         await listener?.close();
-        await life.close();
+        await lifecycle.close();
       }
     },
   };

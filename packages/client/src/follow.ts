@@ -150,15 +150,14 @@ async function* readTwice(
   batch: Batch,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<readonly HashedTx[]> {
-  const marks: Position[] = [];
-  for await (const { end } of readRuns(session, start, batch.end, signal)) marks.push(end);
-  mustMatch(batch, marks.at(-1)?.chainHash);
+  const ends: Position[] = [];
+  for await (const { end } of readRuns(session, start, batch.end, signal)) ends.push(end);
+  mustMatch(batch, ends.at(-1)?.chainHash);
 
-  for (const [i, mark] of marks.entries()) {
+  for (const [i, end] of ends.entries()) {
     const txs: HashedTx[] = [];
-    for await (const run of readRuns(session, marks[i - 1] ?? start, mark.index, signal))
-      txs.push(...run.txs);
-    mustMatch({ ...batch, chainHash: mark.chainHash }, txs.at(-1)?.chainHash);
+    for await (const run of readRuns(session, ends[i - 1] ?? start, end.index, signal)) txs.push(...run.txs);
+    mustMatch({ ...batch, chainHash: end.chainHash }, txs.at(-1)?.chainHash);
     yield txs;
   }
 }

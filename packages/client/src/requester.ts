@@ -1,7 +1,7 @@
 import { MIN_OFFSET, PawlError, type Query } from '@pawl/protocol';
 import { backoffMs, isRetriable, sleep } from './backoff';
 import { Cluster } from './cluster';
-import { Horizon } from './horizon';
+import { SeenOffset } from './seen-offset';
 import type { Abortable, ConnectOptions } from './options';
 import { readJson, readProblem, retryAfterMs } from './replies';
 import { fetchTransport } from './transport/fetch';
@@ -32,7 +32,7 @@ function defaultTransport(): Transport {
 export class Requester {
   readonly #options: ConnectOptions;
   readonly #cluster: Cluster;
-  readonly #horizon = new Horizon();
+  readonly #seen = new SeenOffset();
   readonly #transport: Transport;
 
   constructor(options: ConnectOptions, transport = defaultTransport()) {
@@ -53,7 +53,7 @@ export class Requester {
     for (let failures = 1; ; failures++) {
       call.signal?.throwIfAborted();
       let base = this.#cluster.current;
-      const minOffset = call.body ? undefined : this.#horizon.minOffsetAt(base);
+      const minOffset = call.body ? undefined : this.#seen.minOffsetAt(base);
       const path = call.path + queryString({ [MIN_OFFSET]: minOffset, ...call.query });
       let askedMs = 0;
       try {
@@ -64,7 +64,7 @@ export class Requester {
           reply = await this.#send(base, path, call);
         }
         if (reply.status < 300) {
-          this.#horizon.saw(base, reply);
+          this.#seen.saw(base, reply);
           return await read(reply);
         }
         askedMs = retryAfterMs(reply);
@@ -88,7 +88,7 @@ export class Requester {
 
   /** A node ends its streams when it stops or loses touch with its cluster, so the next one is asked. */
   streamEnded(): void {
-    this.#cluster.failed(this.#horizon.streamedFrom ?? '');
+    this.#cluster.failed(this.#seen.streamedFrom ?? '');
   }
 
   pause(error: PawlError, delayMs: number, signal: AbortSignal | undefined): Promise<void> {

@@ -21,7 +21,7 @@ import { downstream, flowsOf } from './flows';
 import { MAX_SAMPLES } from './history';
 import { findMilestones, readMoment } from './moments';
 import type { Recorder } from './recorder';
-import { Waypoints } from './waypoints';
+import { ReplayCache } from './replay-cache';
 
 const OVERVIEW_SAMPLES = 60;
 const LISTED = 12;
@@ -37,14 +37,14 @@ const STOPPED = {
 
 /** The answers to the inspector's questions. It only reads, and only what is durable. */
 export class Inspection {
-  private readonly waypoints: Waypoints;
+  private readonly replays: ReplayCache;
 
   constructor(
     private readonly node: Node,
     /** Null for a stopped node's directory. */
     private readonly recorder: Recorder | null,
   ) {
-    this.waypoints = new Waypoints(node.log.catalog);
+    this.replays = new ReplayCache(node.log.catalog);
   }
 
   overview(): Overview {
@@ -89,7 +89,7 @@ export class Inspection {
   }
 
   async moment(offset: number): Promise<Moment> {
-    const moment = await this.node.log.read((view) => readMoment(view, this.waypoints, offset));
+    const moment = await this.node.log.read((view) => readMoment(view, this.replays, offset));
     // An actor that has recorded nothing yet is in its initial state.
     const states = this.actorsAtRest().map(({ actor, chain }): [string, Json] => {
       const address = addressIn(chain, actor);
@@ -134,7 +134,7 @@ export class Inspection {
       const [tx] = index === undefined ? [] : (await node.chain(chain).txs({ from: index, limit: 1 })).txs;
       if (!tx) continue;
       const reached = await log.read((view, states) =>
-        findMilestones(view, this.waypoints, states, { chain, index: tx.index }),
+        findMilestones(view, this.replays, states, { chain, index: tx.index }),
       );
       return { chain, tx, state: await node.chain(chain).tx(tx.id), reached };
     }

@@ -1,5 +1,5 @@
 import type { FileWriter } from './archive/files';
-import { lossMarkName, parseSegmentName, segmentName } from './archive/segment';
+import { lossMarkerName, parseSegmentName, segmentName } from './archive/segment';
 import { ChunkKind, damagedBackup, decodeChunks, encodeChunks, type Chunk } from './backup-file';
 import type { Storage } from './journal';
 import { Space, under } from './keys';
@@ -35,7 +35,7 @@ async function* chunksOf(view: View): AsyncGenerator<Chunk, void> {
   for (const stream of view.streams.keys()) {
     for await (const segment of view.segments(stream)) {
       if (await view.archive.isGivenUp(stream, segment))
-        yield { kind: ChunkKind.file, body: Buffer.from(lossMarkName(stream, segment)) };
+        yield { kind: ChunkKind.file, body: Buffer.from(lossMarkerName(stream, segment)) };
       if (!(await view.archive.isPresent(stream, segment))) {
         absent.push(segmentName(stream, segment));
         continue;
@@ -127,7 +127,7 @@ function putsOf(body: Buffer): Write[] {
   return puts;
 }
 
-/** Only a segment's name or its mark's, so that a backup cannot write outside the archive. */
+/** Only a segment's name or its loss marker's, so that a backup cannot write outside the archive. */
 function fileNameOf(body: Buffer): string {
   const name = body.toString();
   if (!parseSegmentName(name.replace(/\.lost$/, ''))) throw damagedBackup('names a file that no archive has');

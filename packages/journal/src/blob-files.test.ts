@@ -7,7 +7,7 @@ import { DAMAGE, filesOf } from '../../../test/support/history';
 import { DamageError, eventKey, Journal, MAX_INLINE_BYTES, openDirectory, salvageRecords } from './index';
 
 const LARGE = MAX_INLINE_BYTES + 1;
-const THRIFTY = { thrifty: true };
+const WRITE_OPTIMIZED = { writeOptimized: true };
 const blobsOf = (data) => filesOf(data, /\.blob$/).map((name) => join(data, name));
 const blobBytesOf = (data) => blobsOf(data).reduce((sum, file) => sum + statSync(file).size, 0);
 const allOf = (stream) => ({ start: eventKey(stream, 0), end: eventKey(stream, 1e6) });
@@ -24,7 +24,7 @@ async function writeBlobFiles(data, files, shapes) {
   const written = [];
   for (let file = 0; file <= files; file++) {
     // Opening writes out what the log holds.
-    const journal = await openJournal(data, THRIFTY);
+    const journal = await openJournal(data, WRITE_OPTIMIZED);
     const records = (file < files ? shapes : []).map(([stream, bytes], i) => {
       return { offset: journal.high + 1 + i, stream, payload: randomBytes(bytes) };
     });
@@ -49,7 +49,7 @@ async function salvaged(data) {
   return seen;
 }
 
-test('a store that is no longer thrifty reads its blob files, and gives their room back', async () => {
+test('a store that is no longer write-optimized reads its blob files, and gives their room back', async () => {
   const data = scratchDirectory();
   const records = await writeBlobFiles(data, 3, [
     ['a', LARGE],
@@ -69,7 +69,7 @@ test('a stream that is never archived does not keep the room of one that is', as
     ['kept', LARGE],
   ]);
   const before = blobBytesOf(data);
-  const journal = await openJournal(data, THRIFTY);
+  const journal = await openJournal(data, WRITE_OPTIMIZED);
   journal.append({ records: [], writes: [{ kind: 'deleteRange', ...allOf('archived') }] });
   await journal.reclaim('archived', journal.high);
   await eventually(() => expect(blobBytesOf(data)).toBeLessThan(before / 4));
@@ -86,7 +86,7 @@ test('a repair reads the streams behind one whose first record is lost', async (
   ]);
   const [lost] = blobsOf(data).filter((file) => !before.includes(file));
   await writeBlobFiles(data, 1, Array(3).fill(['b', LARGE]));
-  const journal = await openJournal(data, THRIFTY);
+  const journal = await openJournal(data, WRITE_OPTIMIZED);
   await journal.reclaim('b', journal.high);
   await journal.close();
   expect(filesOf(data, /\.sst$/)).toHaveLength(1);
@@ -107,7 +107,7 @@ describe.each(Object.entries({ ...DAMAGE, emptied }))('a blob file that is %s', 
       ['b', LARGE],
     ]);
     // Into one table, whose streams each have a part in every blob file.
-    const journal = await openJournal(data, THRIFTY);
+    const journal = await openJournal(data, WRITE_OPTIMIZED);
     await journal.reclaim('a', journal.high);
     await journal.close();
     const [lost] = blobsOf(data).filter((file) => readFileSync(file).includes(records[17].payload));
@@ -120,7 +120,7 @@ describe.each(Object.entries({ ...DAMAGE, emptied }))('a blob file that is %s', 
 
   test('is damage to a read', async () => {
     const { data } = await setUp();
-    const reading = openJournal(data, THRIFTY).then((journal) => read(journal, 'b'));
+    const reading = openJournal(data, WRITE_OPTIMIZED).then((journal) => read(journal, 'b'));
     await expect(reading).rejects.toThrow(DamageError);
   });
 
@@ -131,7 +131,7 @@ describe.each(Object.entries({ ...DAMAGE, emptied }))('a blob file that is %s', 
     await writeBlobFiles(data, 2, [['a', LARGE]]);
     damage(oldest);
     // The fourth file makes the first old enough to be moved.
-    const journal = await openJournal(data, THRIFTY);
+    const journal = await openJournal(data, WRITE_OPTIMIZED);
     const append = () =>
       journal.append({
         records: [{ offset: journal.high + 1, stream: 'a', payload: randomBytes(LARGE) }],

@@ -83,9 +83,12 @@ export async function openStorage(
   tuning?: StoreTuning,
 ): Promise<Storage> {
   const names = await contentsOf(path);
-  for (const [mark, remedy] of Object.entries(TO_FINISH)) {
-    if (names.includes(mark) && mark !== finishing)
-      throw new DamageError(`${join(path, mark)} shows that ${mark} this directory was interrupted`, remedy);
+  for (const [marker, remedy] of Object.entries(TO_FINISH)) {
+    if (names.includes(marker) && marker !== finishing)
+      throw new DamageError(
+        `${join(path, marker)} shows that ${marker} this directory was interrupted`,
+        remedy,
+      );
   }
   if (!names.includes(Layout.format) && (names.length === 0 || names.includes(Layout.creating)))
     await create(path);

@@ -1,5 +1,5 @@
 export { filesIn, type Files, type FileWriter } from './archive/files';
-export { archiveWrites, lossMarkName, parseSegmentName, segmentName } from './archive/segment';
+export { archiveWrites, lossMarkerName, parseSegmentName, segmentName } from './archive/segment';
 export type { OffsetRange, Segment } from './archive/segment';
 export { openDirectory, type Directory } from './directory';
 export {

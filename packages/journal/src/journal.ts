@@ -55,7 +55,7 @@ class Group {
   high = 0;
 }
 
-interface Lease {
+interface SharedView {
   readonly view: View;
   readonly snapshot: StoreSnapshot;
   holders: number;
@@ -64,7 +64,7 @@ interface Lease {
 /** An append-only log with one writer, group commit, and reads that show only what is durable. */
 export class Journal {
   private readonly archive: Archive;
-  private lease: Lease;
+  private durable: SharedView;
   private lastHandedOut: number;
   /** All that is not yet durable. The first is in flight, or about to be. */
   private readonly groups: Group[] = [];
@@ -84,13 +84,13 @@ export class Journal {
   ) {
     this.archive = new Archive(storage.files);
     this.lastHandedOut = lastOffsetOf(streams);
-    this.lease = this.leaseOf(snapshot, this.lastHandedOut, streams);
+    this.durable = this.viewOf(snapshot, this.lastHandedOut, streams);
   }
 
   static async open(storage: Storage, options: JournalOptions = {}): Promise<Journal> {
     const snapshot = storage.store.snapshot();
     const journal = new Journal(storage, options, snapshot, await readStreams(snapshot));
-    // Recovery may have found a commit, with a signature, that the mark never heard of.
+    // Recovery may have found a commit, with a signature, that the high-water mark never heard of.
     storage.highWater?.write(journal.low);
     await storage.highWater?.sync();
     return journal;
@@ -107,12 +107,12 @@ export class Journal {
 
   /** The low watermark: the last offset that is durable. */
   get low(): number {
-    return this.lease.view.offset;
+    return this.durable.view.offset;
   }
 
   /** Durable totals of every stream. */
   get streams(): Streams {
-    return this.lease.view.streams;
+    return this.durable.view.streams;
   }
 
   /** Takes records numbered on from `high`. All that is appended in one synchronous stretch shares a commit. */
@@ -161,15 +161,15 @@ export class Journal {
   /** Lends the durable view, as it is at the call, until `use` settles. Data that cannot be read stops the journal. */
   async read<T>(use: (view: View) => Promise<T>): Promise<T> {
     if (this.closed) throw new Error('The journal is closed');
-    const { lease } = this;
-    lease.holders++;
+    const { durable } = this;
+    durable.holders++;
     try {
-      return await use(lease.view);
+      return await use(durable.view);
     } catch (error) {
       if (error instanceof DamageError || error instanceof NewerDataError) this.fail(error);
       throw (error instanceof SegmentError && this.options.explainSegment?.(error)) || error;
     } finally {
-      release(lease);
+      release(durable);
     }
   }
 
@@ -211,7 +211,7 @@ export class Journal {
     this.closed = true;
     await this.draining;
     await Promise.allSettled(this.chores);
-    release(this.lease);
+    release(this.durable);
     await this.storage.close();
   }
 
@@ -277,8 +277,8 @@ export class Journal {
     if (this.failure) return;
 
     // No write is in flight at this instant, so the snapshot holds exactly what is durable.
-    release(this.lease);
-    this.lease = this.leaseOf(this.storage.store.snapshot(), group.high, streams);
+    release(this.durable);
+    this.durable = this.viewOf(this.storage.store.snapshot(), group.high, streams);
     this.groups.shift();
     for (const callback of group.callbacks) this.callBack(callback);
   }
@@ -294,13 +294,13 @@ export class Journal {
     }
   }
 
-  private leaseOf(snapshot: StoreSnapshot, offset: number, streams: Streams): Lease {
+  private viewOf(snapshot: StoreSnapshot, offset: number, streams: Streams): SharedView {
     // What only reads has nothing to stop, and may be a tool that reads on to list all the damage.
     const reader = this.writable ? watchDamage(snapshot, (error) => this.fail(error)) : snapshot;
     return { view: new View(reader, offset, streams, this.archive), snapshot, holders: 1 };
   }
 }
 
-function release(lease: Lease): void {
-  if (--lease.holders === 0) lease.snapshot.release();
+function release(durable: SharedView): void {
+  if (--durable.holders === 0) durable.snapshot.release();
 }

@@ -31,10 +31,10 @@ const MODES = {
   scratch: { createIfMissing: true },
 };
 
-/** Larger values of a `thrifty` store are written to blob files. The ids of one event, which stay for good, are no larger. */
+/** Larger values of a `writeOptimized` store are written to blob files. The ids of one event, which stay for good, are no larger. */
 export const MAX_INLINE_BYTES = 64 * 1024;
 
-const THRIFTY = {
+const WRITE_OPTIMIZED = {
   writeBufferSize: 128 * 1024 * 1024,
   enableBlobFiles: true,
   minBlobSize: MAX_INLINE_BYTES + 1,
@@ -45,14 +45,14 @@ const THRIFTY = {
 
 export interface StoreTuning {
   /** Under a heavy flow it writes far less, and takes more memory and more room for that. */
-  readonly thrifty?: boolean;
+  readonly writeOptimized?: boolean;
 }
 
 /** The one file that knows the RocksDB binding. `path` must be a real path, or it could be opened twice. */
 export async function openRocksStore(
   path: string,
   mode: keyof typeof MODES,
-  { thrifty = false }: StoreTuning = {},
+  { writeOptimized = false }: StoreTuning = {},
 ): Promise<Store> {
   const db = new RocksDB(path, {
     createIfMissing: false,
@@ -62,7 +62,7 @@ export async function openRocksStore(
     tableCacheIndexAndFilterBlocks: false,
     // Blocks are not compressed, so the system's cache serves as well. RocksDB's would fragment each thread's heap.
     blockCache: false,
-    ...(thrifty && THRIFTY),
+    ...(writeOptimized && WRITE_OPTIMIZED),
     ...MODES[mode],
   });
   await db.ready().catch(async (error: unknown) => {
@@ -92,7 +92,7 @@ export async function openRocksStore(
       await db.close({ force: true });
     },
   };
-  return thrifty ? deferringCompaction(store) : store;
+  return writeOptimized ? deferringCompaction(store) : store;
 }
 
 async function readChain(db: RocksDB, path: string): Promise<CommitChain> {

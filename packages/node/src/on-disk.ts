@@ -26,7 +26,7 @@ export interface Replication {
 }
 
 /** Each commit of a cluster waits for several disks, so a member spends memory and room in order to write less. */
-const MEMBER_TUNING = { store: { thrifty: true }, idIndex: { spanBits: 19 } };
+const MEMBER_TUNING = { store: { writeOptimized: true }, idIndex: { spanBits: 19 } };
 
 /** A node on its data directory, with no actors yet. */
 export async function openOnDisk(

@@ -37,22 +37,22 @@ export interface Replayed {
 export function replayAndCheck(subject: Subject, from: States): Promise<Replayed> {
   const { withScratch = withScratchStore } = subject;
   return withScratch(async (scratch) => {
-    const run = new Run(subject, from, new ExpectedKeys(subject.view, scratch));
+    const replaying = new FullReplay(subject, from, new ExpectedKeys(subject.view, scratch));
     try {
-      const problems = await run.findProblems();
-      return { states: run.states, problems };
+      const problems = await replaying.findProblems();
+      return { states: replaying.states, problems };
     } catch (error) {
       if (error instanceof SegmentError) throw error;
-      const { offset } = run.states;
+      const { offset } = replaying.states;
       return {
-        states: run.states,
+        states: replaying.states,
         problems: [problemOf(error, offset < subject.view.offset ? offset + 1 : null)],
       };
     }
   });
 }
 
-class Run {
+class FullReplay {
   states: States;
   private readonly auditor: Auditor;
   private readonly snapshots: StoredSnapshots;

@@ -3,7 +3,7 @@ export { checkDirectory, checkStorage, type ChainSummary, type CheckReport } fro
 export { readEvents, readStates, scanEvents, type EventFilter } from './history';
 export type { LostBodies, LostTail, LostTxs } from './loss';
 export type { OnProgress, Problem } from './problem';
-export { clearReadOnly, readOnlyReason } from './read-only-mark';
+export { clearReadOnly, readOnlyReason } from './read-only-marker';
 export { rebuildDirectory } from './rebuild';
 export { reexecute, type Difference, type ReexecuteReport } from './reexecute';
 export { repairDirectory, type RepairReport } from './repair';

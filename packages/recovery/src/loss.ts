@@ -10,7 +10,7 @@ import type {
 import { DamageError, segmentName, type JournalRecord, type OffsetRange, type View } from '@pawl/journal';
 import { frameBody, hashAt, parseFrames, toBase64 } from '@pawl/protocol';
 import type { Catalog, States } from '@pawl/runtime';
-import type { Pile } from './pile';
+import type { SalvagedRecords } from './salvaged-records';
 import type { FaultySegment } from './segments';
 
 /** The transactions from `start` up to `end` lose their places. */
@@ -43,11 +43,12 @@ export interface LostBodies {
   readonly end: number;
 }
 
-type Telling = SequencerEvent | BatchMakerEvent | BlockProducerEvent | SegmentArchived;
+/** Events that tell how long a chain was, or which segment holds what. */
+type SizedEvent = SequencerEvent | BatchMakerEvent | BlockProducerEvent | SegmentArchived;
 
 /** What lies beyond `kept`, or null for nothing. The transactions that can still be read are appended to `file`. */
 export async function lostTail(
-  pile: Pile,
+  salvaged: SalvagedRecords,
   catalog: Catalog,
   kept: States,
   chains: readonly string[],
@@ -60,7 +61,7 @@ export async function lostTail(
   const holes = new Holes();
   const segments: string[] = [];
   let last = kept.offset;
-  for await (const record of pile.after(kept.offset)) {
+  for await (const record of salvaged.after(kept.offset)) {
     const event = decoded(catalog, record);
     holes.add(last + 1, event ? record.offset - 1 : record.offset);
     last = record.offset;
@@ -90,7 +91,7 @@ export async function lostTail(
   return { first: kept.offset + 1, last: acknowledged === null ? null : last, chains: lost, segments };
 }
 
-/** Offsets that no file gave. There is a range for each damaged spot, or for each run of a lost stream. */
+/** Offsets that no file gave. There is a range for each damaged spot, or for each stretch of a lost stream. */
 class Holes {
   private readonly ranges: OffsetRange[] = [];
 
@@ -134,9 +135,9 @@ export async function lostBodies(
   return lost;
 }
 
-function decoded(catalog: Catalog, record: JournalRecord): Telling | null {
+function decoded(catalog: Catalog, record: JournalRecord): SizedEvent | null {
   try {
-    return catalog.decode(record).event as Telling;
+    return catalog.decode(record).event as SizedEvent;
   } catch (error) {
     if (error instanceof DamageError) return null;
     throw error;
@@ -144,7 +145,7 @@ function decoded(catalog: Catalog, record: JournalRecord): Telling | null {
 }
 
 /** How many transactions its chain had, at the least, when an event was written. */
-function endOf(event: Telling): number | undefined {
+function endOf(event: SizedEvent): number | undefined {
   if (event.type === 'TxsSequenced' || event.type === 'TxsExecuted') return event.end;
   if (event.type === 'BatchSigned') return event.batch.end;
   if (event.type === 'BlockSealed') return event.block.end;

@@ -23,7 +23,7 @@ const DERIVED = [Space.snapshots, Space.projections, Space.idIndex].map(under);
 /** Makes all projections and snapshots again from events, and resolves with the last offset. */
 export async function rebuildDirectory(data: string, onProgress?: OnProgress): Promise<number> {
   const { path, unlock } = await lockDirectory(data, 'write');
-  const mark = join(path, Layout.rebuilding);
+  const marker = join(path, Layout.rebuilding);
   const withView = async (
     mode: 'read' | 'write',
     use: (view: View, store: Store) => Promise<void>,
@@ -41,13 +41,13 @@ export async function rebuildDirectory(data: string, onProgress?: OnProgress): P
   try {
     // Nothing is wiped until it is certain that every event can be read.
     await withView('read', (view) => readThrough(view, onProgress));
-    await writeFileDurably(mark, 'Run `pawl replay --rebuild` to finish.\n');
+    await writeFileDurably(marker, 'Run `pawl replay --rebuild` to finish.\n');
     await withView('write', (view, store) => project(view, store, onProgress));
     // So that the wiped keys leave the disk, and slow no read.
     const offset = await withView('write', async (_, store) => {
       for (const range of DERIVED) await store.compact(range);
     });
-    await rm(mark);
+    await rm(marker);
     await syncDirectory(path);
     return offset;
   } finally {

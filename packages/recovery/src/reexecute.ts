@@ -12,13 +12,13 @@ import type { Receipt } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
 import { scanEvents } from './history';
 import type { OnProgress } from './problem';
-import { SecondRun, type Result, type SecondRunOptions } from './second-run';
+import { ScratchApp, type Result, type ScratchAppOptions } from './scratch-app';
 import { openStoppedNode } from './stopped-node';
 
-/** These say how things stood at the time, which no second run can know. */
+/** These say how things stood at the time, which no later execution can know. */
 const TAKEN_FROM_JOURNAL: readonly Receipt['code'][] = ['timeout', 'not_yet', 'no_such_log'];
 
-export interface ReexecuteOptions extends SecondRunOptions {
+export interface ReexecuteOptions extends ScratchAppOptions {
   readonly onProgress?: OnProgress;
 }
 
@@ -58,11 +58,11 @@ export async function reexecute(data: string, options: ReexecuteOptions): Promis
   const node = await openStoppedNode(data);
   try {
     return await withScratchStore(async (state) => {
-      const run = new SecondRun(node, state, options);
+      const scratch = new ScratchApp(node, state, options);
       try {
-        return await new Comparison(run, await run.identity()).over(node.log, options);
+        return await new Comparison(scratch, await scratch.identity()).over(node.log, options);
       } finally {
-        run.unload();
+        scratch.unload();
       }
     });
   } finally {
@@ -79,7 +79,7 @@ class Comparison {
   private lastApp: AppIdentity | null = null;
 
   constructor(
-    private readonly run: SecondRun,
+    private readonly scratch: ScratchApp,
     private readonly app: AppIdentity,
   ) {}
 
@@ -106,7 +106,7 @@ class Comparison {
     const { number, app } = opened;
     const { lastApp } = this;
     [this.ranUnder, this.lastApp] = [app, app ?? lastApp];
-    this.run.open(opened);
+    this.scratch.open(opened);
     const last = this.otherVersions.at(-1);
     if (isSame(app, this.app)) this.counts.ownBlocks++;
     else if (last?.end === number && isSame(last.app, app)) last.end++;
@@ -114,14 +114,14 @@ class Comparison {
 
     const stored = parseWrites(opened.setupWrites);
     if (isSame(app, this.app) && !isSame(lastApp, this.app)) {
-      const now = await this.run.setUp(
+      const now = await this.scratch.setUp(
         lastApp ? { hook: 'migrate', from: lastApp.version } : { hook: 'genesis' },
       );
       const outcomes = { stored: outcomeOf(null, stored), now: outcomeOf(null, now) };
       if (textOf(now) !== textOf(stored))
         this.differences.set('own', { block: number, index: null, ranUnder: this.app, ...outcomes });
     }
-    await this.run.write(stored);
+    await this.scratch.write(stored);
   }
 
   private async execute({ block, results }: TxsExecuted, ranUnder: AppIdentity): Promise<void> {
@@ -129,14 +129,14 @@ class Comparison {
     const rest = parseResults(results).map((result): Result => ({ ...result, receipt: receiptOf(result) }));
     for (let next = rest[0]; next && !this.differences.has(side); next = rest[0]) {
       const agreed = await this.agreeing(next, rest);
-      if (typeof agreed === 'number') await this.run.advance(rest.splice(0, agreed));
+      if (typeof agreed === 'number') await this.scratch.advance(rest.splice(0, agreed));
       else {
         const stored = outcomeOf(next.receipt, next.writes);
         this.differences.set(side, { block, index: next.receipt.index, ranUnder, stored, now: agreed });
-        this.run.unload();
+        this.scratch.unload();
       }
     }
-    if (rest.length > 0) await this.run.advance(rest);
+    if (rest.length > 0) await this.scratch.advance(rest);
   }
 
   /** How many results, from the first on, stand. If not even that one does, what it is now. */
@@ -144,11 +144,11 @@ class Comparison {
     const { index, consumed } = first.receipt;
     const taken = results.findIndex(({ receipt }) => TAKEN_FROM_JOURNAL.includes(receipt.code));
     if (taken === 0) return (this.counts.takenFromJournal++, 1);
-    const now = await this.run.execute(index, taken < 0 ? results.length : taken);
+    const now = await this.scratch.execute(index, taken < 0 ? results.length : taken);
     const differing = results.findIndex((result, i) => !isSameResult(result, now[i]));
     let agreed = differing < 0 ? results.length : differing;
     // The app may have caught a `not_yet`, for a log that has arrived since.
-    if (agreed === 0 && isSameResult(first, (await this.run.execute(index, 1, consumed))[0])) agreed = 1;
+    if (agreed === 0 && isSameResult(first, (await this.scratch.execute(index, 1, consumed))[0])) agreed = 1;
     this.counts.executed += Math.max(1, agreed);
     return agreed || outcomeOf(now[0] ? receiptOf(now[0]) : null, now[0]?.writes ?? []);
   }

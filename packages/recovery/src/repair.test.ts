@@ -110,7 +110,7 @@ test("a member's blob file is read without the MANIFEST, and damage in it loses 
   const count = Math.ceil(MAX_INLINE_BYTES / 100);
   for (let run = 0; run < 3; run++) await chain.submitMany(bodiesOf(run * count, count));
   await crash();
-  await (await openDirectory(data, 'write', { thrifty: true })).close();
+  await (await openDirectory(data, 'write', { writeOptimized: true })).close();
   const [flipped, cut] = [copyOf(data), copyOf(data)];
 
   DAMAGE.removed(join(data, filesOf(data, /MANIFEST/)[0]));

@@ -9,7 +9,7 @@ import {
   Journal,
   Layout,
   lockDirectory,
-  lossMarkName,
+  lossMarkerName,
   openRocksStore,
   parseSegmentName,
   readFormat,
@@ -25,7 +25,7 @@ import { checkStorage, type Findings } from './check';
 import { commitRepair, finishRepair, Workspace } from './install';
 import { lostBodies, type LostBodies, type LostTail } from './loss';
 import { problemOf, type OnProgress } from './problem';
-import { markReadOnly } from './read-only-mark';
+import { setReadOnly } from './read-only-marker';
 import { isSound, openStaged, salvageStore } from './salvage';
 import type { FaultySegment } from './segments';
 
@@ -105,10 +105,10 @@ async function repair(
   if (format !== FORMAT_VERSION) await writeFormat(join(staged, Layout.format));
   if (storeIsSound && acknowledged === null)
     await resetHighWater(join(staged, Layout.highWater), findings.offset);
-  if (tail) await markReadOnly(staged, `Repaired with the loss of the events from offset ${tail.first} on.`);
+  if (tail) await setReadOnly(staged, `Repaired with the loss of the events from offset ${tail.first} on.`);
   await mkdir(join(staged, Layout.archive), { recursive: true });
   for (const { chain, segment } of faults)
-    await writeFileDurably(join(staged, Layout.archive, lossMarkName(chain, segment)), '');
+    await writeFileDurably(join(staged, Layout.archive, lossMarkerName(chain, segment)), '');
 
   const keepAs = `before-repair-${new Date().toISOString().replace(/[-:.]/g, '')}`;
   const repaired: RepairReport = { ...report, outcome: 'repaired', kept: join(path, keepAs) };

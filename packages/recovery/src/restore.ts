@@ -12,7 +12,7 @@ import {
 import { syncDirectory, unlessMissing, type BackupSummary } from '@pawl/journal';
 import { checkStorage, type CheckReport } from './check';
 import type { OnProgress } from './problem';
-import { markReadOnly } from './read-only-mark';
+import { setReadOnly } from './read-only-marker';
 
 const RESTORED: readonly string[] = [
   Layout.format,
@@ -75,7 +75,7 @@ async function restoreInto(
       'Use another backup',
     );
 
-  if (readOnly) await markReadOnly(staged, `Restored from a backup at offset ${offset}.`);
+  if (readOnly) await setReadOnly(staged, `Restored from a backup at offset ${offset}.`);
   for (const name of await readdir(staged)) await rename(join(staged, name), join(path, name));
   await syncDirectory(path);
   await rm(staged, { recursive: true });
@@ -94,7 +94,7 @@ async function refuseUnlessEmpty(path: string): Promise<void> {
     );
 }
 
-/** The mark goes last, so a crash here leaves what the next restore accepts. */
+/** The marker goes last, so a crash here leaves what the next restore accepts. */
 async function clear(path: string): Promise<void> {
   for (const name of RESTORED) await rm(join(path, name), { recursive: true, force: true });
   await syncDirectory(path);

@@ -15,8 +15,8 @@ import type { Files, JournalRecord, Storage } from '@pawl/journal';
 import { EventLog, systemClock, type States } from '@pawl/runtime';
 import { checkStorage, type Findings } from './check';
 import { lostTail, type LostTail } from './loss';
-import { Pile } from './pile';
 import type { OnProgress } from './problem';
+import { SalvagedRecords } from './salvaged-records';
 
 const UNSETTLED_BYTES = 8 * 1024 * 1024;
 
@@ -41,14 +41,14 @@ export async function salvageStore(job: Salvage): Promise<{ findings: Findings; 
   const copy = (await copyStorePrefix(join(job.path, Layout.store), store)) ? await checkStaged(job) : null;
   const base = copy && isSound(copy) ? copy.offset : 0;
 
-  return Pile.of(job.path, job.workspace, base, async (pile) => {
+  return SalvagedRecords.of(job.path, job.workspace, base, async (salvaged) => {
     for (let limit = Infinity; ;) {
       if (base === 0) await startEmpty(job);
-      const { states, chains } = await extend(job, pile, limit);
+      const { states, chains } = await extend(job, salvaged, limit);
       const findings = copy && base > 0 && states.offset === base ? copy : await checkStaged(job);
       const wrong = findings.problems.find(({ kind }) => kind !== 'segment');
       if (!wrong) {
-        const tail = await lostTail(pile, CATALOG, states, chains, job.acknowledged, job.lostTxsFile);
+        const tail = await lostTail(salvaged, CATALOG, states, chains, job.acknowledged, job.lostTxsFile);
         return { findings, tail };
       }
       // An event whose checksum holds and whose hashes do not: go again, and stop before it.
@@ -97,10 +97,10 @@ async function startEmpty({ staged }: Salvage): Promise<void> {
   await (await openRocksStore(join(staged, Layout.store), 'create')).close();
 }
 
-/** Appends whole decisions from the pile, as a replica would, until one is missing or does not apply. */
+/** Appends whole decisions from what was salvaged, as a replica would, until one is missing or does not apply. */
 async function extend(
   job: Salvage,
-  pile: Pile,
+  salvaged: SalvagedRecords,
   limit: number,
 ): Promise<{ states: States; chains: string[] }> {
   const journal = await Journal.open(await openStaged(job, 'write'));
@@ -108,7 +108,7 @@ async function extend(
     const log = await EventLog.open(journal, MODELS, systemClock);
     let decision: JournalRecord[] = [];
     let unsettled = 0;
-    for await (const record of pile.after(journal.high)) {
+    for await (const record of salvaged.after(journal.high)) {
       if (record.offset !== journal.high + decision.length + 1 || record.offset > limit) break;
       decision.push(record);
       const entry = attempt(() => log.catalog.decode(record));

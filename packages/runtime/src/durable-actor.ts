@@ -19,7 +19,7 @@ import { DECIDED, type Decision } from './record';
 const BACK_OFF = { firstMs: 50, maxMs: 5000 };
 /** This many crashes in a row make an actor `failed`. It is still tried again. */
 const FAILED_AFTER = 5;
-/** A run this long ends a row of crashes. */
+/** Running this long ends a row of crashes. */
 const STABLE_AFTER_MS = 2000;
 const DEFAULT_LIMITS: MailboxLimits = { messages: 10_000, bytes: 64 * 1024 * 1024 };
 

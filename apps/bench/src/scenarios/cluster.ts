@@ -16,7 +16,7 @@ const WARM_UP_STRETCHES = 2;
 const STRETCHES = 6;
 const STRETCH_SECONDS = 10;
 
-interface Mark {
+interface Sample {
   readonly txs: number;
   readonly ms: number;
 }
@@ -61,15 +61,15 @@ async function sustain(nodes: Nodes, etcd: Etcd, seconds: number): Promise<numbe
   const leader = await nodes.leader();
   const target = { callers: leader.callers, catchUp: () => leader.catchUp().then(() => nodes.catchUp()) };
   const began = performance.now();
-  async function markAfter(stretches: number): Promise<Mark> {
+  async function sampleAfter(stretches: number): Promise<Sample> {
     await sleep(began + stretches * seconds * 1000 - performance.now());
     return { txs: await nodes.heldByAll(), ms: performance.now() };
   }
-  async function watch(): Promise<{ first: Mark; rows: string[][] }> {
-    const first = await markAfter(WARM_UP_STRETCHES);
+  async function watch(): Promise<{ first: Sample; rows: string[][] }> {
+    const first = await sampleAfter(WARM_UP_STRETCHES);
     const rows: string[][] = [];
     for (let [stretch, from] = [1, first]; stretch <= STRETCHES; stretch++) {
-      const to = await markAfter(WARM_UP_STRETCHES + stretch);
+      const to = await sampleAfter(WARM_UP_STRETCHES + stretch);
       const row = [String(to.txs), rateBetween(from, to), mebibytes(await etcd.bytes())];
       progress(row.join(', '));
       rows.push(row);
@@ -85,7 +85,7 @@ async function sustain(nodes: Nodes, etcd: Etcd, seconds: number): Promise<numbe
   return txs;
 }
 
-function rateBetween(from: Mark, to: Mark): string {
+function rateBetween(from: Sample, to: Sample): string {
   return perSecond(((to.txs - from.txs) * 1000) / (to.ms - from.ms));
 }
 

@@ -95,7 +95,7 @@ async function readAll({ world, checker }: Stage, node: Node, name: string): Pro
     blocks.push(await chain.block(number, EVERYTHING));
   for (const block of blocks) shown.block(block);
   for (const question of ['all state', 'logs', 'proof'])
-    await QUESTIONS[question]?.({ chain, shown, random: world.random, before: shown.marks });
+    await QUESTIONS[question]?.({ chain, shown, random: world.random, before: shown.reached });
 
   const bodies = txs.map(({ body }) => Buffer.from(body, 'base64'));
   // Also the oldest, whose events are archived and whose ids have been merged.
@@ -104,11 +104,11 @@ async function readAll({ world, checker }: Stage, node: Node, name: string): Pro
       shown.fail('Exactly once', `transaction ${index}, sent again, got ${clip(result)}`);
   }
   if (
-    txs.length !== shown.marks.finalized ||
+    txs.length !== shown.reached.finalized ||
     batches.at(-1)?.end !== txs.length ||
     blocks.at(-1)?.end !== txs.length
   )
-    shown.fail('One order', `${shown.marks.finalized} transactions were shown, and not all can be read`);
+    shown.fail('One order', `${shown.reached.finalized} transactions were shown, and not all can be read`);
   for (const cuts of [batches, blocks]) {
     const wrong = cuts.find(
       (cut, i) => i > 0 && (cut.end <= cut.start || cut.timestamp < (cuts[i - 1]?.timestamp ?? 0)),

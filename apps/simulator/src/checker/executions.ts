@@ -27,7 +27,7 @@ export class Executions implements Witness {
 
   executing({ index }: AppTx, { block }: AppContext<Params>): number {
     const { world, shown } = this;
-    if (index < shown.marks.executed)
+    if (index < shown.reached.executed)
       shown.fail('Results are final', `transaction ${index} was executed again after its receipt was shown`);
     shown.reaches('sequenced', index + 1);
     if (this.latest[index]) world.reach('unshown execution repeated');

@@ -170,7 +170,7 @@ export class HeadsChecker {
   /** A followed source was finalized when it was consumed. A sequenced one is needed with its whole block. */
   private needsOf({ shown, executions }: Sequenced): LogRef[][] {
     const blocks: LogRef[][] = [];
-    for (const execution of executions.latest.slice(0, shown.marks.sealed)) {
+    for (const execution of executions.latest.slice(0, shown.reached.sealed)) {
       const source = execution?.consumed;
       if (source && this.sequenced.has(source.chain) && this.latest.has(source.chain))
         (blocks[execution.block] ??= []).push({ ...source, logIndex: Infinity });

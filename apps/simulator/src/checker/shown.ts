@@ -25,7 +25,7 @@ export const clip = (value: unknown): string =>
  */
 export class Shown {
   /** The furthest that each level has been seen. */
-  readonly marks = Object.fromEntries(WAIT_LEVELS.map((level) => [level, 0])) as Record<WaitLevel, number>;
+  readonly reached = Object.fromEntries(WAIT_LEVELS.map((level) => [level, 0])) as Record<WaitLevel, number>;
   lastBatch = 0;
   lastBlock = -1;
   readonly indexes = new Map<string, number>();
@@ -44,20 +44,20 @@ export class Shown {
   /** Only `safe` may fall. */
   progress(progress: Progress, lastBlock: number): void {
     for (const level of WAIT_LEVELS) {
-      const [now, mark] = [progress[level], this.marks[level]];
-      if (now < mark && level !== 'safe')
+      const [now, before] = [progress[level], this.reached[level]];
+      if (now < before && level !== 'safe')
         this.fail(
           'Acknowledged means durable',
-          `${mark} transactions were shown as ${level}, and now ${now} are`,
+          `${before} transactions were shown as ${level}, and now ${now} are`,
         );
-      this.marks[level] = Math.max(now, mark);
+      this.reached[level] = Math.max(now, before);
     }
     this.lastBlock = Math.max(this.lastBlock, lastBlock);
   }
 
   /** An answer says that all below `end` has come this far. */
   reaches(level: WaitLevel, end: number): void {
-    if (end > this.marks[level])
+    if (end > this.reached[level])
       this.fail(
         'Acknowledged means durable',
         `index ${end - 1} was shown as ${level} before that was durable`,

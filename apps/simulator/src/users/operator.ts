@@ -73,7 +73,7 @@ export class Operator {
 
   private async flush(chain: Chain): Promise<void> {
     const { shown } = this.stage.checker.of(chain.name);
-    const end = shown.marks.sequenced;
+    const end = shown.reached.sequenced;
     await chain.flush();
     shown.reaches('batched', end);
     shown.reaches('sealed', end);

@@ -24,6 +24,6 @@ export function read(stage: Stage, serving: Serving): void {
   const [name, ask] = random.pick(NAMED_QUESTIONS);
   send(stage, serving, {
     what: `read ${name} of ${chain.name}`,
-    run: () => ask({ chain, shown, random, before: { ...shown.marks } }),
+    run: () => ask({ chain, shown, random, before: { ...shown.reached } }),
   });
 }

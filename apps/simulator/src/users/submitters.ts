@@ -48,7 +48,7 @@ export class Submitters {
       ? { wait: random.pick(WAIT_LEVELS), timeoutMs: random.pick([20, 300]) }
       : {};
     const what = `submit to ${name} ${bodies.map(labelOf).join(' ')}`;
-    const [before, check] = [{ ...shown.marks }, submissions.send(bodies)];
+    const [before, check] = [{ ...shown.reached }, submissions.send(bodies)];
     send(stage, serving, {
       what,
       mayGet: ['overloaded'],

@@ -1,6 +1,6 @@
 import { fromHex, leafHashes, TILE_WIDTH, type Batch, type ReadTile } from '@pawl/protocol';
 import { defineTable, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
-import { lacking } from '../lacking';
+import { missingRow } from '../missing-row';
 import { readIds } from '../sequencer';
 import type { BatchSigned } from './events';
 
@@ -30,7 +30,7 @@ export async function readBatches(
   const found: Batch[] = [];
   for await (const { value } of reader.scan(batches.from(chain, from), { limit, readAhead: 256 })) {
     const batch = JSON.parse(value.toString()) as Batch;
-    if (batch.number !== from + found.length) throw lacking(chain, `batch ${from + found.length}`);
+    if (batch.number !== from + found.length) throw missingRow(chain, `batch ${from + found.length}`);
     found.push(batch);
   }
   return found;
@@ -59,7 +59,7 @@ export function tileReader(reader: Reader, chain: string): ReadTile {
     };
     const hashes: Buffer[] = [];
     for await (const { value } of reader.scan(range, { readAhead: TILE_WIDTH })) hashes.push(value);
-    if (hashes.length < width) throw lacking(chain, `hashes of tile ${index} at level ${level}`);
+    if (hashes.length < width) throw missingRow(chain, `hashes of tile ${index} at level ${level}`);
     return Buffer.concat(hashes);
   };
 }

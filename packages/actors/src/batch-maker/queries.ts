@@ -8,7 +8,7 @@ import {
 import { PawlError, TILE_WIDTH, tileWidth, type Batch, type ReadTile, type Tile } from '@pawl/protocol';
 import type { OrderQueries } from '../api';
 import type { Core } from '../core';
-import { lacking } from '../lacking';
+import { missingRow } from '../missing-row';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { readIds } from '../sequencer/projection';
 import { indexOfId } from '../sequencer/queries';
@@ -45,7 +45,7 @@ export function batchQueries(core: Core, chain: string): BatchQueries {
         throw new PawlError('not_found', `there is no batch ${number}; the latest is ${latest().number}`);
       return log.read(async (view) => {
         const [batch] = await readBatches(view, chain, number, 1);
-        if (!batch) throw lacking(chain, `batch ${number}`);
+        if (!batch) throw missingRow(chain, `batch ${number}`);
         return batch;
       });
     },

@@ -1,6 +1,6 @@
 import { toUtf8, type Block, type Consumed, type SequencedLogEntry } from '@pawl/protocol';
 import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
-import { lacking } from '../lacking';
+import { missingRow } from '../missing-row';
 import { projectState, stateValues } from './app-state';
 import type { BlockProducerEvent, TxsExecuted } from './events';
 import { parseResults, parseWrites, receiptOf, writesOf } from './results';
@@ -62,7 +62,7 @@ export async function readBlocks(
   const found: Block[] = [];
   for await (const { value } of reader.scan(blocks.from(chain, from), { limit, readAhead: 256 })) {
     const block = JSON.parse(value.toString()) as Block;
-    if (block.number !== from + found.length) throw lacking(chain, `block ${from + found.length}`);
+    if (block.number !== from + found.length) throw missingRow(chain, `block ${from + found.length}`);
     found.push(block);
   }
   return found;
@@ -71,7 +71,7 @@ export async function readBlocks(
 /** For a block that is known to be sealed. */
 export async function readSealedBlock(reader: Reader, chain: string, number: number): Promise<Block> {
   const [block] = await readBlocks(reader, chain, number, 1);
-  if (!block) throw lacking(chain, `block ${number}`);
+  if (!block) throw missingRow(chain, `block ${number}`);
   return block;
 }
 

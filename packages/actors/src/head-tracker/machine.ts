@@ -49,7 +49,7 @@ export const headTrackerMachine = setup({
   },
 }).createMachine({
   id: 'head-tracker',
-  // A chain may have been added to the config, or the last run may have ended between two steps.
+  // A chain may have been added to the config, or the last process may have ended between two steps.
   context: ({ input }) => ({ ...input, followedDue: true, report: null, unfinished: false }),
   on: {
     moved: '.updating',

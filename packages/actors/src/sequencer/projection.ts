@@ -1,7 +1,7 @@
 import { HASH_BYTES } from '@pawl/protocol';
 import { defineTable, NUMBER_BYTES, pack, readNumber } from '@pawl/runtime';
 import type { Reader, Write } from '@pawl/runtime';
-import { lacking } from '../lacking';
+import { missingRow } from '../missing-row';
 import type { TxsSequenced } from './events';
 
 const runsByEnd = defineTable('r', "A run's end → its start, and the offset and size of its event");
@@ -43,7 +43,7 @@ export async function* locateRuns(
     yield { start: first, end: next, offset, bytes };
     if (next >= end) return;
   }
-  throw lacking(chain, `transaction ${next}`);
+  throw missingRow(chain, `transaction ${next}`);
 }
 
 /** The ids from `start` up to `end`, packed. */
@@ -58,7 +58,7 @@ export async function readIds(
   const values = await reader.getMany(runs.map((run) => idsByEnd.key(chain, run.end)));
   const pieces = runs.map((run, i) => {
     const ids = values[i];
-    if (!ids) throw lacking(chain, `transaction ${run.start}`);
+    if (!ids) throw missingRow(chain, `transaction ${run.start}`);
     return ids.subarray(Math.max(0, start - run.start) * HASH_BYTES, (end - run.start) * HASH_BYTES);
   });
   return Buffer.concat(pieces);

@@ -2,7 +2,7 @@ import type { EventLog } from '@pawl/runtime';
 import { batchMaker } from '../batch-maker/model';
 import { blockProducer } from '../block-producer/model';
 import { locateBlock, readSealedBlock } from '../block-producer/projection';
-import { lacking } from '../lacking';
+import { missingRow } from '../missing-row';
 import type { SettledBlock } from './events';
 import type { SealedBlocks } from './ports';
 
@@ -31,7 +31,7 @@ export function sealedBlocks(log: EventLog, chain: string): SealedBlocks {
         const uncovered = await locateBlock(view, chain, batch.end);
         const covered = uncovered && (await readSealedBlock(view, chain, uncovered.number - 1));
         if (!covered || covered.end > batch.end)
-          throw lacking(chain, `the block of transaction ${batch.end}`);
+          throw missingRow(chain, `the block of transaction ${batch.end}`);
         return { block: { number: covered.number, hash: covered.hash, end: covered.end }, checkpoint };
       });
     },

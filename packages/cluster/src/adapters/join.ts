@@ -22,7 +22,7 @@ export interface JoinOptions extends DiskOptions {
 export async function joinCluster(
   options: JoinOptions,
   config: ClusterConfig,
-): Promise<{ life: Lifecycle; adminToken: string }> {
+): Promise<{ lifecycle: Lifecycle; adminToken: string }> {
   const { data, logger, acceptFork = false } = options;
   let [path, adminToken] = [data, ''];
   let inspect: Inspect | undefined;
@@ -54,7 +54,7 @@ export async function joinCluster(
   // On demand, so that a single node never loads etcd's client.
   const { Etcd } = await import('./etcd');
   const shared = new SharedLog(await Etcd.open(config), config.name);
-  const life = await Member.start({
+  const lifecycle = await Member.start({
     config,
     clock: systemClock,
     logger,
@@ -62,7 +62,7 @@ export async function joinCluster(
     directory,
     peerAt: (...args) => new HttpPeer(...args),
   });
-  return { life, adminToken };
+  return { lifecycle, adminToken };
 }
 
 /** No key is made here, as it is for a single node: the others could not have it. */

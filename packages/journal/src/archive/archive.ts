@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { DamageError, SegmentError } from '../errors';
 import type { JournalRecord } from '../record';
 import type { Files } from './files';
-import { lossMarkName, segmentName, type OffsetRange, type Segment } from './segment';
+import { lossMarkerName, segmentName, type OffsetRange, type Segment } from './segment';
 import { RecordDigest, SegmentFile, writeSegmentFile, type Frame } from './segment-file';
 
 const CACHED = { indexedFrames: 32_768, frameBytes: 16 * 1024 * 1024 };
@@ -106,7 +106,7 @@ export class Archive {
   }
 
   async isGivenUp(stream: string, range: OffsetRange): Promise<boolean> {
-    return (await this.files.size(lossMarkName(stream, range))) !== null;
+    return (await this.files.size(lossMarkerName(stream, range))) !== null;
   }
 
   /** Reads all of a segment. Null if it is whole. */

@@ -30,7 +30,7 @@ export function parseSegmentName(name: string): OffsetRange | null {
 }
 
 /** An empty file of this name records that an operator accepted the loss of what the segment cannot give. */
-export function lossMarkName(stream: string, range: OffsetRange): string {
+export function lossMarkerName(stream: string, range: OffsetRange): string {
   return `${segmentName(stream, range)}.lost`;
 }
 

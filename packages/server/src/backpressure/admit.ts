@@ -1,10 +1,13 @@
 import { TX_OVERHEAD_BYTES } from '@pawl/node';
 import { frameCount, PawlError, type Frames, type Placement } from '@pawl/protocol';
 import type { Call } from '../http/call';
-import type { Hold } from './budget';
+import type { Reservation } from './budget';
 
 /** Sequences one request. It holds room from before `read` until it is durable, even if the caller hangs up. */
-export async function admit(call: Call, read: (room: Hold) => Frames | Promise<Frames>): Promise<Placement> {
+export async function admit(
+  call: Call,
+  read: (room: Reservation) => Frames | Promise<Frames>,
+): Promise<Placement> {
   const { capacity, metrics } = call.services;
   const room = capacity.admittedBytes.open(call.chainName);
   try {

@@ -1,7 +1,7 @@
 import { PawlError } from '@pawl/protocol';
 
 /** A part of a budget, held until it is released. */
-export interface Hold {
+export interface Reservation {
   /** Takes more, or throws `overloaded`. */
   grow(amount: number): void;
   /** Counts what is in memory already, and so cannot be refused. */
@@ -25,13 +25,13 @@ export class Budget {
   ) {}
 
   /** Throws `overloaded` if there is no room. */
-  take(chain: string, amount: number): Hold {
+  take(chain: string, amount: number): Reservation {
     const hold = this.open(chain);
     hold.grow(amount);
     return hold;
   }
 
-  open(chain: string): Hold {
+  open(chain: string): Reservation {
     let held = 0;
     const charge = (amount: number): void => {
       held += amount;

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { PawlError } from '@pawl/protocol';
-import type { Hold } from '../backpressure/budget';
+import type { Reservation } from '../backpressure/budget';
 import { MIN_UPLOAD_BYTES_PER_MS, UPLOAD_GRACE_MS } from '../backpressure/limits';
 import { quoted } from './problem';
 
@@ -14,7 +14,7 @@ export interface BodyLimit {
  * Reads the body of the request that `response` answers. Room is taken from `hold` before it is used: all at once
  * for a declared length, and as it arrives for a chunked upload.
  */
-export function readBody(response: ServerResponse, hold: Hold, limit: BodyLimit): Promise<Buffer> {
+export function readBody(response: ServerResponse, hold: Reservation, limit: BodyLimit): Promise<Buffer> {
   const request = response.req;
   const { expect, 'content-length': declared, 'content-encoding': coding = 'identity' } = request.headers;
 

@@ -11,7 +11,7 @@ import {
 } from '@pawl/protocol';
 import type { Frames, ItemError, Placement } from '@pawl/protocol';
 import { admit } from '../backpressure/admit';
-import type { Hold } from '../backpressure/budget';
+import type { Reservation } from '../backpressure/budget';
 import { asWaiter, awaitResults } from '../backpressure/waiting';
 import { readBody, type BodyLimit } from '../http/body';
 import { bulkDecoder } from '../http/bulk-body';
@@ -59,7 +59,7 @@ async function submit(call: Call, upload: Upload, options: WaitOptions): Promise
   }
 }
 
-function place(call: Call, { limit, decode }: Upload, waitingTxs?: Hold): Promise<Placement> {
+function place(call: Call, { limit, decode }: Upload, waitingTxs?: Reservation): Promise<Placement> {
   return admit(call, async (room) => {
     const frames = decode(await readBody(call.reply.raw, room, limit));
     waitingTxs?.grow(frameCount(frames));

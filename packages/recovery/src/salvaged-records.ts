@@ -4,11 +4,16 @@ import type { JournalRecord, Reader, Write } from '@pawl/journal';
 const COMMIT = { bytes: 4 * 1024 * 1024, records: 4096 };
 
 /** The records that were salvaged from a damaged directory, sorted on disk. It may have holes. */
-export class Pile {
+export class SalvagedRecords {
   private constructor(private readonly reader: Reader) {}
 
-  /** Lends a pile of all that can be read above offset `after`. */
-  static of<T>(data: string, workspace: string, after: number, use: (pile: Pile) => Promise<T>): Promise<T> {
+  /** Lends all that can be read above offset `after`. */
+  static of<T>(
+    data: string,
+    workspace: string,
+    after: number,
+    use: (salvaged: SalvagedRecords) => Promise<T>,
+  ): Promise<T> {
     return withScratchStore(async (store) => {
       const writes: Write[] = [];
       let bytes = 0;
@@ -19,7 +24,7 @@ export class Pile {
         await store.commit(writes.splice(0));
       });
       await store.commit(writes);
-      return withSnapshot(store, (reader) => use(new Pile(reader)));
+      return withSnapshot(store, (reader) => use(new SalvagedRecords(reader)));
     }, workspace);
   }
 

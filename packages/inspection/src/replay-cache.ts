@@ -8,12 +8,12 @@ import {
 } from '@pawl/runtime';
 import { LRUCache } from 'lru-cache';
 
-const MAX_WAYPOINTS = 256;
+const MAX_KEPT = 256;
 const EVERY_EVENTS = 32;
 
 /** States that earlier replays passed through, so that a small step in time does not start from a snapshot again. */
-export class Waypoints {
-  private readonly kept = new LRUCache<number, States>({ max: MAX_WAYPOINTS });
+export class ReplayCache {
+  private readonly kept = new LRUCache<number, States>({ max: MAX_KEPT });
 
   constructor(readonly catalog: Catalog) {}
 

@@ -24,7 +24,7 @@ import { ConfigError, type BlockConfig, type Receipt } from '@pawl/protocol';
 /** Far above a usual limit, so that a slow machine is not taken for another result. */
 const LEAST_TIMEOUT_MS = 10_000;
 
-export interface SecondRunOptions {
+export interface ScratchAppOptions {
   readonly chain: string;
   readonly app: string;
   readonly txTimeoutMs: number;
@@ -35,7 +35,7 @@ export interface Result extends StoredResult {
 }
 
 /** An app on a scratch copy of a chain's state. That state moves as the journal says, whatever the app says now. */
-export class SecondRun {
+export class ScratchApp {
   private runner: AppRunner | null = null;
   private config: BlockConfig | null = null;
   private block = { number: 0, timestamp: 0, gasUsed: 0, logCount: 0 };
@@ -45,7 +45,7 @@ export class SecondRun {
   constructor(
     private readonly node: Node,
     private readonly state: Store,
-    private readonly options: SecondRunOptions,
+    private readonly options: ScratchAppOptions,
   ) {}
 
   async identity(): Promise<AppIdentity> {

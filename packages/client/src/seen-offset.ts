@@ -2,7 +2,7 @@ import { isCount, OFFSET_HEADER } from '@pawl/protocol';
 import type { Reply } from './transport/transport';
 
 /** How much of a cluster's journal this client has seen, so that it never reads from a node that has less. */
-export class Horizon {
+export class SeenOffset {
   #offset = 0;
   /** A stream or a pipe runs on past any offset that a header could name. */
   #streamedFrom: string | undefined;

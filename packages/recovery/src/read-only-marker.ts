@@ -2,12 +2,12 @@ import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Layout, syncDirectory, unlessMissing, writeFileDurably } from '@pawl/journal';
 
-/** Marks a directory whose journal may be behind what its key has signed, so that no node signs on from there. */
-export function markReadOnly(path: string, reason: string): Promise<void> {
+/** For a directory whose journal may be behind what its key has signed, so that no node signs on from there. */
+export function setReadOnly(path: string, reason: string): Promise<void> {
   return writeFileDurably(join(path, Layout.readOnly), `${reason}\n`);
 }
 
-/** Null if the directory is not marked. */
+/** Null if the directory has no such marker. */
 export async function readOnlyReason(path: string): Promise<string | null> {
   return (await unlessMissing(readFile(join(path, Layout.readOnly), 'utf8')))?.trim() ?? null;
 }
