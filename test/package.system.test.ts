@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { scratchDirectory } from './support/cleanup';
+import { run } from './support/run';
 
 const ROOT = join(__dirname, '..');
 /** CI names a second Node here, so that both ends of the supported range are tried. */
@@ -25,17 +24,6 @@ for await (const tx of chain.follow({ from: 0, to: 1 })) console.log(place, wron
 await node.close();
 console.log(typeof (await testApp(defineApp({ name: 'a', version: '1', execute: () => 1 }))));
 `;
-
-async function run(cwd, command, ...args) {
-  // The outer npm's settings would point the inner one at this checkout.
-  const env = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache)$)/.test(name)),
-  );
-  const { stdout } = await promisify(execFile)(command, args, { cwd, env }).catch((error) => {
-    throw new Error(`${error.message}\n${error.stdout}`);
-  });
-  return stdout.trim();
-}
 
 /** From the build that is there, which other tests are running. */
 async function packed() {

@@ -39,12 +39,13 @@ export class ClusterNode {
   async start({
     args = [],
     env = {},
-  }: { args?: string[]; env?: Record<string, string> } = {}): Promise<this> {
+    cli,
+  }: { args?: string[]; env?: Record<string, string>; cli?: string } = {}): Promise<this> {
     const { data, port } = this;
     const file = `${data}.yaml`;
     writeFileSync(file, JSON.stringify(this.config));
     const options = { args: ['--config', file, ...args], env: { PAWL_ADMIN_TOKEN: ADMIN_TOKEN, ...env } };
-    this.server = await startServer({ data, port, ...options });
+    this.server = await startServer({ data, port, cli, ...options });
     return this;
   }
 

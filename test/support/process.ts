@@ -12,6 +12,8 @@ export interface ProcessOptions {
   /** A command that runs Node, such as `['strace', '-f']`. */
   readonly wrapper?: readonly string[];
   readonly nodeArgs?: readonly string[];
+  /** Another build's command, in place of today's. */
+  readonly cli?: string;
 }
 
 export interface Finished {
@@ -46,9 +48,9 @@ export interface ServerOptions extends ProcessOptions {
 
 /** Starts `pawl` with these arguments. It is killed when the test ends. */
 export function startPawl(args: readonly string[], options: ProcessOptions = {}): Running {
-  const { cwd = scratchDirectory(), wrapper = [], nodeArgs = [] } = options;
+  const { cwd = scratchDirectory(), wrapper = [], nodeArgs = [], cli = CLI } = options;
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('PAWL_'));
-  const [command = '', ...rest] = [...wrapper, process.execPath, ...nodeArgs, CLI, ...args];
+  const [command = '', ...rest] = [...wrapper, process.execPath, ...nodeArgs, cli, ...args];
   const child = spawn(command, rest, { cwd, env: { ...Object.fromEntries(inherited), ...options.env } });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text: string) => (output.stdout += text));
