@@ -4,32 +4,43 @@ export { openCore, type Core } from './core';
 export * from './definition';
 export * from './derived';
 export { ACTORS } from './list';
+
+// Reads that span several actors.
+export { requireCount } from './queries/arguments';
 export { chainInfo } from './queries/info';
 export { clearOfBatches, progressOf, readTxStates, type Progress } from './queries/progress';
-export { requireCount } from './queries/arguments';
 export { readSourceLog } from './queries/source-logs';
 
-// For adapters, which implement an actor's ports, and for tools that read its events.
-export * from './batch-maker';
-export * from './block-producer';
-export * from './chain-monitor';
-export * from './head-tracker';
-export * from './ingest';
-export * from './pruner';
-export * from './sequencer';
-export * from './settler';
-
-export { growTree } from './batch-maker/audit';
+// Ports, for the adapters that implement them.
+export * from './block-producer/app-port';
 export { appStorage } from './block-producer/app-storage';
-export { lastSealed } from './block-producer/queries';
-export { NotPolled } from './head-tracker/old-blocks';
-export { headsOf } from './head-tracker/queries';
-export {
-  SAFETIES,
-  supervisorOf,
-  type Safety,
-  type Supervisor,
-  type Verdict,
-} from './head-tracker/supervisor';
+export * from './block-producer/results';
+export type * from './chain-monitor/evm-reader';
 export { TX_OVERHEAD_BYTES } from './ingest/actor';
 export { identityOf, originOf, type Identity } from './sequencer/identity';
+export type { SettlementChain } from './settler/ports';
+
+// Events, states and tables, for the tools that read a journal.
+export { growTree } from './batch-maker/audit';
+export type * from './batch-maker/events';
+export { batchMaker } from './batch-maker/model';
+export { signedBatches } from './batch-maker/projection';
+export * from './block-producer/app-state';
+export type * from './block-producer/events';
+export { blockProducer } from './block-producer/model';
+export { scanConsumed, signedBlocks } from './block-producer/projection';
+export type { EvmBlock, EvmLog } from './head-tracker/events';
+export * from './head-tracker/executing-message';
+export { trackedIn } from './head-tracker/model';
+export { NotPolled } from './head-tracker/old-blocks';
+export { scanExecuting } from './head-tracker/projection';
+export { headsOf } from './head-tracker/queries';
+export * from './head-tracker/supervisor';
+export type * from './header-tables';
+export type * from './pruner/events';
+export { pruner } from './pruner/model';
+export type * from './sequencer/events';
+export { idSource } from './sequencer/ids';
+export { sequencer } from './sequencer/model';
+export { locateRuns } from './sequencer/projection';
+export { settler } from './settler/model';

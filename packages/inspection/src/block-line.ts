@@ -1,4 +1,4 @@
-import { claimOf, headsOf, readBlocks, scanConsumed, scanExecuting, trackedIn } from '@pawl/actors';
+import { claimOf, headsOf, scanConsumed, scanExecuting, signedBlocks, trackedIn } from '@pawl/actors';
 import type { BlockRef, LineBlock } from '@pawl/protocol';
 import type { States, View } from '@pawl/runtime';
 
@@ -23,7 +23,7 @@ export function readBlockLine(view: View, states: States, chain: string): Promis
       .map(async (number) => {
         if (followed)
           return { number, txs: null, sources: distinct(await claimed(view, states, chain, number)) };
-        const [block] = await readBlocks(view, chain, number, 1);
+        const [block] = await signedBlocks.list(view, chain, number, 1);
         const sources = distinct(await consumed(view, chain, number));
         return { number, txs: block ? block.end - block.start : null, sources };
       }),

@@ -7,9 +7,10 @@ import {
   DEFINITIONS,
   eventTypes,
   headsOf,
-  readBatches,
-  readBlocks,
+  signedBatches,
+  signedBlocks,
 } from '@pawl/actors';
+import type { HeaderTables, Place } from '@pawl/actors';
 import type { Node } from '@pawl/node';
 import { isHash, parseCount, PawlError } from '@pawl/protocol';
 import type { ActorDetail, ActorOverview, ActorStatus, ChainDetail, EventPage } from '@pawl/protocol';
@@ -104,21 +105,21 @@ export class Inspection {
     node.chain(name);
     return node.log.read(async (view, states) => {
       const { latest, pending } = states.of(blockProducer, name);
-      const list = async <T>(
-        read: (reader: typeof view, chain: string, from: number, limit: number) => Promise<T[]>,
-        newest: { readonly number: number } | null,
+      const list = async <T extends Place>(
+        headers: HeaderTables<T>,
+        newest: Place | null,
         wanted = Infinity,
       ): Promise<T[]> => {
         const end = Math.min(wanted, newest ? newest.number + 1 : 0);
         const count = Math.min(end, LISTED);
-        return count === 0 ? [] : (await read(view, name, end - count, count)).reverse();
+        return count === 0 ? [] : (await headers.list(view, name, end - count, count)).reverse();
       };
       return {
         chain: { ...chainInfo(node, name), heads: headsOf(states, name) },
         line: await readBlockLine(view, states, name),
         pending,
-        blocks: await list(readBlocks, latest, below.blocks),
-        batches: await list(readBatches, states.of(batchMaker, name).latest, below.batches),
+        blocks: await list(signedBlocks, latest, below.blocks),
+        batches: await list(signedBatches, states.of(batchMaker, name).latest, below.batches),
         samples: this.recorder?.history.samples([name], MAX_SAMPLES) ?? [],
       };
     });

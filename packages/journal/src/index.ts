@@ -1,7 +1,7 @@
-export { filesIn, type Files, type FileWriter } from './archive/files';
+export { filesIn, type Files } from './archive/files';
 export { archiveWrites, lossMarkerName, parseSegmentName, segmentName } from './archive/segment';
 export type { OffsetRange, Segment } from './archive/segment';
-export { openDirectory, type Directory } from './directory';
+export { openDirectory } from './directory';
 export {
   CommitError,
   DamageError,
@@ -9,16 +9,14 @@ export {
   NewerDataError,
   rootMessage,
   SegmentError,
-  unlessDamaged,
 } from './errors';
 export { syncDirectory, unlessMissing, writeFileDurably } from './files';
 export { FORMAT_VERSION } from './format';
 export type { HighWater } from './high-water';
-export { Journal, type Append, type CommitReport, type JournalOptions, type Storage } from './journal';
+export { Journal, type JournalOptions, type Storage } from './journal';
 export { eventKey, NUMBER_BYTES, pack, readNumber, Space, under, writeNumber, type KeyPart } from './keys';
 export { payloadBytes, type JournalRecord } from './record';
 export type { Entry, KeyRange, Reader, ScanOptions, Store, StoreSnapshot, Write } from './store';
-export type { Streams, StreamTotals } from './streams';
 export type { View } from './view';
 
 // What the recovery tools need beyond a journal that opens.

@@ -22,4 +22,4 @@ export type {
   WaitOptions,
 } from '@pawl/actors';
 export { distFile } from '@pawl/app-host';
-export type { Inspect, Logger, LogLevel } from '@pawl/runtime';
+export type { Logger, LogLevel } from '@pawl/runtime';

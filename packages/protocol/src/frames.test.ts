@@ -1,15 +1,6 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
-import {
-  frameBody,
-  frameCount,
-  hashFrames,
-  parseFrames,
-  pickFrames,
-  sliceFrames,
-  toFrames,
-  toHex,
-} from './index';
+import { frameBody, frameCount, hashFrames, parseFrames, sliceFrames, toFrames, toHex } from './index';
 
 const lists = fc.array(fc.uint8Array({ maxLength: 300 }));
 const bodiesOf = (frames) => Array.from({ length: frameCount(frames) }, (_, i) => frameBody(frames, i));
@@ -27,13 +18,11 @@ describe('frames', () => {
     );
   });
 
-  it('are sliced and picked like arrays', () => {
+  it('are sliced like arrays', () => {
     fc.assert(
       fc.property(lists, fc.nat(), fc.nat(), (bodies, a, b) => {
         const [start, end] = [a, b].map((n) => n % (bodies.length + 1)).sort((x, y) => x - y);
         expect(sliceFrames(toFrames(bodies), start, end)).toEqual(toFrames(bodies.slice(start, end)));
-        const positions = bodies.map((_, i) => (i * a + b) % bodies.length);
-        expect(pickFrames(toFrames(bodies), positions)).toEqual(toFrames(positions.map((i) => bodies[i])));
       }),
       { seed: 2 },
     );

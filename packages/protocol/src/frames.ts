@@ -74,11 +74,6 @@ export function sliceFrames(frames: Frames, start: number, end: number): Frames 
   };
 }
 
-/** A copy of the frames at these positions, in the order given. */
-export function pickFrames(frames: Frames, positions: ArrayLike<number>): Frames {
-  return toFrames(Array.from(positions, (position) => frameBody(frames, position)));
-}
-
 function startOf({ starts }: Frames, position: number): number {
   const at = starts[position];
   if (at === undefined) throw new RangeError(`position ${position} is outside ${starts.length - 1} frames`);

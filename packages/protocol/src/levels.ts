@@ -2,7 +2,6 @@ import type { TxState } from './schemas/txs';
 
 /** In the order in which a transaction passes through them. */
 export const TX_STATUSES = ['sequenced', 'executed', 'sealed', 'safe', 'finalized'] as const;
-export type TxStatus = (typeof TX_STATUSES)[number];
 
 export const WAIT_LEVELS = ['sequenced', 'batched', 'executed', 'sealed', 'safe', 'finalized'] as const;
 export type WaitLevel = (typeof WAIT_LEVELS)[number];

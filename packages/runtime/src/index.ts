@@ -1,6 +1,6 @@
 export { systemClock, type Clock } from './clock';
 export { Catalog, encodeEvent, type JournalEvent } from './codec';
-export { MailError, type ActorReport, type DurableActor, type Health, type Inspect } from './durable-actor';
+export { MailError, type DurableActor, type Inspect } from './durable-actor';
 export { EventLog } from './event-log';
 export {
   addressOf,
@@ -12,7 +12,6 @@ export {
   stateVersionOf,
   type Fact,
   type Model,
-  type Occurrence,
 } from './model';
 export { record, task, type Decision, type Durable } from './record';
 export { replay, statesAt, type ReplayStep } from './replay';

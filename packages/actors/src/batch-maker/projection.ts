@@ -1,7 +1,8 @@
 import { fromHex, leafHashes, TILE_WIDTH, type Batch, type ReadTile } from '@pawl/protocol';
-import { defineTable, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
+import { defineTable, type Reader, type Write } from '@pawl/runtime';
+import { HeaderTables } from '../header-tables';
 import { missingRow } from '../missing-row';
-import { readIds } from '../sequencer';
+import { readIds } from '../sequencer/projection';
 import type { BatchSigned } from './events';
 
 const batches = defineTable('a', 'Number → the batch as JSON');
@@ -12,40 +13,13 @@ const tileHashes = defineTable(
 );
 export const TABLES = [batches, batchesByEnd, tileHashes];
 
+export const signedBatches = new HeaderTables<Batch>('batch', batches, batchesByEnd);
+
 export function projectBatch(chain: string, event: BatchSigned): Write[] {
-  const { batch } = event;
   return [
-    batches.put(chain, [batch.number], Buffer.from(JSON.stringify(batch))),
-    batchesByEnd.put(chain, [batch.end], pack(batch.number)),
+    ...signedBatches.project(chain, event.batch),
     ...event.tileHashes.map(({ level, index, hash }) => tileHashes.put(chain, [level, index], fromHex(hash))),
   ];
-}
-
-export async function readBatches(
-  reader: Reader,
-  chain: string,
-  from: number,
-  limit: number,
-): Promise<Batch[]> {
-  const found: Batch[] = [];
-  for await (const { value } of reader.scan(batches.from(chain, from), { limit, readAhead: 256 })) {
-    const batch = JSON.parse(value.toString()) as Batch;
-    if (batch.number !== from + found.length) throw missingRow(chain, `batch ${from + found.length}`);
-    found.push(batch);
-  }
-  return found;
-}
-
-/** The number and end of the batch that holds a transaction, or null before there is one. */
-export async function locateBatch(
-  reader: Reader,
-  chain: string,
-  index: number,
-): Promise<{ number: number; end: number } | null> {
-  for await (const { key, value } of reader.scan(batchesByEnd.from(chain, index + 1), { limit: 1 })) {
-    return { number: readNumber(value), end: readNumber(key) };
-  }
-  return null;
 }
 
 /** Reads the tiles of the batched part of the tree. */

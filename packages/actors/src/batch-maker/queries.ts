@@ -8,12 +8,11 @@ import {
 import { PawlError, TILE_WIDTH, tileWidth, type Batch, type ReadTile, type Tile } from '@pawl/protocol';
 import type { OrderQueries } from '../api';
 import type { Core } from '../core';
-import { missingRow } from '../missing-row';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { readIds } from '../sequencer/projection';
 import { indexOfId } from '../sequencer/queries';
 import { batchMaker } from './model';
-import { readBatches, tileReader } from './projection';
+import { signedBatches, tileReader } from './projection';
 
 export interface BatchQueries extends Omit<OrderQueries, 'txs' | 'tx'> {
   /** A C2SP tile or entry bundle. */
@@ -43,15 +42,11 @@ export function batchQueries(core: Core, chain: string): BatchQueries {
       requireCount('a batch number', number);
       if (number > latest().number)
         throw new PawlError('not_found', `there is no batch ${number}; the latest is ${latest().number}`);
-      return log.read(async (view) => {
-        const [batch] = await readBatches(view, chain, number, 1);
-        if (!batch) throw missingRow(chain, `batch ${number}`);
-        return batch;
-      });
+      return log.read((view) => signedBatches.get(view, chain, number));
     },
     async batches({ from = 0, limit } = {}) {
       const batches = await log.read((view) =>
-        readBatches(view, chain, requireCount('from', from), pageLimit(limit)),
+        signedBatches.list(view, chain, requireCount('from', from), pageLimit(limit)),
       );
       return { batches, next: from + batches.length };
     },

@@ -1,5 +1,5 @@
 import { appendIds, rootOf, signBatch, ZERO_HASH, type Signer, type TileHash } from '@pawl/protocol';
-import type { SequencedRun, SequencedTxs } from '../sequencer';
+import type { SequencedRun, SequencedTxs } from '../sequencer/sequenced-run';
 import { BatchSigned } from './events';
 import type { BatchMakerState } from './model';
 

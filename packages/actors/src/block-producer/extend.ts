@@ -1,5 +1,5 @@
 import { frameCount, parseFrames, sliceFrames, type BlockConfig } from '@pawl/protocol';
-import type { SequencedTxs } from '../sequencer';
+import type { SequencedTxs } from '../sequencer/sequenced-run';
 import { MAX_RUN_RESULT_BYTES, type AppPort, type RunStop } from './app-port';
 import { TxsExecuted } from './events';
 import type { Pending } from './model';

@@ -1,6 +1,6 @@
 import { toUtf8, type Block, type Consumed, type SequencedLogEntry } from '@pawl/protocol';
 import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
-import { missingRow } from '../missing-row';
+import { HeaderTables } from '../header-tables';
 import { projectState, stateValues } from './app-state';
 import type { BlockProducerEvent, TxsExecuted } from './events';
 import { parseResults, parseWrites, receiptOf, writesOf } from './results';
@@ -19,6 +19,8 @@ const logs = defineTable(
 const consumed = defineTable('c', 'Block and transaction index → the messages that it consumed, as JSON');
 export const TABLES = [blocks, blocksByEnd, openings, resultsByEnd, logs, consumed, stateValues];
 
+export const signedBlocks = new HeaderTables<Block>('block', blocks, blocksByEnd);
+
 export function projectBlockEvent(chain: string, offset: number, event: BlockProducerEvent): Write[] {
   switch (event.type) {
     case 'BlockOpened':
@@ -29,10 +31,7 @@ export function projectBlockEvent(chain: string, offset: number, event: BlockPro
     case 'TxsExecuted':
       return event.results.length === 0 ? [] : projectResults(chain, offset, event);
     case 'BlockSealed':
-      return [
-        blocks.put(chain, [event.block.number], jsonBytes(event.block)),
-        blocksByEnd.put(chain, [event.block.end], pack(event.block.number)),
-      ];
+      return signedBlocks.project(chain, event.block);
   }
 }
 
@@ -51,40 +50,6 @@ function projectResults(chain: string, offset: number, event: TxsExecuted): Writ
 
 function jsonBytes(value: unknown): Uint8Array {
   return toUtf8(JSON.stringify(value));
-}
-
-export async function readBlocks(
-  reader: Reader,
-  chain: string,
-  from: number,
-  limit: number,
-): Promise<Block[]> {
-  const found: Block[] = [];
-  for await (const { value } of reader.scan(blocks.from(chain, from), { limit, readAhead: 256 })) {
-    const block = JSON.parse(value.toString()) as Block;
-    if (block.number !== from + found.length) throw missingRow(chain, `block ${from + found.length}`);
-    found.push(block);
-  }
-  return found;
-}
-
-/** For a block that is known to be sealed. */
-export async function readSealedBlock(reader: Reader, chain: string, number: number): Promise<Block> {
-  const [block] = await readBlocks(reader, chain, number, 1);
-  if (!block) throw missingRow(chain, `block ${number}`);
-  return block;
-}
-
-/** The number and end of the sealed block that holds a transaction, or null before there is one. */
-export async function locateBlock(
-  reader: Reader,
-  chain: string,
-  index: number,
-): Promise<{ number: number; end: number } | null> {
-  for await (const { key, value } of reader.scan(blocksByEnd.from(chain, index + 1), { limit: 1 })) {
-    return { number: readNumber(value), end: readNumber(key) };
-  }
-  return null;
 }
 
 /** The offset of a block's `BlockOpened`. */

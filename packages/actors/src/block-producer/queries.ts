@@ -9,12 +9,13 @@ import {
 import type { States, View } from '@pawl/runtime';
 import type { BlockOptions, BlockQueries } from '../api';
 import type { Core } from '../core';
+import type { Place } from '../header-tables';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { readStatePage, readStateValue } from './app-state';
 import { readContents, receiptFinder } from './contents';
 import { blockProducer, executedTo } from './model';
 import { diffJson } from './parts';
-import { locateBlock, readSealedBlock } from './projection';
+import { signedBlocks } from './projection';
 import { fullReceiptJson } from './results';
 
 export function blockEnds(states: States, chain: string): { executed: number; sealed: number } {
@@ -36,14 +37,14 @@ export function blockLocator(
 ): (index: number) => Promise<Pick<TxState, 'block' | 'receipt'>> {
   const state = states.of(blockProducer, chain);
   const findReceipt = receiptFinder({ catalog: log.catalog, view, chain });
-  let block: { number: number; end: number } | null = null;
+  let block: Place | null = null;
   return async (index) => {
     if (index >= executedTo(state)) return { block: null, receipt: null };
     if (!block || index >= block.end) {
       const recent = [state.latest, state.pending].find(
         (each) => each && each.start <= index && index < each.end,
       );
-      block = recent ?? (await locateBlock(view, chain, index));
+      block = recent ?? (await signedBlocks.locate(view, chain, index));
     }
     return { block: block?.number ?? null, receipt: state.app && (await findReceipt(index)) };
   };
@@ -70,7 +71,7 @@ async function findBlock(
   }
   if (!latest) throw new PawlError('not_found', `"${chain}" has no blocks`);
   if (which === 'latest' || which === latest.number) return latest;
-  if (which < latest.number) return readSealedBlock(view, chain, which);
+  if (which < latest.number) return signedBlocks.get(view, chain, which);
   throw new PawlError('not_found', `there is no block ${which}; the latest is ${latest.number}`);
 }
 

@@ -7,7 +7,7 @@ import {
   type Consumed,
   type Signer,
 } from '@pawl/protocol';
-import type { SequencedTxs } from '../sequencer';
+import type { SequencedTxs } from '../sequencer/sequenced-run';
 import { BlockSealed, type TxsExecuted } from './events';
 import type { BlockProducerState, Pending } from './model';
 import { joinMembers, type HashedPart, type Part } from './parts';

@@ -1,5 +1,5 @@
 import { FRAME_HEADER_BYTES, frameCount, frameLength, sliceFrames, type Frames } from '@pawl/protocol';
-import type { SequencedTxs } from '../sequencer';
+import type { SequencedTxs } from '../sequencer/sequenced-run';
 
 export interface Room {
   readonly txs: number;

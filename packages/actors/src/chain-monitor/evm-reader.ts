@@ -1,4 +1,4 @@
-import type { EvmBlock, EvmLog } from '../head-tracker';
+import type { EvmBlock, EvmLog } from '../head-tracker/events';
 
 export type EvmTag = 'latest' | 'safe' | 'finalized';
 

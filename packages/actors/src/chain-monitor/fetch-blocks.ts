@@ -1,4 +1,4 @@
-import type { EvmBlock } from '../head-tracker';
+import type { EvmBlock } from '../head-tracker/events';
 import type { EvmHeader } from './evm-reader';
 import { requireHeader, type Session } from './session';
 

@@ -1,4 +1,5 @@
-import type { EvmBlock, Position, TrackedChain } from '../head-tracker';
+import type { EvmBlock, Position } from '../head-tracker/events';
+import type { TrackedChain } from '../head-tracker/model';
 import type { EvmHeader } from './evm-reader';
 import { fetchBlocks, withLogs } from './fetch-blocks';
 import { findFork, isStored } from './reorg';

@@ -1,4 +1,5 @@
-import type { Position, TrackedChain } from '../head-tracker';
+import type { Position } from '../head-tracker/events';
+import type { TrackedChain } from '../head-tracker/model';
 import type { EvmHeader } from './evm-reader';
 import { checkChainId, FinalityViolation, requireHeader, type Session } from './session';
 

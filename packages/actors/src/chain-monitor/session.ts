@@ -1,4 +1,6 @@
-import type { Addition, Revision, StoredHeader, TrackedChain } from '../head-tracker';
+import type { TrackedChain } from '../head-tracker/model';
+import type { Addition, Revision } from '../head-tracker/observations';
+import type { StoredHeader } from '../head-tracker/projection';
 import type { EvmHeader, EvmReader } from './evm-reader';
 
 export interface FollowingPorts {

@@ -1,6 +1,7 @@
 import type { Reader, States } from '@pawl/runtime';
-import { blockProducer, readBlocks, scanConsumed } from '../block-producer';
-import { settler } from '../settler';
+import { blockProducer } from '../block-producer/model';
+import { scanConsumed, signedBlocks } from '../block-producer/projection';
+import { settler } from '../settler/model';
 import { HeadsStarted, type HeadTrackerEvent, type Position, type Positions } from './events';
 import type { DependentBlock, Message } from './graph';
 import { positionOf, trackedChain, type HeadTrackerState } from './model';
@@ -14,7 +15,7 @@ export async function moveSequenced(
   states: States,
 ): Promise<Moves> {
   const readPosition = async (chain: string, number: number): Promise<Position | null> =>
-    (await readBlocks(reader, chain, number, 1))[0] ?? null;
+    (await signedBlocks.list(reader, chain, number, 1))[0] ?? null;
 
   const started: HeadTrackerEvent[] = [];
   for (const chain of names.filter((name) => !trackedChain(state, name))) {

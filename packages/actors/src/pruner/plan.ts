@@ -1,6 +1,6 @@
 import type { Fact, OffsetRange } from '@pawl/runtime';
-import type { HeadTrackerEvent } from '../head-tracker';
-import type { TxsSequenced } from '../sequencer';
+import type { HeadTrackerEvent } from '../head-tracker/events';
+import type { TxsSequenced } from '../sequencer/events';
 import type { PrunerState } from './model';
 
 type BlockObserved = Extract<HeadTrackerEvent, { type: 'BlockObserved' }>;

@@ -1,10 +1,11 @@
 import { TX_STATUSES, type TxState, type WaitLevel } from '@pawl/protocol';
 import type { States } from '@pawl/runtime';
 import { batchedTo, batchMaker } from '../batch-maker/model';
-import { locateBatch } from '../batch-maker/projection';
+import { signedBatches } from '../batch-maker/projection';
 import { blockEnds, blockLocator } from '../block-producer/queries';
 import type { Core } from '../core';
 import { settledEnds } from '../head-tracker/queries';
+import type { Place } from '../header-tables';
 import { sequencer } from '../sequencer/model';
 
 /** For each level, the first index that has not reached it. */
@@ -44,12 +45,12 @@ export function readTxStates(
     const progress = progressOf(states, chain);
     const locateBlock = blockLocator(core, view, states, chain);
     const found = new Map<number, Omit<TxState, 'id'>>();
-    let batch: { number: number; end: number } | null = null;
+    let batch: Place | null = null;
     let receiptBytes = 0;
     // In rising order, so that neighbours share a read.
     for (const index of indexes.toSorted((a, b) => a - b)) {
       if (index >= progress.batched) batch = null;
-      else if (!batch || index >= batch.end) batch = await locateBatch(view, chain, index);
+      else if (!batch || index >= batch.end) batch = await signedBatches.locate(view, chain, index);
       const status = TX_STATUSES.findLast((each) => index < progress[each]) ?? 'sequenced';
       const { block, receipt } = await locateBlock(index);
       if (receipt) receiptBytes += Buffer.byteLength(JSON.stringify(receipt));

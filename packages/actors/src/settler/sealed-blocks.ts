@@ -1,14 +1,14 @@
 import type { EventLog } from '@pawl/runtime';
 import { batchMaker } from '../batch-maker/model';
 import { blockProducer } from '../block-producer/model';
-import { locateBlock, readSealedBlock } from '../block-producer/projection';
+import { signedBlocks } from '../block-producer/projection';
 import { missingRow } from '../missing-row';
 import type { SettledBlock } from './events';
 import type { SealedBlocks } from './ports';
 
 /** The block must be sealed. */
 export async function readSettledBlock(log: EventLog, chain: string, number: number): Promise<SettledBlock> {
-  const { hash, end } = await log.read((view) => readSealedBlock(view, chain, number));
+  const { hash, end } = await log.read((view) => signedBlocks.get(view, chain, number));
   return { number, hash, end };
 }
 
@@ -28,8 +28,8 @@ export function sealedBlocks(log: EventLog, chain: string): SealedBlocks {
       if (block.end <= batch.end)
         return { block: { number: block.number, hash: block.hash, end: block.end }, checkpoint };
       return log.read(async (view) => {
-        const uncovered = await locateBlock(view, chain, batch.end);
-        const covered = uncovered && (await readSealedBlock(view, chain, uncovered.number - 1));
+        const uncovered = await signedBlocks.locate(view, chain, batch.end);
+        const covered = uncovered && (await signedBlocks.get(view, chain, uncovered.number - 1));
         if (!covered || covered.end > batch.end)
           throw missingRow(chain, `the block of transaction ${batch.end}`);
         return { block: { number: covered.number, hash: covered.hash, end: covered.end }, checkpoint };

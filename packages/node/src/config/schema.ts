@@ -60,7 +60,6 @@ const archive = section({
   keepBytes: integer(0, ANY, 256 * MiB),
   segmentBytes: integer(1, 4096 * MiB, 64 * MiB),
 });
-export type ArchiveConfig = typeof archive.Type;
 
 const chain = section({
   /** Null leaves it unsaid. False says that the chain has none, even if it once had. */

@@ -86,7 +86,6 @@ export const BlockContentsSchema = Schema.Struct({
 export type BlockContents = typeof BlockContentsSchema.Type;
 
 const StateEntrySchema = Schema.Struct({ key: Schema.String, value: JsonSchema });
-export type StateEntry = typeof StateEntrySchema.Type;
 
 export const StateValueSchema = Schema.Struct({
   ...StateEntrySchema.fields,

@@ -63,7 +63,6 @@ const ClusterMemberSchema = Schema.Struct({
   /** The last offset that it has reported durable. */
   offset: CountSchema,
 });
-export type ClusterMember = typeof ClusterMemberSchema.Type;
 
 const ClusterStatusSchema = Schema.Struct({
   name: Schema.String,

@@ -1,5 +1,5 @@
 import type { Node } from '@pawl/node';
-import type { ActorStatus, ClusterStatus, NodeStatus } from '@pawl/protocol';
+import type { ActorStatus, ChainInfo, ClusterStatus, NodeStatus } from '@pawl/protocol';
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { Capacity } from '../backpressure/capacity';
 
@@ -48,19 +48,15 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
   const progress = sequenced.flatMap(({ name: chain }) =>
     Object.entries(node.chain(chain).progress()).map(([level, end]): Sample => [{ chain, level }, end]),
   );
-  const perChain = (value: (chain: NodeStatus['chains'][number]) => number): Sample[] =>
-    sequenced.map((chain) => [{ chain: chain.name }, value(chain)]);
+  const perChain = (name: string, help: string, value: (chain: ChainInfo) => number): void =>
+    add(
+      name,
+      help,
+      sequenced.map((chain) => [{ chain: chain.name }, value(chain)]),
+    );
   add('pawl_chain_txs', 'Transactions that have reached each level.', progress);
-  add(
-    'pawl_chain_archived_txs',
-    'Transactions moved to archive files.',
-    perChain((chain) => chain.archivedTo),
-  );
-  add(
-    'pawl_chain_paused',
-    '1 while the chain is paused.',
-    perChain((chain) => Number(chain.paused)),
-  );
+  perChain('pawl_chain_archived_txs', 'Transactions moved to archive files.', (chain) => chain.archivedTo);
+  perChain('pawl_chain_paused', '1 while the chain is paused.', (chain) => Number(chain.paused));
   add('pawl_chain_head', 'The block number of each head.', chains.flatMap(headSamples));
   add(
     'pawl_chain_blocked',
@@ -69,37 +65,23 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
   );
 
   const labelsOf = ({ chain, actor }: ActorStatus): Sample[0] => ({ chain: chain ?? '', actor });
-  const perActor = (value: (actor: ActorStatus) => number): Sample[] =>
-    actors.map((actor) => [labelsOf(actor), value(actor)]);
+  const perActor = (name: string, help: string, value: (actor: ActorStatus) => number): void =>
+    add(
+      name,
+      help,
+      actors.map((actor) => [labelsOf(actor), value(actor)]),
+    );
   const healths = actors.flatMap((actor) =>
     HEALTHS.map((health): Sample => [{ ...labelsOf(actor), health }, Number(actor.health === health)]),
   );
   add('pawl_actor_health', '1 for the health that the actor has now.', healths);
-  add(
-    'pawl_actor_trouble',
-    '1 while the actor has an error in the status.',
-    perActor(({ error }) => Number(error !== null)),
+  perActor('pawl_actor_trouble', '1 while the actor has an error in the status.', ({ error }) =>
+    Number(error !== null),
   );
-  add(
-    'pawl_actor_mailbox_messages',
-    'Messages in the mailbox.',
-    perActor(({ mailbox }) => mailbox.messages),
-  );
-  add(
-    'pawl_actor_mailbox_bytes',
-    'Bytes in the mailbox.',
-    perActor(({ mailbox }) => mailbox.bytes),
-  );
-  add(
-    'pawl_actor_lag',
-    'How far the actor is behind its input.',
-    perActor(({ lag }) => lag),
-  );
-  add(
-    'pawl_actor_restarts_total',
-    'Restarts after a fault.',
-    perActor(({ restarts }) => restarts),
-  );
+  perActor('pawl_actor_mailbox_messages', 'Messages in the mailbox.', ({ mailbox }) => mailbox.messages);
+  perActor('pawl_actor_mailbox_bytes', 'Bytes in the mailbox.', ({ mailbox }) => mailbox.bytes);
+  perActor('pawl_actor_lag', 'How far the actor is behind its input.', ({ lag }) => lag);
+  perActor('pawl_actor_restarts_total', 'Restarts after a fault.', ({ restarts }) => restarts);
 
   const budgets = Object.entries(capacity);
   add('pawl_open_streams', 'Open event streams.', [[{}, capacity.streams.used]]);
