@@ -12,12 +12,17 @@ const PAGES = [
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
+const PACKAGES = readdirSync(join(ROOT, 'packages'));
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 const linksIn = (page) =>
   [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => join(dirname(page), target));
 
 test('every link between pages leads somewhere, and the README lists every page', () => {
-  expect(PAGES.flatMap(linksIn).filter((target) => !existsSync(join(ROOT, target)))).toEqual([]);
+  expect(
+    [...PAGES, ...PACKAGES.map((name) => `packages/${name}/README.md`)]
+      .flatMap(linksIn)
+      .filter((target) => !existsSync(join(ROOT, target))),
+  ).toEqual([]);
   expect(PAGES.slice(1).filter((page) => !linksIn('README.md').includes(page))).toEqual([]);
 });
 
@@ -40,4 +45,38 @@ test('the tests that the testing page names exist', () => {
   );
   expect(named.length).toBeGreaterThan(0);
   expect(named.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+});
+
+describe('the tour', () => {
+  const tour = read('docs/architecture.md');
+
+  test('shows the code of the actor that is tested', () => {
+    const shown = [...tour.matchAll(/```ts\n([^]*?)```/g)].map(([, code]) => code);
+    expect(shown).toEqual(
+      read('packages/actors/src/fixtures/meter.ts')
+        .split(/\n\/\/ \w+\.ts.*\n/)
+        .slice(1),
+    );
+  });
+
+  test('names files that exist', () => {
+    const named = [...tour.matchAll(/`([a-z-]+)\/([\w./-]*)`/g)].flatMap(([, folder, rest]) =>
+      PACKAGES.includes(folder) ? `packages/${folder}/src/${rest}` : `${folder}/${rest}`,
+    );
+    expect(named.length).toBeGreaterThan(30);
+    expect(named.filter((path) => path !== 'src/' && !existsSync(join(ROOT, path)))).toEqual([]);
+  });
+
+  test('lists each package below those that it imports, and its README names them', () => {
+    const listed = [...tour.matchAll(/^\| \[`([a-z-]+)`\]/gm)].map(([, name]) => name);
+    expect(listed.toSorted()).toEqual(PACKAGES);
+    for (const [place, name] of listed.entries()) {
+      const imported = read(`packages/${name}/package.json`).match(/(?<=@pawl\/)[a-z-]+(?=":)/g) ?? [];
+      const allowed = read(`packages/${name}/README.md`)
+        .split('It may import')[1]
+        .match(/(?<=`)[a-z-]+(?=`)/g);
+      expect([name, allowed ?? []]).toEqual([name, imported]);
+      expect(listed.slice(0, place)).toEqual(expect.arrayContaining(imported));
+    }
+  });
 });

@@ -12,7 +12,7 @@ Every actor is an XState machine, and so is a [cluster's member](#member). These
 An arrow is labelled with its message, then its guard in brackets. One with only a guard is taken as soon as that
 holds, and \`always\` as soon as no other is. \`…\` is a guard with no name. \`name()\` is I/O that runs while its state is
 active, and ends in \`done\` or \`error\`. An \`error\` with no arrow crashes the actor, which is
-[restarted from its events](architecture.md).
+[restarted from its events](runtime.md#crashes).
 `;
 
 /** The text of docs/statecharts.md. `others` are machines that are not in the list of actors. */
