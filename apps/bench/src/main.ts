@@ -2,6 +2,7 @@ import { Argument, Command, InvalidArgumentError } from 'commander';
 import { describeMachine } from './floor';
 import type { Scenario, Settings } from './scenario';
 import { backlog } from './scenarios/backlog';
+import { builds } from './scenarios/builds';
 import { cluster } from './scenarios/cluster';
 import { execute, grouping } from './scenarios/execute';
 import { follower } from './scenarios/follower';
@@ -24,6 +25,7 @@ const SCENARIOS: readonly Scenario[] = [
   heads,
   inspector,
   cluster,
+  builds,
 ];
 
 function positive(text: string): number {
@@ -36,6 +38,7 @@ await new Command('npm run bench --')
     new Argument('[scenarios...]').choices(SCENARIOS.map(({ name }) => name)).default([shapes.name]),
   )
   .option('--peers', 'also measure Redis and PostgreSQL', false)
+  .option('--against <file>', 'for builds: the dist/cli.js of another build')
   .option('--chart <file>', 'write the shapes as an SVG chart')
   .option('--seconds <n>', 'the length of each timed run', positive, 4)
   .option('--rounds <n>', 'interleaved rounds, of which the median is shown', positive, 3)

@@ -7,6 +7,8 @@ export interface Settings {
   readonly peers: boolean;
   /** Where to write the shapes as an SVG chart. */
   readonly chart?: string;
+  /** The `dist/cli.js` of another build. */
+  readonly against?: string;
 }
 
 export interface Scenario {

@@ -31,22 +31,23 @@ const TRANSFERS = `export default {
 /** Never finishes its first transaction, which holds block production still in an unchanged node. */
 const STANDSTILL = `export default { name: 'standstill', version: '1', execute: () => new Promise(() => {}) };`;
 
-function startWithApp(source: string, chain: object): Promise<Pawl> {
+function startWithApp(source: string, chain: object, program?: string): Promise<Pawl> {
   const directory = makeDirectory();
   writeFileSync(join(directory, 'app.js'), source);
-  return startPawl({ directory, config: { chains: { main: { app: 'app.js', ...chain } } } });
+  return startPawl({ program, directory, config: { chains: { main: { app: 'app.js', ...chain } } } });
 }
 
-async function measureExecution(
-  keys: number,
-  txs: number,
+export async function measureExecution(
+  scale: number,
+  program?: string,
 ): Promise<{ cold: number; warm: number; peakBytes: number }> {
+  const [keys, txs] = [Math.ceil(KEYS * scale), Math.ceil(500_000 * scale)];
   // Measured after a restart, so that the cache is cold and the peak is not that of a genesis of a million keys.
-  const first = await startWithApp(TRANSFERS, { params: { keys } });
+  const first = await startWithApp(TRANSFERS, { params: { keys } }, program);
   await first.client().submit('x'.repeat(16), { wait: 'sealed' });
   await first.kill();
   const config = { chains: { main: { app: 'app.js', params: { keys } } } };
-  return using(startPawl({ directory: first.directory, config }), async (pawl) => {
+  return using(startPawl({ program, directory: first.directory, config }), async (pawl) => {
     const stretch = Math.min(txs, TXS_PER_STRETCH);
     const cold = await drive(pawl, BULK, { txs: stretch });
     const total = { txs: 0, seconds: 0 };
@@ -93,12 +94,18 @@ export const execute: Scenario = {
   name: 'execute',
   description: 'an app that reads two keys and writes two, over a million keys, from submit to sealed block',
   async run({ rounds, scale }) {
-    const [keys, txs] = [Math.ceil(KEYS * scale), Math.ceil(500_000 * scale)];
-    const [runs = []] = await interleave(rounds, [null], () => measureExecution(keys, txs));
+    const [runs = []] = await interleave(rounds, [null], () => measureExecution(scale));
     const of = (field: keyof (typeof runs)[number]): number => median(runs.map((run) => run[field]));
     printTable(
       ['Keys', 'Just after a restart', 'From then on', 'Peak memory'],
-      [[String(keys), perSecond(of('cold')), perSecond(of('warm')), mebibytes(of('peakBytes'))]],
+      [
+        [
+          String(Math.ceil(KEYS * scale)),
+          perSecond(of('cold')),
+          perSecond(of('warm')),
+          mebibytes(of('peakBytes')),
+        ],
+      ],
     );
   },
 };
