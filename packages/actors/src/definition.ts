@@ -64,7 +64,7 @@ export interface ActorDefinition<
   readonly scope: Where;
   /** No other actor starts until this one is ready. */
   readonly startsFirst?: true;
-  /** It gets the nudge when one of these events is durable. */
+  /** It gets the nudge when one of these events is durable on its own chain, or on any chain if its scope is `node`. */
   readonly wakeOn?: readonly (Wire & { readonly nudge: EventFromLogic<Machine> })[];
   /** Who sends it requests: null is the node's clients. Without `events`, the label is the request's type. */
   readonly askedBy?: readonly (Partial<Wire> & { readonly label: string; readonly sender: Model | null })[];
