@@ -132,6 +132,10 @@ describe("when an actor's state gains a field", () => {
     );
 
     const next = await buildPatched('apps/cli/src/main.ts', [...NEW_FIELD, MIGRATION]);
+    // A start that fails has stored nothing, so the release still opens the directory.
+    await expect(serve(next, old.data, '--app', 'missing.js')).rejects.toThrow('missing.js');
+    await (await serve(oldCli, old.data)).kill();
+
     for (const start of ['from the old snapshot', 'from its own']) {
       const { chain, url, kill } = await serve(next, old.data, '--inspect');
       const { state } = await (await fetch(`${url}/inspector/api/actor?address=main/sequencer`)).json();

@@ -93,15 +93,28 @@ export async function openStorage(
   if (!names.includes(Layout.format) && (names.length === 0 || names.includes(Layout.creating)))
     await create(path);
   const format = await readFormat(join(path, Layout.format));
-  // Before anything is written, so that an older release refuses the directory by name.
-  if (mode === 'write' && format < FORMAT_VERSION) await writeFormat(join(path, Layout.format));
-  const store = await openCheckedStore(path, mode, tuning);
+  const opened = await openCheckedStore(path, mode, tuning);
+  const store = format < FORMAT_VERSION ? raisingFormat(opened, join(path, Layout.format)) : opened;
   const highWater = mode === 'write' ? await openHighWater(join(path, Layout.highWater)) : null;
   const close = async (): Promise<void> => {
     await store.close();
     await highWater?.close();
   };
   return { store, files: filesIn(join(path, Layout.archive)), highWater, close };
+}
+
+/**
+ * Raises the format just before the first commit, so that an older release refuses the directory by name.
+ * After a start that failed and stored nothing, that release can still be run.
+ */
+function raisingFormat(store: Store, path: string): Store {
+  let raised: Promise<void> | undefined;
+  return {
+    commit: (writes) => (raised ??= writeFormat(path)).then(() => store.commit(writes)),
+    snapshot: () => store.snapshot(),
+    compact: (range) => store.compact(range),
+    close: () => store.close(),
+  };
 }
 
 async function locate(given: string, create: boolean): Promise<string> {
