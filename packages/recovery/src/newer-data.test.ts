@@ -1,9 +1,25 @@
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { FORMAT_VERSION, Journal, NewerDataError, openDirectory, writeFormat } from '@pawl/journal';
+import {
+  FORMAT_VERSION,
+  Journal,
+  NewerDataError,
+  openDirectory,
+  pack,
+  Space,
+  writeFormat,
+} from '@pawl/journal';
 import { encodeEvent } from '@pawl/runtime';
 import { scratchDirectory } from '../../../test/support/cleanup';
-import { contentsOf, copyOf, DAMAGE, filesOf, startTally, writeHistory } from '../../../test/support/history';
+import {
+  contentsOf,
+  copyOf,
+  DAMAGE,
+  filesOf,
+  startTally,
+  tamper,
+  writeHistory,
+} from '../../../test/support/history';
 import { runPawl } from '../../../test/support/process';
 import { checkDirectory, rebuildDirectory, repairDirectory, restoreBackup } from './index';
 
@@ -35,6 +51,14 @@ test('an unknown actor, event or version is named as newer data, and nothing rep
     ['ingest', { type: 'IngestPaused', v: 2 }],
   ])
     await expectRefusedByName(await withLastEvent(history.data, actor, event));
+});
+
+test("so is a newer version of an actor's state", async () => {
+  const { data } = await writeHistory();
+  const value = Buffer.from(JSON.stringify([['main/ingest', { paused: false }, 2]]));
+  const { offset } = await checkDirectory(data);
+  await tamper(data, async () => [{ kind: 'put', key: pack(Space.snapshots, offset), value }]);
+  await expectRefusedByName(data);
 });
 
 test('so is a newer format', async () => {

@@ -6,6 +6,7 @@ import {
   Journal,
   Layout,
   lockDirectory,
+  NewerDataError,
   openStorage,
   Space,
   syncDirectory,
@@ -13,7 +14,7 @@ import {
   writeFileDurably,
 } from '@pawl/journal';
 import type { Store, View, Write } from '@pawl/journal';
-import { replay, SnapshotSchedule, States } from '@pawl/runtime';
+import { replay, snapshotAtOrBelow, SnapshotSchedule, States } from '@pawl/runtime';
 import type { OnProgress } from './problem';
 
 /** Events are projected this much at a time. */
@@ -56,6 +57,10 @@ export async function rebuildDirectory(data: string, onProgress?: OnProgress): P
 }
 
 async function readThrough(view: View, onProgress?: OnProgress): Promise<void> {
+  // Any other fault of a snapshot is what a rebuild mends.
+  await snapshotAtOrBelow(view, CATALOG, view.offset).catch((error: unknown) => {
+    if (error instanceof NewerDataError) throw error;
+  });
   for await (const { entry } of replay(view, CATALOG, new States(CATALOG)))
     onProgress?.(entry.offset, view.offset, 'reading events');
 }

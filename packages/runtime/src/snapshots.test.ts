@@ -59,3 +59,14 @@ test.each([
   await countOnce(path, counter('a', 1), counter('b', 2));
   await expect(open(path, ...models)).rejects.toThrow(new RegExp(`${what}.*a newer release`));
 });
+
+test.each([
+  ['throws', (old) => old.missing.field],
+  ['gives the wrong shape', (old) => old],
+])('a migration that %s is named, and nothing is replayed in its place', async (_, migrate) => {
+  const path = scratchDirectory();
+  await countOnce(path, counter('a', 1));
+  await expect(open(path, { ...counter('a', 2), migrations: [migrate] })).rejects.toThrow(
+    'version 1 of the state of "main/a", which this Pawl failed to migrate',
+  );
+});

@@ -1,5 +1,6 @@
 import * as Schema from '@effect/schema/Schema';
-import { NewerDataError, pack, readNumber, Space, type Entry, type View, type Write } from '@pawl/journal';
+import { DirectoryError, NewerDataError, pack, readNumber, rootMessage, Space } from '@pawl/journal';
+import type { Entry, View, Write } from '@pawl/journal';
 import type { Catalog } from './codec';
 import { stateVersionOf } from './model';
 import { States } from './states';
@@ -35,7 +36,7 @@ export class SnapshotSchedule {
 
 /** An actor's address, its state, and the version of that state unless it is 1. */
 const StoredState = Schema.Tuple(Schema.String, Schema.Unknown, Schema.optionalElement(Schema.Int));
-const decodeEntries = Schema.decodeUnknownSync(Schema.parseJson(Schema.Array(StoredState)));
+const decodeEntries = Schema.decodeUnknownOption(Schema.parseJson(Schema.Array(StoredState)));
 
 const kindAt = (address: string): string => address.slice(address.lastIndexOf('/') + 1);
 
@@ -45,24 +46,28 @@ const kindAt = (address: string): string => address.slice(address.lastIndexOf('/
  */
 export function decodeSnapshot(catalog: Catalog, { key, value }: Entry): States | null {
   const offset = readNumber(key);
-  try {
-    const states = decodeEntries(value.toString()).map(([address, stored, version = 1]) => {
-      const model = catalog.has(kindAt(address)) && catalog.model(kindAt(address));
-      if (!model || version > stateVersionOf(model)) {
-        const state = `version ${version} of the state of ${JSON.stringify(address)}`;
-        throw new NewerDataError(
-          `The snapshot at offset ${offset} holds ${state}, which this Pawl does not know`,
-        );
-      }
-      const due = model.migrations?.slice(version - 1) ?? [];
+  const entries = decodeEntries(value.toString());
+  if (entries._tag === 'None') return null;
+  const states = new Map<string, unknown>();
+  for (const [address, stored, version = 1] of entries.value) {
+    const found = `The snapshot at offset ${offset} holds version ${version} of the state of ${JSON.stringify(address)}`;
+    const model = catalog.has(kindAt(address)) && catalog.model(kindAt(address));
+    if (!model || version > stateVersionOf(model))
+      throw new NewerDataError(`${found}, which this Pawl does not know`);
+    const due = model.migrations?.slice(version - 1) ?? [];
+    try {
       const migrated = due.reduce((state, migrate) => migrate(state as never), stored);
-      return [address, Schema.decodeUnknownSync(model.state)(migrated)] as [string, unknown];
-    });
-    return new States(catalog, offset, new Map(states));
-  } catch (error) {
-    if (error instanceof NewerDataError) throw error;
-    return null;
+      states.set(address, Schema.decodeUnknownSync(model.state)(migrated));
+    } catch (error) {
+      if (due.length === 0) return null;
+      // Every older snapshot would fail too, and the start would replay from genesis without saying why.
+      throw new DirectoryError(
+        `${found}, which this Pawl failed to migrate: ${rootMessage(error)}. ` +
+          'Go back to the earlier release, or run `pawl replay --rebuild`.',
+      );
+    }
   }
+  return new States(catalog, offset, states);
 }
 
 /** The latest usable snapshot at or below `offset`, or the states before any event. */
