@@ -53,7 +53,7 @@ export class Admission {
       );
   }
 
-  /** From here on the cluster has whatever this directory lacks. */
+  /** Records that the directory is a member's. From here on the cluster has whatever the directory lacks. */
   async enrol(node: string): Promise<void> {
     const file = { cluster: this.parts.config.name, node };
     const { credentials } = this;

@@ -64,7 +64,7 @@ export interface MemberContext {
   readonly hurried: boolean;
 }
 
-/** For the states that only follow a read, a heartbeat or an election. */
+/** The context as a step sees it. Earlier states have set each field that the step reads. */
 type Known = { readonly [Key in keyof MemberContext]: NonNullable<MemberContext[Key]> };
 
 const input = ({ context }: { context: MemberContext }): Known => context as Known;
@@ -72,11 +72,9 @@ const errorOf = (event: object): Error => (event as { error: Error }).error;
 const isCareful = ({ failures, standing }: MemberContext): boolean =>
   failures > 0 || Boolean(standing?.isLeftBehind);
 
-const onError = [
-  { guard: 'transient', target: '#member.backingOff' },
-  { target: '#member.stopped', actions: 'fail' },
-] as const;
-const READ_AGAIN = { target: '#member.catchingUp', actions: 'succeeded' } as const;
+const FAIL = { target: '#member.stopped', actions: 'fail' } as const;
+const onError = [{ guard: 'transient', target: '#member.backingOff' }, FAIL] as const;
+const READ_AGAIN = { target: '#member.catchingUp', actions: 'resetFailures' } as const;
 
 /** The life of a node in a cluster: follow, lead when the place is free, and after that follow again. */
 export const memberMachine = setup({
@@ -110,7 +108,7 @@ export const memberMachine = setup({
     hurried: ({ context }) => context.hurried,
   },
   actions: {
-    succeeded: assign({ failures: 0 }),
+    resetFailures: assign({ failures: 0 }),
     fail: ({ context, event }) => context.ports.onFailure(errorOf(event)),
     follow: (args, watch: boolean) => args.context.ports.follow(input(args).standing.state, watch),
     resign: ({ context }) => context.term?.lease.end('it is stopping'),
@@ -203,7 +201,7 @@ export const memberMachine = setup({
         checked: {
           always: [
             { guard: 'behind', ...READ_AGAIN },
-            { guard: 'elected', target: '#member.leading', actions: 'succeeded' },
+            { guard: 'elected', target: '#member.leading', actions: 'resetFailures' },
             { guard: and(['vacant', 'mayLead']), target: '#member.campaigning' },
             { guard: 'busy', target: '#member.following.resting' },
             '#member.following',
@@ -237,12 +235,12 @@ export const memberMachine = setup({
       entry: assign((args) => ({
         term: args.context.ports.beginTerm(input(args).lease, input(args).standing.state),
       })),
-      invoke: { src: 'maintain', input, onError: onError[1] },
+      invoke: { src: 'maintain', input, onError: FAIL },
       on: { leaseEnded: 'deposed' },
       initial: 'takingOver',
       states: {
         takingOver: {
-          invoke: { src: 'startActors', input, onDone: 'serving', onError: onError[1] },
+          invoke: { src: 'startActors', input, onDone: 'serving', onError: FAIL },
           on: { stop: { target: '#member.stopped', actions: 'resign' } },
         },
         serving: {},
@@ -254,7 +252,7 @@ export const memberMachine = setup({
         src: 'reopen',
         input,
         onDone: { target: 'catchingUp', actions: assign({ term: null }) },
-        onError: onError[1],
+        onError: FAIL,
       },
     },
 

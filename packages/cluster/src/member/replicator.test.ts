@@ -6,7 +6,7 @@ import { eventually } from '../../../../test/support/eventually';
 import { startTestNode } from '../../../../test/support/node';
 import { decodeCommit, lastFingerprint } from '../shared-log/commit';
 import { historyPage } from './history-page';
-import { Replica } from './replica';
+import { Replicator } from './replicator';
 
 async function leaderWith(bodies: string[], chain = {}) {
   const leader = await startTestNode({
@@ -26,7 +26,7 @@ async function replicaOf({ node: { config } }: { node: Node }) {
   });
   onTestEnd(() => node.close());
   const onAgreement = jest.fn(async () => undefined);
-  return { node, onAgreement, replica: await Replica.open(node, onAgreement) };
+  return { node, onAgreement, replicator: await Replicator.open(node, onAgreement) };
 }
 
 const page = async ({ node }: { node: Node }, after: number) =>
@@ -35,45 +35,47 @@ const page = async ({ node }: { node: Node }, after: number) =>
 it("writes its own segments for the leader's, and serves the same transactions from them", async () => {
   const leader = await leaderWith(['a', 'b', 'c'], { archive: { keepBytes: 0, segmentBytes: 500 } });
   await eventually(async () => expect((await leader.chain.info()).archivedTo).toBeGreaterThan(0));
-  const { node, replica } = await replicaOf(leader);
-  await replica.apply([await page(leader, 0)]);
+  const { node, replicator } = await replicaOf(leader);
+  await replicator.apply([await page(leader, 0)]);
   expect((await node.chain('main').info()).archivedTo).toBeGreaterThan(0);
   expect(await node.chain('main').txs()).toEqual(await leader.chain.txs());
-  expect(replica.fingerprint).toBe(await node.log.read(lastFingerprint));
+  expect(replicator.fingerprint).toBe(await node.log.read(lastFingerprint));
 });
 
 it('takes the rest of a commit whose beginning it has', async () => {
   const leader = await leaderWith(['a']);
-  const { node, replica, onAgreement } = await replicaOf(leader);
-  await replica.apply([await page(leader, 0)]);
+  const { node, replicator, onAgreement } = await replicaOf(leader);
+  await replicator.apply([await page(leader, 0)]);
   await leader.chain.submit('b');
-  await replica.apply([await page(leader, 0)]);
+  await replicator.apply([await page(leader, 0)]);
   expect(await node.chain('main').txs()).toEqual(await leader.chain.txs());
   expect(onAgreement).toHaveBeenCalledTimes(1);
 });
 
 it('refuses another history under the same key, and takes none of it', async () => {
   const [ours, theirs] = [await leaderWith(['a']), await leaderWith(['x', 'y', 'z'])];
-  const { replica } = await replicaOf(ours);
-  await replica.apply([await page(ours, 0)]);
-  const { offset, fingerprint: mark } = replica;
-  await expect(replica.apply([await page(theirs, offset)])).rejects.toThrow('history differs');
-  await expect(replica.compare({ offset, mark: 'another', bytes: 0 })).rejects.toThrow('history differs');
-  await expect(replica.compare({ offset: offset - 1, mark, bytes: 0 })).rejects.toThrow('etcd has lost data');
-  expect(replica.offset).toBe(offset);
+  const { replicator } = await replicaOf(ours);
+  await replicator.apply([await page(ours, 0)]);
+  const { offset, fingerprint: mark } = replicator;
+  await expect(replicator.apply([await page(theirs, offset)])).rejects.toThrow('history differs');
+  await expect(replicator.compare({ offset, mark: 'another', bytes: 0 })).rejects.toThrow('history differs');
+  await expect(replicator.compare({ offset: offset - 1, mark, bytes: 0 })).rejects.toThrow(
+    'etcd has lost data',
+  );
+  expect(replicator.offset).toBe(offset);
 });
 
 it('never stores half of a decision', async () => {
   const leader = await leaderWith(['a']);
-  const { node, replica } = await replicaOf(leader);
+  const { node, replicator } = await replicaOf(leader);
   const { previous, records } = await page(leader, 0);
   const decode = (index: number) => node.log.catalog.decode(records[index] as (typeof records)[0]);
   const half = records.findIndex((_, i) => decode(i).continues);
   expect(half).toBeGreaterThan(0);
-  await expect(replica.apply([{ previous, records: records.slice(0, half + 1) }])).rejects.toThrow(
+  await expect(replicator.apply([{ previous, records: records.slice(0, half + 1) }])).rejects.toThrow(
     'within a decision',
   );
-  expect(replica.offset).toBe(half);
+  expect(replicator.offset).toBe(half);
 });
 
 it('notices a commit that was cut short or changed on its way', async () => {

@@ -11,7 +11,7 @@ const SET_ASIDE =
   "If the cluster's history is the true one, move this data directory aside and start the node on an empty one";
 
 /** Adds the cluster's commits to a journal that has no actors, once it is seen to hold the same history. */
-export class Replica {
+export class Replicator {
   /** True once the journal is known to be a prefix of the cluster's. */
   agrees = false;
 
@@ -23,8 +23,8 @@ export class Replica {
     private readonly onAgreement: () => Promise<void>,
   ) {}
 
-  static async open(node: Node, onAgreement: () => Promise<void>): Promise<Replica> {
-    return new Replica(node, await node.log.read(lastFingerprint), onAgreement);
+  static async open(node: Node, onAgreement: () => Promise<void>): Promise<Replicator> {
+    return new Replicator(node, await node.log.read(lastFingerprint), onAgreement);
   }
 
   get offset(): number {

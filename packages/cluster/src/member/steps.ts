@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { openEvmSettings, type Node } from '@pawl/node';
 import { ConfigError, type Signer } from '@pawl/protocol';
-import { DeniedError, PrunedError, TransientError } from '../errors';
+import { DeniedError, DeposedError, PrunedError, TransientError } from '../errors';
 import type { Leader, SharedState } from '../shared-log/shared-state';
 import { WHOLE_LEASE } from '../shared-log/store';
 import type { Admission } from './admission';
@@ -10,7 +10,7 @@ import type { Lease } from './lease';
 import type { MemberMessage, MemberPorts, Standing } from './machine';
 import type { MemberParts, Peer } from './ports';
 import { HEARTBEAT_MS, Registration } from './registration';
-import { Replica } from './replica';
+import { Replicator } from './replicator';
 import { sleep } from './sleep';
 import { Term } from './term';
 import { Trouble } from './trouble';
@@ -43,7 +43,7 @@ export class Steps implements MemberPorts {
   state: SharedState | null = null;
   /** Settles when no step is at work on the node or its directory. */
   idle: Promise<unknown> = Promise.resolve();
-  private replica: Replica | null = null;
+  private replicator: Replicator | null = null;
   /** How much of the cluster's history is known to be durable here. */
   private held = 0;
   private evmSettings: Promise<unknown> | null = null;
@@ -59,18 +59,18 @@ export class Steps implements MemberPorts {
   }
 
   join(careful: boolean, signal: AbortSignal): Promise<boolean> {
-    return this.withReplica(async (replica) => {
+    return this.withReplicator(async (replicator) => {
       const state = await this.parts.shared.state({ signal, patience: careful ? WHOLE_LEASE : 1 });
       if (!state) return false;
       this.admission.check(state.identity);
       // At once, or an empty node that waits for a backup would found a second history if etcd lost its data.
-      if (replica.offset === 0 && !this.admission.credentials.file) await this.enrol();
+      if (replicator.offset === 0 && !this.admission.credentials.file) await this.enrol();
       return true;
     });
   }
 
   found(signal: AbortSignal): Promise<void> {
-    return this.withReplica(async ({ offset, fingerprint }) => {
+    return this.withReplicator(async ({ offset, fingerprint }) => {
       const { shared, config, logger } = this.parts;
       const identity = this.admission.identityToFound();
       if (!identity) {
@@ -85,17 +85,17 @@ export class Steps implements MemberPorts {
   }
 
   replicate(careful: boolean, signal: AbortSignal): Promise<Standing | null> {
-    return this.withReplica(async (replica) => {
+    return this.withReplicator(async (replicator) => {
       const options = { signal, patience: careful ? WHOLE_LEASE : 1 };
-      const { state, members, commits } = await this.parts.shared.readTail(replica.offset, options);
+      const { state, members, commits } = await this.parts.shared.readTail(replicator.offset, options);
       if (!state) return null;
       this.admission.check(state.identity);
       const isBusy = state.head.bytes - (this.state ?? state).head.bytes >= HEAVY_FLOW.bytes;
       this.see(state);
       this.registration.members = members;
-      await replica.compare(state.head);
-      await replica.apply(commits);
-      const { offset, agrees } = replica;
+      await replicator.compare(state.head);
+      await replicator.apply(commits);
+      const { offset, agrees } = replicator;
       if (agrees) this.held = offset;
       return { state, offset, isBusy, isLeftBehind: offset < state.head.offset && commits.length === 0 };
     });
@@ -106,34 +106,34 @@ export class Steps implements MemberPorts {
   }
 
   fetchEvents(state: SharedState, signal: AbortSignal): Promise<boolean> {
-    return this.withReplica(async (replica) => {
-      const peers = this.peersAhead(replica, state, signal);
+    return this.withReplicator(async (replicator) => {
+      const peers = this.peersAhead(replicator, state, signal);
       await this.registration.untilKnown(signal);
-      if (replica.offset === 0) return false;
-      const commit = await firstOf(peers, (peer) => peer.commitAfter(replica.offset)).catch(
+      if (replicator.offset === 0) return false;
+      const commit = await firstOf(peers, (peer) => peer.commitAfter(replicator.offset)).catch(
         (error: unknown) => {
           if (!(error instanceof PrunedError)) throw error;
         },
       );
       if (!commit) return false;
       this.trouble.set('this node is behind the tail in etcd, and is catching up from a peer');
-      await replica.apply([commit]);
+      await replicator.apply([commit]);
       return true;
     });
   }
 
   loadBackup(state: SharedState, signal: AbortSignal): Promise<void> {
-    return this.withReplica(async (replica) => {
+    return this.withReplicator(async (replicator) => {
       const { directory, logger } = this.parts;
-      await firstOf(this.peersAhead(replica, state, signal), async (peer) => {
+      await firstOf(this.peersAhead(replicator, state, signal), async (peer) => {
         this.trouble.text = `this node is loading the backup of ${peer.url}`;
-        const { offset, absent } = await directory.loadBackup(peer, replica.offset, signal);
+        const { offset, absent } = await directory.loadBackup(peer, replicator.offset, signal);
         logger.info("Loaded a peer's backup", { peer: peer.url, offset });
         if (absent.length > 0) logger.warn('The peer lacks archive files, so this node does too', { absent });
       });
       await this.enrol();
-      await directory.commitBackup(replica.offset);
-      this.replica = null;
+      await directory.commitBackup(replicator.offset);
+      this.replicator = null;
       await this.host.reopen();
     });
   }
@@ -210,7 +210,7 @@ export class Steps implements MemberPorts {
 
   reopen(term: Term): Promise<void> {
     this.parts.logger.warn('No longer leading', { reason: term.deposed.reason });
-    return this.inTurn(() => ((this.replica = null), this.host.reopen()));
+    return this.inTurn(() => ((this.replicator = null), this.host.reopen()));
   }
 
   onTrouble(error: Error): void {
@@ -227,13 +227,18 @@ export class Steps implements MemberPorts {
   /** A machine that leaves a state does not wait for its step, so the next step that needs the node waits here. */
   private inTurn<T>(step: () => Promise<T>): Promise<T> {
     const running = this.idle.then(step);
-    this.idle = running.catch(() => undefined);
+    this.idle = running.catch((error: Error) => {
+      // A machine that has stopped no longer hears of its step's failure.
+      const isExpected =
+        error instanceof TransientError || error instanceof DeposedError || error.name === 'AbortError';
+      if (this.host.stopping.aborted && !isExpected) this.host.fail(error);
+    });
     return running;
   }
 
-  private withReplica<T>(step: (replica: Replica) => Promise<T>): Promise<T> {
+  private withReplicator<T>(step: (replicator: Replicator) => Promise<T>): Promise<T> {
     return this.inTurn(async () =>
-      step((this.replica ??= await Replica.open(this.host.node, () => this.enrol()))),
+      step((this.replicator ??= await Replicator.open(this.host.node, () => this.enrol()))),
     );
   }
 
@@ -254,7 +259,11 @@ export class Steps implements MemberPorts {
   }
 
   /** The leader comes last, since it is the busiest. */
-  private peersAhead({ offset: own }: Replica, { floor, leader }: SharedState, signal: AbortSignal): Peer[] {
+  private peersAhead(
+    { offset: own }: Replicator,
+    { floor, leader }: SharedState,
+    signal: AbortSignal,
+  ): Peer[] {
     const { peers, token } = this.registration;
     const ahead = peers
       .filter(({ offset }) => offset >= floor.offset || offset > own)

@@ -1,7 +1,7 @@
 import type { Journal, JournalRecord } from '@pawl/journal';
 import { DeposedError, StoreError } from '../errors';
 import { encodeCommit, fingerprintOf } from '../shared-log/commit';
-import { type Part } from '../shared-log/shared-log';
+import { type CommitPart } from '../shared-log/shared-log';
 import type { Leader, SharedState } from '../shared-log/shared-state';
 import { WHOLE_LEASE } from '../shared-log/store';
 import type { Lease } from './lease';
@@ -84,7 +84,7 @@ export class Term {
    * After a timeout the same transaction is sent again. It holds only at the head that it follows, so of all the
    * copies, even one still on its way, exactly one counts, and the answer to any later one says so.
    */
-  private async append(part: Part): Promise<void> {
+  private async append(part: CommitPart): Promise<void> {
     const { lease } = this;
     const { config, clock, shared } = this.parts;
     const signal = lease.ended;

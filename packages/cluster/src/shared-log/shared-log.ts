@@ -15,7 +15,7 @@ export const SIZES: Sizes = { partBytes: 1024 * 1024, valueBytes: 32 * 1024 };
 const PAGE_PARTS = { usual: 16, careful: 2 };
 
 /** As much of an encoded commit as one transaction stores. */
-export interface Part {
+export interface CommitPart {
   /** The head that the commit follows, and the head that it makes. */
   readonly from: Position;
   readonly to: Position;
@@ -129,7 +129,7 @@ export class SharedLog {
   }
 
   /** Stores a part while `leader` leads and its commit is the next. The last part moves the head. False if fenced off. */
-  async append(leader: Leader, { from, to, at, bytes }: Part, options: CallOptions): Promise<boolean> {
+  async append(leader: Leader, { from, to, at, bytes }: CommitPart, options: CallOptions): Promise<boolean> {
     const { valueBytes } = this.sizes;
     const isLast = from.bytes + at + bytes.length === to.bytes;
     const fence = [this.holds('leader', leader), this.holds('head', from)];
