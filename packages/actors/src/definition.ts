@@ -31,7 +31,7 @@ export interface Running {
   flush?(end: number): void;
   /** Finishes what it must before a clean stop. */
   drain?(): unknown;
-  /** What it adds to its chain's commands. */
+  /** What it adds to its chain's commands. An actor of the whole node adds them to every sequenced chain. */
   readonly commands?: object;
 }
 
@@ -78,7 +78,7 @@ export interface ActorDefinition<
   queries?(core: Core, chain: string): Queries;
   /** On a follower, does what the leader did before it recorded the event. Resolves with what is left to do after. */
   replicate?(node: Pick<Core, 'log' | 'logger'>, chain: string, event: Event): Promise<() => void>;
-  /** A few words on an event, for the inspector. Without any, its numbers are shown. */
+  /** A few words on an event, for the inspector. By default the inspector shows the event's numbers. */
   summarize?(event: Event): string | undefined;
   readonly audit?: {
     /** Throws unless the event's hashes and signatures hold. It reads no table, so the fault is the event's. */
@@ -92,7 +92,7 @@ export type Spawn<Machine extends AnyStateMachine> = (
   options: Pick<SpawnOptions<Machine>, 'ports' | 'mailbox' | 'lag' | 'restMs'>,
 ) => DurableActor<EventFromLogic<Machine>>;
 
-/** With `Needs`, one that asks for no more than that. */
+/** Any actor's definition. With `Needs`, any whose `start` asks for no more than `Needs` has. */
 export type AnyActor<Where extends Scope = Scope, Needs = never> = Omit<
   ActorDefinition<unknown, Fact, AnyStateMachine, Where, Needs, Running, object>,
   'start'

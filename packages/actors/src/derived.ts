@@ -11,7 +11,9 @@ type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) exte
   : never;
 
 export type ChainQueries = AllOf<ReturnType<NonNullable<Listed['queries']>>>;
-export type Commands = AllOf<Extract<ReturnType<Listed['start']>, { commands: object }>['commands']>;
+/** A followed chain takes no commands. */
+type Started = ReturnType<Exclude<Listed, { scope: 'followed chain' }>['start']>;
+export type Commands = AllOf<Extract<Started, { commands: object }>['commands']>;
 
 export const DEFINITIONS: readonly AnyActor[] = ACTORS;
 export const MODELS: readonly Model[] = DEFINITIONS.map(({ model }) => model);

@@ -26,7 +26,7 @@ export class LiveActors {
   readonly system: ActorSystem;
   /** By chain, and null for the node. */
   private readonly running = new Map<string | null, Map<object, Running>>();
-  private readonly commands = new Map<string | null, Partial<Commands>>();
+  private readonly commands = new Map<string, Partial<Commands>>();
   private readonly stopping = new AbortController();
 
   private constructor(
@@ -48,12 +48,9 @@ export class LiveActors {
       const ports = await openPorts(core, config, adapters, live.stopping.signal);
       const peer: Host['peer'] = (actor, chain) => live.running.get(chain)?.get(actor) as never;
       const host: Host = { ...core, signer: adapters.signer, actors: HOSTED, peer };
-      for (const first of [true, undefined])
-        await live.startAll(
-          HOSTED.filter(({ startsFirst }) => startsFirst === first),
-          host,
-          ports,
-        );
+      const first = HOSTED.filter(({ startsFirst }) => startsFirst);
+      const others = HOSTED.filter(({ startsFirst }) => !startsFirst);
+      for (const group of [first, others]) await live.startAll(group, host, ports);
     } catch (error) {
       live.stop();
       throw error;
@@ -113,7 +110,8 @@ export class LiveActors {
       this.system.spawn({ ...options, model, machine, stream: chain, wakeOn: Object.fromEntries(nudges) });
     const running = actor.start(host as never, spawn as never);
     this.running.set(chain, (this.running.get(chain) ?? new Map<object, Running>()).set(actor, running));
-    this.commands.set(chain, { ...this.commands.get(chain), ...running.commands });
+    for (const name of chain === null ? Object.keys(this.core.config.chains) : [chain])
+      this.commands.set(name, { ...this.commands.get(name), ...running.commands });
     return running;
   }
 }

@@ -16,7 +16,7 @@ export interface PrunerPorts {
   writeSegment(range: OffsetRange): Promise<Segment>;
   /** Has the store give back the room of what is archived, up to this offset. */
   reclaim(offset: number): Promise<void>;
-  /** That is done once this much is archived, or in a lull. */
+  /** The pruner reclaims once this much is archived, or in a lull. */
   readonly reclaimAfter: { readonly bytes: number; readonly lullMs: number };
 }
 
