@@ -27,7 +27,7 @@ test(`the first ${SEEDS} seeds keep every promise, meet every fault, reach every
   );
 });
 
-const SHARED_LOG = 'packages/cluster/src/shared-log/shared-log.ts';
+const SHARED_LOG = 'packages/cluster/src/log/shared-log.ts';
 const MACHINE = 'packages/cluster/src/member/machine.ts';
 const TAIL = 'packages/cluster/src/member/tail.ts';
 

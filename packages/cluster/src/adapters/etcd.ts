@@ -6,7 +6,7 @@ import { requireEnv, type ClusterConfig } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 import { Etcd3, type ICompare, type IOptions, type IRequestOp, type ITxnRequest } from 'etcd3';
 import { DeniedError, StoreError } from '../errors';
-import { WHOLE_LEASE } from '../shared-log/store';
+import { WHOLE_LEASE } from '../log/store';
 import type {
   CallOptions,
   Condition,
@@ -15,7 +15,7 @@ import type {
   Outcome,
   SharedStore,
   Transaction,
-} from '../shared-log/store';
+} from '../log/store';
 
 interface Endpoint {
   readonly url: string;

@@ -7,7 +7,7 @@ import { clearReadOnly, readOnlyReason } from '@pawl/recovery';
 import { systemClock, type Inspect } from '@pawl/runtime';
 import { Member } from '../member/member';
 import type { Directory } from '../member/ports';
-import { SharedLog } from '../shared-log/shared-log';
+import { SharedLog } from '../log/shared-log';
 import { commitBackup, installBackup, loadBackup } from './loaded-backup';
 import { readMemberFile, writeMemberFile } from './member-file';
 import { HttpPeer } from './peer';

@@ -3,7 +3,7 @@ import { rootMessage } from '@pawl/journal';
 import { ERROR_STATUS, ROUTES } from '@pawl/protocol';
 import { PrunedError, TransientError } from '../errors';
 import type { Peer } from '../member/ports';
-import { decodeCommit, type Commit } from '../shared-log/commit';
+import { decodeCommit, type Commit } from '../log/commit';
 
 const SILENCE_MS = 15_000;
 

@@ -1,7 +1,7 @@
 import { originOf } from '@pawl/actors';
 import { DamageError } from '@pawl/journal';
 import { ConfigError, toHex } from '@pawl/protocol';
-import type { Identity } from '../shared-log/shared-state';
+import type { Identity } from '../log/shared-state';
 import type { Credentials, MemberParts } from './ports';
 
 /** Decides whether this node may found its cluster, or belong to it. */

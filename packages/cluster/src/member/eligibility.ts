@@ -1,6 +1,6 @@
 import type { Config, Node } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
-import type { Announcement } from '../shared-log/shared-state';
+import type { Announcement } from '../log/shared-state';
 
 /**
  * Why a follower's actors would not start, told while its leader lives and not when it is needed. It makes no

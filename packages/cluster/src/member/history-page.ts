@@ -1,7 +1,7 @@
 import type { JournalRecord } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
-import { EMPTY_FINGERPRINT, encodeCommit, fingerprintOf } from '../shared-log/commit';
+import { EMPTY_FINGERPRINT, encodeCommit, fingerprintOf } from '../log/commit';
 
 const PAGE_BYTES = 4 * 1024 * 1024;
 

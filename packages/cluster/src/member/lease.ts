@@ -1,5 +1,5 @@
 import type { Clock } from '@pawl/runtime';
-import { WHOLE_LEASE, type SharedStore } from '../shared-log/store';
+import { WHOLE_LEASE, type SharedStore } from '../log/store';
 import { sleep } from './sleep';
 
 const RENEWALS_PER_LIFE = 5;

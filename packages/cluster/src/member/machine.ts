@@ -1,7 +1,7 @@
 import { task } from '@pawl/runtime';
 import { and, assign, setup } from 'xstate';
 import { TransientError } from '../errors';
-import type { SharedState } from '../shared-log/shared-state';
+import type { SharedState } from '../log/shared-state';
 import type { Lease } from './lease';
 import { HEARTBEAT_MS } from './registration';
 import type { Term } from './term';

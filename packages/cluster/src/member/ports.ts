@@ -3,8 +3,8 @@ import type { BackupSummary } from '@pawl/journal';
 import type { ClusterConfig, Node, Replication } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
 import type { Clock, Logger } from '@pawl/runtime';
-import type { Commit } from '../shared-log/commit';
-import type { SharedLog } from '../shared-log/shared-log';
+import type { Commit } from '../log/commit';
+import type { SharedLog } from '../log/shared-log';
 
 /** Another node of the cluster, as a source of history. It fails with a `TransientError`. */
 export interface Peer {

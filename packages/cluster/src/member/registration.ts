@@ -1,6 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
 import { TransientError } from '../errors';
-import type { Announcement, SharedState } from '../shared-log/shared-state';
+import type { Announcement, SharedState } from '../log/shared-state';
 import { Lease } from './lease';
 import type { MemberParts } from './ports';
 import { sleep } from './sleep';

@@ -4,7 +4,7 @@ import { systemClock } from '@pawl/runtime';
 import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
 import { eventually } from '../../../../test/support/eventually';
 import { startTestNode } from '../../../../test/support/node';
-import { decodeCommit, lastFingerprint } from '../shared-log/commit';
+import { decodeCommit, lastFingerprint } from '../log/commit';
 import { historyPage } from './history-page';
 import { Replicator } from './replicator';
 

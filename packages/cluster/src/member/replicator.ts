@@ -4,8 +4,8 @@ import type { Node } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 import type { JournalEvent } from '@pawl/runtime';
 import { TransientError } from '../errors';
-import { fingerprintOf, lastFingerprint, type Commit } from '../shared-log/commit';
-import type { Position } from '../shared-log/shared-state';
+import { fingerprintOf, lastFingerprint, type Commit } from '../log/commit';
+import type { Position } from '../log/shared-state';
 
 const SET_ASIDE =
   "If the cluster's history is the true one, move this data directory aside and start the node on an empty one";

@@ -1,4 +1,4 @@
-import type { Position, SharedState } from '../shared-log/shared-state';
+import type { Position, SharedState } from '../log/shared-state';
 
 /** How many places to cut at a full tail has. It bounds their list, since commits stop at twice the cap. */
 const CUTS_PER_CAP = 64;

@@ -6,9 +6,9 @@ import { startEtcd } from '../../../../test/support/etcd';
 import { eventually } from '../../../../test/support/eventually';
 import { startProxy } from '../../../../test/support/tcp-proxy';
 import { Etcd } from '../adapters/etcd';
-import { EMPTY_FINGERPRINT, encodeCommit } from '../shared-log/commit';
-import { SharedLog, SIZES } from '../shared-log/shared-log';
-import { encodeValue, Keys } from '../shared-log/shared-state';
+import { EMPTY_FINGERPRINT, encodeCommit } from '../log/commit';
+import { SharedLog, SIZES } from '../log/shared-log';
+import { encodeValue, Keys } from '../log/shared-state';
 import { Lease } from './lease';
 import { Term } from './term';
 

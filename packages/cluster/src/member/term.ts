@@ -1,9 +1,9 @@
 import type { Journal, JournalRecord } from '@pawl/journal';
 import { DeposedError, StoreError } from '../errors';
-import { encodeCommit, fingerprintOf } from '../shared-log/commit';
-import { type CommitPart } from '../shared-log/shared-log';
-import type { Leader, SharedState } from '../shared-log/shared-state';
-import { WHOLE_LEASE } from '../shared-log/store';
+import { encodeCommit, fingerprintOf } from '../log/commit';
+import { type CommitPart } from '../log/shared-log';
+import type { Leader, SharedState } from '../log/shared-state';
+import { WHOLE_LEASE } from '../log/store';
 import type { Lease } from './lease';
 import type { MemberParts } from './ports';
 import { sleep } from './sleep';
