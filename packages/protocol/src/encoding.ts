@@ -63,10 +63,6 @@ export function parseBase64(text: unknown): Uint8Array | undefined {
   }
 }
 
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
 /** Big-endian. For one or two numbers, making a `DataView` costs more than this. */
 export function readUint32(bytes: Uint8Array, at: number): number {
   let value = 0;
