@@ -79,8 +79,8 @@ export default defineConfig(
     },
   },
   {
-    files: ['packages/actors/src/**', 'packages/cluster/src/{member,shared-log}/**'],
-    ignores: TESTS,
+    files: ['packages/actors/src/**', 'packages/cluster/src/**'],
+    ignores: [...TESTS, 'packages/cluster/src/adapters/**'],
     rules: {
       'no-restricted-globals': [
         'error',
