@@ -18,7 +18,7 @@ const config: Config = {
       testMatch: ['<rootDir>/**/*.test.ts'],
       testPathIgnorePatterns: ['/node_modules/', '\\.system\\.test\\.ts$'],
     },
-    // These need more than Node: strace, Chromium, etcd, a package registry.
+    // These are slow, or need more than Node: strace, Chromium, etcd, a package registry.
     { ...shared, displayName: 'system', testMatch: ['<rootDir>/**/*.system.test.ts'] },
   ],
 };
