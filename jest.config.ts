@@ -1,10 +1,13 @@
 /** @jest-config-loader-options {"transpileOnly": true, "skipProject": true, "compilerOptions": {"ignoreDeprecations": "6.0"}} */
 import type { Config } from 'jest';
 
+/** The checkout that tests get when they import `pawl`. Naming an older one shows that a fix's test fails without the fix. */
+const build = process.env.PAWL_TEST_BUILD ?? '<rootDir>';
+
 const shared: Config = {
   testEnvironment: 'node',
   transform: { '^.+\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2022' }, module: { type: 'commonjs' } }] },
-  moduleNameMapper: { '^pawl$': '<rootDir>/src/index.ts', '^pawl/(client|testing)$': '<rootDir>/src/$1.ts' },
+  moduleNameMapper: { '^pawl$': `${build}/src/index.ts`, '^pawl/(client|testing)$': `${build}/src/$1.ts` },
   setupFilesAfterEnv: ['<rootDir>/test/support/after-each.ts'],
 };
 

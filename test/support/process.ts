@@ -2,8 +2,8 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { join } from 'node:path';
 import { onTestEnd, scratchDirectory } from './cleanup';
 
-/** The built command. `npm test` builds it first. */
-export const CLI = join(__dirname, '../../dist/cli.js');
+/** The built command. `npm test` builds it first. PAWL_TEST_BUILD names another checkout to test. */
+export const CLI = join(process.env.PAWL_TEST_BUILD ?? join(__dirname, '../..'), 'dist/cli.js');
 
 export interface ProcessOptions {
   /** Defaults to an empty directory. */
