@@ -2,16 +2,15 @@ import { mkdir, open, readdir, realpath, rename, type FileHandle } from 'node:fs
 import { dirname, join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
 import { filesIn } from './archive/files';
+import { openCheckedStore } from './checked-store';
 import { DamageError, DirectoryError, rootMessage } from './errors';
 import { syncDirectory, unlessMissing } from './files';
 import { FORMAT_VERSION, readFormat, writeFormat } from './format';
 import { openHighWater, readHighWater, resetHighWater } from './high-water';
 import type { Storage } from './journal';
 import { Layout } from './layout';
-import { openRocksStore, suspects, type StoreTuning } from './rocks-store';
-import { withSnapshot } from './scratch';
+import { openRocksStore, type StoreTuning } from './rocks-store';
 import type { Store } from './store';
-import { lastOffsetOf, readStreams } from './streams';
 
 /** What may lie in a directory that still counts as empty. */
 const HARMLESS = [Layout.lock, `${Layout.creating}.tmp`, 'lost+found', '.DS_Store'];
@@ -93,14 +92,15 @@ export async function openStorage(
   if (!names.includes(Layout.format) && (names.length === 0 || names.includes(Layout.creating)))
     await create(path);
   const format = await readFormat(join(path, Layout.format));
-  const opened = await openCheckedStore(path, mode, tuning);
+  const acknowledged = await readHighWater(join(path, Layout.highWater));
+  const { store: opened, cuts } = await openCheckedStore(path, mode, acknowledged, tuning);
   const store = format < FORMAT_VERSION ? raisingFormat(opened, join(path, Layout.format)) : opened;
   const highWater = mode === 'write' ? await openHighWater(join(path, Layout.highWater)) : null;
   const close = async (): Promise<void> => {
     await store.close();
     await highWater?.close();
   };
-  return { store, files: filesIn(join(path, Layout.archive)), highWater, close };
+  return { store, files: filesIn(join(path, Layout.archive)), highWater, cuts, close };
 }
 
 /**
@@ -142,26 +142,4 @@ async function create(path: string): Promise<void> {
   await rename(join(path, Layout.creating), join(path, Layout.format));
   await syncDirectory(path);
   await syncDirectory(dirname(path));
-}
-
-/** Looks read-only first: opening to write discards a torn log, which may be the evidence that a repair needs. */
-async function openCheckedStore(path: string, mode: Mode, tuning?: StoreTuning): Promise<Store> {
-  const storePath = join(path, Layout.store);
-  const acknowledged = await readHighWater(join(path, Layout.highWater));
-  const store = await openRocksStore(storePath, 'read');
-  try {
-    const last = lastOffsetOf(await withSnapshot(store, readStreams));
-    if (last < acknowledged) {
-      throw new DamageError(
-        `${storePath} ends at offset ${last}, but ${Layout.highWater} shows that ${acknowledged} was acknowledged: ` +
-          (await suspects(storePath)),
-      );
-    }
-  } catch (error) {
-    await store.close();
-    throw error;
-  }
-  if (mode === 'read') return store;
-  await store.close();
-  return openRocksStore(storePath, 'write', tuning);
 }

@@ -33,3 +33,18 @@ export async function writeFileDurably(path: string, content: string | Uint8Arra
   await rename(temporary, path);
   await syncDirectory(dirname(path));
 }
+
+/** A name for a directory that keeps what was removed now. Such names sort by age. */
+export function nameWithTime(prefix: string): string {
+  return `${prefix}-${new Date().toISOString().replace(/[-:.]/g, '')}`;
+}
+
+export async function truncateDurably(path: string, length: number): Promise<void> {
+  const file = await open(path, 'r+');
+  try {
+    await file.truncate(length);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}

@@ -10,7 +10,7 @@ export {
   rootMessage,
   SegmentError,
 } from './errors';
-export { syncDirectory, unlessMissing, writeFileDurably } from './files';
+export { nameWithTime, syncDirectory, unlessMissing, writeFileDurably } from './files';
 export { FORMAT_VERSION } from './format';
 export type { HighWater } from './high-water';
 export { Journal, type JournalOptions, type Storage } from './journal';
@@ -21,11 +21,17 @@ export type { View } from './view';
 
 // What the recovery tools need beyond a journal that opens.
 export { exportBackup, importBackup, verifyBackup, type BackupSummary } from './backup';
+export { openCheckedStore } from './checked-store';
 export { contentsOf, lockDirectory, openStorage } from './directory';
 export { readFormat, writeFormat } from './format';
 export { openHighWater, readHighWater, resetHighWater } from './high-water';
 export { Layout } from './layout';
 export { MAX_INLINE_BYTES, openRocksStore } from './rocks-store';
-export { copyStorePrefix, lastWholeOffset, salvageRecords } from './salvage';
+export { copyStorePrefix, lastWholeOffset, offsetProvenByLogs, salvageRecords } from './salvage';
 export { withScratchStore, withSnapshot } from './scratch';
 export { soon } from './soon';
+
+// What the simulator needs in order to tear a log as a power cut would.
+export { logOf } from './rocks-files/fragments';
+export { examineLog } from './rocks-files/log-end';
+export { batchOf } from './rocks-files/log-file';

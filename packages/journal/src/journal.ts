@@ -8,6 +8,7 @@ import { payloadBytes, type JournalRecord } from './record';
 import { soon } from './soon';
 import type { Store, StoreSnapshot, Write } from './store';
 import { lastOffsetOf, putStream, readStreams, type Streams, type StreamTotals } from './streams';
+import type { Cut } from './unfinished';
 import { View } from './view';
 import { watchDamage } from './watch-damage';
 
@@ -18,6 +19,8 @@ export interface Storage {
   readonly files: Files;
   /** Null where the storage is read-only. */
   readonly highWater: HighWater | null;
+  /** What a crash had left unfinished, and opening it has cut off. */
+  readonly cuts?: readonly Cut[];
   close(): Promise<void>;
 }
 

@@ -7,6 +7,8 @@ export const Layout = {
   highWater: 'high-water',
   store: 'journal',
   archive: 'archive',
+  /** With a time after it, keeps what was cut off as unfinished. */
+  unfinished: 'unfinished',
   /** Says why the journal may be behind what was signed. */
   readOnly: 'READ-ONLY',
   // Each of these is there while its task has begun and not ended.

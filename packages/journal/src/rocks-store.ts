@@ -17,14 +17,10 @@ const MET_DAMAGE = /checksum|(CRC|family ID|type) mismatch|blob (log|offset|file
 const { walRecoveryMode } = RocksDB.constants;
 
 const MODES = {
-  // These three accept a torn last write. RocksDB's default would also drop, in silence, all that follows damage.
+  // RocksDB's default would drop, in silence, all that follows damage.
   create: { createIfMissing: true, walRecoveryMode: walRecoveryMode.TOLERATE_CORRUPTED_TAIL_RECORDS },
   write: { walRecoveryMode: walRecoveryMode.TOLERATE_CORRUPTED_TAIL_RECORDS },
   read: { readOnly: true, walRecoveryMode: walRecoveryMode.TOLERATE_CORRUPTED_TAIL_RECORDS },
-  /** Drops the log from its first damaged commit on. For a copy. */
-  cut: { walRecoveryMode: walRecoveryMode.POINT_IN_TIME },
-  /** Shows what `cut` would leave. */
-  prefix: { readOnly: true, walRecoveryMode: walRecoveryMode.POINT_IN_TIME },
   /** One table file of another store. */
   lone: { readOnly: true },
   /** Never synced. */

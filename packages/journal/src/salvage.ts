@@ -1,34 +1,45 @@
-import { constants, cp, readdir, readFile, rm } from 'node:fs/promises';
+import { constants, cp, readdir, readFile, rm, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { filesIn } from './archive/files';
 import { parseSegmentName } from './archive/segment';
 import { SegmentFile } from './archive/segment-file';
 import { unlessDamaged } from './errors';
 import { syncDirectory, unlessMissing } from './files';
+import { findHarm, openWholePart } from './harmed-logs';
 import { Space, under } from './keys';
 import { Layout } from './layout';
 import { mountTable } from './rocks-files/lone-table';
 import { writesInLog } from './rocks-files/log-file';
 import { openRocksStore } from './rocks-store';
 import { recordOf, salvageEvents, type Keep } from './salvage-events';
-import { withScratchDirectory, withSnapshot } from './scratch';
+import { scratchPath, withScratchDirectory, withSnapshot } from './scratch';
 import { lastOffsetOf, readStreams } from './streams';
 
 /** The last offset before the first damage in a directory's logs, or null if its store does not open even so. */
 export async function lastWholeOffset(data: string): Promise<number | null> {
-  const store = await unlessDamaged(openRocksStore(join(data, Layout.store), 'prefix'));
+  const path = join(data, Layout.store);
+  const store = await unlessDamaged(openWholePart(path, await findHarm(path), scratchPath()));
   const streams =
     store && (await unlessDamaged(withSnapshot(store, readStreams)).finally(() => store.close()));
   return streams && lastOffsetOf(streams);
+}
+
+/** An offset that the logs show was acknowledged, or 0: a damaged commit that has another behind it had been synced. */
+export async function offsetProvenByLogs(data: string): Promise<number> {
+  const harms = await findHarm(join(data, Layout.store));
+  const isProven = harms.some(({ records, isFollowed }) => records === 'commits' && isFollowed);
+  const whole = isProven ? await lastWholeOffset(data) : null;
+  return whole === null ? 0 : whole + 1;
 }
 
 /** Copies a store without the commits from the first damaged one on. False if RocksDB cannot open even that. */
 export async function copyStorePrefix(from: string, to: string): Promise<boolean> {
   await rm(to, { recursive: true, force: true });
   await unlessMissing(cp(from, to, { recursive: true, dereference: true, mode: constants.COPYFILE_FICLONE }));
+  for (const { name, wholeBytes } of await findHarm(to)) await truncate(join(to, name), wholeBytes);
   // RocksDB syncs only what it writes itself, and this copy may become the store. The call syncs a file too.
   for (const name of (await unlessMissing(readdir(to))) ?? []) await syncDirectory(join(to, name));
-  const store = await unlessDamaged(openRocksStore(to, 'cut'));
+  const store = await unlessDamaged(openRocksStore(to, 'write'));
   await store?.close();
   return store !== null;
 }

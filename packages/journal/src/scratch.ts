@@ -1,8 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openRocksStore } from './rocks-store';
 import type { Store, StoreSnapshot } from './store';
+
+/** A path under TMPDIR at which nothing is. */
+export function scratchPath(): string {
+  return join(tmpdir(), `pawl-scratch-${randomUUID()}`);
+}
 
 /** Lends an empty directory, and removes it afterwards. */
 export async function withScratchDirectory<T>(parent: string, use: (path: string) => Promise<T>): Promise<T> {

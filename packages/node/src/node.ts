@@ -75,6 +75,8 @@ export class Node {
   /** Recovers from `storage`, which it closes if that fails. */
   static async open(parts: NodeParts): Promise<Node> {
     const { config, storage, clock, logger, aroundCommit, idIndex } = parts;
+    for (const cut of storage.cuts ?? [])
+      logger.warn('A crash left a write unfinished. It was cut off, and a copy is kept', { ...cut });
     let journal: Journal | undefined;
     try {
       journal = await Journal.open(storage, {

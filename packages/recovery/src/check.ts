@@ -55,7 +55,7 @@ export async function checkDirectory(data: string, onProgress?: OnProgress): Pro
 /** A store that refuses to open may still tell how far its logs are whole. */
 async function withLogOffset(problem: Problem, path: string): Promise<Problem> {
   const whole =
-    problem.offset === null && problem.problem.includes('*.log') ? await lastWholeOffset(path) : null;
+    problem.offset === null && /[*\d]\.log\b/.test(problem.problem) ? await lastWholeOffset(path) : null;
   return whole === null ? problem : { ...problem, offset: whole + 1 };
 }
 

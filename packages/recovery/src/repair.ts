@@ -10,7 +10,9 @@ import {
   Layout,
   lockDirectory,
   lossMarkerName,
-  openRocksStore,
+  nameWithTime,
+  offsetProvenByLogs,
+  openCheckedStore,
   parseSegmentName,
   readFormat,
   readHighWater,
@@ -97,7 +99,9 @@ async function repair(
     offset: findings.offset,
     lostTail: tail,
     lostSegments: faults.map(({ error }) => error.segment),
-    lostBodies: await bodiesIn(faults, () => (storeIsSound ? openUnchecked(path) : openStaged(job, 'read'))),
+    lostBodies: await bodiesIn(faults, () =>
+      storeIsSound ? openOld(path, acknowledged) : openStaged(job, 'read'),
+    ),
   };
   if ((tail || faults.length > 0) && !acceptLoss) return { ...report, outcome: 'refused' };
 
@@ -110,7 +114,7 @@ async function repair(
   for (const { chain, segment } of faults)
     await writeFileDurably(join(staged, Layout.archive, lossMarkerName(chain, segment)), '');
 
-  const keepAs = `before-repair-${new Date().toISOString().replace(/[-:.]/g, '')}`;
+  const keepAs = nameWithTime('before-repair');
   const repaired: RepairReport = { ...report, outcome: 'repaired', kept: join(path, keepAs) };
   await writeFileDurably(join(kept, 'report.json'), `${JSON.stringify(repaired, null, 2)}\n`);
   const obsolete = [Layout.rebuilding, ...(await segmentsBeyond(path, findings.offset))];
@@ -132,26 +136,24 @@ async function diagnose(path: string, onProgress?: OnProgress): Promise<Diagnosi
   const found: string[] = [];
   const note = (error: unknown): null => (found.push(problemOf(error, null).problem), null);
   const format = await readFormat(join(path, Layout.format)).catch(note);
-  const acknowledged = await readHighWater(join(path, Layout.highWater)).catch(note);
-  const findings = await checkStorage(() => openUnchecked(path), onProgress);
+  const mark = await readHighWater(join(path, Layout.highWater)).catch(note);
+  const findings = await checkStorage(() => openOld(path, mark), onProgress);
   found.push(...findings.problems.map(({ problem }) => problem));
 
-  const isShort = isSound(findings) && findings.offset < (acknowledged ?? 0);
-  if (isShort)
-    found.push(`The store ends at offset ${findings.offset}, but ${acknowledged} was acknowledged`);
   const isHalfBuilt = (await contentsOf(path)).includes(Layout.rebuilding);
   if (isHalfBuilt) found.push('A rebuild was interrupted');
   return {
     found,
     format,
-    acknowledged,
+    // A power cut can set the mark back.
+    acknowledged: mark === null ? null : Math.max(mark, await offsetProvenByLogs(path)),
     findings,
-    storeIsSound: isSound(findings) && !isShort && !isHalfBuilt,
+    storeIsSound: isSound(findings) && !isHalfBuilt,
   };
 }
 
-async function openUnchecked(path: string): Promise<Storage> {
-  const store = await openRocksStore(join(path, Layout.store), 'read');
+async function openOld(path: string, mark: number | null): Promise<Storage> {
+  const { store } = await openCheckedStore(path, 'read', mark);
   return { store, files: filesIn(join(path, Layout.archive)), highWater: null, close: () => store.close() };
 }
 

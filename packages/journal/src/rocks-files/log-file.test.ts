@@ -5,7 +5,8 @@ import { scratchDirectory } from '../../../../test/support/cleanup';
 import { openRocksStore } from '../rocks-store';
 import type { Write } from '../store';
 import { varint } from './coding';
-import { logOf, writesInLog } from './log-file';
+import { logOf } from './fragments';
+import { batchOf, writesInLog } from './log-file';
 
 const BLOCK_BYTES = 32 * 1024;
 const VALUE_BYTES = [10, 0, 40_000, 300, 75_000, 5, 20_000, 9000, 1];
@@ -47,6 +48,11 @@ function commitsIn(log: Buffer) {
     TEXTS.indexOf(textOf(writes.slice(3 * i, 3 * i + 3))),
   );
 }
+
+it('lays out commits just as RocksDB does', async () => {
+  const batches = COMMITS.map((writes, i) => batchOf(1 + 3 * i, writes));
+  expect(logOf(...batches).equals((await writeLog()).log)).toBe(true);
+});
 
 it('reads only whole commits from a damaged log, and all that lie clear of the damage', async () => {
   const { log, ends } = await writeLog();

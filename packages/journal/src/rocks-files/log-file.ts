@@ -1,13 +1,10 @@
 import type { Write } from '../store';
-import { Cursor, maskedCrc } from './coding';
+import { Cursor, varint } from './coding';
+import { beginsRecord, BLOCK_BYTES, endOf, endsRecord, HEADER_BYTES, isIntact } from './fragments';
 
-const BLOCK_BYTES = 32 * 1024;
-/** A checksum, a length and a type. */
-const HEADER_BYTES = 7;
-const Fragment = { full: 1, first: 2, middle: 3, last: 4 };
-/** A sequence number and a count. */
-const BATCH_HEADER_BYTES = 12;
-const COUNT_AT = 8;
+/** A sequence number and a count. Each write of a batch uses up one sequence number. */
+export const BATCH_HEADER_BYTES = 12;
+export const COUNT_AT = 8;
 const Operation = { delete: 0, put: 1, deleteRange: 15 };
 
 /** The writes of every commit in a write-ahead log that is whole, including those that follow damage. */
@@ -34,39 +31,37 @@ function writesIn(batch: Buffer): Write[] | null {
   return cursor.at === batch.length ? writes : null;
 }
 
+/** The record that RocksDB logs for these writes. */
+export function batchOf(sequence: number, writes: readonly Write[]): Buffer {
+  const header = Buffer.alloc(BATCH_HEADER_BYTES);
+  header.writeBigUInt64LE(BigInt(sequence));
+  header.writeUInt32LE(writes.length, COUNT_AT);
+  const body = writes.flatMap((write) => [
+    varint(Operation[write.kind]),
+    ...fieldsOf(write).flatMap((field) => [varint(field.length), field]),
+  ]);
+  return Buffer.concat([header, ...body]);
+}
+
+function fieldsOf(write: Write): Uint8Array[] {
+  if (write.kind === 'deleteRange') return [write.start, write.end];
+  return write.kind === 'put' ? [write.key, write.value] : [write.key];
+}
+
 function* recordsIn(log: Buffer): Generator<Buffer, void> {
   let pieces: Buffer[] | null = null;
   for (let start = 0; start < log.length; start += BLOCK_BYTES) {
     const block = log.subarray(start, start + BLOCK_BYTES);
-    for (let at = 0, end: number; at + HEADER_BYTES <= block.length; at = end) {
-      end = at + HEADER_BYTES + block.readUInt16LE(at + 4);
-      const typed = block.subarray(at + HEADER_BYTES - 1, end);
-      if (maskedCrc(typed) !== block.readUInt32LE(at)) {
+    for (let at = 0; at + HEADER_BYTES <= block.length; at = endOf(block, at)) {
+      if (!isIntact(block, at)) {
         pieces = null;
         continue;
       }
-      const type = typed[0];
-      if (type === Fragment.full || type === Fragment.first) pieces = [];
-      pieces?.push(typed.subarray(1));
-      if (type !== Fragment.full && type !== Fragment.last) continue;
+      if (beginsRecord(block, at)) pieces = [];
+      pieces?.push(block.subarray(at + HEADER_BYTES, endOf(block, at)));
+      if (!endsRecord(block, at)) continue;
       if (pieces) yield Buffer.concat(pieces);
       pieces = null;
     }
   }
-}
-
-/** A log of one record. */
-export function logOf(record: Buffer): Buffer {
-  const room = BLOCK_BYTES - HEADER_BYTES;
-  const blocks: Buffer[] = [];
-  for (let at = 0; at < record.length; at += room) {
-    const types = at === 0 ? [Fragment.first, Fragment.full] : [Fragment.middle, Fragment.last];
-    const type = types[Number(at + room >= record.length)] as number;
-    const piece = record.subarray(at, at + room);
-    const block = Buffer.concat([Buffer.alloc(HEADER_BYTES - 1), Buffer.of(type), piece]);
-    block.writeUInt32LE(maskedCrc(block.subarray(HEADER_BYTES - 1)), 0);
-    block.writeUInt16LE(piece.length, 4);
-    blocks.push(block);
-  }
-  return Buffer.concat(blocks);
 }

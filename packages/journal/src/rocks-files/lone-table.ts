@@ -1,7 +1,7 @@
 import { stat, symlink, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { varint } from './coding';
-import { logOf } from './log-file';
+import { logOf } from './fragments';
 
 /** The fields of a MANIFEST record: https://github.com/facebook/rocksdb/wiki/MANIFEST */
 const Tag = { comparator: 1, logNumber: 2, nextFileNumber: 3, lastSequence: 4, newFile: 103, blobFile: 400 };
