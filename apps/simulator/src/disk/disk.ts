@@ -6,6 +6,7 @@ import type { World } from '../world';
 import { SimulatedFiles } from './files';
 import { PERFECT_IO, type Io } from './io';
 import { SimulatedStore } from './store';
+import { tearLog } from './torn-log';
 
 /** A data directory: the store, the high-water file and the segments. It knows what a power loss would leave. */
 export class Disk {
@@ -50,7 +51,7 @@ export class Disk {
   outlive(death: Death): void {
     const { world, store } = this;
     if (store.hasUnsynced) {
-      const lost = death !== 'kill' && world.random.chance(0.6);
+      const lost = death !== 'kill' && world.random.chance(0.6) && tearLog(world, store.lastCommits);
       if (lost) store.dropUnsynced();
       world.reach(lost ? 'unsynced commit lost' : 'unsynced commit kept');
       world.note('disk', `the unsynced commit is ${lost ? 'lost' : 'kept'}`);

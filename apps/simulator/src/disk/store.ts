@@ -2,13 +2,12 @@ import type { Store, StoreSnapshot, Write } from '@pawl/journal';
 import type { Io } from './io';
 import { VersionedMap } from './versioned-map';
 
-/**
- * What stands in for RocksDB. As there, a commit can be read before it is synced, and one that a power loss
- * tears fails its checksum and is dropped whole.
- */
+/** What stands in for RocksDB. As there, a commit can be read before it is synced. */
 export class SimulatedStore {
   /** Snapshots that were taken and not released, since the last `open`. */
   snapshots = 0;
+  /** The writes of the last two commits since the last `open`, which are the end of its log. */
+  lastCommits: (readonly Write[])[] = [];
   private readonly map = new VersionedMap();
   private syncedVersion = 0;
 
@@ -30,6 +29,7 @@ export class SimulatedStore {
   open(io: Io): Store {
     this.syncedVersion = this.map.version;
     this.snapshots = 0;
+    this.lastCommits = [];
     let state: 'idle' | 'committing' | 'failed' | 'closed' = 'idle';
     return {
       commit: async (writes) => {
@@ -55,6 +55,7 @@ export class SimulatedStore {
   private async commit(io: Io, writes: readonly Write[]): Promise<void> {
     await io.change('write', 'the log');
     this.map.apply(writes);
+    this.lastCommits = [...this.lastCommits.slice(-1), writes];
     await io.change('sync', 'the log');
     this.syncedVersion = this.map.version;
     this.onSynced?.(writes);
