@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'pawl/client';
 import { onTestEnd, scratchDirectory } from './support/cleanup';
 import { eventually } from './support/eventually';
+import { asRoot } from './support/power-cut-disk';
 import { runPawl, startServer } from './support/process';
 
 /** Four writers that go on until the node refuses or is gone, and remember what it acknowledged. */
@@ -45,11 +46,6 @@ async function expectLoudStop(server, load, cause) {
   expect(stderr).toMatch(/journal could not be written/);
   expect(stderr).toMatch(cause);
   expect(load.refusals.filter(({ status }) => status !== 503)).toEqual([]);
-}
-
-function asRoot(...command) {
-  const [program, ...args] = process.getuid() === 0 ? command : ['sudo', '-n', ...command];
-  execFileSync(program, args);
 }
 
 test('on a full disk the node stops and says why, and is whole once there is room', async () => {
