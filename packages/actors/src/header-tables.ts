@@ -1,9 +1,10 @@
 import { pack, readNumber, type Reader, type Table, type Write } from '@pawl/runtime';
 import { missingRow } from './missing-row';
 
-/** A signed header's number, and the first index after it. */
+/** A signed header's number, and the indexes that it holds. */
 export interface Place {
   readonly number: number;
+  readonly start: number;
   readonly end: number;
 }
 
@@ -32,17 +33,26 @@ export class HeaderTables<Header extends Place> {
     return found;
   }
 
-  /** For one that is known to be signed. */
-  async get(reader: Reader, chain: string, number: number): Promise<Header> {
-    const [header] = await this.list(reader, chain, number, 1);
-    if (!header) throw missingRow(chain, `${this.noun} ${number}`);
-    return header;
+  /** For headers that are all known to be signed. */
+  async getRange(reader: Reader, chain: string, from: number, count: number): Promise<Header[]> {
+    const found = await this.list(reader, chain, from, count);
+    if (found.length < count) throw missingRow(chain, `${this.noun} ${from + found.length}`);
+    return found;
   }
 
-  /** The one that holds a transaction, or null before there is one. */
-  async locate(reader: Reader, chain: string, index: number): Promise<Place | null> {
-    for await (const { key, value } of reader.scan(this.byEnd.from(chain, index + 1), { limit: 1 }))
-      return { number: readNumber(value), end: readNumber(key) };
-    return null;
+  /** For one that is known to be signed. */
+  async get(reader: Reader, chain: string, number: number): Promise<Header> {
+    const [value] = await reader.getMany([this.byNumber.key(chain, number)]);
+    if (!value) throw missingRow(chain, `${this.noun} ${number}`);
+    return JSON.parse(value.toString()) as Header;
+  }
+
+  /** For a transaction that one is known to hold. If a row is lost, the seek finds a neighbour, so that is checked. */
+  async locate(reader: Reader, chain: string, index: number): Promise<Header> {
+    for await (const { value } of reader.scan(this.byEnd.from(chain, index + 1), { limit: 1 })) {
+      const header = await this.get(reader, chain, readNumber(value));
+      if (header.start <= index && index < header.end) return header;
+    }
+    throw missingRow(chain, `the ${this.noun} of transaction ${index}`);
   }
 }

@@ -90,7 +90,8 @@ export class View implements Reader {
     while (left[0] !== undefined) {
       let segment: Segment | undefined;
       for await (segment of scanSegments(this.reader, stream, left[0] - 1, { limit: 1 }));
-      if (!segment) break;
+      // If the right segment's row is lost, this is its neighbour.
+      if (!segment || segment.first > left[0]) break;
       const { last } = segment;
       const inside = left.filter((offset) => offset <= last);
       for (const { offset, payload } of await this.archive.pick(stream, segment, inside))

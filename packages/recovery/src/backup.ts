@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { exportBackup, rootMessage } from '@pawl/journal';
 import type { Node } from '@pawl/node';
 import { PawlError } from '@pawl/protocol';
+import { requireSegmentsListed } from './segments';
 
 /** The journal and its archive at the durable offset, read at the reader's pace. It holds no key or token. */
 export function backupOf(node: Node): Readable {
@@ -16,7 +17,10 @@ export function backupOf(node: Node): Readable {
       () => ended.signal.aborted || output.destroy(new PawlError('unavailable', 'the node is shutting down')),
     );
   log
-    .read((view) => pipeline(exportBackup(view), output))
+    .read(async (view, states) => {
+      await requireSegmentsListed(view, states);
+      await pipeline(exportBackup(view), output);
+    })
     .catch((error: unknown) => {
       logger.warn('A backup was cut short', { error: rootMessage(error) });
       output.destroy();

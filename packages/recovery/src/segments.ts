@@ -1,10 +1,22 @@
-import type { OffsetRange, Segment, SegmentError, View } from '@pawl/journal';
+import { pruner } from '@pawl/actors';
+import { DamageError, type OffsetRange, type Segment, type SegmentError, type View } from '@pawl/journal';
+import type { States } from '@pawl/runtime';
 
 export interface FaultySegment {
   readonly chain: string;
   readonly segment: Segment;
   readonly error: SegmentError;
   readonly unreadable: readonly OffsetRange[];
+}
+
+/** A reader that goes by the list of segments would pass over a lost row in silence. The pruner's count shows it. */
+export async function requireSegmentsListed(view: View, states: States): Promise<void> {
+  for (const chain of view.streams.keys()) {
+    let bytes = 0;
+    for await (const segment of view.segments(chain)) bytes += segment.bytes;
+    if (bytes !== states.of(pruner, chain).bytes)
+      throw new DamageError(`The journal's list of the archive files of "${chain}" is not whole`);
+  }
 }
 
 /** Reads every segment to its end. */

@@ -45,9 +45,9 @@ export function batchQueries(core: Core, chain: string): BatchQueries {
       return log.read((view) => signedBatches.get(view, chain, number));
     },
     async batches({ from = 0, limit } = {}) {
-      const batches = await log.read((view) =>
-        signedBatches.list(view, chain, requireCount('from', from), pageLimit(limit)),
-      );
+      const signed = (log.durable.of(batchMaker, chain).latest?.number ?? -1) + 1;
+      const count = Math.min(Math.max(0, signed - requireCount('from', from)), pageLimit(limit));
+      const batches = await log.read((view) => signedBatches.getRange(view, chain, from, count));
       return { batches, next: from + batches.length };
     },
     checkpoint: async () => latest().checkpoint,

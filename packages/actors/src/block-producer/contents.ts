@@ -1,4 +1,4 @@
-import type { Consumed, PendingBlock, Receipt } from '@pawl/protocol';
+import { merkleRoot, type Block, type Consumed, type PendingBlock, type Receipt } from '@pawl/protocol';
 import { DamageError, type Catalog, type View } from '@pawl/runtime';
 import type { BlockOpened, BlockProducerEvent } from './events';
 import { locateOpening, locateResults } from './projection';
@@ -13,6 +13,7 @@ import {
 } from './results';
 
 const EVENTS_PER_READ = 64;
+const ROOT_OF_NO_RECEIPTS = merkleRoot([]);
 
 /** One chain's stored events, at one offset. */
 export interface StoredChain {
@@ -82,6 +83,12 @@ export function receiptFinder(stored: StoredChain): (index: number) => Promise<R
     const [result] = line ? parseResults(line) : [];
     return result ? receiptOf(result) : null;
   };
+}
+
+/** Whether an app ran in this block. A sealed block's events may be in cold storage, so its header is asked. */
+export async function hasReceipts(stored: StoredChain, block: Block | PendingBlock): Promise<boolean> {
+  if ('receiptsRoot' in block) return block.receiptsRoot !== ROOT_OF_NO_RECEIPTS;
+  return (await readOpening(stored, block.number))?.app !== null;
 }
 
 async function readOpening(stored: StoredChain, number: number): Promise<BlockOpened | null> {

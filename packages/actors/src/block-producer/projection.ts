@@ -1,6 +1,7 @@
 import { toUtf8, type Block, type Consumed, type SequencedLogEntry } from '@pawl/protocol';
 import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
 import { HeaderTables } from '../header-tables';
+import { missingRow } from '../missing-row';
 import { projectState, stateValues } from './app-state';
 import type { BlockProducerEvent, TxsExecuted } from './events';
 import { parseResults, parseWrites, receiptOf, writesOf } from './results';
@@ -82,7 +83,8 @@ export async function readLog(
   block: number,
   logIndex: number,
 ): Promise<Pick<SequencedLogEntry, 'topic' | 'data'> | null> {
-  const [value] = await reader.getMany([logs.key(chain, block, logIndex)]);
+  const [value, next] = await reader.getMany([logIndex, logIndex + 1].map((i) => logs.key(chain, block, i)));
+  if (!value && next) throw missingRow(chain, `log ${logIndex} of block ${block}`);
   return value ? (JSON.parse(value.toString()) as SequencedLogEntry) : null;
 }
 
@@ -94,9 +96,14 @@ export async function* scanLogs(
   to: number,
 ): AsyncGenerator<SequencedLogEntry, void> {
   const range = { start: logs.key(chain, from.block, from.logIndex), end: logs.key(chain, to) };
+  let next = from;
   for await (const { key, value } of reader.scan(range, { readAhead: 16 })) {
+    const [block, logIndex] = [readNumber(key, key.length - 2 * NUMBER_BYTES), readNumber(key)];
+    const due = block === next.block ? next.logIndex : 0;
+    if (logIndex !== due) throw missingRow(chain, `log ${due} of block ${block}`);
+    next = { block, logIndex: logIndex + 1 };
     const { topic, data } = JSON.parse(value.toString()) as SequencedLogEntry;
-    yield { block: readNumber(key, key.length - 2 * NUMBER_BYTES), logIndex: readNumber(key), topic, data };
+    yield { block, logIndex, topic, data };
   }
 }
 

@@ -9,10 +9,10 @@ import {
 import type { States, View } from '@pawl/runtime';
 import type { BlockOptions, BlockQueries } from '../api';
 import type { Core } from '../core';
-import type { Place } from '../header-tables';
+import { missingRow } from '../missing-row';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { readStatePage, readStateValue } from './app-state';
-import { readContents, receiptFinder } from './contents';
+import { hasReceipts, readContents, receiptFinder } from './contents';
 import { blockProducer, executedTo } from './model';
 import { diffJson } from './parts';
 import { signedBlocks } from './projection';
@@ -36,8 +36,9 @@ export function blockLocator(
   chain: string,
 ): (index: number) => Promise<Pick<TxState, 'block' | 'receipt'>> {
   const state = states.of(blockProducer, chain);
-  const findReceipt = receiptFinder({ catalog: log.catalog, view, chain });
-  let block: Place | null = null;
+  const stored = { catalog: log.catalog, view, chain };
+  const findReceipt = receiptFinder(stored);
+  let block: PendingBlock | null = null;
   return async (index) => {
     if (index >= executedTo(state)) return { block: null, receipt: null };
     if (!block || index >= block.end) {
@@ -46,7 +47,10 @@ export function blockLocator(
       );
       block = recent ?? (await signedBlocks.locate(view, chain, index));
     }
-    return { block: block?.number ?? null, receipt: state.app && (await findReceipt(index)) };
+    const receipt = state.app && (await findReceipt(index));
+    if (state.app && !receipt && (await hasReceipts(stored, block)))
+      throw missingRow(chain, `the receipt of transaction ${index}`);
+    return { block: block.number, receipt };
   };
 }
 

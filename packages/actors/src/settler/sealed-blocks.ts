@@ -2,7 +2,6 @@ import type { EventLog } from '@pawl/runtime';
 import { batchMaker } from '../batch-maker/model';
 import { blockProducer } from '../block-producer/model';
 import { signedBlocks } from '../block-producer/projection';
-import { missingRow } from '../missing-row';
 import type { SettledBlock } from './events';
 import type { SealedBlocks } from './ports';
 
@@ -29,9 +28,7 @@ export function sealedBlocks(log: EventLog, chain: string): SealedBlocks {
         return { block: { number: block.number, hash: block.hash, end: block.end }, checkpoint };
       return log.read(async (view) => {
         const uncovered = await signedBlocks.locate(view, chain, batch.end);
-        const covered = uncovered && (await signedBlocks.get(view, chain, uncovered.number - 1));
-        if (!covered || covered.end > batch.end)
-          throw missingRow(chain, `the block of transaction ${batch.end}`);
+        const covered = await signedBlocks.get(view, chain, uncovered.number - 1);
         return { block: { number: covered.number, hash: covered.hash, end: covered.end }, checkpoint };
       });
     },
