@@ -19,8 +19,8 @@ import { DECIDED, type Decision } from './record';
 const BACK_OFF = { firstMs: 50, maxMs: 5000 };
 /** This many crashes in a row make an actor `failed`. It is still tried again. */
 const FAILED_AFTER = 5;
-/** Running this long ends a row of crashes. */
-const STABLE_AFTER_MS = 2000;
+/** After a crash, how often to look whether an actor that records nothing is getting on with its work. */
+const PROGRESS_CHECK_MS = 2000;
 const DEFAULT_LIMITS: MailboxLimits = { messages: 10_000, bytes: 64 * 1024 * 1024 };
 
 export type Health = 'running' | 'restarting' | 'failed' | 'stopped';
@@ -65,8 +65,10 @@ export interface ActorReport {
   readonly mailbox: MailboxLimits;
   readonly lag: number;
   readonly restarts: number;
-  /** Why it last crashed, or else its context's `trouble`: a fault outside, which it is waiting out. */
+  /** Why it crashed, until it has made progress, or else its context's `trouble`: a fault outside that it waits out. */
   readonly error: string | null;
+  /** Why it last crashed, however long ago. */
+  readonly lastCrash: string | null;
 }
 
 /** Hosts one machine: feeds it from a mailbox, journals what it decides, and starts it again if it throws. */
@@ -81,7 +83,7 @@ export class DurableActor<Message extends EventObject = never> {
   private stopped = false;
   private restarts = 0;
   private crashesInRow = 0;
-  private lastError: string | null = null;
+  private lastCrash: string | null = null;
 
   constructor(
     readonly options: ActorOptions,
@@ -108,7 +110,10 @@ export class DurableActor<Message extends EventObject = never> {
       };
       const request: Request = { delivered: false, fail: (error) => finish(() => reject(error)) };
       this.requests.add(request);
-      const message = compose((value) => finish(() => resolve(value)));
+      const message = compose((value) => {
+        finish(() => resolve(value));
+        if (!control) this.noteProgress();
+      });
       this.mailbox.post({ message, request }, control ? 'control' : 'ordinary');
       this.schedulePump();
     });
@@ -141,9 +146,10 @@ export class DurableActor<Message extends EventObject = never> {
       state: snapshot ? stateName(snapshot.value) : health,
       health,
       mailbox: this.mailbox.depth,
-      lag: options.lag?.() ?? 0,
+      lag: this.lag,
       restarts,
-      error: this.lastError ?? snapshot?.context?.trouble ?? null,
+      error: this.crashesInRow > 0 ? this.lastCrash : (snapshot?.context?.trouble ?? null),
+      lastCrash: this.lastCrash,
     };
   }
 
@@ -173,18 +179,35 @@ export class DurableActor<Message extends EventObject = never> {
       next: () => this.schedulePump(),
       error: (error) => ifCurrent(() => this.crash(error)),
     });
-    if (this.crashesInRow > 0) {
-      this.timer = clock.setTimeout(() => {
-        this.crashesInRow = 0;
-        this.lastError = null;
-      }, STABLE_AFTER_MS);
-    }
+    if (this.crashesInRow > 0) this.watchProgress(instance, this.lag);
     this.guard(() => instance.start());
+  }
+
+  private get lag(): number {
+    return this.options.lag?.() ?? 0;
+  }
+
+  /** Only progress ends a row of crashes. Time does not, or a task that fails slowly would never count as failing. */
+  private noteProgress(): void {
+    if (this.instance) this.crashesInRow = 0;
+  }
+
+  /** Besides recording an event and answering a request, progress is to gain on its input, or to come to rest. */
+  private watchProgress(instance: Actor<AnyStateMachine>, lagBefore: number): void {
+    this.timer = this.surroundings.clock.setTimeout(() => {
+      const { lag } = this;
+      const hasTask = Object.values((instance.getSnapshot() as AnyMachineSnapshot).children).some(Boolean);
+      if (lag < lagBefore || !hasTask) this.noteProgress();
+      if (this.crashesInRow > 0) this.watchProgress(instance, lag);
+    }, PROGRESS_CHECK_MS);
   }
 
   private commit({ events = [], effect }: Decision): void {
     const { model, stream } = this.options;
-    if (events.length > 0) this.lastOffset = this.surroundings.log.record(model, stream, events);
+    if (events.length > 0) {
+      this.lastOffset = this.surroundings.log.record(model, stream, events);
+      this.noteProgress();
+    }
     if (effect) this.afterOwnEvents(() => this.guard(effect));
   }
 
@@ -238,7 +261,7 @@ export class DurableActor<Message extends EventObject = never> {
     if (!this.instance) return;
     this.dropInstance();
     this.crashesInRow++;
-    this.lastError = rootMessage(error);
+    this.lastCrash = rootMessage(error);
     onCrash?.(this.address, error);
     this.afterOwnEvents(() => {
       if (this.stopped) return;
@@ -266,7 +289,7 @@ export class DurableActor<Message extends EventObject = never> {
   }
 
   private unavailable(): MailError {
-    const cause = this.stopped ? 'has stopped' : `crashed: ${this.lastError}`;
+    const cause = this.stopped ? 'has stopped' : `crashed: ${this.lastCrash}`;
     return new MailError('unavailable', `${this.address} ${cause}`);
   }
 }

@@ -152,7 +152,8 @@ test('a step that throws records nothing; earlier replies still go out, and wait
   const [before, smash, after] = [drop(2), actor.ask(() => ({ type: 'smash' })), drop(3)];
   await expect(smash).rejects.toMatchObject({ code: 'unavailable', message: 'mine/jar crashed: smashed' });
   expect([await before, await after, log.durable.offset]).toEqual([2, 5, 2]);
-  expect(actor.report()).toMatchObject({ health: 'running', state: 'open', restarts: 1, error: 'smashed' });
+  expect(actor.report()).toMatchObject({ health: 'running', state: 'open', restarts: 1, error: null });
+  expect(actor.report().lastCrash).toBe('smashed');
 });
 
 test('a decision whose projection throws is left out whole', async () => {
@@ -178,6 +179,28 @@ test('an actor that keeps crashing backs off and shows as failed, while the rest
 
   delete ports.onStart;
   await eventually(() => expect(broken.report()).toMatchObject({ health: 'running', error: null }));
+});
+
+test('an actor whose task fails slowly shows as failed, with its error, until it makes progress', async () => {
+  const clock = { ...systemClock, setTimeout: (run, ms) => setTimeout(run, ms / 200) };
+  const seen = [];
+  const ports = {
+    onStart: () => actor.nudge({ type: 'polish' }),
+    async polish() {
+      await new Promise((resolve) => clock.setTimeout(resolve, 4000));
+      seen.push(actor.report());
+      if (seen.length <= 6) throw new Error('dull');
+    },
+  };
+  const actor = (await start({ clock })).spawn('slow', ports);
+  await eventually(() => expect(seen).toHaveLength(7));
+  expect(seen.slice(1).map(({ health, error }) => `${health}: ${error}`)).toEqual([
+    ...Array(4).fill('running: dull'),
+    ...Array(2).fill('failed: dull'),
+  ]);
+  await eventually(() =>
+    expect(actor.report()).toMatchObject({ health: 'running', error: null, lastCrash: 'dull' }),
+  );
 });
 
 test('a full mailbox refuses requests, but takes control messages first and merges nudges', async () => {
