@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { explainDenial } from '@pawl/journal';
 import { createLogger, loadConfig, parseConfig } from '@pawl/node';
 import type { Config, ConfigInput, Logger, LogLevel, NodeChain } from '@pawl/node';
 import { ConfigError, type NodeStatus } from '@pawl/protocol';
@@ -26,6 +27,8 @@ export interface StartNodeOptions {
   readonly app?: string;
   /** Signs on in a directory that was restored, repaired with loss, or left by its cluster. Without it, such a node serves read-only. */
   readonly acceptFork?: boolean;
+  /** Refuses to found a chain, so that a wrong path or a missing volume cannot begin a second history. */
+  readonly existing?: boolean;
   readonly http?: boolean | HttpOptions;
   /** Takes the place of the node's own logger, which writes to stderr from `logLevel` up. */
   readonly logger?: Logger;
@@ -48,9 +51,9 @@ export interface RunningNode {
 
 /** Runs a node in this process. It resolves once the node has recovered and takes transactions. */
 export async function startNode(options: StartNodeOptions = {}): Promise<RunningNode> {
-  const { data = '.pawl', http = false, inspect } = options;
-  const config = withApp(await configOf(options), options.app);
+  const { data = '.pawl', http = false, inspect, acceptFork, existing } = options;
   const logger = options.logger ?? createLogger(options.logLevel);
+  const config = withApp(await configOf(options, logger), options.app);
   // What is most often wrong is tried first, while nothing has been created.
   const tokens = http ? readChainTokens(config) : new Map<string, never>();
   const listener = http ? await Listener.bind(http === true ? {} : http) : null;
@@ -59,12 +62,12 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
 
   let opened: OpenNode | undefined;
   try {
-    opened = await openNode({ data, config, logger, inspect, inspector, acceptFork: options.acceptFork });
+    opened = await openNode({ data, config, logger, inspect, inspector, acceptFork, existing });
     if (listener) await serve(listener, opened, tokens);
   } catch (error) {
     await listener?.close();
     await opened?.lifecycle.close();
-    throw error;
+    throw explainDenial(error, resolve(data));
   }
 
   const { lifecycle, adminToken } = opened;
@@ -87,10 +90,10 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
   };
 }
 
-async function configOf({ config, configFile }: StartNodeOptions): Promise<Config> {
+async function configOf({ config, configFile }: StartNodeOptions, logger: Logger): Promise<Config> {
   if (configFile === undefined) return parseConfig(config);
   if (config !== undefined) throw new ConfigError('Give either config or configFile, not both');
-  return loadConfig(configFile);
+  return loadConfig(configFile, logger);
 }
 
 function withApp(config: Config, app: string | undefined): Config {

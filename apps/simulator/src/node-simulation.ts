@@ -96,7 +96,8 @@ export class NodeSimulation implements Simulation {
     scheduler.after(random.fraction() * 15, () => host.serving && read(stage, host.serving));
     if (!host.serving || host.serving.node.stopping) return;
     this.operator.act(host.serving);
-    if (!random.chance(0.3) || !headsAreAtRest(host.serving.node.status())) return;
+    // Status is given a time, because a look at the node's clock may be made to throw.
+    if (!random.chance(0.3) || !headsAreAtRest(host.serving.node.status(Infinity))) return;
     checker.heads.requireExact();
     world.reach('cross heads exact mid-run');
   }

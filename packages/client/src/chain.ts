@@ -80,7 +80,8 @@ export interface NodeRoutes {
   status(options?: Abortable): Promise<NodeStatus>;
   /** False, with no back-off, if no node answers. */
   isHealthy(options?: Abortable): Promise<boolean>;
-  isReady(options?: Abortable): Promise<boolean>;
+  /** With the role `leader`, also false on a node that takes no writes. */
+  isReady(options?: Abortable & { readonly role?: 'leader' }): Promise<boolean>;
   /** In Prometheus's text format. */
   metrics(options?: Abortable): Promise<string>;
   openapi(options?: Abortable): Promise<Json>;

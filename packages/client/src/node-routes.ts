@@ -9,10 +9,10 @@ export function nodeRoutes(session: Session): NodeRoutes {
   const { requester } = session;
   async function answers(
     name: 'checkHealth' | 'checkReadiness',
-    { signal }: Abortable = {},
+    { signal, role }: Parameters<NodeRoutes['isReady']>[0] = {},
   ): Promise<boolean> {
     try {
-      await requester.request({ ...session.call(name, {}, signal), retryForMs: 0 }, readText);
+      await requester.request({ ...session.call(name, { role }, signal), retryForMs: 0 }, readText);
       return true;
     } catch (error) {
       if (error instanceof PawlError && error.status >= 500) return false;

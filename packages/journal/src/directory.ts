@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
 import { filesIn } from './archive/files';
 import { openCheckedStore } from './checked-store';
-import { DamageError, DirectoryError, rootMessage } from './errors';
+import { DamageError, DirectoryError, explainDenial, rootMessage } from './errors';
 import { syncDirectory, unlessMissing } from './files';
 import { FORMAT_VERSION, readFormat, writeFormat } from './format';
 import { openHighWater, readHighWater, resetHighWater } from './high-water';
@@ -65,7 +65,9 @@ export async function lockDirectory(
       `${path} is not a Pawl data directory: it holds ${JSON.stringify(names[0])}. Choose an empty or new directory.`,
     );
   }
-  const lock = await takeLock(path, mode);
+  const lock = await takeLock(path, mode).catch((error: unknown) => {
+    throw explainDenial(error, path);
+  });
   return { path, unlock: async () => lock?.close() };
 }
 
@@ -123,6 +125,8 @@ async function locate(given: string, create: boolean): Promise<string> {
     await readdir(given);
     return await realpath(given);
   } catch (error) {
+    const denial = explainDenial(error, given);
+    if (denial instanceof DirectoryError) throw denial;
     throw new DirectoryError(`Cannot use ${given} as the data directory: ${rootMessage(error)}`);
   }
 }

@@ -69,6 +69,20 @@ export function rootMessage(error: unknown): string {
   return cause === undefined ? (message ?? String(error)) : rootMessage(cause);
 }
 
+/** As Node and as RocksDB word it. */
+const DENIED = /permission denied|operation not permitted|read-only file system/i;
+
+/** Adds the remedy, if the system refused this process a file of the data directory. Any other error stays as it is. */
+export function explainDenial(error: unknown, directory: string): unknown {
+  const isExplained = !(error instanceof Error) || !['Error', 'CommitError'].includes(error.name);
+  if (isExplained || !DENIED.test(rootMessage(error))) return error;
+  return new DirectoryError(
+    `Pawl may not read or write in the data directory ${directory}: ${rootMessage(error)}. ` +
+      'Run it as the user who owns that directory, or give this user all of it with `chown -R`, on a disk that is mounted to write.',
+    { cause: error },
+  );
+}
+
 /** Null in place of the error for data that is not what was written. */
 export async function unlessDamaged<T>(operation: Promise<T>): Promise<T | null> {
   try {

@@ -6,6 +6,7 @@ export {
   CommitError,
   DamageError,
   DirectoryError,
+  explainDenial,
   NewerDataError,
   rootMessage,
   SegmentError,

@@ -6,6 +6,7 @@ import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
 import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
 import { EventLog, type Clock, type Logger } from '@pawl/runtime';
 import { createChain, type Chain, type Command } from './chain';
+import { ChainTime } from './chain-time';
 import type { Config } from './config/types';
 import { LiveActors } from './live-actors';
 import type { Membership } from './membership';
@@ -20,6 +21,8 @@ export interface NodeParts {
   readonly aroundCommit?: JournalOptions['aroundCommit'];
   readonly idIndex?: IdIndexSettings;
   readonly cluster?: Membership;
+  /** Refuses to found a chain. */
+  readonly existing?: boolean;
 }
 
 export type Lifecycle = Pick<Node, 'closed' | 'drain' | 'close'>;
@@ -38,6 +41,7 @@ export class Node {
   /** Why the node could not go on, from the moment that it knows. */
   failure: Error | null = null;
   private readonly chains = new Map<string, Chain>();
+  private readonly chainTime: ChainTime;
   private readonly commands = new Set<Promise<unknown>>();
   /** Why commands are refused while no actors run. */
   readOnlyDetail = 'this node is read-only';
@@ -48,7 +52,7 @@ export class Node {
 
   private constructor(
     private readonly core: Core,
-    parts: NodeParts,
+    private readonly parts: NodeParts,
   ) {
     const { log, logger } = core;
     this.config = parts.config;
@@ -57,6 +61,7 @@ export class Node {
     this.logger = logger;
     this.cluster = parts.cluster;
     this.supervisor = supervisorOf(core);
+    this.chainTime = new ChainTime(core);
     const command: Command = (run) => this.command(run);
     for (const name of [...Object.keys(parts.config.chains), ...Object.keys(parts.config.follow)])
       this.chains.set(name, createChain(core, parts, name, command));
@@ -99,7 +104,18 @@ export class Node {
 
   /** Starts the actors, and resolves once every chain has its genesis. */
   async startActors(adapters: Adapters): Promise<void> {
+    this.refuseToFound();
+    const founded = this.unfoundedChains;
     this.actors = await LiveActors.start(this.core, this.config, adapters);
+    if (founded.length > 0 && this.config.keyFile !== null) {
+      this.logger.warn(
+        'New chains begin here, signed with keyFile. If that key has signed them before, stop: this is a second history',
+        { chains: founded.join(', '), keyFile: this.config.keyFile },
+      );
+    }
+    this.log.subscribe(({ stream, event, time }) => {
+      if (event.type === 'BatchSigned') this.chainTime.aheadMs(stream, time);
+    });
     if (!this.failure) return;
     this.actors.stop(); // The failure may have closed the node before it knew of them.
     throw this.failure;
@@ -107,6 +123,7 @@ export class Node {
 
   /** Throws if the config does not fit the journal. */
   checkConfig(): void {
+    this.refuseToFound();
     for (const actor of DEFINITIONS) actor.checkConfig?.(this.core);
   }
 
@@ -129,6 +146,20 @@ export class Node {
     return [...this.chains.keys()];
   }
 
+  /** The sequenced chains of the config that the journal does not hold yet. */
+  private get unfoundedChains(): string[] {
+    return Object.keys(this.config.chains).filter((name) => !this.log.journal.streams.has(name));
+  }
+
+  private refuseToFound(): void {
+    const [chain] = this.unfoundedChains;
+    if (!this.parts.existing || chain === undefined) return;
+    throw new ConfigError(
+      `The data directory holds no chain "${chain}", and --existing forbids founding one. ` +
+        'If the chain is new, start once without that flag.',
+    );
+  }
+
   chain(name: string): Chain {
     const chain = this.chains.get(name);
     if (!chain)
@@ -136,22 +167,31 @@ export class Node {
     return chain;
   }
 
-  status(): NodeStatus {
+  status(now = this.clock.now()): NodeStatus {
     const { journal } = this.log;
     return {
       version: VERSION,
       readOnly: this.actors === null,
       watermarks: { high: journal.high, low: journal.low },
-      chains: this.chainNames.map((name) => ({
-        ...chainInfo(this.core, name),
-        heads: this.chain(name).headsNow(),
-      })),
+      chains: this.chainNames.map((name) => {
+        const aheadOfClockMs = this.chainTime.aheadMs(name, now);
+        const heads = this.chain(name).headsNow();
+        return { ...chainInfo(this.core, name), heads, ...(aheadOfClockMs && { aheadOfClockMs }) };
+      }),
       actors: (this.actors?.system.actors ?? []).map((actor) => {
         const { stream, kind, ...report } = actor.report();
         return { chain: stream, actor: kind, ...report };
       }),
       cluster: this.cluster?.status() ?? null,
     };
+  }
+
+  /** Why this node would refuse any submit. A pause does not count, since `resume` must reach this node. */
+  get writeRefusal(): string | null {
+    if (!this.actors) return this.readOnlyDetail;
+    if (Object.values(this.config.chains).every(({ retired }) => retired))
+      return 'every chain of this node is followed or retired';
+    return null;
   }
 
   /** Whatever goes wrong on a node whose journal has failed is due to that. */

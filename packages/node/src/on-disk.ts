@@ -1,5 +1,6 @@
 import type { EventEmitter } from 'node:events';
-import { openDirectory, type JournalOptions, type JournalRecord } from '@pawl/journal';
+import { contentsOf, DirectoryError, openDirectory, unlessMissing } from '@pawl/journal';
+import type { JournalOptions, JournalRecord } from '@pawl/journal';
 import { systemClock } from '@pawl/runtime';
 import type { Membership } from './membership';
 import { Node, type NodeParts } from './node';
@@ -12,8 +13,8 @@ export interface CommitTiming {
 
 export type Commits = EventEmitter<{ commit: [CommitTiming] }>;
 
-export interface DiskOptions extends Pick<NodeParts, 'config' | 'logger'> {
-  /** The data directory. It is made if it does not exist. */
+export interface DiskOptions extends Pick<NodeParts, 'config' | 'logger' | 'existing'> {
+  /** The data directory. It is made if it does not exist, unless it must be `existing`. */
   readonly data: string;
   /** Hears of each commit. It outlasts the node, since a cluster member opens a new one whenever it stops leading. */
   readonly commits: Commits;
@@ -30,7 +31,7 @@ const MEMBER_TUNING = { store: { writeOptimized: true }, idIndex: { spanBits: 19
 
 /** A node on its data directory, with no actors yet. */
 export async function openOnDisk(
-  { data, config, logger, commits }: DiskOptions,
+  { data, config, logger, commits, existing }: DiskOptions,
   replication?: Replication,
 ): Promise<{ node: Node; path: string }> {
   const aroundCommit: JournalOptions['aroundCommit'] = async ({ records, bytes }, commit) => {
@@ -40,8 +41,14 @@ export async function openOnDisk(
     commits.emit('commit', { events: records.length, bytes, durationMs: performance.now() - began });
   };
 
+  if (existing && !(await unlessMissing(contentsOf(data)))?.length) {
+    throw new DirectoryError(
+      `${data} holds no Pawl data, and --existing forbids founding a chain. ` +
+        'Check the path, and that its volume is mounted.',
+    );
+  }
   const { store, idIndex } = replication ? MEMBER_TUNING : {};
   const storage = await openDirectory(data, 'write', store);
-  const parts = { config, storage, clock: systemClock, logger, aroundCommit, idIndex };
+  const parts = { config, storage, clock: systemClock, logger, aroundCommit, idIndex, existing };
   return { node: await Node.open({ ...parts, cluster: replication?.cluster }), path: storage.path };
 }

@@ -192,6 +192,7 @@ export const ROUTES = {
   checkReadiness: get('/readyz', 'public', {
     summary:
       '503 while the node starts or stops, is out of touch with its cluster, or an actor keeps failing.',
+    parameters: { role: optional('role', 'With `leader`, also 503 on a node that takes no writes.') },
     answer: json('Fine'),
   }),
   getMetrics: get('/metrics', 'public', {

@@ -17,6 +17,7 @@ export async function serve({
   app,
   inspect,
   acceptFork,
+  existing,
   logLevel,
 }: ServeFlags): Promise<void> {
   // The handlers stay, because one Ctrl-C under `npm start` arrives twice.
@@ -31,6 +32,7 @@ export async function serve({
       configFile,
       app,
       acceptFork,
+      existing,
       logLevel,
       http: { host, port, inspector: inspect },
     });

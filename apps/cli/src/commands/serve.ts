@@ -11,6 +11,7 @@ export interface ServeFlags {
   readonly app?: string;
   readonly inspect?: boolean;
   readonly acceptFork?: boolean;
+  readonly existing?: boolean;
   readonly logLevel: (typeof LOG_LEVELS)[number];
 }
 
@@ -24,6 +25,7 @@ export function addServe(program: Command): void {
     .option('--port <port>', 'the port to listen on; 0 picks a free one', parsePort, DEFAULT_PORT)
     .option('--app <file>', 'the app to run, a .ts or .js module', notEmpty)
     .option('--inspect', 'also serve the inspector, to this machine alone')
+    .option('--existing', 'refuse to found a chain: the data directory must hold each one already')
     .option('--accept-fork', 'sign on in a directory that was restored, or repaired with loss')
     .addOption(
       new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),

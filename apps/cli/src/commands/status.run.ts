@@ -60,7 +60,11 @@ function printChains(chains: Chains): void {
       verifierKey ?? '-',
     ]),
   ]);
-  for (const { name, heads } of chains) {
+  for (const { name, heads, aheadOfClockMs } of chains) {
+    if (aheadOfClockMs) {
+      const until = new Date(Date.now() + aheadOfClockMs).toISOString().slice(0, 16);
+      printLine(`${name}: its time is ahead of the node's clock, and stands still until about ${until}Z`);
+    }
     if (!heads.blocked) continue;
     const { level, block, source, reason } = heads.blocked;
     const by = source ? ` by log ${source.logIndex} of ${source.chain} block ${source.block}` : '';

@@ -4,6 +4,7 @@ import * as ArrayFormatter from '@effect/schema/ArrayFormatter';
 import * as Schema from '@effect/schema/Schema';
 import { rootMessage } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
+import type { Logger } from '@pawl/runtime';
 import { parse } from 'yaml';
 import { isHttpUrl, SettingsSchema, type ChainSettings, type FollowConfig } from './schema';
 import type { Config, RpcSource, SettlementConfig } from './types';
@@ -52,7 +53,8 @@ export function rpcSource({ rpc, rpcEnv }: Pick<FollowConfig, 'rpc' | 'rpcEnv'>)
   return rpc === null ? { env: rpcEnv ?? '' } : { url: rpc };
 }
 
-export async function loadConfig(file: string): Promise<Config> {
+/** A file that sets nothing is allowed, but may be one that was cut to nothing, so the logger hears of it. */
+export async function loadConfig(file: string, logger?: Logger): Promise<Config> {
   let input: unknown;
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
@@ -62,14 +64,25 @@ export async function loadConfig(file: string): Promise<Config> {
     // Drops the excerpt that follows a syntax error, since a line may hold an API key.
     throw new ConfigError(`${file}: ${rootMessage(error).replace(/:\n[^]*/, '')}`);
   }
+  if (input === null)
+    logger?.warn('The config file is empty, so every setting has its default and no token guards a chain', {
+      file,
+    });
   return parseConfig(input, dirname(file), file);
 }
+
+/** Short words in capitals, such as L1_RPC_URL. Anything else may be a secret that was pasted in, so no error repeats it. */
+const USUAL_NAME = /^[A-Z]{1,12}\d{0,2}(_[A-Z]{0,12}\d{0,2})*$/;
 
 /** The value of a variable that the config names. One that is unset must not leave a chain unguarded. */
 export function requireEnv(name: string, setting: string): string {
   const value = process.env[name]?.trim();
-  if (!value) throw new ConfigError(`${setting} names the environment variable ${name}, which is not set`);
-  return value;
+  if (value) return value;
+  throw new ConfigError(
+    USUAL_NAME.test(name)
+      ? `${setting} names the environment variable ${name}, which is not set`
+      : `${setting} names an environment variable that is not set. It takes the variable's name, and not the secret`,
+  );
 }
 
 /** No error repeats the URL, which may hold a key. */

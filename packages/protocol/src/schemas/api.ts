@@ -73,6 +73,7 @@ export const PARAMETER_KINDS = {
   flag: { schema: Schema.Boolean, expected: 'true or false' },
   hash: { schema: HashSchema, expected: '64 lowercase hex digits' },
   level: { schema: Schema.Literal(...WAIT_LEVELS), expected: `one of ${WAIT_LEVELS.join(', ')}` },
+  role: { schema: Schema.Literal('leader'), expected: 'leader' },
   countOrLatest: countOr('latest'),
   blockNumber: countOr('latest', 'pending'),
 };

@@ -52,7 +52,10 @@ export const ActorStatusSchema = Schema.Struct({
   mailbox: Schema.Struct({ messages: CountSchema, bytes: CountSchema }),
   lag: CountSchema,
   restarts: CountSchema,
+  /** What is wrong now. */
   error: Schema.NullOr(Schema.String),
+  /** Why it last crashed, even if it has recovered since. */
+  lastCrash: Schema.optional(Schema.NullOr(Schema.String)),
 });
 export type ActorStatus = typeof ActorStatusSchema.Type;
 
@@ -80,12 +83,19 @@ const ClusterStatusSchema = Schema.Struct({
 });
 export type ClusterStatus = typeof ClusterStatusSchema.Type;
 
+const ChainStatusSchema = Schema.Struct({
+  ...ChainInfoSchema.fields,
+  heads: HeadsSchema,
+  /** Only there while the chain's time stands still, because it has signed a time that is still to come. */
+  aheadOfClockMs: Schema.optional(CountSchema),
+});
+
 export const NodeStatusSchema = Schema.Struct({
   version: Schema.String,
   readOnly: Schema.Boolean,
   /** The last journal offset handed out, and the last one durable. */
   watermarks: Schema.Struct({ high: CountSchema, low: CountSchema }),
-  chains: Schema.Array(Schema.Struct({ ...ChainInfoSchema.fields, heads: HeadsSchema })),
+  chains: Schema.Array(ChainStatusSchema),
   actors: Schema.Array(ActorStatusSchema),
   /** Null on a single node. */
   cluster: Schema.NullOr(ClusterStatusSchema),

@@ -28,7 +28,7 @@ const ADMITTED: Record<string, string> = {
   'GET /v1/status': ANYONE,
   'GET /healthz': ANYONE,
   'GET /readyz': ANYONE,
-  'GET /metrics': ANYONE,
+  'GET /metrics': 'nobody other read submit admin proxied',
   'GET /openapi.json': ANYONE,
   'POST /rpc': ANYONE, // Each call is guarded by the chain that it asks about.
   'GET /v1/chains/:chain': 'read submit admin proxied',

@@ -109,6 +109,13 @@ export class Access {
     );
   }
 
+  /** Throws if a token was sent, and it is none of this node's. */
+  refuseUnknownToken({ authorization }: IncomingHttpHeaders): void {
+    const known = [...this.tokens.values()].flatMap(({ read, submit }) => [read ?? [], submit ?? []].flat());
+    if (tokenIn(authorization) !== undefined && !bears(authorization, [this.admin, ...known]))
+      throw new PawlError('unauthorized', "the bearer token is not the admin token, nor any chain's");
+  }
+
   /** A page whose DNS name was pointed at 127.0.0.1 counts as same-origin, and only its Host gives it away. */
   refusalOfHost({ headers: { host }, httpVersion }: IncomingMessage): PawlError | undefined {
     if (host === undefined)

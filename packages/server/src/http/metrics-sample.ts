@@ -1,5 +1,5 @@
 import type { Node } from '@pawl/node';
-import type { ActorStatus, ChainInfo, ClusterStatus, NodeStatus } from '@pawl/protocol';
+import type { ActorStatus, ClusterStatus, NodeStatus } from '@pawl/protocol';
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { Capacity } from '../backpressure/capacity';
 
@@ -48,7 +48,11 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
   const progress = sequenced.flatMap(({ name: chain }) =>
     Object.entries(node.chain(chain).progress()).map(([level, end]): Sample => [{ chain, level }, end]),
   );
-  const perChain = (name: string, help: string, value: (chain: ChainInfo) => number): void =>
+  const perChain = (
+    name: string,
+    help: string,
+    value: (chain: NodeStatus['chains'][number]) => number,
+  ): void =>
     add(
       name,
       help,
@@ -57,6 +61,11 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
   add('pawl_chain_txs', 'Transactions that have reached each level.', progress);
   perChain('pawl_chain_archived_txs', 'Transactions moved to archive files.', (chain) => chain.archivedTo);
   perChain('pawl_chain_paused', '1 while the chain is paused.', (chain) => Number(chain.paused));
+  perChain(
+    'pawl_chain_ahead_of_clock_seconds',
+    "How far the chain's signed time is ahead of the node's clock.",
+    ({ aheadOfClockMs = 0 }) => aheadOfClockMs / 1000,
+  );
   add('pawl_chain_head', 'The block number of each head.', chains.flatMap(headSamples));
   add(
     'pawl_chain_blocked',

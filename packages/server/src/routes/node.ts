@@ -19,7 +19,7 @@ export const nodeHandlers = {
     const seesAll = call.node.chainNames.every((name) => sees(call, name));
     // The error of an actor that serves all chains may be about any of them.
     const redact = (actor: ActorStatus): ActorStatus =>
-      actor.chain === null && !seesAll ? { ...actor, error: null } : actor;
+      actor.chain === null && !seesAll ? { ...actor, error: null, lastCrash: null } : actor;
     return {
       ...status,
       chains: status.chains.filter(({ name }) => sees(call, name)),
@@ -27,9 +27,11 @@ export const nodeHandlers = {
     };
   },
   checkHealth: () => ({ ok: true }),
-  checkReadiness(call) {
+  checkReadiness(call, { role }) {
     if (call.node.stopping) throw new PawlError('unavailable', 'the node is shutting down');
     if (call.node.cluster) requireInTouch(call.node.cluster);
+    const refusal = role === 'leader' ? call.node.writeRefusal : null;
+    if (refusal !== null) throw new PawlError('unavailable', refusal);
     const failed = call.node.status().actors.filter(({ health }) => health === 'failed');
     if (failed.length === 0) return { ok: true };
     const names = failed.map(({ actor, chain }) =>
@@ -37,6 +39,12 @@ export const nodeHandlers = {
     );
     throw new PawlError('unavailable', `${[...new Set(names)].join(' and ')} failed; see /v1/status`);
   },
-  getMetrics: (call) => call.services.metrics.render((chain) => sees(call, chain)),
+  getMetrics(call) {
+    const { access, metrics } = call.services;
+    // A scraper with a stale token would otherwise go on without the guarded chains, and no alert on them could fire.
+    if (!call.node.chainNames.every((name) => sees(call, name)))
+      access.refuseUnknownToken(call.request.headers);
+    return metrics.render((chain) => sees(call, chain));
+  },
   getOpenApi: ({ services }) => describeApi(services.routes),
 } satisfies Partial<Handlers>;
