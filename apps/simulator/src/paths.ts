@@ -1,9 +1,11 @@
 import type { CLUSTER_PATHS } from './cluster/faults';
+import { TEAR_NAMES } from './disk/tears';
 
 /** What runs should come to now and then. The report shows each, so that one that is never reached is seen. */
 export const PATHS = [
   'unsynced commit lost',
   'unsynced commit kept',
+  ...TEAR_NAMES.map((how) => `torn commit: ${how}` as const),
   'high-water mark fell back',
   'unsynced file torn',
   'unsynced name lost',

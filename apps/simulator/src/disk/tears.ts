@@ -39,3 +39,5 @@ export const TEARS = {
   ),
   'all garbage': ofPages(scramble),
 } as const satisfies Record<string, Tear>;
+
+export const TEAR_NAMES = Object.keys(TEARS) as (keyof typeof TEARS)[];

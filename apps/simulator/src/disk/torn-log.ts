@@ -1,6 +1,6 @@
 import { batchOf, examineLog, logOf, type Write } from '@pawl/journal';
 import type { World } from '../world';
-import { TEARS } from './tears';
+import { TEAR_NAMES, TEARS } from './tears';
 
 const MAX_EARLIER_BYTES = 32 * 1024;
 
@@ -20,11 +20,11 @@ export function tearLog(world: World, commits: readonly (readonly Write[])[]): b
   });
   const [written, synced] = [logOf(...batches), logOf(...batches.slice(0, -1)).length];
 
-  const how = random.pick(Object.keys(TEARS) as (keyof typeof TEARS)[]);
+  const how = random.pick(TEAR_NAMES);
   const torn = TEARS[how](Buffer.from(written), synced, random);
   if (torn.equals(written)) return false;
   world.note('disk', `the unsynced commit is torn: ${how}`);
-  world.reachIfListed(`torn commit: ${how}`);
+  world.reach(`torn commit: ${how}`);
 
   const { wholeBytes, rest } = examineLog(torn, 'commits');
   if (rest === 'damage') world.fail('Everything finalizes', `a torn commit (${how}) is refused as damage`);
