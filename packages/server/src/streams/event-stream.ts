@@ -50,7 +50,8 @@ export async function asSubscriber(call: Call, stream: () => Promise<void>): Pro
 export async function streamEvents(call: Call, send: (stream: EventStream) => Promise<void>): Promise<void> {
   const { reply, request } = call;
   try {
-    reply.header('x-accel-buffering', 'no').hijack();
+    // A proxy that buffers or compresses would hold events back until it has enough of them.
+    reply.header('x-accel-buffering', 'no').header('cache-control', 'no-store, no-transform').hijack();
     reply.raw.writeHead(200, reply.getHeaders() as OutgoingHttpHeaders).flushHeaders();
     if (request.method !== 'HEAD') await send(new EventStream(call));
   } catch (error) {
