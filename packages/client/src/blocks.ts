@@ -1,9 +1,10 @@
 import { mustHold, nextStateHash, receiptsRoot, verifyBlock, ZERO_HASH } from '@pawl/protocol';
-import type { Block, BlockContents } from '@pawl/protocol';
+import type { Block, BlockContents, ParametersOf } from '@pawl/protocol';
 import { streamEvents } from './events';
 import { checkRange } from './follow';
 import type { BlockOptions, FollowOptions } from './options';
 import type { Session } from './session';
+import { VerifiedHeaders } from './verified-headers';
 
 type FullBlock = Block & BlockContents;
 
@@ -31,12 +32,14 @@ export async function* followBlocks(
   if (from >= to) return;
   let next = from;
   let parent: Block | undefined;
-  const events = streamEvents(session, 'streamBlocks', () => ({ from: next, receipts, diff }), signal);
-  for await (const { name, data } of events) {
+  const verified = new VerifiedHeaders(session, 'block');
+  const resume = (): ParametersOf<'streamBlocks'> => ({ from: next, receipts, diff });
+  for await (const { name, data } of streamEvents(session, 'streamBlocks', resume, signal, verified)) {
     if (name !== 'block') continue;
     const block = data as FullBlock;
     await verify(session, block, parent, options);
     mustHold(block.number === next, `the node sent block ${block.number} where ${next} was due`);
+    verified.add(block);
     parent = { ...block };
     yield block;
     if (++next >= to) return;

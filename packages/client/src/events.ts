@@ -4,6 +4,7 @@ import { backoffMs, isRetriable } from './backoff';
 import { parseObject } from './replies';
 import type { Session } from './session';
 import { MAX_REPLY_BYTES, type Reply } from './transport/transport';
+import type { VerifiedHeaders } from './verified-headers';
 
 /** A node writes a comment on an idle stream well within this time. */
 const HEARTBEAT_MS = 30_000;
@@ -16,23 +17,29 @@ export interface StreamEvent {
 
 /**
  * The events of a stream, over as many connections as it takes. `resume` is called before each, and says where
- * to start. Once a first connection was made, only a refusal or the signal ends the stream.
+ * to start. Once a first connection was made, only a refusal or the signal ends the stream. A follower
+ * passes what it has `verified`, and each node that it comes to is held against that.
  */
 export async function* streamEvents<Name extends RouteName>(
   session: Session,
   name: Name,
   resume: () => ParametersOf<Name>,
   signal: AbortSignal | undefined,
+  verified?: VerifiedHeaders,
 ): AsyncGenerator<StreamEvent> {
   const { requester } = session;
   let retryForMs: number | undefined;
   for (let failures = 1; ; failures++) {
-    const call = { ...session.call(name, resume(), signal), accept: EVENT_STREAM_TYPE };
+    const hangUp = new AbortController();
+    const either = AbortSignal.any(signal ? [signal, hangUp.signal] : [hangUp.signal]);
+    const call = { ...session.call(name, resume(), either), accept: EVENT_STREAM_TYPE };
     const reply = await requester.request({ ...call, waitMs: HEARTBEAT_MS, retryForMs }, expectStream);
     const openedAt = performance.now();
     retryForMs = Infinity;
     let end = new PawlError('unavailable', 'the node closed the stream');
     try {
+      // The node that took the stream may not be the one that was last asked.
+      await verified?.checkNode(signal);
       for await (const event of readEvents(reply)) {
         signal?.throwIfAborted();
         yield event;
@@ -41,10 +48,13 @@ export async function* streamEvents<Name extends RouteName>(
       signal?.throwIfAborted();
       if (!isRetriable(error)) throw error;
       end = error;
+    } finally {
+      hangUp.abort();
     }
     requester.streamEnded();
     if (performance.now() - openedAt > HEARTBEAT_MS) failures = 1;
     await requester.pause(end, backoffMs(failures), signal);
+    await verified?.untilNodeCatchesUp(signal);
   }
 }
 

@@ -75,7 +75,7 @@ describe('follow', () => {
     first.hangUp();
     history.seal(bodiesFrom(6, 12));
     expect(textsOf(await following)).toEqual(bodiesFrom(0, 12));
-    expect(second.seen.map(({ query }) => query.from)).toEqual(['5']);
+    expect(second.seen.flatMap(({ query }) => query.from ?? [])).toEqual(['5']);
   });
 
   it('ends with the reason of its signal, and hangs up', async () => {
@@ -203,5 +203,63 @@ describe('follow, from a node that packs its stream,', () => {
     const following = collect(chain.follow({ to: 30 }));
     await expect(following).rejects.toThrow(VerificationError);
     await expect(following).rejects.toThrow(problem);
+  });
+});
+
+describe.each([
+  ['follow', (chain, options) => chain.follow(options), 'index'],
+  ['followBlocks', (chain, options) => chain.followBlocks(options), 'number'],
+])('%s, when its node comes back with less history,', (_, follow, position) => {
+  const LISTS = [0, 2, 4, 6, 8].map((start) => bodiesFrom(start, start + 2));
+  const LAST = position === 'index' ? 9 : 5;
+
+  /** Follows ten transactions in five batches, and then finds the node with `history`. */
+  async function comeBackWith(history, from = 0) {
+    const node = await FakeNode.start(History.of(...LISTS));
+    const [items, retries] = [[], []];
+    const chain = connect({ url: node.url, verifierKey, onRetry: ({ detail }) => retries.push(detail) });
+    const following = collect(follow(chain, { from, to: LAST + 2 }), items);
+    await eventually(() => expect(items.at(-1)?.[position]).toBe(LAST));
+    node.history = history;
+    node.hangUp();
+    return { node, following, retries };
+  }
+
+  it('says that the node is behind, and goes on once it has caught up', async () => {
+    const { node, following, retries } = await comeBackWith(History.of(LISTS[0]));
+    await eventually(() => expect(retries.join()).toMatch(/behind: its latest \w+ is 1, and \w+ 5 was/));
+    for (const bodies of [...LISTS.slice(1), ['more']]) node.history.seal(bodies);
+    expect((await following).map((item) => item[position])).toEqual([...Array(LAST + 2).keys()]);
+  });
+
+  it.each([
+    ['other transactions', [LISTS[0], ['fork', 'ed']], 0],
+    ['the same transactions, cut otherwise', [LISTS[0], ['tx 2']], 0],
+    ['the same size under another number', [bodiesFrom(0, 10)], 0],
+    ['higher numbers and fewer transactions', bodiesFrom(0, 8).map((body) => [body]), 0],
+    ['another parent of all that was verified', [...LISTS.slice(0, 3), ['fork', 'ed']], LAST],
+    ['too many transactions for its number', [bodiesFrom(0, 7)], LAST],
+  ])('fails once the node has signed %s', async (_, lists, from) => {
+    const { following } = await comeBackWith(History.of(...lists), from);
+    await expect(following).rejects.toThrow('the node signed two histories');
+  });
+
+  it('fails once the node signs an earlier number at a later time', async () => {
+    const history = History.of(LISTS[0]);
+    history.seal(['fork'], { batch: { timestamp: 99 }, block: { timestamp: 99 } });
+    await expect((await comeBackWith(history, LAST)).following).rejects.toThrow('two histories');
+  });
+
+  it('moves on from a replica that lags', async () => {
+    const history = History.of(...LISTS);
+    const nodes = await Promise.all([history, History.of(LISTS[0]), history].map(FakeNode.start));
+    const items = [];
+    const chain = connect({ url: nodes.map(({ url }) => url), verifierKey });
+    const following = collect(follow(chain, { to: LAST + 2 }), items);
+    await eventually(() => expect(items).toHaveLength(LAST + 1));
+    nodes[0].intercept = ({ request }) => (request.socket.destroy(), true);
+    nodes[0].hangUp();
+    history.seal(['more']);
+    expect(await following).toHaveLength(LAST + 2);
   });
 });

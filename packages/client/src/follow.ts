@@ -5,6 +5,7 @@ import { hashPacked, hashRun, type HashedTx, type PackedTxs, type Position } fro
 import type { FollowOptions } from './options';
 import { readRuns } from './pages';
 import type { Session } from './session';
+import { VerifiedHeaders } from './verified-headers';
 import { VouchedTx, type VerifiedTx } from './verified-tx';
 
 /** The most that a follower holds while it waits for a batch. */
@@ -45,18 +46,18 @@ export async function* followRuns(
   const held = new Held(from, maxHeldBytes);
   // A node that does not know `packed` ignores it.
   const resume = (): ParametersOf<'streamTxs'> => ({ ...held.restart(), packed: true });
+  const verified = new VerifiedHeaders(session, 'batch');
   let last: Batch | undefined;
 
   for (;;) {
-    for await (const { name, data } of streamEvents(session, 'streamTxs', resume, signal)) {
+    for await (const { name, data } of streamEvents(session, 'streamTxs', resume, signal, verified)) {
       if (name === 'txs') held.add(data as readonly Tx[]);
       if (name === 'packed') held.addPacked(data as PackedTxs);
       if (name !== 'batch') continue;
       const batch = data as Batch;
       const isNews = !isCount(batch.end) || batch.end > held.start.index;
       verifyBatch(batch, key, isNews ? last : undefined);
-      if (batch.number === last?.number)
-        mustHold(batch.hash === last.hash, `the node signed two batches numbered ${batch.number}`);
+      verified.add(batch);
       if (!isNews) continue;
       mustHold(batch.start <= held.start.index, `the node skipped the batch before batch ${batch.number}`);
       last = batch;
