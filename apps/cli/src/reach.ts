@@ -23,13 +23,15 @@ export async function reach(flags: NodeFlags & { readonly key?: string }): Promi
     if (!(error instanceof PawlError) || error.code !== 'unauthorized') throw error;
   });
 
-  let lastCode: string | undefined;
-  let lastAt = 0;
+  const recent = new Set<string>();
+  let recentSince = 0;
   return {
     ...options,
-    onRetry({ code, detail }, delayMs) {
-      if (delayMs === 0 || (code === lastCode && performance.now() - lastAt < NOTICE_EVERY_MS)) return;
-      [lastCode, lastAt] = [code, performance.now()];
+    onRetry({ detail }, delayMs) {
+      if (performance.now() - recentSince > NOTICE_EVERY_MS) recent.clear();
+      if (delayMs === 0 || recent.has(detail)) return;
+      if (recent.size === 0) recentSince = performance.now();
+      recent.add(detail);
       notice(`${detail}; trying again`);
     },
   };
