@@ -3,6 +3,8 @@ import { CommanderError } from 'commander';
 
 export const EXIT_FAILED = 1;
 export const EXIT_USAGE = 2;
+/** A check found nothing wrong, but could not read all that it should. */
+export const EXIT_INCOMPLETE = 3;
 
 /** The command line is wrong, or names a file that cannot be used. */
 export class UsageError extends Error {

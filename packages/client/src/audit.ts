@@ -1,17 +1,10 @@
-import {
-  appendIds,
-  EMPTY_FRONTIER,
-  HASH_BYTES,
-  mustHold,
-  rootOf,
-  verifyCheckpoint,
-  ZERO_HASH,
-} from '@pawl/protocol';
+import { appendIds, EMPTY_FRONTIER, HASH_BYTES, mustHold, rootOf, verifyCheckpoint } from '@pawl/protocol';
 import type { Batch, Block, BlockContents } from '@pawl/protocol';
-import { followBlocks, readBlock } from './blocks';
-import type { HashedTx, Run } from './hash-chain';
+import { readBlock } from './blocks';
+import { ReaderAroundGaps, type Gap } from './cold-storage';
+import type { Link, Run } from './hash-chain';
 import type { Abortable, ConnectOptions } from './options';
-import { readBatches, readRuns } from './pages';
+import { readBatches } from './pages';
 import { readCheckpoint } from './proofs';
 import { Session } from './session';
 
@@ -34,6 +27,8 @@ export interface AuditReport {
   /** The size of the checkpoint `since`. */
   readonly since: number | null;
   readonly checkpoint: string;
+  /** What is in cold storage. Its ids and headers were checked, but not its bodies, receipts or diffs. */
+  readonly unread: readonly Gap[];
 }
 
 /**
@@ -49,13 +44,12 @@ export async function audit(connection: ConnectOptions, options: AuditOptions = 
   const total = Math.max(checkpoint.size, lastBlock.end);
 
   const batches = new BatchCheck(batchesUpTo(session, checkpoint.size, signal));
-  const blocks = new BlockCheck(
-    followBlocks(session, { to: lastBlock.number + 1, receipts: true, diff: true, signal }),
-  );
+  const reader = new ReaderAroundGaps(session, signal);
+  const blocks = new BlockCheck(reader.blocks(lastBlock.number + 1));
   try {
     await batches.advance();
     await blocks.advance();
-    for await (const run of readRuns(session, { index: 0, chainHash: ZERO_HASH }, total, signal)) {
+    for await (const run of reader.txs(total)) {
       await batches.check(run);
       await blocks.check(run.txs);
       options.onProgress?.(run.end.index, total);
@@ -79,6 +73,7 @@ export async function audit(connection: ConnectOptions, options: AuditOptions = 
     receipts: blocks.receipts,
     since: older?.size ?? null,
     checkpoint: checkpoint.text,
+    unread: reader.gaps,
   };
 }
 
@@ -126,7 +121,7 @@ class Walk<Header extends Batch | Block> {
 class BatchCheck extends Walk<Batch> {
   #frontier = EMPTY_FRONTIER;
 
-  async check({ txs, packedIds, end }: Run): Promise<void> {
+  async check({ txs, packedIds, end }: Run<Link>): Promise<void> {
     const first = end.index - txs.length;
     while (this.current && this.#frontier.size < end.index) {
       const batch = this.current;
@@ -150,7 +145,7 @@ class BatchCheck extends Walk<Batch> {
 class BlockCheck extends Walk<Block & BlockContents> {
   receipts = 0;
 
-  async check(txs: readonly HashedTx[]): Promise<void> {
+  async check(txs: readonly Link[]): Promise<void> {
     for (const { index, id, chainHash } of txs) {
       if (!this.current) return;
       const { number, start, end, receipts = [] } = this.current;

@@ -23,15 +23,16 @@ export async function readBlock(
   return block;
 }
 
+/** With `parent`, the first block must be its child. */
 export async function* followBlocks(
   session: Session,
   options: FollowOptions & BlockOptions,
+  parent?: Block,
 ): AsyncGenerator<FullBlock> {
   const { receipts, diff, signal } = options;
   const { from, to } = checkRange(options);
   if (from >= to) return;
   let next = from;
-  let parent: Block | undefined;
   const verified = new VerifiedHeaders(session, 'block');
   const resume = (): ParametersOf<'streamBlocks'> => ({ from: next, receipts, diff });
   for await (const { name, data } of streamEvents(session, 'streamBlocks', resume, signal, verified)) {

@@ -1,7 +1,6 @@
-import { formatTilePath, hasReached, mustHold, PawlError, verifyBatch } from '@pawl/protocol';
+import { hasReached, PawlError } from '@pawl/protocol';
 import type {
   AnswerOf,
-  Batch,
   BlockContents,
   Heads,
   ItemError,
@@ -13,9 +12,10 @@ import { followBlocks, readBlock } from './blocks';
 import type { Chain } from './chain';
 import { streamEvents } from './events';
 import { follow } from './follow';
+import { readTile } from './ids';
 import { adminRoutes, nodeRoutes } from './node-routes';
 import type { Abortable, BlockOptions, ConnectOptions, WaitOptions } from './options';
-import { readBatches } from './pages';
+import { readBatch, readBatches } from './pages';
 import { readCheckpoint, readProof, requireId } from './proofs';
 import { Session } from './session';
 import { checkWait, Submitter, type Body } from './submitter';
@@ -62,10 +62,7 @@ export function chainOf(session: Session): Chain {
       (await session.get('getInclusionProof', { index, size }, signal)).hashes,
     consistencyProof: async (from, to, { signal } = {}) =>
       (await session.get('getConsistencyProof', { from, to }, signal)).hashes,
-    tile(tile, { signal } = {}) {
-      const call = session.call('getTile', { tile: formatTilePath(tile).slice('tile/'.length) }, signal);
-      return session.requester.request(call, (reply) => reply.bytes());
-    },
+    tile: (tile, { signal } = {}) => readTile(session, tile, signal),
 
     node: nodeRoutes(session),
     admin: adminRoutes(session),
@@ -84,17 +81,6 @@ async function readTx(session: Session, id: string, options: WaitOptions): Promi
     const tx = await session.requester.json<AnswerOf<'getTx'>>(call);
     if (hasReached(tx, wait) || timeLeftMs(deadline) === 0) return tx;
   }
-}
-
-async function readBatch(session: Session, number: number | 'latest', { signal }: Abortable): Promise<Batch> {
-  const key = await session.key(signal);
-  const batch = await session.get('getBatch', { number }, signal);
-  verifyBatch(batch, key);
-  mustHold(
-    number === 'latest' || batch.number === number,
-    `the node sent batch ${batch.number} for ${number}`,
-  );
-  return batch;
 }
 
 async function readPendingBlock(

@@ -1,9 +1,10 @@
 import { isCount, isHash, mustHold, PawlError, verifyBatch, ZERO_HASH } from '@pawl/protocol';
 import type { Batch, ParametersOf, Tx } from '@pawl/protocol';
-import { streamEvents } from './events';
+import { streamEvents, type StreamEvent } from './events';
 import { hashPacked, hashRun, type HashedTx, type PackedTxs, type Position } from './hash-chain';
+import { chainHashBelow } from './ids';
 import type { FollowOptions } from './options';
-import { readRuns } from './pages';
+import { isPruned, readRuns } from './pages';
 import type { Session } from './session';
 import { VerifiedHeaders } from './verified-headers';
 import { VouchedTx, type VerifiedTx } from './verified-tx';
@@ -44,13 +45,11 @@ export async function* followRuns(
   if (from >= to) return;
   const key = await session.key(signal);
   const held = new Held(from, maxHeldBytes);
-  // A node that does not know `packed` ignores it.
-  const resume = (): ParametersOf<'streamTxs'> => ({ ...held.restart(), packed: true });
   const verified = new VerifiedHeaders(session, 'batch');
   let last: Batch | undefined;
 
   for (;;) {
-    for await (const { name, data } of streamEvents(session, 'streamTxs', resume, signal, verified)) {
+    for await (const { name, data } of streamAfter(session, held, verified, signal)) {
       if (name === 'txs') held.add(data as readonly Tx[]);
       if (name === 'packed') held.addPacked(data as PackedTxs);
       if (name !== 'batch') continue;
@@ -71,6 +70,27 @@ export async function* followRuns(
       held.start = { index: batch.end, chainHash: batch.chainHash };
       if (overflowed) break;
     }
+  }
+}
+
+/** The stream from where `held` starts, which needs no earlier transaction to be readable. */
+async function* streamAfter(
+  session: Session,
+  held: Held,
+  verified: VerifiedHeaders,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<StreamEvent> {
+  // A node that does not know `packed` ignores it.
+  const resume = (): ParametersOf<'streamTxs'> => ({ ...held.restart(), packed: true });
+  try {
+    yield* streamEvents(session, 'streamTxs', resume, signal, verified);
+  } catch (error) {
+    // The transaction before the first was wanted only for its chain hash, and its archive file is away or damaged.
+    const isUnreadable = isPruned(error) || (error instanceof PawlError && error.code === 'internal');
+    const { index, chainHash } = held.start;
+    if (chainHash || !isUnreadable) throw error;
+    held.start = { index, chainHash: await chainHashBelow(session, index, signal) };
+    yield* streamEvents(session, 'streamTxs', resume, signal, verified);
   }
 }
 

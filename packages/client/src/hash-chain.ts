@@ -23,15 +23,19 @@ export interface Position {
   readonly chainHash: string;
 }
 
-export interface HashedTx {
+/** A transaction's place in the order. */
+export interface Link {
   readonly index: number;
   readonly id: string;
   readonly chainHash: string;
+}
+
+export interface HashedTx extends Link {
   readonly body: Uint8Array;
 }
 
-export interface Run {
-  readonly txs: readonly HashedTx[];
+export interface Run<Item extends Link = HashedTx> {
+  readonly txs: readonly Item[];
   readonly packedIds: Uint8Array;
   readonly end: Position;
 }

@@ -1,7 +1,7 @@
 import { readFile, rename, writeFile } from 'node:fs/promises';
-import { audit, verifyProof } from '@pawl/client';
+import { audit, verifyProof, type Gap } from '@pawl/client';
 import { parseVerifierKey, txId, VerificationError } from '@pawl/protocol';
-import { asUsage, UsageError } from '../failure';
+import { asUsage, EXIT_INCOMPLETE, UsageError } from '../failure';
 import { notice, printJson, printLine, printTable } from '../output';
 import { startProgress } from '../progress';
 import { reach } from '../reach';
@@ -32,8 +32,11 @@ async function verifyChain(flags: VerifyFlags): Promise<void> {
   }).finally(() => progress.stop());
   if (flags.save !== undefined) await save(flags.save, report.checkpoint);
 
-  if (flags.json) return printJson({ ok: true, ...report, problems: [] });
-  printLine(`ok: ${report.origin} tells one history${since ? `, which extends size ${report.since}` : ''}`);
+  const ok = report.unread.length === 0;
+  if (!ok) process.exitCode = EXIT_INCOMPLETE;
+  if (flags.json) return printJson({ ok, ...report, problems: [] });
+  const verdict = `${report.origin} tells one history${since ? `, which extends size ${report.since}` : ''}`;
+  printLine(ok ? `ok: ${verdict}` : `incomplete: as far as it could be read, ${verdict}`);
   printTable([
     ['transactions', report.size],
     ['batches', report.batches],
@@ -42,6 +45,12 @@ async function verifyChain(flags: VerifyFlags): Promise<void> {
     ['chain hash', report.chainHash],
     ['root', report.root],
   ]);
+  for (const gap of report.unread) printLine(describeGap(gap));
+}
+
+function describeGap({ kind, start, end, detail }: Gap): string {
+  const what = kind === 'blocks' ? 'the receipts and diffs of blocks' : 'the bodies of transactions';
+  return `could not read ${what} ${start} to ${end - 1}: ${detail}`;
 }
 
 async function verifyOffline(proofFile: string, bodyFile: string, flags: VerifyFlags): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Chain } from '@pawl/node';
-import { frameCount, sliceFrames } from '@pawl/protocol';
+import { frameCount, PawlError, sliceFrames } from '@pawl/protocol';
 import { STREAM_CHUNK_BYTES, STREAM_READ_BYTES } from '../backpressure/limits';
 import { formatEvent, formatEventHead } from './event-stream';
 import { encodeText, type Piece } from './feed';
@@ -54,9 +54,20 @@ function bytesOf({ position, bytes, offsets }: TxChunk, start: number, end: numb
   return bytes.subarray(offsets[start - position], offsets[end - position]);
 }
 
+/** Stops short of an archive file that is away, so that a subscriber still gets all that comes before it. */
+async function readAhead<Page>(read: (limit: number) => Promise<Page>): Promise<Page> {
+  for (let limit = TXS_PER_READ; ; limit = Math.ceil(limit / 2)) {
+    try {
+      return await read(limit);
+    } catch (error) {
+      if (limit === 1 || !(error instanceof PawlError) || error.code !== 'pruned') throw error;
+    }
+  }
+}
+
 /** Each transaction has a comma after it. */
 async function readJsonChunks(chain: Chain, from: number): Promise<TxChunk[]> {
-  const { txs, next } = await chain.txs({ from, limit: TXS_PER_READ, maxBytes: STREAM_READ_BYTES });
+  const { txs, next } = await readAhead((limit) => chain.txs({ from, limit, maxBytes: STREAM_READ_BYTES }));
   const chunks: TxChunk[] = [];
   let text = '';
   let offsets = [0];
@@ -73,7 +84,7 @@ async function readJsonChunks(chain: Chain, from: number): Promise<TxChunk[]> {
 }
 
 async function readFrameChunks(chain: Chain, from: number): Promise<TxChunk[]> {
-  const frames = await chain.frames({ from, limit: TXS_PER_READ, maxBytes: STREAM_READ_BYTES });
+  const frames = await readAhead((limit) => chain.frames({ from, limit, maxBytes: STREAM_READ_BYTES }));
   const chunks: TxChunk[] = [];
   for (let first = 0, end = 1; end <= frameCount(frames); end++) {
     const length = (frames.starts[end] as number) - (frames.starts[first] as number);
