@@ -1,144 +1,163 @@
 import { setMaxListeners } from 'node:events';
-import { open } from 'node:fs/promises';
-import type { Readable } from 'node:stream';
 import { connect, type Chain } from '@pawl/client';
-import { ERROR_STATUS, MAX_TX_BYTES, PawlError, type Refusal, type SubmitResult } from '@pawl/protocol';
-import { asUsage, EXIT_FAILED } from '../failure';
-import { readLines, type Line } from '../lines';
+import { ERROR_STATUS, MAX_TX_BYTES, PawlError, type Refusal, type WaitLevel } from '@pawl/protocol';
+import { EXIT_FAILED, UsageError } from '../failure';
+import { malformed, type Entries, type Entry } from '../input/entry';
+import { openInput, type Input } from '../input/open';
+import { readEntries } from '../input/read';
 import { notice, printJson, printLine } from '../output';
 import { startProgress } from '../progress';
 import { reach } from '../reach';
 import type { SubmitFlags } from './submit';
+import { Tally } from './submit.tally';
 
-const CHUNK_BYTES = 256 * 1024;
-/** How many chunks may be read ahead of the node's answers. */
-const MAX_CHUNKS_AHEAD = 16;
-const MAX_REFUSALS_SHOWN = 100;
+const CALL_BYTES = 256 * 1024;
+/** How many calls may be made ahead of the node's answers. */
+const MAX_CALLS_AHEAD = 16;
 
 const TOO_LARGE: Refusal = { code: 'too_large', detail: `no chain takes more than ${MAX_TX_BYTES} bytes` };
 
-interface Input {
-  readonly stream: Readable;
-  /** Unknown for a pipe. */
-  readonly bytes?: number;
-}
-
-class Tally {
-  new = 0;
-  duplicate = 0;
-  refused = 0;
-  readonly refusals: (Refusal & { line: number })[] = [];
-  /** The transaction with the highest index: once it has reached a level, all have. */
-  last: (SubmitResult & { body: Uint8Array }) | undefined;
-
-  accept(result: SubmitResult, body: Uint8Array): void {
-    this[result.duplicate ? 'duplicate' : 'new']++;
-    if (result.index > (this.last?.index ?? -1))
-      this.last = { index: result.index, id: result.id, duplicate: result.duplicate, body };
-  }
-
-  refuse(line: number, { code, detail }: Refusal): void {
-    if (++this.refused === MAX_REFUSALS_SHOWN + 1) notice('further refusals are only counted');
-    if (this.refused > MAX_REFUSALS_SHOWN) return;
-    this.refusals.push({ line, code, detail });
-    notice(`line ${line}: ${detail} (${code})`);
-  }
-
-  toString(): string {
-    return `${this.new} new, ${this.duplicate} duplicate, ${this.refused} refused`;
-  }
-}
-
 export async function submit(file: string | undefined, flags: SubmitFlags): Promise<void> {
-  const input = file === undefined || file === '-' ? { stream: process.stdin } : await openFile(file);
+  if (flags.delimiter !== undefined && flags.format !== 'csv')
+    throw new UsageError('--delimiter goes with --format csv');
+  const input = await openInput(file);
   const tally = new Tally();
   try {
     const chain = connect(await reach(flags));
-    await send(chain, input, flags.raw === true, tally);
-    if (flags.wait && tally.last) {
-      if (process.stderr.isTTY) notice(`waiting until all are ${flags.wait}`);
-      await chain.submit(tally.last.body, { wait: flags.wait });
-    }
+    await checkAndSend(chain, input, flags, tally);
+    if (flags.wait && tally.last) await waitFor(chain, tally.last.body, flags.wait);
   } catch (error) {
-    if (tally.last) notice(`stopped after ${tally.toString()}; it is safe to send the same input again`);
+    if (tally.last && !(error instanceof UsageError))
+      notice(`stopped after ${tally.toString()}; it is safe to send the same input again`);
     throw error;
   } finally {
-    input.stream.destroy();
+    await input.close();
   }
-
-  const last = tally.last ? { index: tally.last.index, id: tally.last.id } : null;
-  const { duplicate, refused, refusals } = tally;
-  if (flags.json) printJson({ new: tally.new, duplicate, refused, last, refusals });
-  else printLine(tally.toString() + (last ? `; the last is index ${last.index}, id ${last.id}` : ''));
-  if (refused > 0) process.exitCode = EXIT_FAILED;
+  report(tally, flags);
 }
 
-function openFile(file: string): Promise<Input> {
-  return asUsage(`cannot read ${file}`, async () => {
-    const handle = await open(file);
-    const stats = await handle.stat();
-    const stream = handle.createReadStream({ highWaterMark: CHUNK_BYTES });
-    if (!stats.isDirectory()) return { stream, bytes: stats.isFile() ? stats.size : undefined };
-    stream.destroy();
-    throw new Error('it is a directory');
-  });
+async function checkAndSend(chain: Chain, input: Input, flags: SubmitFlags, tally: Tally): Promise<void> {
+  const isVerbatim = flags.raw || (flags.format === 'lines' && flags.source === undefined);
+  const isChecked = input.bytes !== undefined && !isVerbatim;
+  try {
+    if (isChecked) await check(chain, input, flags);
+    await send(chain, input, readEntries(input, flags, isChecked ? undefined : warn), tally);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    throw new UsageError(`${error.message}\n${describeSent(tally)}`, { cause: error });
+  }
 }
 
-async function send(chain: Chain, { stream, bytes }: Input, raw: boolean, tally: Tally): Promise<void> {
-  const isTyped = stream === process.stdin && process.stdin.isTTY;
+function warn(warning: string): void {
+  notice(`warning: ${warning}`);
+}
+
+/** Reads a file to its end without sending any of it, since what is sequenced cannot be taken back. */
+async function check(chain: Chain, input: Input, flags: SubmitFlags): Promise<void> {
+  // A node of an earlier release does not tell its limit.
+  const info: { readonly name: string; readonly maxTxBytes?: number | null } = await chain.info();
+  const limit = info.maxTxBytes ?? MAX_TX_BYTES;
+  const progress = await startProgress();
+  try {
+    for await (const group of readEntries(input, flags, warn)) {
+      for (const { line, body } of group)
+        if (!body || body.length > limit) throw tooLarge(line, limit, flags);
+      progress.update(input.bytesRead, input.bytes, 'checking');
+    }
+  } finally {
+    progress.stop();
+  }
+}
+
+function tooLarge(line: number, limit: number, { format }: SubmitFlags): UsageError {
+  const problem = `the transaction is larger than the ${limit} bytes that this chain can take (too_large)`;
+  return malformed(
+    line,
+    format ? problem : `${problem}; if it is a JSON array, --format json sends each element`,
+  );
+}
+
+/** If the input fails, what was read before is still answered, so that the tally says exactly what was sent. */
+async function send(chain: Chain, input: Input, entries: Entries, tally: Tally): Promise<void> {
+  const isTyped = input.name === '' && process.stdin.isTTY;
   if (isTyped) notice('Type one transaction a line, and end with Ctrl-D.');
   const progress = isTyped ? undefined : await startProgress();
   const stop = new AbortController();
   const ahead: Promise<void>[] = [];
-  let bytesRead = 0;
 
-  async function* chunks(): AsyncGenerator<Buffer> {
-    for await (const chunk of stream as AsyncIterable<Buffer>) {
-      bytesRead += chunk.length;
-      yield chunk;
-    }
-  }
-
-  async function sendLines(lines: readonly Line[], upTo: number): Promise<void> {
-    const bodies = lines.flatMap((line) => line.body ?? []);
-    // Lines are counted in order, even when these need no request.
+  async function call(entries: readonly Entry[], upTo: number): Promise<void> {
+    const bodies = entries.flatMap((entry) => entry.body ?? []);
+    // Entries are counted in order, even when these need no request.
     const [answers] = await Promise.all([chain.submitMany(bodies, { signal: stop.signal }), ahead.at(-1)]);
     const results = answers.values();
-    for (const { number, body } of lines) {
+    for (const { line, body } of entries) {
       const result = (body && results.next().value) ?? { error: TOO_LARGE };
-      if (!('error' in result)) tally.accept(result, body as Uint8Array);
-      // The fault is not this line's, and going on would let later lines overtake it.
+      if (!('error' in result)) tally.accept(line, result, body as Uint8Array);
+      // The fault is not this entry's, and going on would let later entries overtake it.
       else if (ERROR_STATUS[result.error.code] >= 429)
         throw new PawlError(result.error.code, result.error.detail);
-      else tally.refuse(number, result.error);
+      else tally.refuse(line, result.error);
     }
-    progress?.update(upTo, bytes, tally.toString());
+    progress?.update(upTo, input.bytes, tally.toString());
   }
 
-  function fail(error: unknown): void {
+  function fail(error: unknown): Promise<void> {
     stop.abort(error);
-    stream.destroy();
+    return input.close();
   }
 
-  setMaxListeners(2 * MAX_CHUNKS_AHEAD, stop.signal);
+  setMaxListeners(2 * MAX_CALLS_AHEAD, stop.signal);
   try {
-    for await (const lines of raw ? readWhole(chunks()) : readLines(chunks(), MAX_TX_BYTES)) {
-      if (lines.length === 0) continue;
-      if (ahead.push(sendLines(lines, bytesRead).catch(fail)) >= MAX_CHUNKS_AHEAD) await ahead.shift();
+    for await (const some of inCalls(entries)) {
+      stop.signal.throwIfAborted();
+      if (ahead.push(call(some, input.bytesRead).catch(fail)) >= MAX_CALLS_AHEAD) await ahead.shift();
     }
-  } catch (error) {
-    fail(error);
+  } finally {
+    await Promise.all(ahead);
+    progress?.stop();
+    stop.signal.throwIfAborted();
   }
-  await Promise.all(ahead);
-  progress?.stop();
-  stop.signal.throwIfAborted();
 }
 
-async function* readWhole(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line[]> {
-  let body = Buffer.alloc(0);
-  for await (const chunk of chunks) {
-    body = Buffer.concat([body, chunk]);
-    if (body.length > MAX_TX_BYTES) break;
+async function* inCalls(entries: Entries): AsyncGenerator<Entry[]> {
+  for await (const group of entries) {
+    const some: Entry[] = [];
+    let bytes = 0;
+    for (const entry of group) {
+      some.push(entry);
+      bytes += entry.body?.length ?? 0;
+      if (bytes < CALL_BYTES) continue;
+      yield some.splice(0);
+      bytes = 0;
+    }
+    if (some.length > 0) yield some;
   }
-  yield [{ number: 1, body: body.length > MAX_TX_BYTES ? undefined : body }];
+}
+
+async function waitFor(chain: Chain, body: Uint8Array, wait: WaitLevel): Promise<void> {
+  if (process.stderr.isTTY) notice(`waiting until all are ${wait}`);
+  try {
+    await chain.submit(body, { wait });
+  } catch (error) {
+    // Its receipt is in cold storage, and only what is finalized is archived.
+    if (!(error instanceof PawlError) || error.code !== 'pruned') throw error;
+  }
+}
+
+function describeSent(tally: Tally): string {
+  if (tally.lastLine === undefined) return 'nothing was sent';
+  const count = tally.new + tally.duplicate + tally.refused;
+  return `the first ${count} were sent, up to line ${tally.lastLine}, and nothing after them: ${tally.toString()}`;
+}
+
+function report(tally: Tally, flags: SubmitFlags): void {
+  const last = tally.last ? { index: tally.last.index, id: tally.last.id } : null;
+  const { duplicate, refused, refusals, firstRepeat } = tally;
+  if (flags.json) printJson({ new: tally.new, duplicate, refused, last, refusals });
+  else printLine(tally.toString() + (last ? `; the last is index ${last.index}, id ${last.id}` : ''));
+  if (firstRepeat !== undefined && flags.format !== 'lines' && flags.source === undefined)
+    notice(
+      `line ${firstRepeat} repeats an earlier one, and equal bodies are stored once; --source NAME keeps them apart`,
+    );
+  if (refused > 0) process.exitCode = EXIT_FAILED;
 }

@@ -9,7 +9,7 @@ async function linesOf(input, chunkBytes = 1000, maxBytes = 20) {
   }
   const found = [];
   for await (const lines of readLines(chunks(), maxBytes))
-    found.push(...lines.map(({ number, body }) => [number, body?.toString('latin1')]));
+    found.push(...lines.map(({ line, body }) => [line, body?.toString('latin1')]));
   return found;
 }
 

@@ -1,38 +1,31 @@
-import { UsageError } from './failure';
+import { UsageError } from '../failure';
+import { UTF8_BOM, type Chunks, type Entry } from './entry';
 
 const [TAB, LF, CR, SPACE] = [0x09, 0x0a, 0x0d, 0x20];
-const UTF8_BOM = Buffer.of(0xef, 0xbb, 0xbf);
-
-export interface Line {
-  /** Counts from 1, blank lines included, as an editor does. */
-  readonly number: number;
-  /** Undefined for a line above the limit, which is not held. */
-  readonly body: Uint8Array | undefined;
-}
 
 /**
  * Cuts bytes into lines without decoding them. It drops LF and CRLF, a leading UTF-8 BOM and blank lines, and
  * changes nothing else. Each chunk gives the lines that it completes.
  */
-export async function* readLines(chunks: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Line[]> {
+export async function* readLines(chunks: Chunks, maxBytes: number): AsyncGenerator<Entry[]> {
   const maxHeld = maxBytes + UTF8_BOM.length + 1;
   let unfinished: Buffer = Buffer.alloc(0);
   let skipping = false;
   let number = 0;
 
-  function finish(raw: Buffer, lines: Line[]): void {
+  function finish(raw: Buffer, lines: Entry[]): void {
     const start = ++number === 1 && UTF8_BOM.equals(raw.subarray(0, 3)) ? UTF8_BOM.length : 0;
     const body = raw.subarray(start, raw.at(-1) === CR ? -1 : raw.length);
-    if (skipping || body.length > maxBytes) lines.push({ number, body: undefined });
+    if (skipping || body.length > maxBytes) lines.push({ line: number, body: undefined });
     else if (!body.every((byte) => byte === SPACE || byte === TAB || byte === CR))
-      lines.push({ number, body });
+      lines.push({ line: number, body });
     skipping = false;
   }
 
   for await (const chunk of chunks) {
     const bytes = unfinished.length > 0 ? Buffer.concat([unfinished, chunk]) : chunk;
     if (number === 0 && !skipping) refuseUtf16(bytes);
-    const lines: Line[] = [];
+    const lines: Entry[] = [];
     let start = 0;
     for (let end = bytes.indexOf(LF); end >= 0; start = end + 1, end = bytes.indexOf(LF, start))
       finish(bytes.subarray(start, end), lines);
@@ -44,7 +37,7 @@ export async function* readLines(chunks: AsyncIterable<Buffer>, maxBytes: number
     yield lines;
   }
   if (number === 0) refuseCrLines(unfinished);
-  const last: Line[] = [];
+  const last: Entry[] = [];
   finish(unfinished, last);
   yield last;
 }

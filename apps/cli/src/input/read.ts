@@ -1,0 +1,67 @@
+import { MAX_TX_BYTES } from '@pawl/protocol';
+import type { SubmitFlags } from '../commands/submit';
+import { readCsv } from './csv';
+import type { Chunks, Entries, Entry, Warn } from './entry';
+import { gunzip, isGzip } from './gzip';
+import { readJsonArray } from './json-array';
+import { readLines } from './lines';
+import type { Input } from './open';
+import { bomLength, peek, skip, type Peeked } from './peek';
+import { looksLikeCsv, looksLikeJsonArray, refuseBinary, refuseJsonPieces } from './recognize';
+import { withSource } from './source';
+
+/** Enough to tell what kind of input it is. */
+const HEAD_BYTES = 512;
+
+type Reading = Pick<SubmitFlags, 'raw' | 'format' | 'delimiter' | 'source'>;
+
+/** The transactions in an input, in bounded memory. It throws a `UsageError` where the input is malformed. */
+export function readEntries(
+  input: Pick<Input, 'name' | 'read'>,
+  reading: Reading,
+  warn: Warn = () => {},
+): Entries {
+  if (reading.raw) return readWhole(input.read());
+  const { format, source } = reading;
+  const entries = format === 'lines' ? readAsLines(input.read(), warn) : readText(input, reading, warn);
+  return source === undefined ? entries : withSource(entries, source, format ?? 'lines');
+}
+
+async function* readWhole(chunks: Chunks): AsyncGenerator<Entry[]> {
+  const { head } = await peek(chunks, ({ length }) => length > MAX_TX_BYTES);
+  yield [{ line: 1, body: head.length > MAX_TX_BYTES ? undefined : head }];
+}
+
+/** Asks nothing about what the bytes are. */
+async function* readAsLines(input: Chunks, warn: Warn): AsyncGenerator<Entry[]> {
+  const { head, chunks } = await peekAtStart(input);
+  if (isGzip(head)) warn('the input is gzip, and --format lines sends it without unpacking it');
+  yield* readLines(chunks, MAX_TX_BYTES);
+}
+
+async function* readText(
+  input: Pick<Input, 'name' | 'read'>,
+  { format, delimiter }: Reading,
+  warn: Warn,
+): AsyncGenerator<Iterable<Entry>> {
+  const stored = await peekAtStart(input.read());
+  const isPacked = isGzip(stored.head);
+  const { head, chunks } = isPacked ? await peekAtStart(gunzip(stored.chunks)) : stored;
+  refuseBinary(head);
+  if (format === 'json') return yield* readJsonArray(skip(chunks, bomLength(head)), MAX_TX_BYTES);
+  if (format === 'csv') return yield* readCsv(skip(chunks, bomLength(head)), delimiter, MAX_TX_BYTES, warn);
+
+  if (looksLikeCsv(input.name, head))
+    warn(
+      'the input looks like CSV, and is read as lines, header too; --format csv sends each record as JSON',
+    );
+  else if (looksLikeJsonArray(head))
+    warn('the input looks like a JSON array, and is read as one line; --format json sends each element');
+  const asLines = `to send the lines as they are, ${isPacked ? 'unpack the input and ' : ''}use --format lines`;
+  yield* refuseJsonPieces(readLines(chunks, MAX_TX_BYTES), input.name, asLines);
+}
+
+/** Never waits beyond the first line, which a pipe that stays open may follow with nothing for a long time. */
+function peekAtStart(chunks: Chunks): Promise<Peeked> {
+  return peek(chunks, (head) => head.length >= HEAD_BYTES || head.includes('\n'));
+}
