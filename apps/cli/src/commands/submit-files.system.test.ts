@@ -75,6 +75,7 @@ describe('pawl submit', () => {
     for (const [name, contents, ...args] of [
       ['cut.log.gz', gzipSync(`${text}last`).subarray(0, -8)],
       ['long.log', text + 'x'.repeat(2_000_000)],
+      ['above-the-chains-limit.log', text + 'x'.repeat(200_000)],
       ['ragged.csv', `${text}a,b`, '--format', 'csv'],
       ['cut.json', `["${LINES.join('",\n"')}",\n{`, '--format', 'json'],
       ['latin1.log', Buffer.from(`${text}caf\xe9`, 'latin1'), '--source', 'a'],

@@ -55,8 +55,7 @@ function warn(warning: string): void {
 /** Reads a file to its end without sending any of it, since what is sequenced cannot be taken back. */
 async function check(chain: Chain, input: Input, flags: SubmitFlags): Promise<void> {
   // A node of an earlier release does not tell its limit.
-  const info: { readonly name: string; readonly maxTxBytes?: number | null } = await chain.info();
-  const limit = info.maxTxBytes ?? MAX_TX_BYTES;
+  const limit = (await chain.info()).maxTxBytes ?? MAX_TX_BYTES;
   const progress = await startProgress();
   try {
     for await (const group of readEntries(input, flags, warn)) {

@@ -16,5 +16,6 @@ export function chainInfo({ log, config }: Pick<Core, 'log' | 'config'>, name: s
     chainHash: identity && chainHash,
     archivedTo: states.of(pruner, name).archivedTo,
     paused: states.of(ingest, name).paused,
+    maxTxBytes: config.chains[name]?.maxTxBytes,
   };
 }

@@ -39,6 +39,8 @@ export const ChainInfoSchema = Schema.Struct({
   /** The first index that is not archived. */
   archivedTo: CountSchema,
   paused: Schema.Boolean,
+  /** The largest body that the chain takes. A followed chain, or a node of an earlier release, leaves it out. */
+  maxTxBytes: Schema.optional(CountSchema),
 });
 /** A followed chain has no transactions here, so its origin, key and chain hash are null. */
 export type ChainInfo = typeof ChainInfoSchema.Type;
