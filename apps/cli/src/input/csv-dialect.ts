@@ -11,7 +11,7 @@ export const LINE_ENDS = ['\r\n', '\n', '\r'];
 /** Excel's way to name the delimiter, on a line above the header. */
 const SEP_LINE = /^"?sep=([^\r\n])"?(?:\r\n|\r|\n)/i;
 /** The first record that is not blank. Its quotes may hold line ends. */
-const HEADER = /^[\r\n \t]*((?:[^"\r\n]|"[^"]*")+)[\r\n]/;
+const HEADER = /^[\r\n \t]*(?![ \t])((?:[^"\r\n]|"[^"]*")+)[\r\n]/;
 
 export interface Dialect {
   /** More than one only for a single column, where any of them shows that a row does not fit the header. */

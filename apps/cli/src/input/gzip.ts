@@ -10,8 +10,16 @@ export function isGzip(head: Buffer): boolean {
 }
 
 export async function* gunzip(chunks: Chunks): AsyncGenerator<Buffer> {
+  const zlib = createGunzip({ chunkSize: CHUNK_BYTES });
+  let packedBytes = 0;
+  async function* counted(): AsyncGenerator<Buffer> {
+    for await (const chunk of chunks) {
+      packedBytes += chunk.length;
+      yield chunk;
+    }
+  }
   // A failure of either stage reaches the loop below.
-  const inflated: Chunks = pipeline(chunks, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+  const inflated: Chunks = pipeline(counted(), zlib, () => {});
   let line = 1;
   try {
     for await (const chunk of inflated) {
@@ -25,4 +33,6 @@ export async function* gunzip(chunks: Chunks): AsyncGenerator<Buffer> {
       throw malformed(line, `reading stopped, as the gzip data is damaged (${message})`);
     throw error;
   }
+  // At a zero byte between two members, zlib stops and reports nothing.
+  if (zlib.bytesWritten < packedBytes) throw malformed(line, 'other bytes follow the gzip data');
 }

@@ -94,6 +94,9 @@ describe('gzip', () => {
     await expect(read(packed.subarray(0, -8))).rejects.toThrow('line 3: the gzip data is cut short');
     await expect(read(packed.with(-5, 0))).rejects.toThrow('damaged');
     await expect(read(Buffer.concat([packed, latin1('appended\n')]))).rejects.toThrow('damaged');
+    await expect(read(Buffer.concat([packed, Buffer.alloc(9), packed]))).rejects.toThrow(
+      'other bytes follow',
+    );
   });
 });
 
@@ -162,7 +165,7 @@ describe('--format csv', () => {
   it.each([
     ['id,note\n1,"a,""é""\nb"\n'],
     ['\ufeffid;note\r\n\r\n1;"a,""é""\nb"\r\n;\r\n'],
-    ['\n"id"\t"note"\r1\t"a,""é""\nb"'],
+    [' \n"id"\t"note"\r1\t"a,""é""\nb"'],
     ['sep=|\r\nid|note|\n1|"a,""é""\nb"|\n'],
   ])('reads %j', async (input) => {
     expect(await bodiesOf(input, CSV)).toEqual([JSON.stringify({ id: '1', note: 'a,"é"\nb' })]);
