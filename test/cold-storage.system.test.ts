@@ -46,12 +46,12 @@ async function startArchived({ data = undefined, text = 'tx' } = {}) {
     return names;
   }
   const pawl = (...args) => runPawl([...args, '--url', server.url, '--key', verifierKey], { cwd });
-  return { cwd, chain, moveAway, pawl };
+  return { cwd, chain, moveAway, pawl, url: server.url };
 }
 
 describe('with archive files in cold storage', () => {
-  it('tail and follow read all that is there, and need nothing before it or after it', async () => {
-    const { chain, moveAway, pawl } = await startArchived();
+  it('tail, follow and submit read all that is there, and need nothing before it or after it', async () => {
+    const { chain, moveAway, pawl, url } = await startArchived();
     const [first] = await moveAway([0, 200, 800]);
 
     const after = await pawl('tail', '--from', '400', '--until-idle');
@@ -62,6 +62,9 @@ describe('with archive files in cold storage', () => {
       stdout: '',
       stderr: expect.stringContaining(first),
     });
+
+    const again = await runPawl(['submit', '--url', url, '--wait', 'sealed'], { input: bodiesOf(0, 1)[0] });
+    expect(again).toMatchObject({ code: 0, stdout: expect.stringMatching(/^0 new, 1 duplicate/) });
 
     const next = chain.follow({ from: 1000 }).next();
     await chain.submit('new');

@@ -1,7 +1,15 @@
-import { signBlock, signerFromSeed, txId, VerificationError, ZERO_HASH } from '@pawl/protocol';
+import {
+  entryBundle,
+  fromHex,
+  signBlock,
+  signerFromSeed,
+  txId,
+  VerificationError,
+  ZERO_HASH,
+} from '@pawl/protocol';
 import { audit } from './audit';
 import { connect } from './connect';
-import { collect, FakeNode } from './fixtures/fake-node';
+import { collect, FakeNode, refuse } from './fixtures/fake-node';
 import { bodiesFrom, History, ORIGIN } from './fixtures/history';
 import { verifyProof } from './proofs';
 
@@ -164,6 +172,32 @@ describe('an audit', () => {
     const { node, options } = await setUp();
     node.tamper = (route, data) => (route === wrong ? answer : data);
     await expect(audit(options)).rejects.toThrow(cause);
+  });
+
+  /** The bodies from 5 up to 9 are in cold storage, and their ids come from `ids`. */
+  async function setUpGap(ids) {
+    const { node, options, chain } = await setUp();
+    node.intercept = ({ route, query }, response) => {
+      const from = Number(query.from);
+      const end = route === '/txs' ? from + Number(query.limit) : from + 1;
+      if (route.endsWith('/txs') && from < 9 && end > 5) return refuse(response, 'pruned');
+      const width = /^\/tile\/entries\/000\.p\/(\d+)/.exec(route)?.[1];
+      if (!width) return false;
+      response.end(entryBundle(fromHex(ids.slice(0, Number(width)).join(''))));
+      return true;
+    };
+    return { options, chain };
+  }
+
+  it('checks the ids of transactions in cold storage, as a follower that starts after them does', async () => {
+    const ids = HONEST.txs.map(({ id }) => id);
+    const honest = await setUpGap(ids);
+    expect((await audit(honest.options)).unread).toMatchObject([{ kind: 'transactions', start: 5, end: 9 }]);
+    expect((await honest.chain.follow({ from: 9 }).next()).value.text()).toBe('tx 9');
+
+    const forged = await setUpGap(ids.with(6, txId('evil')));
+    await expect(audit(forged.options)).rejects.toThrow(VerificationError);
+    await expect(forged.chain.follow({ from: 9 }).next()).rejects.toThrow(VerificationError);
   });
 
   it('fails on a chain that does not extend a saved checkpoint', async () => {
