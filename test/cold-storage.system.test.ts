@@ -81,7 +81,8 @@ describe('with archive files in cold storage', () => {
 
   it('verify checks the rest, names what it could not read, and exits 3', async () => {
     const { cwd, chain, moveAway, pawl } = await startArchived();
-    writeFileSync(join(cwd, 'seen'), (await chain.batch(1)).checkpoint);
+    // As PowerShell would save it.
+    writeFileSync(join(cwd, 'seen'), `\ufeff${(await chain.batch(1)).checkpoint}`, 'utf16le');
     const names = await moveAway([0, 200, 600]);
 
     const { code, stdout } = await pawl('verify', '--since', 'seen', '--save', 'seen');

@@ -56,6 +56,17 @@ describe('pawl submit', () => {
     expect(await stored()).toEqual([...text.trim().split('\n'), '{"id":"1","note":"two\\nlines"}']);
   });
 
+  it('stores the same record from each way in which a spreadsheet saves it', async () => {
+    const { submit, stored } = await setUp();
+    for (const [contents, ...args] of [
+      [Buffer.from('\ufeffitem\tprice\r\ncafé\t3 €\r\n', 'utf16le')],
+      ['\ufeffitem,price\r\ncafé,3 €\r\n,\r\n'],
+      [Buffer.from('item;price\r\ncaf\xe9;3 \x80\r\n', 'latin1'), '--encoding', 'cp1252'],
+    ])
+      expect(await submit('a.csv', contents, '--format', 'csv', ...args)).toMatchObject({ code: 0 });
+    expect(await stored()).toEqual(['{"item":"café","price":"3 €"}']);
+  });
+
   it('hints at --source for equal lines, which keeps them apart once', async () => {
     const { submit, stored } = await setUp();
     const text = 'ping\n'.repeat(5);

@@ -20,6 +20,8 @@ const TOO_LARGE: Refusal = { code: 'too_large', detail: `no chain takes more tha
 export async function submit(file: string | undefined, flags: SubmitFlags): Promise<void> {
   if (flags.delimiter !== undefined && flags.format !== 'csv')
     throw new UsageError('--delimiter goes with --format csv');
+  if (flags.encoding !== undefined && flags.format === 'lines')
+    throw new UsageError('--format lines converts nothing; with --encoding, leave it out');
   const input = await openInput(file);
   const tally = new Tally();
   try {

@@ -9,6 +9,7 @@ export interface SubmitFlags extends NodeFlags {
   readonly wait?: WaitLevel;
   readonly format?: Format;
   readonly delimiter?: string;
+  readonly encoding?: string;
   readonly source?: string;
   readonly raw?: boolean;
   readonly json?: boolean;
@@ -30,8 +31,19 @@ export function addSubmit(program: Command): void {
       'what separates CSV fields, or "tab" (default: as in the header)',
       parseDelimiter,
     )
+    .option(
+      '--encoding <name>',
+      'convert text with no BOM from this encoding, such as windows-1252, to UTF-8',
+      parseEncoding,
+    )
     .option('--source <name>', 'send {source, line, data}, so that equal lines stay apart', parseSource)
-    .addOption(new Option('--raw', 'send the whole input as one transaction').conflicts(['format', 'source']))
+    .addOption(
+      new Option('--raw', 'send the whole input as one transaction').conflicts([
+        'format',
+        'encoding',
+        'source',
+      ]),
+    )
     .option('--json', 'report as JSON')
     .action(async (file: string | undefined, flags: SubmitFlags) =>
       (await import('./submit.run')).submit(file, flags),
@@ -43,6 +55,15 @@ function parseDelimiter(text: string): string {
   if (!/^[\t !#-~]$/.test(text))
     throw new InvalidArgumentError('It must be one ASCII character other than a quote, or "tab".');
   return text;
+}
+
+/** Gives the encoding's standard name. */
+function parseEncoding(label: string): string {
+  try {
+    return new TextDecoder(label).encoding;
+  } catch {
+    throw new InvalidArgumentError('It must name an encoding, such as windows-1252, shift_jis or utf-16le.');
+  }
 }
 
 function parseSource(text: string): string {

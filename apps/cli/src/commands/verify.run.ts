@@ -2,6 +2,7 @@ import { readFile, rename, writeFile } from 'node:fs/promises';
 import { audit, verifyProof, type Gap } from '@pawl/client';
 import { parseVerifierKey, txId, VerificationError } from '@pawl/protocol';
 import { asUsage, EXIT_INCOMPLETE, UsageError } from '../failure';
+import { encodingOf } from '../input/encoding';
 import { notice, printJson, printLine, printTable } from '../output';
 import { startProgress } from '../progress';
 import { reach } from '../reach';
@@ -71,7 +72,7 @@ async function verifyOffline(proofFile: string, bodyFile: string, flags: VerifyF
 /** A note holds no BOM or CR and ends in one LF, so undoing what an editor did to it cannot change its meaning. */
 async function readNote(file: string): Promise<string> {
   const bytes = await asUsage(`cannot read ${file}`, () => readFile(file));
-  return `${new TextDecoder().decode(bytes).replaceAll('\r\n', '\n').trim()}\n`;
+  return `${new TextDecoder(encodingOf(bytes)).decode(bytes).replaceAll('\r\n', '\n').trim()}\n`;
 }
 
 /** Through a rename, so that a crash leaves the earlier checkpoint. */

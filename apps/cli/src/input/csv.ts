@@ -82,6 +82,7 @@ class Header {
   readonly #row: Row;
   /** The JSON that precedes each value. Undefined for a column with no name, which must stay empty. */
   readonly #keys: readonly (string | undefined)[];
+  #hasRecords = false;
 
   constructor(row: Row, warn: Warn) {
     const names = new Set<string>();
@@ -102,8 +103,12 @@ class Header {
   /** Joined as text: an object would put names such as `2024` first, and would lose `__proto__`. */
   objectOf({ line, fields }: Row): Buffer {
     const header = `the header on line ${this.#row.line}`;
+    const advice = this.#hasRecords ? '' : '; the header must be one row, with no title above it';
     if (fields.length !== this.#keys.length)
-      throw malformed(line, `the record has ${count(fields)}, and ${header} has ${count(this.#keys)}`);
+      throw malformed(
+        line,
+        `the record has ${count(fields)}, and ${header} has ${count(this.#keys)}${advice}`,
+      );
     if (fields.length > 1 && fields.every((field, i) => field === this.#row.fields[i]))
       throw malformed(line, `the record repeats ${header}`);
     const members: string[] = [];
@@ -111,10 +116,11 @@ class Header {
       const key = this.#keys[i];
       if (key) members.push(key + JSON.stringify(field));
       else if (!isBlank(field))
-        throw malformed(line, `column ${i + 1} has a value, and no name in ${header}`);
+        throw malformed(line, `column ${i + 1} has a value, and no name in ${header}${advice}`);
     }
     const body = Buffer.from(`{${members.join()}}`, 'latin1');
     if (!isUtf8(body)) throw notUtf8(line);
+    this.#hasRecords = true;
     return body;
   }
 }

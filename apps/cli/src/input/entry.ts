@@ -22,7 +22,7 @@ export function malformed(line: number, problem: string): UsageError {
 }
 
 export function notUtf8(line: number): UsageError {
-  return malformed(line, 'the text is not UTF-8, which JSON must be; save the input as UTF-8');
+  return malformed(line, 'the text is not UTF-8; name its encoding, as in --encoding windows-1252');
 }
 
 /** The parsers read bytes as Latin-1, which changes none of them. This gives such text back for a message. */

@@ -4,6 +4,7 @@ import { readEntries } from './read';
 
 const [CSV, JSON_ARRAY] = [{ format: 'csv' }, { format: 'json' }];
 const latin1 = (text) => Buffer.from(text, 'latin1');
+const utf16 = (text) => Buffer.from(text, 'utf16le');
 
 async function read(input, { name = '', chunkBytes = 65_536, ...flags } = {}) {
   const bytes = Buffer.from(input);
@@ -57,15 +58,18 @@ describe('without --format', () => {
     ['BZh91AY&SY', 'bzip2'],
     [latin1('\xfd7zXZ\0'), 'xz'],
     [brotliCompressSync(Array.from({ length: 999 }, (_, i) => i ** 3).join('\n')), 'not text'],
-    [Buffer.from('\ufeffé\n', 'utf16le'), 'UTF-16'],
-    [Buffer.from('no mark\n', 'utf16le'), 'UTF-16'],
-    [Buffer.from('no mark\n', 'utf16le').swap16(), 'UTF-16'],
+    [latin1('\xff\xfe\0\0a\0\0\0'), 'UTF-32'],
+    [utf16('no mark\n'), '--encoding utf-16le'],
+    [utf16('no mark\n').swap16(), '--encoding utf-16be'],
   ])('what is not lines is refused (%#)', async (input, cause) => {
     await expect(read(input)).rejects.toThrow(cause);
   });
 
   it('a file that is named as JSON lines must not have one cut off', async () => {
-    expect(await bodiesOf('{"a":NaN}\n# note\n', { name: 'a.jsonl' })).toHaveLength(2);
+    expect(await read('"é"\n{"a":NaN}\n# note\n', { name: 'a.jsonl' })).toMatchObject({
+      lines: [1, 2, 3],
+      warnings: [expect.stringContaining('line 2 is not JSON')],
+    });
     await expect(read('{"a":1}\n{"a":{}', { name: 'a.jsonl' })).rejects.toThrow(
       'line 2: the JSON does not end',
     );
@@ -97,6 +101,38 @@ describe('gzip', () => {
     await expect(read(Buffer.concat([packed, Buffer.alloc(9), packed]))).rejects.toThrow(
       'other bytes follow',
     );
+  });
+});
+
+describe('text that is not UTF-8', () => {
+  it.each([
+    [{}, 'é 😀\r\n\r\n上\ufffd\r\n'],
+    [{ source: 's' }, 'é\n'],
+    [JSON_ARRAY, '[\r\n"é 😀"]'],
+    [CSV, 'id\tnote\r\n1\t"é\n😀"\r\n'],
+  ])('gives the same transactions as UTF-8 would, if it is UTF-16 (%j)', async (flags, text) => {
+    const expected = await bodiesOf(text, flags);
+    const marked = `\ufeff${text}`;
+    expect(expected[0]).toContain('é');
+    for (const input of [utf16(marked), utf16(marked).swap16(), gzipSync(utf16(marked))])
+      expect(await bodiesOf(input, flags)).toEqual(expected);
+    expect(await bodiesOf(utf16(text), { ...flags, encoding: 'utf-16le' })).toEqual(expected);
+  });
+
+  it('is converted from the encoding that is named, unless a BOM names another', async () => {
+    const flags = { ...CSV, encoding: 'windows-1252' };
+    for (const input of [latin1('a\n\xe9\x80'), '\ufeffa\né€', utf16('\ufeffa\né€')])
+      expect(await bodiesOf(input, flags)).toEqual(['{"a":"é€"}']);
+    await expect(read(latin1('PK\x03\x04'), flags)).rejects.toThrow('a zip file');
+  });
+
+  it.each([
+    [utf16('\ufeffa\nb\n\ud83d\nd\n'), {}, 'line 3: the text is not valid UTF-16LE'],
+    [utf16('\ufeffa\nbc').subarray(0, -1), {}, 'line 2: the text is not valid UTF-16LE'],
+    [utf16('\ufeffa\n'), { format: 'lines' }, 'the input is UTF-16'],
+  ])('is refused if it is damaged, and by --format lines (%#)', async (input, flags, cause) => {
+    for (const chunkBytes of [1, 99])
+      await expect(read(input, { ...flags, chunkBytes })).rejects.toThrow(cause);
   });
 });
 
@@ -195,6 +231,7 @@ describe('--format csv', () => {
     ['a,b\r\n"1\r\n1",2\r\n\r\n3', 'line 5: the record has 1 field, and the header on line 1 has 2'],
     ['sep=,\na,b\n1,2,3\n', 'line 3: the record has 3 fields'],
     ['A title\na;b\n1;2\n', 'line 2: the record has 2 fields'],
+    ['A title;\na;b\n1;2\n', 'with no title above it'],
     ['a,b,a\n1,2,3\n', 'line 1: the header has two columns named "a"'],
     [',a\n0,1\n', 'line 2: column 1 has a value, and no name'],
     ['a,b\n1,2\na,b\n', 'line 3: the record repeats the header'],

@@ -1,6 +1,7 @@
 import { MAX_TX_BYTES } from '@pawl/protocol';
 import type { SubmitFlags } from '../commands/submit';
 import { readCsv } from './csv';
+import { encodingOf, toUtf8 } from './encoding';
 import type { Chunks, Entries, Entry, Warn } from './entry';
 import { gunzip, isGzip } from './gzip';
 import { readJsonArray } from './json-array';
@@ -13,7 +14,7 @@ import { withSource } from './source';
 /** Enough to tell what kind of input it is. */
 const HEAD_BYTES = 512;
 
-type Reading = Pick<SubmitFlags, 'raw' | 'format' | 'delimiter' | 'source'>;
+type Reading = Pick<SubmitFlags, 'raw' | 'format' | 'delimiter' | 'encoding' | 'source'>;
 
 /** The transactions in an input, in bounded memory. It throws a `UsageError` where the input is malformed. */
 export function readEntries(
@@ -41,13 +42,16 @@ async function* readAsLines(input: Chunks, warn: Warn): AsyncGenerator<Entry[]> 
 
 async function* readText(
   input: Pick<Input, 'name' | 'read'>,
-  { format, delimiter }: Reading,
+  { format, delimiter, encoding }: Reading,
   warn: Warn,
 ): AsyncGenerator<Iterable<Entry>> {
   const stored = await peekAtStart(input.read());
   const isPacked = isGzip(stored.head);
-  const { head, chunks } = isPacked ? await peekAtStart(gunzip(stored.chunks)) : stored;
-  refuseBinary(head);
+  const unpacked = isPacked ? await peekAtStart(gunzip(stored.chunks)) : stored;
+  const from = encodingOf(unpacked.head, encoding);
+  // UTF-16 is full of bytes that are otherwise a sign of binary data.
+  if (!from?.startsWith('utf-16')) refuseBinary(unpacked.head);
+  const { head, chunks } = from ? await peekAtStart(toUtf8(unpacked.chunks, from)) : unpacked;
   if (format === 'json') return yield* readJsonArray(skip(chunks, bomLength(head)), MAX_TX_BYTES);
   if (format === 'csv') return yield* readCsv(skip(chunks, bomLength(head)), delimiter, MAX_TX_BYTES, warn);
 
@@ -57,8 +61,9 @@ async function* readText(
     );
   else if (looksLikeJsonArray(head))
     warn('the input looks like a JSON array, and is read as one line; --format json sends each element');
-  const asLines = `to send the lines as they are, ${isPacked ? 'unpack the input and ' : ''}use --format lines`;
-  yield* refuseJsonPieces(readLines(chunks, MAX_TX_BYTES), input.name, asLines);
+  const first = from ? 'save the input as plain UTF-8 and ' : isPacked ? 'unpack the input and ' : '';
+  const asLines = `to send the lines as they are, ${first}use --format lines`;
+  yield* refuseJsonPieces(readLines(chunks, MAX_TX_BYTES), input.name, asLines, warn);
 }
 
 /** Never waits beyond the first line, which a pipe that stays open may follow with nothing for a long time. */

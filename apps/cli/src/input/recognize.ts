@@ -1,7 +1,7 @@
 // Tells input that is not what it is being read as. What is sequenced stays for good, so nothing is guessed.
 import { isUtf8 } from 'node:buffer';
 import { UsageError } from '../failure';
-import { malformed, type Entries, type Entry } from './entry';
+import { malformed, type Entries, type Entry, type Warn } from './entry';
 import { isStartOfJson } from './json-array';
 import { bomLength } from './peek';
 
@@ -23,7 +23,8 @@ const NOT_TEXT: readonly (readonly [signature: RegExp, kind: string, remedy: str
   [/^(7z\xbc\xaf|Rar!\x1a\x07|[^]{257}ustar(\0| {2}\0))/, 'an archive', UNPACK],
   [/^(%PDF-\d|\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a)/, 'a document or an image', 'take its text out first'],
   [/^(\xff\xfe\0\0|\0\0\xfe\xff)/, 'UTF-32', 'save it as UTF-8'],
-  [/^(\xff\xfe|\xfe\xff)[^]*\0|^\0?([^\0]\0){3}[^\0]/, 'UTF-16', 'save it as UTF-8'],
+  [/^([^\0]\0){3}[^\0]/, 'UTF-16 with no BOM', 'read it with --encoding utf-16le'],
+  [/^(\0[^\0]){4}/, 'UTF-16 with no BOM', 'read it with --encoding utf-16be'],
 ];
 /** Logs hold the others: tabs, escape sequences and separators. */
 const RARE_IN_TEXT = /[\0\x02-\x06\x0e-\x1a]/g;
@@ -59,19 +60,35 @@ export async function* refuseJsonPieces(
   lines: Entries,
   name: string,
   asLines: string,
+  warn: Warn,
 ): AsyncGenerator<Entry[]> {
   const isNamedJson = JSON_NAME.test(name);
   let isFirst = true;
+  let hasWarned = false;
   for await (const group of lines) {
     const entries = [...group];
     for (const { line, body } of entries) {
       if (!isFirst && !isNamedJson) break;
-      const opened = body && unclosedBracket(body);
-      if (opened && isFirst && goesOn(body)) throw malformed(line, `${printedOverLines(opened)}; ${asLines}`);
-      if (opened && isNamedJson) throw malformed(line, `the JSON does not end on its line; ${asLines}`);
+      if (body && !isJson(body)) {
+        const opened = unclosedBracket(body);
+        if (opened && isFirst && goesOn(body))
+          throw malformed(line, `${printedOverLines(opened)}; ${asLines}`);
+        if (opened && isNamedJson) throw malformed(line, `the JSON does not end on its line; ${asLines}`);
+        if (isNamedJson && !hasWarned) warn(`line ${line} is not JSON, and is read as a line all the same`);
+        hasWarned = true;
+      }
       isFirst = false;
     }
     yield entries;
+  }
+}
+
+function isJson(line: Buffer): boolean {
+  try {
+    JSON.parse(line.toString('latin1'));
+    return true;
+  } catch {
+    return false;
   }
 }
 
