@@ -33,6 +33,18 @@ async function piped(node, pipes, options = {}) {
   return { chain, submit };
 }
 
+test('a proxy is asked not to compress the answers of a pipe, which would hold them back', async () => {
+  const { node } = await start();
+  const headers = { 'content-type': 'application/octet-stream' };
+  const pipe = request(`${node.url}/v1/chains/main/txs/pipe`, { method: 'POST', headers });
+  onTestEnd(() => pipe.destroy());
+  pipe.flushHeaders();
+  const [answer] = await once(pipe, 'response');
+  expect([answer.statusCode, answer.headers['cache-control']]).toEqual([200, 'no-store, no-transform']);
+  pipe.end();
+  await answer.toArray();
+});
+
 test('frames are found however their bytes are cut up', () => {
   const property = fc.property(
     fc.array(fc.uint8Array({ maxLength: 20 })),

@@ -18,7 +18,8 @@ export function openPipe(call: Call): undefined {
   const { reply, request, services, chainName } = call;
   const response = reply.raw;
   const slot = services.capacity.pipes.take(chainName, 1);
-  reply.header('x-accel-buffering', 'no').header('connection', 'close').hijack();
+  reply.header('x-accel-buffering', 'no').header('cache-control', 'no-store, no-transform');
+  reply.header('connection', 'close').hijack();
   // The answer ends with the connection, which saves framing each piece of it twice.
   response.removeHeader('transfer-encoding');
   response.writeHead(200, reply.getHeaders() as OutgoingHttpHeaders).flushHeaders();
