@@ -9,7 +9,7 @@ import { RunReader } from './sequencer/run-reader';
 export interface CoreParts {
   /** Which chains there are. An actor is given its own settings when it starts. */
   readonly config: {
-    readonly chains: Readonly<Record<string, unknown>>;
+    readonly chains: Readonly<Record<string, { readonly maxTxBytes: number }>>;
     readonly follow: Readonly<Record<string, { readonly chainId: number }>>;
   };
   readonly clock: Clock;

@@ -52,18 +52,23 @@ async function* readText(
   // UTF-16 is full of bytes that are otherwise a sign of binary data.
   if (!from?.startsWith('utf-16')) refuseBinary(unpacked.head);
   const { head, chunks } = from ? await peekAtStart(toUtf8(unpacked.chunks, from)) : unpacked;
-  if (format === 'json') return yield* readJsonArray(skip(chunks, bomLength(head)), MAX_TX_BYTES);
-  if (format === 'csv') return yield* readCsv(skip(chunks, bomLength(head)), delimiter, MAX_TX_BYTES, warn);
+  if (format === 'json') yield* readJsonArray(skip(chunks, bomLength(head)), MAX_TX_BYTES);
+  else if (format === 'csv') yield* readCsv(skip(chunks, bomLength(head)), delimiter, MAX_TX_BYTES, warn);
+  else {
+    warnOfOtherFormat(input.name, head, warn);
+    const first = from ? 'save the input as plain UTF-8 and ' : isPacked ? 'unpack the input and ' : '';
+    const asLines = `to send the lines as they are, ${first}use --format lines`;
+    yield* refuseJsonPieces(readLines(chunks, MAX_TX_BYTES), input.name, asLines, warn);
+  }
+}
 
-  if (looksLikeCsv(input.name, head))
+function warnOfOtherFormat(name: string, head: Buffer, warn: Warn): void {
+  if (looksLikeCsv(name, head))
     warn(
       'the input looks like CSV, and is read as lines, header too; --format csv sends each record as JSON',
     );
   else if (looksLikeJsonArray(head))
     warn('the input looks like a JSON array, and is read as one line; --format json sends each element');
-  const first = from ? 'save the input as plain UTF-8 and ' : isPacked ? 'unpack the input and ' : '';
-  const asLines = `to send the lines as they are, ${first}use --format lines`;
-  yield* refuseJsonPieces(readLines(chunks, MAX_TX_BYTES), input.name, asLines, warn);
 }
 
 /** Never waits beyond the first line, which a pipe that stays open may follow with nothing for a long time. */
