@@ -99,6 +99,14 @@ describe('pawl submit', () => {
     expect(await stored()).toEqual([]);
   });
 
+  it('sends a file with no token to a chain that guards only its reads', async () => {
+    const cwd = scratchDirectory();
+    writeFileSync(join(cwd, 'pawl.yaml'), 'chains: { main: { readTokenEnv: READ_TOKEN } }');
+    writeFileSync(join(cwd, 'a.log'), 'a\n');
+    const { url } = await startServer({ cwd, env: { READ_TOKEN: 'a-long-enough-read-token' } });
+    expect(await runPawl(['submit', 'a.log', '--url', url], { cwd })).toMatchObject({ code: 0, stderr: '' });
+  });
+
   it('says exactly what it sent of stdin or a named pipe that turns out malformed', async () => {
     const { url, cwd, stored } = await setUp();
     const piped = startPawl(['submit', '--url', url, '--format', 'json']);

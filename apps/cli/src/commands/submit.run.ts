@@ -56,8 +56,7 @@ function warn(warning: string): void {
 
 /** Reads a file to its end without sending any of it, since what is sequenced cannot be taken back. */
 async function check(chain: Chain, input: Input, flags: SubmitFlags): Promise<void> {
-  // A node of an earlier release does not tell its limit.
-  const limit = (await chain.info()).maxTxBytes ?? MAX_TX_BYTES;
+  const limit = await maxTxBytesOf(chain);
   const progress = await startProgress();
   try {
     for await (const group of readEntries(input, flags, warn)) {
@@ -67,6 +66,16 @@ async function check(chain: Chain, input: Input, flags: SubmitFlags): Promise<vo
     }
   } finally {
     progress.stop();
+  }
+}
+
+/** A node of an earlier release does not tell its limit, and a chain may take submits from those who cannot read it. */
+async function maxTxBytesOf(chain: Chain): Promise<number> {
+  try {
+    return (await chain.info()).maxTxBytes ?? MAX_TX_BYTES;
+  } catch (error) {
+    if (error instanceof PawlError && error.code === 'unauthorized') return MAX_TX_BYTES;
+    throw error;
   }
 }
 
