@@ -189,6 +189,40 @@ describe('a wait', () => {
     expect(await chain.submit('c', { wait: 'sealed' })).toMatchObject({ status: 'sealed' });
   });
 
+  it('for an old duplicate, or with a short timeout, does not stand behind a longer one', async () => {
+    const { node, chain } = await setUp();
+    await chain.submit('old');
+    node.history.seal();
+    const long = chain.submit('new', { wait: 'sealed' });
+    await eventually(() => expect(node.seen).toHaveLength(3));
+    expect(await chain.submit('old', { wait: 'sealed' })).toMatchObject({ index: 0, status: 'sealed' });
+    for (const timeoutMs of [0, 20])
+      expect(await chain.submit(`${timeoutMs}`, { wait: 'sealed', timeoutMs })).toMatchObject({
+        status: 'sequenced',
+      });
+    node.history.seal();
+    expect(await long).toMatchObject({ index: 1, status: 'sealed' });
+  });
+
+  it('of many callers gets through a proxy that takes only small requests', async () => {
+    const { node, chain } = await setUp();
+    node.intercept = ({ query, bodies }, response) =>
+      !!query.wait && bodies.length > 20 && !!response.writeHead(413).end('<html>');
+    const waits = chain.submitMany(bodiesFrom(0, 300), { wait: 'sealed' });
+    await eventually(() => expect(node.seen).toHaveLength(2));
+    node.history.seal();
+    expect((await waits).map(({ status }) => status)).toEqual(Array(300).fill('sealed'));
+    expect(node.seen.slice(1).flatMap(({ bodies }) => bodies).length).toBeLessThan(4 * 300);
+  });
+
+  it('fails for all its callers once the node has refused for too long', async () => {
+    const { node, chain } = await setUp({ retryForMs: 0 });
+    node.intercept = ({ query }, response) => !!query.wait && refuse(response, 'overloaded');
+    const waits = [0, undefined].map((timeoutMs, i) => chain.submit(`${i}`, { wait: 'sealed', timeoutMs }));
+    const refused = { reason: { code: 'overloaded' } };
+    expect(await Promise.allSettled(waits)).toMatchObject([refused, refused]);
+  });
+
   it('that is aborted does not end the others', async () => {
     const { node, chain } = await setUp();
     const abort = new AbortController();

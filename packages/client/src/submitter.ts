@@ -12,8 +12,7 @@ export type Body = string | Uint8Array;
 export class Submitter {
   readonly #session: Session;
   readonly #queue: SubmitQueue;
-  /** A queue leaves this map when its last caller is answered. */
-  readonly #waits = new Map<string, WaitQueue>();
+  readonly #waits = new Map<WaitLevel, WaitQueue>();
 
   constructor(session: Session) {
     this.#session = session;
@@ -38,11 +37,12 @@ export class Submitter {
   ): Promise<(Waited | ItemError)[]> {
     signal?.throwIfAborted();
     const deadline = performance.now() + timeoutMs;
+    const queue = this.#waits.get(level) ?? new WaitQueue(this.#session, level);
+    this.#waits.set(level, queue);
     const waits = results.map(async (result, i) => {
       if ('error' in result) return result;
-      // A duplicate may be old, and should not queue behind what is new.
-      const queue = this.#waitQueue(`${level} ${timeoutMs} ${result.duplicate}`, level);
-      return { ...(await queue.push(frameBody(frames, i), deadline, signal)), duplicate: result.duplicate };
+      const { index, duplicate } = result;
+      return { ...(await queue.push({ index, body: frameBody(frames, i), deadline, signal })), duplicate };
     });
     return new Promise((resolve, reject) => {
       const abort = (): void => reject(signal?.reason);
@@ -51,12 +51,6 @@ export class Submitter {
         .then(resolve, reject)
         .finally(() => signal?.removeEventListener('abort', abort));
     });
-  }
-
-  #waitQueue(key: string, level: WaitLevel): WaitQueue {
-    const queue = this.#waits.get(key) ?? new WaitQueue(this.#session, level, () => this.#waits.delete(key));
-    this.#waits.set(key, queue);
-    return queue;
   }
 }
 

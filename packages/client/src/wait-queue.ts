@@ -1,5 +1,6 @@
 import { BYTES_TYPE, DEFAULT_WAIT_MS, hasReached, PawlError, toFrames } from '@pawl/protocol';
 import type { ItemError, SubmitResult, TxState, WaitLevel } from '@pawl/protocol';
+import type { Call } from './requester';
 import type { Session } from './session';
 import { readResults } from './submit-queue';
 
@@ -8,77 +9,142 @@ const MAX_ASKED_BYTES = 512 * 1024;
 
 export type Waited = SubmitResult & TxState;
 
-interface Waiter {
+export interface Wait {
+  readonly index: number;
   readonly body: Uint8Array;
   readonly deadline: number;
+  /** The caller watches its own signal. Here it only stops the asking. */
   readonly signal: AbortSignal | undefined;
+}
+
+interface Waiter extends Wait {
   readonly resolve: (state: Waited) => void;
   readonly reject: (error: unknown) => void;
 }
 
+/** The request that waits at the node for one transaction. */
+interface Poll {
+  readonly index: number;
+  readonly deadline: number;
+  readonly cancel: () => void;
+}
+
 /**
  * Waits for sequenced transactions to reach one level, on one connection and away from the submits. They reach it
- * in order, so only the oldest is waited for; then the others are asked about in bulk. Asking is submitting the
+ * in order, so only the first is waited for; then those behind it are asked about in bulk. Asking is submitting the
  * same bytes again, which needs no other token than submitting did.
  */
 export class WaitQueue {
   readonly #session: Session;
   readonly #level: WaitLevel;
-  readonly #onIdle: () => void;
-  #waiters: Waiter[] = [];
+  readonly #waiters = new Set<Waiter>();
+  #poll: Poll | null = null;
+  /** How many to ask about at once. It follows how many were found done, which keeps wasted asking in proportion. */
+  #window = MAX_ASKED_TXS;
+  #draining = false;
 
-  constructor(session: Session, level: WaitLevel, onIdle: () => void) {
+  constructor(session: Session, level: WaitLevel) {
     this.#session = session;
     this.#level = level;
-    this.#onIdle = onIdle;
   }
 
-  /** The caller watches its own signal. Here it only stops the asking. */
-  push(body: Uint8Array, deadline: number, signal: AbortSignal | undefined): Promise<Waited> {
+  push(wait: Wait): Promise<Waited> {
     return new Promise((resolve, reject) => {
-      if (this.#waiters.push({ body, deadline, signal, resolve, reject }) === 1) void this.#drain();
+      this.#waiters.add({ ...wait, resolve, reject });
+      // An old duplicate, or a short timeout, must not wait for the poll to end.
+      const poll = this.#poll;
+      if (poll && (wait.index < poll.index || wait.deadline < poll.deadline)) poll.cancel();
+      if (!this.#draining) void this.#drain();
     });
   }
 
   async #drain(): Promise<void> {
-    let block = true;
-    for (let oldest = this.#waiters[0]; oldest; oldest = this.#waiters[0]) {
-      const asked: readonly Waiter[] = block ? [oldest] : front(this.#waiters);
-      const timeoutMs = block ? timeLeftMs(oldest.deadline) : 0;
-      let waiting: readonly Waiter[] = [];
-      try {
-        waiting = await this.#ask(asked, timeoutMs, oldest.signal);
-      } catch (error) {
-        if (oldest.signal?.aborted) waiting = asked;
-        else for (const waiter of this.#waiters.splice(0)) waiter.reject(error);
-      }
-      this.#waiters = [...waiting, ...this.#waiters.slice(asked.length)].filter((w) => !w.signal?.aborted);
-      block = !block && waiting.length > 0;
+    this.#draining = true;
+    this.#window = MAX_ASKED_TXS;
+    while (this.#waiters.size > 0) {
+      const now = performance.now();
+      await this.#sweep(this.#inOrder().filter(({ deadline }) => deadline <= now));
+      if (await this.#pollFirst()) await this.#sweep(this.#inOrder());
     }
-    this.#onIdle();
+    this.#draining = false;
   }
 
-  /** Settles those that are done, and gives the rest. */
+  /** By index, after dropping those whose callers have gone. */
+  #inOrder(): Waiter[] {
+    for (const waiter of this.#waiters) if (waiter.signal?.aborted) this.#waiters.delete(waiter);
+    return [...this.#waiters].sort((a, b) => a.index - b.index);
+  }
+
+  /** Waits until the first has reached the level, which gives true, or until any waiter's time is up. */
+  async #pollFirst(): Promise<boolean> {
+    const waiters = this.#inOrder();
+    const [first] = waiters;
+    if (!first) return false;
+    const latest = performance.now() + DEFAULT_WAIT_MS;
+    const deadline = waiters.reduce((soonest, waiter) => Math.min(soonest, waiter.deadline), latest);
+    const timeoutMs = timeLeftMs(deadline);
+    const hangUp = new AbortController();
+    const cancel = (): void => hangUp.abort();
+    if (timeoutMs > 0) this.#poll = { index: first.index, deadline, cancel };
+    first.signal?.addEventListener('abort', cancel);
+    try {
+      const [result] = await this.#ask([first], timeoutMs, { signal: hangUp.signal });
+      return result !== undefined && !('error' in result) && hasReached(result, this.#level);
+    } catch (error) {
+      if (hangUp.signal.aborted) return false;
+      for (const { reject } of this.#waiters) reject(error);
+      this.#waiters.clear();
+      return false;
+    } finally {
+      first.signal?.removeEventListener('abort', cancel);
+      this.#poll = null;
+    }
+  }
+
+  /** Asks about these a window at a time, up to the first that must wait on. */
+  async #sweep(waiters: readonly Waiter[]): Promise<void> {
+    for (let done = 0; done < waiters.length;) {
+      const asked = fitting(waiters.slice(done, done + this.#window));
+      try {
+        // Retrying is left to the next poll, which does so with one body, and fails the waiters if it must.
+        await this.#ask(asked, 0, { signal: asked[0]?.signal, retryForMs: 0 });
+      } catch {
+        return this.#setWindow(asked.length / 2);
+      }
+      const open = asked.filter((waiter) => this.#waiters.has(waiter)).length;
+      done += asked.length - open;
+      this.#setWindow(done / 2);
+      if (open > 0) return;
+    }
+  }
+
+  #setWindow(count: number): void {
+    this.#window = Math.min(Math.max(1, Math.ceil(count)), MAX_ASKED_TXS);
+  }
+
+  /** Settles and removes those that are done. */
   async #ask(
     waiters: readonly Waiter[],
     timeoutMs: number,
-    signal: AbortSignal | undefined,
-  ): Promise<Waiter[]> {
+    { signal, retryForMs }: Pick<Call, 'signal' | 'retryForMs'>,
+  ): Promise<readonly (Waited | ItemError)[]> {
     const { requester } = this.#session;
     const body = { type: BYTES_TYPE, bytes: toFrames(waiters.map((waiter) => waiter.body)).bytes };
     const call = {
       ...this.#session.call('submitMany', { wait: this.#level, timeoutMs }, signal),
       body,
       waitMs: timeoutMs,
+      retryForMs,
     };
     const results = await requester.request(call, (reply) => readResults<Waited>(reply, waiters.length));
-    return waiters.filter(({ deadline, resolve, reject }, i) => {
+    for (const [i, waiter] of waiters.entries()) {
       const result = results[i] as Waited | ItemError;
-      if ('error' in result) reject(new PawlError(result.error.code, result.error.detail));
-      else if (hasReached(result, this.#level) || timeLeftMs(deadline) === 0) resolve(result);
-      else return true;
-      return false;
-    });
+      if ('error' in result) waiter.reject(new PawlError(result.error.code, result.error.detail));
+      else if (hasReached(result, this.#level) || timeLeftMs(waiter.deadline) === 0) waiter.resolve(result);
+      else continue;
+      this.#waiters.delete(waiter);
+    }
+    return results as readonly (Waited | ItemError)[];
   }
 }
 
@@ -87,9 +153,8 @@ export function timeLeftMs(deadline: number): number {
   return Math.max(0, Math.min(DEFAULT_WAIT_MS, Math.ceil(deadline - performance.now())));
 }
 
-function front(waiters: readonly Waiter[]): Waiter[] {
+/** As many from the front as fit one request, and at least one. */
+function fitting(waiters: readonly Waiter[]): Waiter[] {
   let bytes = 0;
-  return waiters
-    .slice(0, MAX_ASKED_TXS)
-    .filter(({ body }, i) => (bytes += body.length) <= MAX_ASKED_BYTES || i === 0);
+  return waiters.filter(({ body }, i) => (bytes += body.length) <= MAX_ASKED_BYTES || i === 0);
 }
