@@ -1,5 +1,5 @@
 import type { IdIndexes, IdIndexSettings } from '@pawl/id-index';
-import { Watcher, type Clock, type EventLog, type Logger } from '@pawl/runtime';
+import { Turns, Watcher, type Clock, type EventLog, type Logger } from '@pawl/runtime';
 import { OldBlocks } from './head-tracker/old-blocks';
 import type { Keccak256 } from './head-tracker/validity';
 import { openIdIndexes } from './sequencer/ids';
@@ -23,6 +23,7 @@ export interface Core extends CoreParts {
   readonly ids: IdIndexes;
   readonly runs: RunReader;
   readonly watcher: Watcher;
+  readonly turns: Turns;
   readonly oldBlocks: OldBlocks;
 }
 
@@ -33,6 +34,7 @@ export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdInde
     ids: await openIdIndexes(log, Object.keys(parts.config.chains), idIndex),
     runs: new RunReader(log),
     watcher: new Watcher(log, parts.clock),
+    turns: new Turns(parts.clock),
     oldBlocks: new OldBlocks(log),
   };
 }

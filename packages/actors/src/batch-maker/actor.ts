@@ -23,7 +23,7 @@ export const batchMakerActor = defineActor({
   cursor: batchedTo,
 
   start(host: Needs, spawn) {
-    const { chain, identity, signer, log, clock, runs, watcher } = host;
+    const { chain, identity, signer, log, clock, runs, turns, watcher } = host;
     const { batch } = host.settings;
     const txs = runs.of(chain);
     const actor = spawn({
@@ -34,6 +34,7 @@ export const batchMakerActor = defineActor({
         txs,
         now: () => clock.now(),
         pace: pacing(host),
+        turns: turns.line(),
       },
       lag: () => txs.size() - batchedTo(log.durable, chain),
       restMs: Math.min(READER_REST_MS, batch.maxDelayMs),

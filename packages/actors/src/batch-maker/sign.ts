@@ -1,4 +1,5 @@
 import { appendIds, rootOf, signBatch, ZERO_HASH, type Signer, type TileHash } from '@pawl/protocol';
+import type { Line } from '@pawl/runtime';
 import type { SequencedRun, SequencedTxs } from '../sequencer/sequenced-run';
 import { BatchSigned } from './events';
 import type { BatchMakerState } from './model';
@@ -12,6 +13,7 @@ export interface SigningPorts {
   readonly signer: Signer;
   readonly txs: SequencedTxs;
   readonly maxTxs: number;
+  readonly turns: Line;
   now(): number;
   /** Resolves when the batch with this number may be signed. */
   pace(number: number, isFull: boolean): Promise<void>;
@@ -36,12 +38,15 @@ export async function signNextBatch(
     tileHashes.push(...grown.tileHashes);
     gathered = [];
   }
-  // It takes in what became durable during a read too. Streams rely on that: a batch that is not full never ends
+  // It takes in what became durable during a read or a wait too. Streams rely on that: a batch that is not full never ends
   // below what they could already show.
   while (read() < end()) {
     for await (lastRun of ports.txs.runs(read(), end())) {
       gathered.push(lastRun.ids);
-      if (read() - frontier.size >= IDS_AT_ONCE || gathered.length >= RUNS_AT_ONCE) hashGathered();
+      const items = read() - frontier.size;
+      if (items < IDS_AT_ONCE && gathered.length < RUNS_AT_ONCE) continue;
+      await ports.turns.take({ items });
+      hashGathered();
     }
   }
   hashGathered();

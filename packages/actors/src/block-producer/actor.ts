@@ -55,6 +55,7 @@ function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running 
   const state = log.latest.of(blockProducer, chain);
   const { latest, pending } = state;
   const txs = app ? readingAhead(host.runs.of(chain)) : host.runs.of(chain);
+  const turns = host.turns.line();
   const hold = reasonToHold(chain, settings, state.app);
   if (hold && !settings.retired) logger.error('No blocks are made', { chain, reason: hold });
   if (pending) logger.info('Sealing the block that was left pending', { chain, block: pending.number });
@@ -72,6 +73,7 @@ function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running 
       origin: host.identity.origin,
       signer: host.signer,
       txs,
+      turns,
       config,
       configHash: configHash(config),
       timeMs,
@@ -86,7 +88,7 @@ function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running 
           }),
       },
       now: () => clock.now(),
-      parts: hashingAhead(host, chain),
+      parts: hashingAhead(host, chain, turns),
       onStall: (detail) => logger.warn('Execution waits for a read that failed', { chain, detail }),
     },
     lag: () => txs.size() - blockEnds(log.durable, chain).executed,

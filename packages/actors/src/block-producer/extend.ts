@@ -1,4 +1,5 @@
 import { frameCount, parseFrames, sliceFrames, type BlockConfig } from '@pawl/protocol';
+import type { Line } from '@pawl/runtime';
 import type { SequencedTxs } from '../sequencer/sequenced-run';
 import { MAX_RUN_RESULT_BYTES, type AppPort, type RunStop } from './app-port';
 import { TxsExecuted } from './events';
@@ -16,6 +17,7 @@ export interface ExtendingPorts {
   readonly txs: SequencedTxs;
   readonly app: AppPort | null;
   readonly config: BlockConfig;
+  readonly turns: Line;
 }
 
 export interface Extension {
@@ -46,14 +48,15 @@ export function extendBlock(
     bytes: ports.config.maxBytes - block.bodyBytes,
     atLeastOne: block.end === block.start,
   };
-  return ports.app ? execute(block, room, ports, ports.app, setupWrites) : group(block, room, ports.txs);
+  return ports.app ? execute(block, room, ports, ports.app, setupWrites) : group(block, room, ports);
 }
 
 const NO_PART: Part = { results: [], diff: [], consumed: [] };
 const NOTHING_FITS: Extension = { executed: null, part: NO_PART, stop: { kind: 'block_full' } };
 const NO_RESULTS = { gasUsed: 0, logCount: 0, consumedCount: 0, results: new Uint8Array() };
 
-async function group(block: Pending, room: Room, txs: SequencedTxs): Promise<Extension> {
+async function group(block: Pending, room: Room, { txs, turns }: ExtendingPorts): Promise<Extension> {
+  await turns.take({ items: Math.min(room.txs, txs.size() - block.end) });
   const grouped = { block: block.number, start: block.end, end: block.end, bodyBytes: 0 };
   for await (const frames of takeFitting(txs, block.end, room)) {
     grouped.end += frameCount(frames);
@@ -70,7 +73,7 @@ async function group(block: Pending, room: Room, txs: SequencedTxs): Promise<Ext
 async function execute(
   block: Pending,
   room: Room,
-  { txs, config }: ExtendingPorts,
+  { txs, config, turns }: ExtendingPorts,
   app: AppPort,
   setupWrites: Uint8Array | null,
 ): Promise<Extension> {
@@ -95,6 +98,7 @@ async function execute(
     maxResultBytes: Math.min(MAX_RUN_RESULT_BYTES, MAX_BLOCK_RESULT_BYTES - block.resultBytes),
     setupWrites,
   });
+  await turns.take({ bytes: results.length });
   const parsed = parseAndKeep(results);
   const receipts = parsed.map(outlineOf);
   if (receipts.length === 0) return { executed: null, part: NO_PART, stop };

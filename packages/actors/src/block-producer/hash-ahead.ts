@@ -1,4 +1,4 @@
-import type { View } from '@pawl/runtime';
+import type { Line, View } from '@pawl/runtime';
 import type { Core } from '../core';
 import { readOwnWrites } from './app-storage';
 import { readContents } from './contents';
@@ -13,7 +13,7 @@ const BARE_BLOCKS_AHEAD = 256;
  * Hashes each part of the pending block while the app works on the next, so that sealing has little left to do.
  * A block that was begun before this process is read back from the journal.
  */
-export function hashingAhead(core: Core, chain: string): PendingParts {
+export function hashingAhead(core: Core, chain: string, turns: Line): PendingParts {
   const { log, clock, watcher } = core;
   let kept: { readonly start: number; readonly end: number; part: Part | HashedPart }[] = [];
   const hashed = (each: (typeof kept)[number]): HashedPart =>
@@ -24,7 +24,9 @@ export function hashingAhead(core: Core, chain: string): PendingParts {
       const added = { start, end, part };
       // What starts here or later was never recorded: its step crashed.
       kept = [...kept.filter((each) => each.start < start), added];
-      if (part.results.length > 0) (clock.defer ?? queueMicrotask)(() => hashed(added));
+      const items = part.results.length;
+      if (items > 0)
+        (clock.defer ?? queueMicrotask)(() => void turns.take({ items }).then(() => hashed(added)));
     },
     async take(block) {
       const parts = kept.filter(({ start, end }) => start >= block.start && end <= block.end);

@@ -7,10 +7,14 @@ import {
   type Consumed,
   type Signer,
 } from '@pawl/protocol';
+import type { Line } from '@pawl/runtime';
 import type { SequencedTxs } from '../sequencer/sequenced-run';
 import { BlockSealed, type TxsExecuted } from './events';
 import type { BlockProducerState, Pending } from './model';
 import { joinMembers, type HashedPart, type Part } from './parts';
+
+/** A signature takes about as long as hashing this many transactions. */
+const SIGNATURE_ITEMS = 128;
 
 /** What the pending block holds. */
 export interface PendingParts {
@@ -24,6 +28,7 @@ export interface SealingPorts {
   readonly signer: Signer;
   readonly txs: SequencedTxs;
   readonly parts: PendingParts;
+  readonly turns: Line;
 }
 
 /**
@@ -36,6 +41,7 @@ export async function sealPending(
 ): Promise<BlockSealed> {
   if (!pending) throw new Error('no block is pending');
   const parts = await ports.parts.take(pending);
+  await ports.turns.take({ items: SIGNATURE_ITEMS, bytes: pending.resultBytes });
   const diffJson = joinMembers(parts.map(({ members }) => members));
   let chainHash = ZERO_HASH;
   for await (const run of ports.txs.runs(Math.max(0, pending.end - 1), pending.end))

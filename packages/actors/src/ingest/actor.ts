@@ -21,7 +21,7 @@ export const ingestActor = defineActor({
   scope: 'sequenced chain',
   askedBy: [{ sender: null, label: 'submit' }],
 
-  start({ chain, settings, limits, app, ids, runs, peer }: Needs, spawn) {
+  start({ chain, settings, limits, app, ids, runs, turns, peer }: Needs, spawn) {
     const actor = spawn({
       ports: {
         maxTxBytes: settings.maxTxBytes,
@@ -29,6 +29,7 @@ export const ingestActor = defineActor({
         findSuspects: ids.startFilter(chain),
         lookUp: (packed) => ids.of(chain).find(packed),
         check: app?.check,
+        turns: turns.line(),
         sequence: (proposal) =>
           peer(sequencerActor, chain).sequence(
             settings.retired ? { ...proposal, closed: RETIRED } : proposal,

@@ -1,10 +1,10 @@
 import type { Frames, Placement, Refusal } from '@pawl/protocol';
 import { record, task, type Decision, type Durable } from '@pawl/runtime';
 import { assign, enqueueActions, setup } from 'xstate';
-import type { Proposal } from '../sequencer/place';
+import type { Proposal, Screened } from '../sequencer/place';
 import { IngestPaused, IngestResumed, type IngestEvent } from './events';
 import type { IngestState } from './model';
-import { firstToFit, identify, screen, type Reply, type Request, type ScreenPorts } from './screen';
+import { firstToFit, receive, screen, type Reply, type Request, type ScreenPorts } from './screen';
 
 export interface IngestPorts extends ScreenPorts {
   sequence(proposal: Proposal): Promise<readonly Placement[] | 'stale'>;
@@ -26,12 +26,12 @@ export const ingestMachine = setup({
   guards: {
     paused: ({ context }) => context.state.paused,
     resumed: ({ context }) => !context.state.paused,
-    screened: ({ context }) => context.waiting[0]?.isScreened === true,
+    screened: ({ context }) => Boolean(context.waiting[0]?.screened),
     anyWaiting: ({ context }) => context.waiting.length > 0,
   },
   actions: {
     propose: enqueueActions(({ context: { waiting, ports }, enqueue }, closed: Refusal | null) => {
-      const unscreened = waiting.findIndex(({ isScreened }) => !isScreened);
+      const unscreened = waiting.findIndex(({ screened }) => !screened);
       const requests = firstToFit(unscreened < 0 ? waiting : waiting.slice(0, unscreened));
       enqueue(record(() => ({ effect: () => propose(requests, closed, ports) })));
       enqueue.assign({ waiting: waiting.slice(requests.length) });
@@ -45,7 +45,7 @@ export const ingestMachine = setup({
       actions: assign({
         waiting: ({ context, event }) => [
           ...context.waiting,
-          identify(event.frames, event.reply, context.ports),
+          receive(event.frames, event.reply, context.ports),
         ],
       }),
     },
@@ -90,8 +90,9 @@ function setPaused(paused: boolean, state: IngestState, reply: (done: null) => v
 }
 
 function propose(requests: readonly Request[], closed: Refusal | null, ports: IngestPorts): void {
+  const screened = requests.map((request) => request.screened as Screened);
   // The first request's look-up began first.
-  ports.sequence({ requests, lookedUpAt: requests[0]?.lookedUpAt ?? 0, closed }).then(
+  ports.sequence({ requests: screened, lookedUpAt: requests[0]?.lookedUpAt ?? 0, closed }).then(
     (outcome) =>
       requests.forEach(({ reply }, i) => reply(outcome === 'stale' ? outcome : (outcome[i] as Placement))),
     (error: Error) => requests.forEach(({ reply }) => reply(error)),

@@ -1,0 +1,55 @@
+import type { FindSuspects } from '@pawl/id-index';
+import { frameCount, frameLength, hashFrames, sliceFrames, type Frames, type Refusal } from '@pawl/protocol';
+import type { Line } from '@pawl/runtime';
+
+export interface IdentifyPorts {
+  readonly maxTxBytes: number;
+  readonly findSuspects: FindSuspects;
+  readonly turns: Line;
+}
+
+/** All that can be found out about a request without I/O. */
+export interface Findings {
+  /** Packed. */
+  readonly ids: Uint8Array;
+  /** The positions of the ids that may be known. */
+  readonly suspects: readonly number[];
+  /** By position, the transactions whose size the chain does not take. */
+  readonly refusals: ReadonlyMap<number, Refusal>;
+}
+
+const EMPTY: Refusal = { code: 'invalid', detail: 'a transaction must have at least one byte' };
+
+export function identify(frames: Frames, ports: IdentifyPorts): Findings {
+  const ids = hashFrames(frames);
+  const refusals = new Map<number, Refusal>();
+  for (let position = 0, count = frameCount(frames); position < count; position++) {
+    const bytes = frameLength(frames, position);
+    if (bytes === 0) refusals.set(position, EMPTY);
+    else if (bytes > ports.maxTxBytes) refusals.set(position, tooLarge(bytes, ports.maxTxBytes));
+  }
+  return { ids, suspects: ports.findSuspects(ids), refusals };
+}
+
+/** As `identify`, for a request of any size. */
+export async function identifyInTurns(frames: Frames, ports: IdentifyPorts): Promise<Findings> {
+  const ids: Uint8Array[] = [];
+  const suspects: number[] = [];
+  const refusals = new Map<number, Refusal>();
+  for await (const { start, end } of ports.turns.slices(frameCount(frames), (at) =>
+    frameLength(frames, at),
+  )) {
+    const found = identify(sliceFrames(frames, start, end), ports);
+    ids.push(found.ids);
+    for (const at of found.suspects) suspects.push(start + at);
+    for (const [at, refusal] of found.refusals) refusals.set(start + at, refusal);
+  }
+  return { ids: Buffer.concat(ids), suspects, refusals };
+}
+
+function tooLarge(bytes: number, limit: number): Refusal {
+  return {
+    code: 'too_large',
+    detail: `the transaction has ${bytes} bytes, and this chain takes at most ${limit}`,
+  };
+}
