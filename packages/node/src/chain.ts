@@ -12,7 +12,7 @@ import {
   WAIT_LEVELS,
 } from '@pawl/protocol';
 import type { Frames, ItemError, Placement, TxState } from '@pawl/protocol';
-import { MailError } from '@pawl/runtime';
+import { MailError, type Line } from '@pawl/runtime';
 import type { LiveActors } from './live-actors';
 import type { NodeParts } from './node';
 
@@ -20,6 +20,8 @@ type Results = (Submitted | ItemError)[];
 
 /** A chain as the server sees it: the public methods, and the fast paths under them. */
 export interface Chain extends Omit<NodeChain, keyof ChainQueries>, ChainQueries {
+  /** Where this chain's requests wait for the main thread. */
+  readonly turns: Line;
   /** Sequences one request, and resolves once its results are durable. */
   place(frames: Frames): Promise<Placement>;
   /** Adds how far each transaction has come. Null if the receipts would take more than `maxReceiptBytes`. */
@@ -45,6 +47,7 @@ export function createChain(
   command: Command,
 ): Chain {
   const queries = queriesOf(core, name);
+  const turns = core.turns.line();
   const progress = (): Progress => progressOf(core.log.durable, name);
   const until: Chain['until'] = (holds, options) => core.watcher.until(name, holds, options);
   const send: Command = (run) =>
@@ -69,8 +72,13 @@ export function createChain(
   }
 
   async function withStates(results: Results, maxReceiptBytes?: number): Promise<Results | null> {
-    const states = await readTxStates(core, name, indexesOf(results), maxReceiptBytes);
-    return states && results.map((each) => ('error' in each ? each : { ...each, ...states.get(each.index) }));
+    const states = await readTxStates(core, name, indexesOf(results), turns, maxReceiptBytes);
+    if (!states) return null;
+    const all: Results = [];
+    for await (const { start, end } of turns.slices(results.length))
+      for (const each of results.slice(start, end))
+        all.push('error' in each ? each : Object.assign({}, each, states.get(each.index)));
+    return all;
   }
 
   async function locate(id: string, options: WaitOptions = {}): Promise<number> {
@@ -81,7 +89,7 @@ export function createChain(
   }
 
   async function txState(index: number, id: string, maxReceiptBytes?: number): Promise<TxState | null> {
-    const states = await readTxStates(core, name, [index], maxReceiptBytes);
+    const states = await readTxStates(core, name, [index], turns, maxReceiptBytes);
     return (
       states && {
         index,
@@ -119,6 +127,7 @@ export function createChain(
     progress,
     clearOfBatches: () => clearOfBatches(core, name, config.chains[name]?.batch.maxTxs ?? 0),
     until,
+    turns,
     place,
     withStates,
     submitMany,

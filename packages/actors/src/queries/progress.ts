@@ -1,5 +1,5 @@
 import { TX_STATUSES, type TxState, type WaitLevel } from '@pawl/protocol';
-import type { States } from '@pawl/runtime';
+import type { Line, States } from '@pawl/runtime';
 import { batchedTo, batchMaker } from '../batch-maker/model';
 import { signedBatches } from '../batch-maker/projection';
 import { blockEnds, blockLocator } from '../block-producer/queries';
@@ -39,6 +39,7 @@ export function readTxStates(
   core: Core,
   chain: string,
   indexes: readonly number[],
+  turns: Line,
   maxReceiptBytes = Infinity,
 ): Promise<Map<number, Omit<TxState, 'id'>> | null> {
   return core.log.read(async (view, states) => {
@@ -53,8 +54,9 @@ export function readTxStates(
       else if (!batch || index >= batch.end) batch = await signedBatches.locate(view, chain, index);
       const status = TX_STATUSES.findLast((each) => index < progress[each]) ?? 'sequenced';
       const { block, receipt } = await locateBlock(index);
-      if (receipt) receiptBytes += Buffer.byteLength(JSON.stringify(receipt));
-      if (receiptBytes > maxReceiptBytes) return null;
+      const bytes = receipt ? Buffer.byteLength(JSON.stringify(receipt)) : 0;
+      if ((receiptBytes += bytes) > maxReceiptBytes) return null;
+      await turns.take({ items: 1, bytes });
       found.set(index, { index, status, batch: batch?.number ?? null, block, receipt });
     }
     return found;
