@@ -1,19 +1,28 @@
-/** Runs `width` reads at a time, and lets chains take turns. Each caller holds part of a budget, so it is bounded. */
+/**
+ * Runs `width` reads at a time, and lets chains take turns. As many again are kept for chains that have no read
+ * running, so that a quiet chain does not wait for a busy chain's long reads. Each caller holds part of a budget, so
+ * the queue is bounded.
+ */
 export class ReadQueue {
-  private running = 0;
+  /** The chain of each read that runs. */
+  private readonly running: string[] = [];
   private readonly waiting = new Map<string, (() => void)[]>();
 
   constructor(private readonly width: number) {}
 
   async run<T>(chain: string, read: () => Promise<T>): Promise<T> {
-    if (this.running < this.width) this.running++;
+    if (this.mayStart(chain)) this.running.push(chain);
     else await this.turnOf(chain);
     try {
       return await read();
     } finally {
       // Reads from a cache never yield to the event loop, and a row of them would keep commits waiting.
-      setImmediate(() => this.passTurn());
+      setImmediate(() => this.passTurn(chain));
     }
+  }
+
+  private mayStart(chain: string): boolean {
+    return this.running.length < (this.running.includes(chain) ? 1 : 2) * this.width;
   }
 
   private turnOf(chain: string): Promise<void> {
@@ -22,12 +31,15 @@ export class ReadQueue {
     return new Promise((resolve) => line.push(resolve));
   }
 
-  private passTurn(): void {
-    const [first] = this.waiting;
-    if (!first) return void this.running--;
-    const [chain, line] = first;
-    line.shift()?.();
-    this.waiting.delete(chain);
-    if (line.length > 0) this.waiting.set(chain, line);
+  private passTurn(finished: string): void {
+    this.running.splice(this.running.indexOf(finished), 1);
+    for (const [chain, line] of this.waiting) {
+      if (!this.mayStart(chain)) continue;
+      this.running.push(chain);
+      line.shift()?.();
+      this.waiting.delete(chain);
+      if (line.length > 0) this.waiting.set(chain, line);
+      return;
+    }
   }
 }

@@ -1,0 +1,20 @@
+import { setImmediate as settle } from 'node:timers/promises';
+import { ReadQueue } from './read-queue';
+
+it('keeps as many places again for chains that have no read running', async () => {
+  const queue = new ReadQueue(2);
+  const running = new Map();
+  for (const name of ['a1', 'a2', 'a3', 'b1', 'b2', 'c1', 'd1'])
+    void queue.run(name[0], () => new Promise((resolve) => running.set(name, resolve)));
+  async function finish(name) {
+    running.get(name)();
+    running.delete(name);
+    await settle().then(settle);
+    return [...running.keys()];
+  }
+  expect([...running.keys()]).toEqual(['a1', 'a2', 'b1', 'c1']);
+  expect(await finish('a1')).toEqual(['a2', 'b1', 'c1', 'd1']);
+  expect(await finish('b1')).toEqual(['a2', 'c1', 'd1', 'b2']);
+  for (const name of ['c1', 'd1']) await finish(name);
+  expect(await finish('b2')).toEqual(['a2', 'a3']);
+});
