@@ -2,6 +2,7 @@
 import type { BODY_SCHEMAS, PARAMETER_KINDS } from './schemas/api';
 
 export const JSON_TYPE = 'application/json';
+export const NDJSON_TYPE = 'application/x-ndjson';
 export const BYTES_TYPE = 'application/octet-stream';
 export const TEXT_TYPE = 'text/plain; charset=utf-8';
 export const EVENT_STREAM_TYPE = 'text/event-stream';

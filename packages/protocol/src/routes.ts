@@ -7,6 +7,7 @@ import {
   get,
   json,
   JSON_TYPE,
+  NDJSON_TYPE,
   optional,
   post,
   required,
@@ -47,10 +48,13 @@ export const ROUTES = {
     answer: json('Submitted'),
   }),
   submitMany: post(`${CHAIN}/txs/bulk`, 'submit', {
-    summary: 'Sequence many transactions. The new ones get consecutive indexes, and each has its own result.',
+    summary:
+      'Sequence many transactions. The new ones get consecutive indexes, and each has its own result. ' +
+      'The body may have the Content-Encoding gzip.',
     parameters: waiting,
     body: {
       ...json('BulkRequest'),
+      [NDJSON_TYPE]: 'A JSON value on each line. The bytes of each line are one transaction.',
       [BYTES_TYPE]: 'Frames: each a 4-byte big-endian length, then the bytes.',
     },
     answer: {

@@ -3,7 +3,13 @@ import { frameCount, PawlError, type Frames, type Placement } from '@pawl/protoc
 import type { Call } from '../http/call';
 import type { Reservation } from './budget';
 
-/** Sequences one request. It holds room from before `read` until it is durable, even if the caller hangs up. */
+/** Handling a request takes about as long as hashing this many transactions. */
+const REQUEST_ITEMS = 32;
+
+/**
+ * Sequences one request. It holds room from before `read` until it is durable, even if the caller hangs up.
+ * It resolves in a turn of the chain, so the caller may encode the placement at once.
+ */
 export async function admit(
   call: Call,
   read: (room: Reservation) => Frames | Promise<Frames>,
@@ -12,8 +18,12 @@ export async function admit(
   const room = capacity.admittedBytes.open(call.chainName);
   try {
     const frames = await read(room);
-    room.charge(frameCount(frames) * TX_OVERHEAD_BYTES);
-    const placement = await call.chain.place(frames);
+    const { chain } = call;
+    const count = frameCount(frames);
+    room.charge(count * TX_OVERHEAD_BYTES);
+    await chain.turns.take({ items: REQUEST_ITEMS + count, bytes: frames.bytes.length });
+    const placement = await chain.place(frames);
+    await chain.turns.take({ items: count });
     metrics.countPlacement(call.chainName, placement);
     refuseIfAllPaused(placement);
     return placement;

@@ -1,23 +1,31 @@
 // A receipt can be a megabyte and ten thousand ten gigabytes, so they are read in turns, and only into room.
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
-import type { Submitted } from '@pawl/node';
-import { PawlError, type ItemError, type TxState } from '@pawl/protocol';
+import { PawlError, resultsOf, type Placement, type TxState } from '@pawl/protocol';
 import type { Call } from '../http/call';
+import { joinResults, type Results } from '../http/results-json';
 import { LARGE_ANSWER_BYTES, MAX_RECEIPT_BYTES_AT_ONCE } from './limits';
 import type { ReadQueue } from './read-queue';
 import { closeIfStalled, lackOfRoom, whenRoom } from './unsent';
 
-type Results = (Submitted | ItemError)[];
-
-/** These `count` results with their states, or null if there are several and their receipts are too much to hold. */
-export async function readResults(call: Call, plain: () => Results, count: number): Promise<Results | null> {
+/**
+ * What `present` makes of the results with their states, within the same turn of a read queue. Null if there are
+ * several and their receipts are too much to hold.
+ */
+export async function readResults<Answer>(
+  call: Call,
+  placement: Placement,
+  present: (results: Results) => Promise<Answer>,
+): Promise<Answer | null> {
   const { chain, signal, services } = call;
-  const read = (maxReceiptBytes?: number): Promise<Results | null> => {
+  const count = placement.indexes.length;
+  async function read(maxReceiptBytes?: number): Promise<Answer | null> {
+    await chain.turns.take({ items: count });
     signal.throwIfAborted();
-    return chain.withStates(plain(), maxReceiptBytes);
-  };
-  const readWithin = (queue: ReadQueue, maxReceiptBytes?: number): Promise<Results | null> =>
+    const results = await chain.withStates(resultsOf(placement), maxReceiptBytes);
+    return results && present(results);
+  }
+  const readWithin = (queue: ReadQueue, maxReceiptBytes?: number): Promise<Answer | null> =>
     queue.run(chain.name, () => read(lackOfRoom(call) ? LARGE_ANSWER_BYTES : maxReceiptBytes));
   if (count > 1) return readWithin(services.reads, MAX_RECEIPT_BYTES_AT_ONCE);
   return (await readWithin(services.receiptReads)) ?? whenRoom(call, services.receiptReads, read);
@@ -46,7 +54,8 @@ export async function sendInPieces(call: Call, plain: Results): Promise<void> {
       const limit = end - start > 1 ? MAX_RECEIPT_BYTES_AT_ONCE : undefined;
       const results = await call.chain.withStates(plain.slice(start, end), limit);
       if (!results) return false;
-      const bytes = Buffer.from((start === 0 ? '{"results":[' : ',') + JSON.stringify(results).slice(1, -1));
+      const json = await joinResults(results, call.chain.turns);
+      const bytes = Buffer.from((start === 0 ? '{"results":[' : ',') + json);
       hold.charge(bytes.length);
       response.write(bytes);
       return true;

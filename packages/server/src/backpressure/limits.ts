@@ -18,6 +18,10 @@ export const LINGER_MS = 5000;
 export const MAX_COMMAND_BYTES = 1 * MiB;
 export const MAX_JSON_DEPTH = 32;
 
+/** While a bulk request is inflated or parsed, it takes a few times the room that is counted for it. */
+export const CONCURRENT_DECODES = 2;
+export const MAX_UNQUEUED_DECODE_BYTES = 64 * KiB;
+
 export const MAX_PIPES = 256;
 export const PIPE_IDLE_MS = 5000;
 /** A pipe ends rather than add an answer to more than this. */

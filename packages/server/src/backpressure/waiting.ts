@@ -1,7 +1,8 @@
-import type { Submitted, WaitOptions } from '@pawl/node';
+import type { WaitOptions } from '@pawl/node';
 import { DEFAULT_WAIT_MS, hasReached, PawlError, resultsOf } from '@pawl/protocol';
-import type { ItemError, Placement, TxState } from '@pawl/protocol';
+import type { Placement, TxState } from '@pawl/protocol';
 import type { Call } from '../http/call';
+import type { Results } from '../http/results-json';
 import { readResults, sendInPieces } from './large-results';
 
 /** Runs `wait` as one of `limits.waitingRequests`. The slot is taken first, so that a refusal changes nothing. */
@@ -17,14 +18,15 @@ export async function asWaiter<T>(call: Call, wait: () => Promise<T>): Promise<T
 }
 
 /**
- * Holds only the packed placement while it waits, and makes the results afterwards. If they are too large to hold
- * at once, it answers the call itself, and gives none.
+ * Holds only the packed placement while it waits, and makes the answer afterwards. If the results are too large to
+ * hold at once, it answers the call itself, and gives nothing.
  */
-export async function awaitResults(
+export async function awaitResults<Answer>(
   call: Call,
   placement: Placement,
   { wait = 'sequenced', timeoutMs = DEFAULT_WAIT_MS }: WaitOptions,
-): Promise<(Submitted | ItemError)[]> {
+  present: (results: Results) => Promise<Answer>,
+): Promise<Answer | undefined> {
   const { chain, signal, reply } = call;
   const last = placement.indexes.reduce(
     (max, index, i) => (placement.errors.has(i) ? max : Math.max(max, index)),
@@ -32,9 +34,12 @@ export async function awaitResults(
   );
   const reached = (): boolean => chain.progress()[wait] > last;
   await chain.until(reached, { timeoutMs, signal });
-  const results = await readResults(call, () => resultsOf(placement), placement.indexes.length);
-  const done = results?.every((result) => 'error' in result || hasReached(result as TxState, wait));
-  if (!(done ?? reached())) reply.code(202);
-  if (!results) await sendInPieces(call, resultsOf(placement));
-  return results ?? [];
+  const answer = await readResults(call, placement, (results) => {
+    if (!results.every((result) => 'error' in result || hasReached(result as TxState, wait))) reply.code(202);
+    return present(results);
+  });
+  if (answer !== null) return answer;
+  if (!reached()) reply.code(202);
+  await sendInPieces(call, resultsOf(placement));
+  return undefined;
 }

@@ -1,56 +1,73 @@
+import type { Chain } from '@pawl/node';
 import {
   BYTES_TYPE,
   JSON_TYPE,
+  MAX_REQUEST_BYTES,
   MAX_REQUEST_TXS,
-  parseBase64,
+  NDJSON_TYPE,
   parseFrames,
   PawlError,
   toFrames,
-  toUtf8,
 } from '@pawl/protocol';
 import type { Frames } from '@pawl/protocol';
-import { parseJson } from './json';
+import type { Reservation } from '../backpressure/budget';
+import { MAX_UNQUEUED_DECODE_BYTES } from '../backpressure/limits';
+import { codingOf, readEncodedBody } from './body';
+import { BodyBuffer } from './body-buffer';
+import { bodiesOfJson } from './bulk-json';
+import type { Call } from './call';
+import { gunzip, isGzip } from './gzip';
+import { linesOfNdjson } from './ndjson';
 import { quoted } from './problem';
 
-const SHAPE = '{"txs": [...], "encoding": "utf8" | "base64"}';
-const LONE_SURROGATE = /\p{Surrogate}/u;
-const ITEMS = {
-  items: MAX_REQUEST_TXS + 2, // The object's two members count too.
-  refusal: `a request holds at most ${MAX_REQUEST_TXS} transactions`,
-};
+type Decoder = (body: Buffer, turns: Chain['turns']) => Promise<Frames>;
 
-/** The decoder for a bulk request. It is chosen first, so that a wrong type is refused before its body is read. */
-export function bulkDecoder(contentType = ''): (body: Uint8Array) => Frames {
-  const type = contentType.replace(/;.*/, '').trim().toLowerCase();
-  if (type === BYTES_TYPE) return (body) => parseFrames(body, MAX_REQUEST_TXS);
-  if (type === JSON_TYPE) return (body) => framesOfJson(parseJson(body, ITEMS));
-  throw new PawlError(
-    'invalid',
-    `the Content-Type must be ${JSON_TYPE} or ${BYTES_TYPE}, not ${quoted(type)}`,
-  );
-}
+const LIMIT = { bytes: MAX_REQUEST_BYTES, refusal: `a request holds at most ${MAX_REQUEST_BYTES} bytes` };
+const INFLATED_LIMIT = { ...LIMIT, refusal: `${LIMIT.refusal}, and this one inflates to more` };
+/** Bytes that do not compress grow a little in gzip. */
+const GZIP_LIMIT = { ...LIMIT, bytes: LIMIT.bytes + 64 * 1024 };
 
-function framesOfJson(json: unknown): Frames {
-  if (typeof json !== 'object' || json === null || Array.isArray(json))
-    throw new PawlError('invalid', `the body must be ${SHAPE}`);
-  const { txs, encoding = 'utf8', ...rest } = json as Record<string, unknown>;
-  const [stray] = Object.keys(rest);
-  // A misspelt "encoding" would give the wrong bytes a permanent place.
-  if (stray !== undefined)
-    throw new PawlError('invalid', `${quoted(stray)} is not a field; the body must be ${SHAPE}`);
-  if (!Array.isArray(txs)) throw new PawlError('invalid', '"txs" must be an array of strings');
-  if (encoding !== 'utf8' && encoding !== 'base64')
-    throw new PawlError('invalid', '"encoding" must be "utf8" or "base64"');
-  return toFrames(txs.map((tx: unknown, position) => bytesOf(tx, position, encoding)));
-}
+const DECODERS = new Map<string, Decoder>([
+  [JSON_TYPE, framing(bodiesOfJson)],
+  [NDJSON_TYPE, framing(linesOfNdjson)],
+  [BYTES_TYPE, async (body) => parseFrames(body, MAX_REQUEST_TXS)],
+]);
 
-function bytesOf(tx: unknown, position: number, encoding: 'utf8' | 'base64'): Uint8Array {
-  if (typeof tx !== 'string') throw new PawlError('invalid', `txs[${position}] must be a string`);
-  if (encoding === 'utf8') {
-    if (!LONE_SURROGATE.test(tx)) return toUtf8(tx);
-    throw new PawlError('invalid', `txs[${position}] holds a lone surrogate, which UTF-8 cannot encode`);
+/** How to read this bulk request. A wrong type or encoding is refused here, before any of the body is read. */
+export function bulkReader(call: Call): (room: Reservation) => Promise<Frames> {
+  const { headers } = call.request;
+  const type = (headers['content-type'] ?? '').replace(/;.*/, '').trim().toLowerCase();
+  const decode = DECODERS.get(type);
+  if (!decode) {
+    const types = `${JSON_TYPE}, ${NDJSON_TYPE} or ${BYTES_TYPE}`;
+    throw new PawlError('invalid', `the Content-Type must be ${types}, not ${quoted(type)}`);
   }
-  const bytes = parseBase64(tx);
-  if (!bytes) throw new PawlError('invalid', `txs[${position}] is not standard base64 with padding`);
-  return bytes;
+  const coding = codingOf(headers);
+  if (coding !== 'identity' && coding !== 'gzip')
+    throw new PawlError('invalid', `the Content-Encoding must be gzip or absent, not ${quoted(coding)}`);
+
+  return async (room) => {
+    const { turns } = call.chain;
+    const sent = await readEncodedBody(call.reply.raw, room, coding === 'gzip' ? GZIP_LIMIT : LIMIT);
+    async function unpack(): Promise<Frames> {
+      const body = coding === 'gzip' ? await gunzip(sent, new BodyBuffer(room, INFLATED_LIMIT), turns) : sent;
+      if (isGzip(body))
+        throw new PawlError(
+          'invalid',
+          'the body is compressed; send it once gzipped, with Content-Encoding: gzip',
+        );
+      return (decode as Decoder)(body, turns);
+    }
+    const isLight =
+      coding === 'identity' && (type === BYTES_TYPE || sent.length <= MAX_UNQUEUED_DECODE_BYTES);
+    return isLight ? unpack() : call.services.decodes.run(call.chainName, unpack);
+  };
+}
+
+function framing(split: (body: Buffer, turns: Chain['turns']) => Promise<Uint8Array[]>): Decoder {
+  return async (body, turns) => {
+    const bodies = await split(body, turns);
+    await turns.take({ bytes: body.length });
+    return toFrames(bodies);
+  };
 }

@@ -21,6 +21,7 @@ export interface Services {
   readonly capacity: Capacity;
   readonly reads: ReadQueue;
   readonly receiptReads: ReadQueue;
+  readonly decodes: ReadQueue;
   readonly feed: Feed;
   readonly metrics: Metrics;
 }

@@ -10,13 +10,19 @@ export interface ItemLimit {
 }
 
 export function parseJson(bytes: Uint8Array, limit: ItemLimit): unknown {
+  return parseJsonText(decodeJsonText(bytes), limit);
+}
+
+export function decodeJsonText(bytes: Uint8Array): string {
   if (bytes.length === 0) throw new PawlError('invalid', 'the body is empty, and must be JSON');
-  let text: string;
   try {
-    text = utf8.decode(bytes);
+    return utf8.decode(bytes);
   } catch {
     throw new PawlError('invalid', 'the body is not valid UTF-8');
   }
+}
+
+export function parseJsonText(text: string, limit: ItemLimit): unknown {
   requireModestShape(text, limit);
   try {
     return JSON.parse(text);

@@ -50,7 +50,9 @@ export class Metrics {
   }
 
   countPlacement(chain: string, { duplicates, errors }: Placement): void {
-    for (const { code } of errors.values()) this.refusedTxs.inc({ chain, code });
+    const refused = new Map<string, number>();
+    for (const { code } of errors.values()) refused.set(code, (refused.get(code) ?? 0) + 1);
+    for (const [code, count] of refused) this.refusedTxs.inc({ chain, code }, count);
     const repeated = duplicates.reduce((sum, flag) => sum + flag, 0);
     if (repeated > 0) this.duplicates.inc({ chain }, repeated);
   }

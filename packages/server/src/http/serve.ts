@@ -6,7 +6,12 @@ import type { Commits, Node } from '@pawl/node';
 import { OFFSET_HEADER, PawlError } from '@pawl/protocol';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { createCapacity } from '../backpressure/capacity';
-import { CONCURRENT_READS, CONCURRENT_RECEIPT_READS, MAX_HEADER_BYTES } from '../backpressure/limits';
+import {
+  CONCURRENT_DECODES,
+  CONCURRENT_READS,
+  CONCURRENT_RECEIPT_READS,
+  MAX_HEADER_BYTES,
+} from '../backpressure/limits';
 import { ReadQueue } from '../backpressure/read-queue';
 import { API_ROUTES, PEER_ROUTES } from '../routes';
 import { inspectorRoutes } from '../routes/inspector/routes';
@@ -54,6 +59,7 @@ export async function serve(
     capacity,
     reads,
     receiptReads: new ReadQueue(CONCURRENT_RECEIPT_READS),
+    decodes: new ReadQueue(CONCURRENT_DECODES),
     feed: new Feed(reads),
     metrics,
   });

@@ -18,7 +18,7 @@ import {
   NEVER_MS,
   startServedNode,
 } from '../fixtures/served-node';
-import { bulkDecoder } from '../http/bulk-body';
+import { bodiesOfJson } from '../http/bulk-json';
 
 const JSON_BODY = { 'content-type': 'application/json' };
 const FRAMES = { 'content-type': 'application/octet-stream' };
@@ -158,21 +158,22 @@ describe('a bulk request', () => {
     expect((await post(`${MAIN}/txs/bulk`, full, FRAMES)).json.results.at(-1).index).toBe(10_127);
   });
 
-  it('reads any strings back as they were, and fails on any other JSON only with a PawlError', () => {
-    const decode = (text: string) => bulkDecoder('application/json')(Buffer.from(text));
+  it('reads any strings back as they were, and fails on any other JSON only with a PawlError', async () => {
+    const { chain } = await startServedNode();
+    const decode = (text: string) => bodiesOfJson(Buffer.from(text), chain.turns);
     const tricky = fc.string({
       unit: fc.constantFrom('"', '\\', '[', '{', ',', 'a', '🙂'),
       maxLength: 200,
       size: 'max',
     });
-    const roundTrip = fc.property(fc.array(tricky), (txs) => {
-      expect(decode(JSON.stringify({ txs, encoding: 'utf8' })).bytes).toEqual(frames(...txs));
+    const roundTrip = fc.asyncProperty(fc.array(tricky), async (txs) => {
+      expect(toFrames(await decode(JSON.stringify({ txs, encoding: 'utf8' }))).bytes).toEqual(frames(...txs));
     });
-    const refusal = fc.property(fc.oneof(fc.json(), tricky), (text) => {
-      expect(() => decode(text)).toThrow(expect.objectContaining({ code: 'invalid' }));
+    const refusal = fc.asyncProperty(fc.oneof(fc.json(), tricky), async (text) => {
+      await expect(decode(text)).rejects.toMatchObject({ code: 'invalid' });
     });
-    fc.assert(roundTrip, { seed: 1 });
-    fc.assert(refusal, { seed: 1 });
+    await fc.assert(roundTrip, { seed: 1 });
+    await fc.assert(refusal, { seed: 1 });
   });
 });
 
