@@ -5,6 +5,7 @@ import { backlog } from './scenarios/backlog';
 import { builds } from './scenarios/builds';
 import { cluster } from './scenarios/cluster';
 import { execute, grouping } from './scenarios/execute';
+import { fairness } from './scenarios/fairness';
 import { follower } from './scenarios/follower';
 import { heads } from './scenarios/heads';
 import { inspector } from './scenarios/inspector';
@@ -22,6 +23,7 @@ const SCENARIOS: readonly Scenario[] = [
   subscribers,
   backlog,
   overload,
+  fairness,
   heads,
   inspector,
   cluster,
