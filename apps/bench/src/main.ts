@@ -40,7 +40,7 @@ await new Command('npm run bench --')
     new Argument('[scenarios...]').choices(SCENARIOS.map(({ name }) => name)).default([shapes.name]),
   )
   .option('--peers', 'also measure Redis and PostgreSQL', false)
-  .option('--against <file>', 'for builds: the dist/cli.js of another build')
+  .option('--against <file>', 'for builds and fairness: the dist/cli.js of another build')
   .option('--chart <file>', 'write the shapes as an SVG chart')
   .option('--seconds <n>', 'the length of each timed run', positive, 4)
   .option('--rounds <n>', 'interleaved rounds, of which the median is shown', positive, 3)

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { Agent, request, type OutgoingHttpHeaders } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { BYTES_TYPE, JSON_TYPE, MAX_REQUEST_TXS, NDJSON_TYPE, PLACEMENT_TYPE } from '@pawl/protocol';
-import { toFrames } from '@pawl/protocol';
+import { BYTES_TYPE, JSON_TYPE, NDJSON_TYPE, PIPE_TYPE, PLACEMENT_TYPE } from '@pawl/protocol';
+import { MAX_REQUEST_TXS, toFrames } from '@pawl/protocol';
 import { newBodies, using, WARM_UP_SECONDS } from '../load';
-import { startPawl } from '../pawl';
+import { CLI, startPawl } from '../pawl';
 import { interleave, median, millis, percentile, perSecond, printTable } from '../report';
 import type { Scenario } from '../scenario';
 
@@ -13,11 +13,16 @@ const FLOODERS = 16;
 const QUIET_INTERVAL_MS = 20;
 const REFUSED_PAUSE_MS = 50;
 
-export interface Flood {
-  readonly name: string;
-  readonly query?: string;
+/** A way of submitting. */
+interface Way {
+  readonly route: string;
   readonly headers: OutgoingHttpHeaders;
-  /** Makes one caller, which gives the body of each of its requests. */
+}
+
+interface Flood {
+  readonly name: string;
+  readonly way: Way;
+  /** Makes the function that gives the body of each of a caller's requests. */
   readonly caller: () => () => Uint8Array;
 }
 
@@ -27,13 +32,19 @@ interface Outcome {
   readonly floodRate: number;
 }
 
-const FRAMES = { 'content-type': BYTES_TYPE, accept: PLACEMENT_TYPE };
-const JSON_BODY = { 'content-type': JSON_TYPE };
+const SINGLE = { route: 'txs', headers: {} };
+const FRAMES = { route: 'txs/bulk', headers: { 'content-type': BYTES_TYPE, accept: PLACEMENT_TYPE } };
+const PIPE = { route: 'txs/pipe', headers: { 'content-type': PIPE_TYPE } };
+const JSON_BULK = { route: 'txs/bulk', headers: { 'content-type': JSON_TYPE } };
+const WAITING = { ...JSON_BULK, route: 'txs/bulk?wait=batched' };
+const ZIPPED = { route: 'txs/bulk', headers: { 'content-type': NDJSON_TYPE, 'content-encoding': 'gzip' } };
 
 const each = <T>(make: (i: number) => T): T[] => Array.from({ length: MAX_REQUEST_TXS }, (_, i) => make(i));
 const texts = (): string[] => each(() => randomBytes(16).toString('hex'));
 const frames = (): Uint8Array => toFrames(texts().map((text) => Buffer.from(text))).bytes;
+const oneByte = (): Uint8Array => toFrames(each((i) => Uint8Array.of(i))).bytes;
 const json = (): Uint8Array => Buffer.from(JSON.stringify({ txs: texts() }));
+const zipped = (): Uint8Array => gzipSync(`"${texts().join('"\n"')}"\n`);
 
 /** From its second request on, such a caller sends only duplicates. */
 function repeating(make: () => Uint8Array): Flood['caller'] {
@@ -43,57 +54,52 @@ function repeating(make: () => Uint8Array): Flood['caller'] {
   };
 }
 
-export const FLOODS: readonly Flood[] = [
-  { name: 'duplicates', headers: FRAMES, caller: repeating(frames) },
-  {
-    name: 'one-byte bodies',
-    headers: FRAMES,
-    caller: repeating(() => toFrames(each((i) => Uint8Array.of(i))).bytes),
-  },
-  { name: 'new bodies', headers: FRAMES, caller: () => () => toFrames(newBodies(MAX_REQUEST_TXS)).bytes },
-  { name: 'duplicates as JSON', headers: JSON_BODY, caller: repeating(json) },
-  {
-    name: 'duplicates as gzipped NDJSON',
-    headers: { 'content-type': NDJSON_TYPE, 'content-encoding': 'gzip' },
-    caller: repeating(() => gzipSync(`"${texts().join('"\n"')}"\n`)),
-  },
-  { name: 'duplicates with a wait', query: '?wait=batched', headers: JSON_BODY, caller: repeating(json) },
+const FLOODS: readonly Flood[] = [
+  { name: 'duplicates', way: FRAMES, caller: repeating(frames) },
+  { name: 'one-byte bodies', way: FRAMES, caller: repeating(oneByte) },
+  { name: 'new bodies', way: FRAMES, caller: () => () => toFrames(newBodies(MAX_REQUEST_TXS)).bytes },
+  { name: 'duplicates in pipes', way: PIPE, caller: repeating(() => toFrames([frames()]).bytes) },
+  { name: 'duplicates as JSON', way: JSON_BULK, caller: repeating(json) },
+  { name: 'duplicates with a wait', way: WAITING, caller: repeating(json) },
+  { name: 'duplicates as gzipped NDJSON', way: ZIPPED, caller: repeating(zipped) },
 ];
 
-/** False if the node has no room for it. */
-function post(url: string, agent: Agent, headers: OutgoingHttpHeaders, body: Uint8Array): Promise<boolean> {
+/** Gives the status. A pipe that ends without an answer had no room, and counts as 429. */
+function post(chainUrl: string, agent: Agent, { route, headers }: Way, body: Uint8Array): Promise<number> {
   return new Promise((resolve, reject) => {
-    request(url, { method: 'POST', agent, headers }, (response) => {
-      const { statusCode } = response;
-      if (statusCode !== 200 && statusCode !== 429) reject(new Error(`${url} answered ${statusCode}`));
-      response.resume().on('end', () => resolve(statusCode === 200));
+    request(`${chainUrl}/${route}`, { method: 'POST', agent, headers }, (response) => {
+      let status = 429;
+      response.on('data', () => (status = response.statusCode ?? 0)).on('end', () => resolve(status));
     })
       .on('error', reject)
       .end(body);
   });
 }
 
-/** Times submits to the chain `quiet` while `main` is flooded. */
-export async function quietBeside(url: string, flood: Flood | null, seconds: number): Promise<Outcome> {
+/** Times submits to the chain `quiet` while `main` is flooded. Null if the build does not take such requests. */
+async function quietBeside(url: string, flood: Flood | null, seconds: number): Promise<Outcome | null> {
+  const [main, quiet] = [`${url}/v1/chains/main`, `${url}/v1/chains/quiet`];
   const agent = new Agent({ keepAlive: true });
-  const callers = flood ? Array.from({ length: FLOODERS }, flood.caller) : [];
+  if (flood && (await post(main, agent, flood.way, flood.caller()())) === 400) return null;
+  const callers = flood ? Array.from({ length: FLOODERS }, () => ({ ...flood, next: flood.caller() })) : [];
   const began = performance.now() + WARM_UP_SECONDS * 1000;
   const end = began + seconds * 1000;
 
   let flooded = 0;
-  const flooding = callers.map(async (nextBody) => {
-    const target = `${url}/v1/chains/main/txs/bulk${flood?.query ?? ''}`;
+  const flooding = callers.map(async ({ way, next }) => {
     while (performance.now() < end) {
-      if (!(await post(target, agent, flood?.headers ?? {}, nextBody()))) await sleep(REFUSED_PAUSE_MS);
+      const status = await post(main, agent, way, next());
+      if (status === 429) await sleep(REFUSED_PAUSE_MS);
+      else if (status !== 200) throw new Error(`The flooded chain answered ${status}`);
       else if (performance.now() > began) flooded += MAX_REQUEST_TXS;
     }
   });
 
   async function timeOne(): Promise<number> {
     const sent = performance.now();
-    if (await post(`${url}/v1/chains/quiet/txs`, agent, {}, randomBytes(200)))
-      return performance.now() - sent;
-    throw new Error('The quiet chain was refused');
+    const status = await post(quiet, agent, SINGLE, randomBytes(200));
+    if (status !== 200) throw new Error(`The quiet chain answered ${status}`);
+    return performance.now() - sent;
   }
   // Submits leave on schedule. A caller that awaited each one would hide a stall behind a single slow sample.
   const timed: Promise<number>[] = [];
@@ -102,29 +108,32 @@ export async function quietBeside(url: string, flood: Flood | null, seconds: num
     if (performance.now() > began) timed.push(timing);
   }
   const [latencies] = await Promise.all([Promise.all(timed), ...flooding]);
-  agent.destroy();
   const floodRate = flooded / ((performance.now() - began) / 1000);
+  agent.destroy();
   return { p50Ms: median(latencies), p99Ms: percentile(latencies, 0.99), floodRate };
+}
+
+function cellsOf(rounds: readonly (Outcome | null)[]): string[] {
+  const outcomes = rounds.filter((outcome) => outcome !== null);
+  if (outcomes.length < rounds.length) return ['not supported'];
+  const typical = (key: keyof Outcome): number => median(outcomes.map((outcome) => outcome[key]));
+  return [millis(typical('p50Ms')), millis(typical('p99Ms')), perSecond(typical('floodRate'))];
 }
 
 export const fairness: Scenario = {
   name: 'fairness',
   description: `a quiet chain's submits while ${FLOODERS} callers flood another chain`,
-  async run({ seconds, rounds }) {
-    const floods = [null, ...FLOODS];
-    const outcomes = await interleave(rounds, floods, (flood) =>
-      using(startPawl({ config: { chains: { main: {}, quiet: {} } } }), ({ url }) =>
-        quietBeside(url, flood, seconds),
-      ),
+  async run({ seconds, rounds, against }) {
+    const builds = [{ build: 'this', program: CLI }];
+    if (against) builds.push({ build: 'other', program: against });
+    const variants = [null, ...FLOODS].flatMap((flood) => builds.map((build) => ({ flood, ...build })));
+    const config = { chains: { main: {}, quiet: {} } };
+    const outcomes = await interleave(rounds, variants, ({ flood, program }) =>
+      using(startPawl({ config, program }), ({ url }) => quietBeside(url, flood, seconds)),
     );
     printTable(
-      ['Flood', 'Quiet p50', 'Quiet p99', 'Flood answered'],
-      outcomes.map((runs, i) => [
-        floods[i]?.name ?? 'none',
-        millis(median(runs.map(({ p50Ms }) => p50Ms))),
-        millis(median(runs.map(({ p99Ms }) => p99Ms))),
-        perSecond(median(runs.map(({ floodRate }) => floodRate))),
-      ]),
+      ['Flood', 'Build', 'Quiet p50', 'Quiet p99', 'Flood answered'],
+      variants.map(({ flood, build }, i) => [flood?.name ?? 'none', build, ...cellsOf(outcomes[i] ?? [])]),
     );
   },
 };
