@@ -38,8 +38,8 @@ export async function signNextBatch(
     tileHashes.push(...grown.tileHashes);
     gathered = [];
   }
-  // It takes in what became durable during a read or a wait too. Streams rely on that: a batch that is not full never ends
-  // below what they could already show.
+  // It takes in what became durable during a read or a wait too. Streams rely on that: a batch that is not full
+  // never ends below what they could already show.
   while (read() < end()) {
     for await (lastRun of ports.txs.runs(read(), end())) {
       gathered.push(lastRun.ids);

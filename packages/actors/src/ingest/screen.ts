@@ -34,6 +34,8 @@ interface Draft extends Screened, Pick<Findings, 'suspects'> {
 
 /** A proposal is one step of the sequencer and one commit, so it takes no more requests once it is this large. */
 const FULL_PROPOSAL = { txs: MAX_REQUEST_TXS, bytes: 3 * 1024 * 1024 };
+/** Looking an id up may read a page of the index, which takes about as long as hashing this many bytes. */
+const LOOK_UP_BYTES = 1024;
 const NONE_KNOWN: Screened['known'] = new Map();
 
 /** A small request is hashed at once, and most then need no screening. */
@@ -74,7 +76,7 @@ export async function screen(requests: readonly Request[], ports: ScreenPorts): 
 async function lookUpSuspects(drafts: readonly Draft[], { lookUp, turns }: ScreenPorts): Promise<void> {
   const suspects: { draft: Draft; at: number }[] = [];
   for (const draft of drafts) for (const at of draft.suspects) suspects.push({ draft, at });
-  for await (const { start, end } of turns.slices(suspects.length)) {
+  for await (const { start, end } of turns.slices(suspects.length, () => LOOK_UP_BYTES)) {
     const some = suspects.slice(start, end);
     const ids = some.map(({ draft, at }) => draft.ids.subarray(at * HASH_BYTES, (at + 1) * HASH_BYTES));
     const indexes = await lookUp(Buffer.concat(ids));
