@@ -4,8 +4,8 @@ import type { SequencedRun, SequencedTxs } from '../sequencer/sequenced-run';
 import { BatchSigned } from './events';
 import type { BatchMakerState } from './model';
 
-/** The tree grows fastest by many leaves at a time. Ids keep their events alive, so not by too many. */
-const IDS_AT_ONCE = 4096;
+/** The tree grows fastest by many leaves at a time. Ids keep their events alive, and other chains wait, so not by too many. */
+const IDS_AT_ONCE = 2048;
 const RUNS_AT_ONCE = 128;
 
 export interface SigningPorts {
