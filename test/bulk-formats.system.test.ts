@@ -38,6 +38,11 @@ it('takes NDJSON however it was saved, and gzip of each type, with the ids of `p
   ])
     expect(await post(body, headers)).toEqual(known);
   expect((await chain.info()).size).toBe(LINES.length);
+
+  const { paths } = await (await fetch(`${url}/openapi.json`)).json();
+  const { summary, requestBody } = paths['/v1/chains/{chain}/txs/bulk'].post;
+  expect(summary).toContain('gzip');
+  expect(requestBody.content).toHaveProperty([NDJSON['content-type']]);
 });
 
 it('refuses a bad body whole, and names the cause', async () => {
@@ -77,7 +82,7 @@ it('applies the limits to what a body inflates to', async () => {
   expect(await post(Buffer.concat([zipped, gzipSync('x')]), headers)).toMatchObject({ code: 'too_large' });
   expect((await post(zipped, headers)).results.at(-1)).toMatchObject({ index: 127 });
 
-  const lines = [`"${'x'.repeat(2 ** 21)}"`, ...Array.from({ length: 9999 }, (_, i) => i)];
+  const lines = ['['.repeat(2 ** 19), ...Array.from({ length: 9999 }, (_, i) => i)];
   const { results } = await post(gzipSync(lines.join('\n\n')), { ...NDJSON, ...GZIP });
   expect([results[0].error.code, results.at(-1).index]).toEqual(['too_large', 128 + 9998]);
 });

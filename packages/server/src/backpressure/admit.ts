@@ -7,13 +7,14 @@ import type { Reservation } from './budget';
 const REQUEST_ITEMS = 32;
 
 /**
- * Sequences one request. It holds room from before `read` until it is durable, even if the caller hangs up.
- * It resolves in a turn of the chain, so the caller may encode the placement at once.
+ * Sequences one request, and gives what `answer` makes of its placement. It holds room from before `read` until
+ * the answer is made, even if the caller hangs up. `answer` starts in a turn of the chain.
  */
-export async function admit(
+export async function admit<Answer>(
   call: Call,
   read: (room: Reservation) => Frames | Promise<Frames>,
-): Promise<Placement> {
+  answer: (placement: Placement) => Answer | Promise<Answer>,
+): Promise<Answer> {
   const { capacity, metrics } = call.services;
   const room = capacity.admittedBytes.open(call.chainName);
   try {
@@ -21,14 +22,26 @@ export async function admit(
     const { chain } = call;
     const count = frameCount(frames);
     room.charge(count * TX_OVERHEAD_BYTES);
-    await chain.turns.take({ items: REQUEST_ITEMS + count, bytes: frames.bytes.length });
+    await asQueued(call, () =>
+      chain.turns.take({ items: REQUEST_ITEMS + count, bytes: frames.bytes.length }),
+    );
     const placement = await chain.place(frames);
     await chain.turns.take({ items: count });
     metrics.countPlacement(call.chainName, placement);
     refuseIfAllPaused(placement);
-    return placement;
+    return await answer(placement);
   } finally {
     room.release();
+  }
+}
+
+/** Runs `wait` as one of the queued submits. A tiny request takes next to no room, so their number is limited too. */
+export async function asQueued<T>(call: Call, wait: () => Promise<T>): Promise<T> {
+  const place = call.services.capacity.queuedSubmits.take(call.chainName, 1);
+  try {
+    return await wait();
+  } finally {
+    place.release();
   }
 }
 

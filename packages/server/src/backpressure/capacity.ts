@@ -1,6 +1,7 @@
 import type { Config } from '@pawl/node';
 import { Budget } from './budget';
-import { MAX_COMMAND_BYTES, MAX_PIPES, MAX_QUEUED_READS, MAX_UNSENT_BYTES, MAX_WAITING_TXS } from './limits';
+import { MAX_COMMAND_BYTES, MAX_PIPES, MAX_QUEUED_READS, MAX_QUEUED_SUBMITS } from './limits';
+import { MAX_UNSENT_BYTES, MAX_WAITING_TXS } from './limits';
 
 /** Everything that a request can make the server hold. */
 export type Capacity = Readonly<
@@ -10,6 +11,7 @@ export type Capacity = Readonly<
     | 'unsentBytes'
     | 'pipes'
     | 'queuedReads'
+    | 'queuedSubmits'
     | 'streams'
     | 'waitingRequests'
     | 'waitingTxs',
@@ -26,6 +28,7 @@ export function createCapacity({ limits, chains, follow }: Config): Capacity {
     unsentBytes: new Budget(MAX_UNSENT_BYTES, 'bytes of answers that clients have yet to read', severalRead),
     pipes: new Budget(MAX_PIPES, 'open pipes', severalWritten),
     queuedReads: new Budget(MAX_QUEUED_READS, 'queued reads', severalRead),
+    queuedSubmits: new Budget(MAX_QUEUED_SUBMITS, 'queued submits', severalWritten),
     streams: new Budget(limits.streams, 'open streams', severalRead),
     waitingRequests: new Budget(limits.waitingRequests, 'waiting requests', severalWritten),
     waitingTxs: new Budget(MAX_WAITING_TXS, 'transactions in waiting requests', severalWritten),

@@ -1,10 +1,11 @@
 import { ADMIN, bearer, dial, expectProblem, head, MAIN, startServedNode } from '../fixtures/served-node';
 
-// So that a slow machine does not free what these tests fill.
+// So that a slow machine does not free what these tests fill, and the longest line is quick to fill.
 jest.mock('./limits', () => ({
   ...jest.requireActual('./limits'),
   PIPE_IDLE_MS: 60_000,
   UPLOAD_GRACE_MS: 60_000,
+  MAX_QUEUED_SUBMITS: 4,
 }));
 
 const MiB = 1024 * 1024;
@@ -18,6 +19,23 @@ it('takes 256 pipes, and another once one has gone', async () => {
   first.socket.destroy();
   await untilUsed('pipes', 255);
   expect((await post(`${MAIN}/txs/pipe`)).status).toBe(200);
+});
+
+it("limits the submits that wait for a chain's turn, and leaves room for another chain", async () => {
+  const { post, bulk, chain, untilUsed } = await startServedNode({
+    config: { chains: { main: {}, quiet: {} } },
+  });
+  let release = () => {};
+  const held = new Promise<void>((resolve) => (release = resolve));
+  jest.spyOn(chain.turns, 'take').mockReturnValue(held);
+  const queued = [post(`${MAIN}/txs`, 'a'), bulk(['b'])];
+  await untilUsed('queuedSubmits', 2);
+  expectProblem(await post(`${MAIN}/txs`, 'c'), 429, 'overloaded', '4 queued submits');
+  expect((await post('/v1/chains/quiet/txs', 'd')).status).toBe(200);
+  release();
+  expect((await Promise.all(queued)).map(({ status }) => status)).toEqual([200, 200]);
+  expect((await chain.info()).size).toBe(2);
+  await untilUsed('queuedSubmits', 0);
 });
 
 it('holds 16 MiB of JSON uploads in all, and at most half of that for callers of /rpc', async () => {

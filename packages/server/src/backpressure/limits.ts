@@ -22,6 +22,9 @@ export const MAX_JSON_DEPTH = 32;
 export const CONCURRENT_DECODES = 2;
 export const MAX_UNQUEUED_DECODE_BYTES = 64 * KiB;
 
+/** Submits that have been read, and wait to be decoded or for their chain's turn. */
+export const MAX_QUEUED_SUBMITS = 20_000;
+
 export const MAX_PIPES = 256;
 export const PIPE_IDLE_MS = 5000;
 /** A pipe ends rather than add an answer to more than this. */

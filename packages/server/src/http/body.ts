@@ -1,9 +1,14 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
-import { PawlError } from '@pawl/protocol';
+import { MAX_TX_BYTES, PawlError } from '@pawl/protocol';
 import type { Reservation } from '../backpressure/budget';
 import { MIN_UPLOAD_BYTES_PER_MS, UPLOAD_GRACE_MS } from '../backpressure/limits';
 import { BodyBuffer, type BodyLimit } from './body-buffer';
+import type { Call } from './call';
 import { quoted } from './problem';
+
+export function maxTxBytesOf({ node, chainName }: Call): number {
+  return node.config.chains[chainName]?.maxTxBytes ?? MAX_TX_BYTES;
+}
 
 /** The Content-Encoding in lower case. RFC 9110 asks that `x-gzip` be taken for `gzip`. */
 export function codingOf(headers: IncomingHttpHeaders): string {

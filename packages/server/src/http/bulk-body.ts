@@ -1,4 +1,3 @@
-import type { Chain } from '@pawl/node';
 import {
   BYTES_TYPE,
   JSON_TYPE,
@@ -10,9 +9,10 @@ import {
   toFrames,
 } from '@pawl/protocol';
 import type { Frames } from '@pawl/protocol';
+import { asQueued } from '../backpressure/admit';
 import type { Reservation } from '../backpressure/budget';
 import { MAX_UNQUEUED_DECODE_BYTES } from '../backpressure/limits';
-import { codingOf, readEncodedBody } from './body';
+import { codingOf, maxTxBytesOf, readEncodedBody } from './body';
 import { BodyBuffer } from './body-buffer';
 import { bodiesOfJson } from './bulk-json';
 import type { Call } from './call';
@@ -20,16 +20,17 @@ import { gunzip, isGzip } from './gzip';
 import { linesOfNdjson } from './ndjson';
 import { quoted } from './problem';
 
-type Decoder = (body: Buffer, turns: Chain['turns']) => Promise<Frames>;
+type Decoder = (body: Buffer, call: Call) => Promise<Frames>;
 
 const LIMIT = { bytes: MAX_REQUEST_BYTES, refusal: `a request holds at most ${MAX_REQUEST_BYTES} bytes` };
 const INFLATED_LIMIT = { ...LIMIT, refusal: `${LIMIT.refusal}, and this one inflates to more` };
 /** Bytes that do not compress grow a little in gzip. */
 const GZIP_LIMIT = { ...LIMIT, bytes: LIMIT.bytes + 64 * 1024 };
+const STILL_COMPRESSED = 'the body is compressed; gzip it only once, and send Content-Encoding: gzip';
 
 const DECODERS = new Map<string, Decoder>([
-  [JSON_TYPE, framing(bodiesOfJson)],
-  [NDJSON_TYPE, framing(linesOfNdjson)],
+  [JSON_TYPE, framing((body, call) => bodiesOfJson(body, call.chain.turns))],
+  [NDJSON_TYPE, framing((body, call) => linesOfNdjson(body, call.chain.turns, maxTxBytesOf(call)))],
   [BYTES_TYPE, async (body) => parseFrames(body, MAX_REQUEST_TXS)],
 ]);
 
@@ -47,27 +48,23 @@ export function bulkReader(call: Call): (room: Reservation) => Promise<Frames> {
     throw new PawlError('invalid', `the Content-Encoding must be gzip or absent, not ${quoted(coding)}`);
 
   return async (room) => {
-    const { turns } = call.chain;
     const sent = await readEncodedBody(call.reply.raw, room, coding === 'gzip' ? GZIP_LIMIT : LIMIT);
-    async function unpack(): Promise<Frames> {
-      const body = coding === 'gzip' ? await gunzip(sent, new BodyBuffer(room, INFLATED_LIMIT), turns) : sent;
-      if (isGzip(body))
-        throw new PawlError(
-          'invalid',
-          'the body is compressed; send it once gzipped, with Content-Encoding: gzip',
-        );
-      return (decode as Decoder)(body, turns);
-    }
+    const unpack = async (): Promise<Frames> => {
+      const body =
+        coding === 'gzip' ? await gunzip(sent, new BodyBuffer(room, INFLATED_LIMIT), call.chain.turns) : sent;
+      if (isGzip(body)) throw new PawlError('invalid', STILL_COMPRESSED);
+      return decode(body, call);
+    };
     const isLight =
       coding === 'identity' && (type === BYTES_TYPE || sent.length <= MAX_UNQUEUED_DECODE_BYTES);
-    return isLight ? unpack() : call.services.decodes.run(call.chainName, unpack);
+    return asQueued(call, isLight ? unpack : () => call.services.decodes.run(call.chainName, unpack));
   };
 }
 
-function framing(split: (body: Buffer, turns: Chain['turns']) => Promise<Uint8Array[]>): Decoder {
-  return async (body, turns) => {
-    const bodies = await split(body, turns);
-    await turns.take({ bytes: body.length });
+function framing(split: (body: Buffer, call: Call) => Promise<Uint8Array[]>): Decoder {
+  return async (body, call) => {
+    const bodies = await split(body, call);
+    await call.chain.turns.take({ bytes: body.length });
     return toFrames(bodies);
   };
 }

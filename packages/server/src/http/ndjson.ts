@@ -1,6 +1,6 @@
 // https://github.com/ndjson/ndjson-spec
 import type { Chain } from '@pawl/node';
-import { MAX_REQUEST_TXS, MAX_TX_BYTES, PawlError, printable } from '@pawl/protocol';
+import { MAX_REQUEST_TXS, PawlError, printable } from '@pawl/protocol';
 
 const [TAB, LF, CR, SPACE] = [0x09, 0x0a, 0x0d, 0x20];
 const BOM = Buffer.of(0xef, 0xbb, 0xbf);
@@ -13,7 +13,11 @@ const STEP = { lines: 256, bytes: 64 * 1024 };
  * The lines of a body, byte for byte, without a leading BOM, LF or CRLF, and blank lines. `pawl submit` drops the
  * same, so a file gets the same ids by either way.
  */
-export async function linesOfNdjson(body: Buffer, turns: Chain['turns']): Promise<Uint8Array[]> {
+export async function linesOfNdjson(
+  body: Buffer,
+  turns: Chain['turns'],
+  maxTxBytes: number,
+): Promise<Uint8Array[]> {
   const lines: Uint8Array[] = [];
   let start = BOM.equals(body.subarray(0, BOM.length)) ? BOM.length : 0;
   let number = 1;
@@ -28,7 +32,10 @@ export async function linesOfNdjson(body: Buffer, turns: Chain['turns']): Promis
       else {
         const lineFeed = body.indexOf(LF, at);
         at = lineFeed < 0 ? body.length : lineFeed;
-        lines.push(requireJson(body.subarray(start, body[at - 1] === CR ? at - 1 : at), number));
+        const line = body.subarray(start, body[at - 1] === CR ? at - 1 : at);
+        // A longer line would be slow to parse, and its own result says that the chain does not take it.
+        if (line.length <= maxTxBytes) requireJson(line, number);
+        lines.push(line);
       }
     }
     if (lines.length > MAX_REQUEST_TXS)
@@ -39,11 +46,9 @@ export async function linesOfNdjson(body: Buffer, turns: Chain['turns']): Promis
 }
 
 /** A file that was cut short, or JSON printed over many lines, would be sequenced for good as fragments. */
-function requireJson(line: Uint8Array, number: number): Uint8Array {
-  if (line.length > MAX_TX_BYTES) return line; // No chain takes it, and its own result says so.
+function requireJson(line: Uint8Array, number: number): void {
   try {
     JSON.parse(utf8.decode(line));
-    return line;
   } catch (error) {
     const fault = error instanceof TypeError ? 'UTF-8' : `JSON: ${printable((error as Error).message)}`;
     throw new PawlError('invalid', `line ${number} is not valid ${fault}`);

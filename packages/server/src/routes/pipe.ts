@@ -41,10 +41,10 @@ export function openPipe(call: Call): undefined {
   async function answerArrived(): Promise<void> {
     for (let bytes; (bytes = arrived.shift());) {
       const frames = parseFrames(bytes, MAX_REQUEST_TXS);
-      const placement = await admit(call, (room) => (room.grow(frames.bytes.length), frames));
+      const answer = await admit(call, (room) => (room.grow(frames.bytes.length), frames), encodePlacement);
       idle.refresh();
       if (response.writableLength > MAX_UNREAD_PIPE_BYTES) throw new Error('the client does not read');
-      writeAtOnce(response, toFrames([encodePlacement(placement)]).bytes);
+      writeAtOnce(response, toFrames([answer]).bytes);
     }
   }
 

@@ -8,11 +8,11 @@ import {
   resultsOf,
   toFrames,
 } from '@pawl/protocol';
-import type { Frames, Placement } from '@pawl/protocol';
+import type { Frames } from '@pawl/protocol';
 import { admit } from '../backpressure/admit';
 import type { Reservation } from '../backpressure/budget';
 import { asWaiter, awaitResults } from '../backpressure/waiting';
-import { readBody } from '../http/body';
+import { maxTxBytesOf, readBody } from '../http/body';
 import { bulkReader } from '../http/bulk-body';
 import type { Call } from '../http/call';
 import { joinResults, type Results } from '../http/results-json';
@@ -26,9 +26,8 @@ interface Exchange<Answer> {
 
 export const submitHandlers = {
   submit(call, options) {
-    const maxTxBytes = call.node.config.chains[call.chainName]?.maxTxBytes ?? MAX_TX_BYTES;
     // Read beyond the chain's own limit: a known id gets its index even if that has since been lowered.
-    const limit = { bytes: MAX_TX_BYTES, refusal: `a transaction holds at most ${maxTxBytes} bytes` };
+    const limit = { bytes: MAX_TX_BYTES, refusal: `a transaction holds at most ${maxTxBytesOf(call)} bytes` };
     return submit(call, options, {
       read: async (room) => toFrames([await readBody(call.reply.raw, room, limit)]),
       async present([result]) {
@@ -45,7 +44,7 @@ export const submitHandlers = {
         present: async (results) => `{"results":[${await joinResults(results, call.chain.turns)}]}`,
       });
     call.reply.type(PLACEMENT_TYPE);
-    return encodePlacement(await admit(call, read));
+    return admit(call, read, encodePlacement);
   },
 } satisfies Partial<Handlers>;
 
@@ -54,16 +53,18 @@ async function submit<Answer>(
   options: WaitOptions,
   { read, present }: Exchange<Answer>,
 ): Promise<Answer | undefined> {
-  if (!options.wait) return present(resultsOf(await admit(call, read)));
+  if (!options.wait) return admit(call, read, (placement) => present(resultsOf(placement)));
   const waitingTxs = call.services.capacity.waitingTxs.open(call.chainName);
-  const place = (): Promise<Placement> =>
-    admit(call, async (room) => {
-      const frames = await read(room);
-      waitingTxs.grow(frameCount(frames));
-      return frames;
-    });
+  async function readAndCount(room: Reservation): Promise<Frames> {
+    const frames = await read(room);
+    waitingTxs.grow(frameCount(frames));
+    return frames;
+  }
   try {
-    return await asWaiter(call, async () => awaitResults(call, await place(), options, present));
+    return await asWaiter(call, async () => {
+      const placement = await admit(call, readAndCount, (placed) => placed);
+      return awaitResults(call, placement, options, present);
+    });
   } finally {
     waitingTxs.release();
   }
