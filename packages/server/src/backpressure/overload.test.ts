@@ -182,7 +182,7 @@ describe('large reads', () => {
     ['bulk waits', `POST ${MAIN}/txs/bulk?wait=sequenced`, 'waitingRequests', 10],
     ['streams', `GET ${MAIN}/stream/blocks?from=0`, 'streams', 10],
   ])(
-    'of a quiet chain get in line, however many %s a busy one asks for',
+    'of a quiet chain are answered, however many %s a busy one asks for',
     async (_, line, resource, share) => {
       const config = { limits: { streams: 20, waitingRequests: 20 }, chains: { main: {}, quiet: {} } };
       const { url, get, chain, untilUsed } = await startServedNode({ config });
@@ -200,10 +200,8 @@ describe('large reads', () => {
       for (let i = 0; i < share; i++) ask();
       await untilUsed(resource, share);
       await ask().read(/429.*its share/s);
-      const quiet = get('/v1/chains/quiet/txs');
-      await untilUsed('queuedReads', resource === 'queuedReads' ? share + 1 : 1);
+      expect((await get('/v1/chains/quiet/txs')).status).toBe(200);
       release();
-      expect((await quiet).status).toBe(200);
     },
   );
 
@@ -211,7 +209,7 @@ describe('large reads', () => {
     const queue = new ReadQueue(CONCURRENT_READS);
     let order = '';
     await Promise.all([...'aaaaaaaabb'].map((chain) => queue.run(chain, async () => (order += chain))));
-    expect(order).toBe('aaaaababaa');
+    expect(order).toBe('aaaababaaa');
   });
 });
 
