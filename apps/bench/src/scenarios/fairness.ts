@@ -3,8 +3,8 @@ import { Agent, request, type OutgoingHttpHeaders } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { BYTES_TYPE, JSON_TYPE, NDJSON_TYPE, PIPE_TYPE, PLACEMENT_TYPE } from '@pawl/protocol';
-import { MAX_REQUEST_TXS, toFrames } from '@pawl/protocol';
-import { newBodies, using, WARM_UP_SECONDS } from '../load';
+import { FRAME_HEADER_BYTES, MAX_REQUEST_TXS, toFrames } from '@pawl/protocol';
+import { BODY_BYTES, newBodies, using, WARM_UP_SECONDS } from '../load';
 import { CLI, startPawl } from '../pawl';
 import { interleave, median, millis, percentile, perSecond, printTable } from '../report';
 import type { Scenario } from '../scenario';
@@ -54,10 +54,22 @@ function repeating(make: () => Uint8Array): Flood['caller'] {
   };
 }
 
+/** It changes its bodies in place. Making new ones would hold up this process, which also times the quiet chain. */
+function renewing(): () => Uint8Array {
+  const body = Buffer.from(toFrames(newBodies(MAX_REQUEST_TXS)).bytes);
+  const frameBytes = FRAME_HEADER_BYTES + BODY_BYTES;
+  let round = 0;
+  return () => {
+    round++;
+    for (let end = frameBytes; end <= body.length; end += frameBytes) body.writeUInt32BE(round, end - 4);
+    return body;
+  };
+}
+
 const FLOODS: readonly Flood[] = [
   { name: 'duplicates', way: FRAMES, caller: repeating(frames) },
   { name: 'one-byte bodies', way: FRAMES, caller: repeating(oneByte) },
-  { name: 'new bodies', way: FRAMES, caller: () => () => toFrames(newBodies(MAX_REQUEST_TXS)).bytes },
+  { name: 'new bodies', way: FRAMES, caller: renewing },
   { name: 'duplicates in pipes', way: PIPE, caller: repeating(() => toFrames([frames()]).bytes) },
   { name: 'duplicates as JSON', way: JSON_BULK, caller: repeating(json) },
   { name: 'duplicates with a wait', way: WAITING, caller: repeating(json) },
