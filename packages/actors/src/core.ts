@@ -28,13 +28,14 @@ export interface Core extends CoreParts {
 }
 
 export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdIndexSettings): Promise<Core> {
+  const { chains, follow } = parts.config;
   return {
     ...parts,
     log,
-    ids: await openIdIndexes(log, Object.keys(parts.config.chains), idIndex),
+    ids: await openIdIndexes(log, Object.keys(chains), idIndex),
     runs: new RunReader(log),
     watcher: new Watcher(log, parts.clock),
-    turns: new Turns(parts.clock),
+    turns: new Turns(parts.clock, Object.keys({ ...chains, ...follow }).length > 1),
     oldBlocks: new OldBlocks(log),
   };
 }

@@ -18,7 +18,7 @@ export { replay, statesAt, type ReplayStep } from './replay';
 export { decodeSnapshot, snapshotAtOrBelow, SnapshotSchedule } from './snapshots';
 export { States } from './states';
 export { ActorSystem, type SpawnOptions } from './system';
-export { fitsOneSlice, Turns, type Line, type Work } from './turns';
+export { Turns, type Line, type Work } from './turns';
 export { Watcher } from './watcher';
 export type { Logger, LogLevel } from './logger';
 export { defineTable, type Table } from './table';

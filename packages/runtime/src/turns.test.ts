@@ -2,9 +2,9 @@ import { setImmediate as settle } from 'node:timers/promises';
 import { systemClock } from './clock';
 import { Turns } from './turns';
 
-function setUp() {
+function setUp(isShared = true) {
   const deferred = [];
-  const turns = new Turns({ ...systemClock, defer: (callback) => void deferred.push(callback) });
+  const turns = new Turns({ ...systemClock, defer: (callback) => void deferred.push(callback) }, isShared);
   const done = [];
   /** What each pass of the event loop gets done, until nothing waits. The first is the present one. */
   async function passes() {
@@ -44,6 +44,13 @@ it('cuts by bytes too, and gives what is larger than a slice a turn to itself', 
   const sizes = [2 ** 17, 2 ** 17, 2 ** 20, 1];
   void work(turns.line(), 'a', sizes.length, (i) => sizes[i]);
   expect(await passes()).toEqual(['a 0-2', 'a 2-3', 'a 3-4']);
+});
+
+it('neither cuts nor delays work if the thread is not shared', async () => {
+  const { turns, passes, work } = setUp(false);
+  const line = turns.line();
+  for (const name of ['a', 'b']) void work(line, name, 10_000, () => 1000);
+  expect(await passes()).toEqual(['a 0-10000, b 0-10000']);
 });
 
 it('lets small work share a turn, and still makes a long row of it wait', async () => {

@@ -14,14 +14,7 @@ export interface Slice {
 
 /** What is done in one turn: about a millisecond of hashing or encoding. */
 const SLICE = { items: 1024, bytes: 256 * 1024 };
-
-function inSlices({ items = 0, bytes = 0 }: Work): number {
-  return Math.max(items / SLICE.items, bytes / SLICE.bytes);
-}
-
-export function fitsOneSlice(work: Work): boolean {
-  return inSlices(work) <= 1;
-}
+const EVERYTHING = { items: Infinity, bytes: Infinity };
 
 /**
  * Shares the main thread. Each pass of the event loop gives one line a turn, so I/O is answered between any two
@@ -31,11 +24,15 @@ export class Turns {
   /** For each line that waits, the function that gives it a turn. The next is first. */
   private readonly rotation = new Set<() => void>();
 
-  constructor(private readonly clock: Clock) {}
+  /** If the thread is not shared, nothing is cut and nothing waits, which is faster. */
+  constructor(
+    private readonly clock: Clock,
+    private readonly isShared: boolean,
+  ) {}
 
   /** Each actor has a line of its own, so that no number of requests can crowd it out. */
   line(): Line {
-    return new Line((giveTurn) => {
+    return new Line(this.isShared ? SLICE : EVERYTHING, (giveTurn) => {
       if (this.rotation.size === 0) this.schedule();
       this.rotation.add(giveTurn);
     });
@@ -58,11 +55,18 @@ export class Line {
   private left = 1;
   private readonly waiting: { readonly cost: number; readonly go: () => void }[] = [];
 
-  constructor(private readonly askForTurn: (giveTurn: () => void) => void) {}
+  constructor(
+    private readonly slice: Required<Work>,
+    private readonly askForTurn: (giveTurn: () => void) => void,
+  ) {}
+
+  fitsOneTurn(work: Work): boolean {
+    return this.inSlices(work) <= 1;
+  }
 
   /** Resolves when this work may be done: at once if it fits what is left of the line's turn. */
   take(work: Work): Promise<void> {
-    const cost = inSlices(work);
+    const cost = this.inSlices(work);
     if (cost <= this.left) {
       this.left -= cost;
       return Promise.resolve();
@@ -73,12 +77,17 @@ export class Line {
 
   /** Cuts `count` items into slices, and gives each in its turn. */
   async *slices(count: number, bytesOf: (item: number) => number = () => 0): AsyncGenerator<Slice, void> {
+    const { slice } = this;
     for (let start = 0, end = 0; start < count; start = end) {
       let bytes = 0;
-      while (end < count && end - start < SLICE.items && bytes < SLICE.bytes) bytes += bytesOf(end++);
+      while (end < count && end - start < slice.items && bytes < slice.bytes) bytes += bytesOf(end++);
       await this.take({ items: end - start, bytes });
       yield { start, end };
     }
+  }
+
+  private inSlices({ items = 0, bytes = 0 }: Work): number {
+    return Math.max(items / this.slice.items, bytes / this.slice.bytes);
   }
 
   /** Work that is larger than a slice cannot be cut, and gets a turn to itself. */

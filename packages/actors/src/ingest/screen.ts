@@ -1,6 +1,6 @@
 import { frameBody, frameCount, frameLength, HASH_BYTES, MAX_REQUEST_TXS } from '@pawl/protocol';
 import type { Frames, Placement, Refusal } from '@pawl/protocol';
-import { fitsOneSlice, type Work } from '@pawl/runtime';
+import type { Work } from '@pawl/runtime';
 import type { Screened } from '../sequencer/place';
 import { identify, identifyInTurns, type Findings, type IdentifyPorts } from './identify';
 
@@ -40,7 +40,7 @@ const NONE_KNOWN: Screened['known'] = new Map();
 
 /** A small request is hashed at once, and most then need no screening. */
 export function receive(frames: Frames, reply: Reply, ports: ScreenPorts): Request {
-  const findings = fitsOneSlice(workOf([{ frames }])) ? identify(frames, ports) : null;
+  const findings = ports.turns.fitsOneTurn(workOf([{ frames }])) ? identify(frames, ports) : null;
   const screened =
     findings?.suspects.length === 0 && !ports.check
       ? { frames, ids: findings.ids, known: NONE_KNOWN, refusals: findings.refusals }
