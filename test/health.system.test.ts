@@ -167,6 +167,17 @@ describe('a node that may not write', () => {
     await kill('SIGTERM');
     await expectDenial(data, join(data, name), mode);
   });
+
+  test('in its directory cannot rebuild it either, and that exits 2 too', async () => {
+    const { data, kill } = await startServer();
+    await kill('SIGTERM');
+    chmodSync(data, 0o500);
+    onTestEnd(() => chmodSync(data, 0o700));
+    expect(await runPawl(['replay', '--rebuild', '--data', data], { wrapper })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('permission denied'),
+    });
+  });
 });
 
 test.each([

@@ -14,6 +14,9 @@ export class UsageError extends Error {
 /** By name, so that reporting an error does not load the node. */
 const USAGE_ERRORS = ['UsageError', 'ConfigError', 'DirectoryError', 'AppError'];
 
+/** The system refused a file that the user named. */
+const DENIALS = ['EACCES', 'EPERM', 'EROFS'];
+
 /** These come from this machine, and may have several lines. Others may quote a node, and get one. */
 const REMOTE_ERRORS = ['PawlError', 'VerificationError'];
 
@@ -28,7 +31,7 @@ export function reportFailure(error: unknown): number {
   process.stderr.write(`error: ${lines.map(printable).join('\n')}\n`);
   if (name === 'PawlError' && code === 'unauthorized')
     process.stderr.write("Set PAWL_TOKEN to the chain's token.\n");
-  return USAGE_ERRORS.includes(name) ? EXIT_USAGE : EXIT_FAILED;
+  return USAGE_ERRORS.includes(name) || DENIALS.includes(code ?? '') ? EXIT_USAGE : EXIT_FAILED;
 }
 
 /** Runs a step that can only fail because of what the user passed. */
