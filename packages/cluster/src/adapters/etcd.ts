@@ -4,7 +4,7 @@ import { createSecureContext } from 'node:tls';
 import { rootMessage } from '@pawl/journal';
 import { requireEnv, type ClusterConfig } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
-import { Etcd3, type ICompare, type IOptions, type IRequestOp, type ITxnRequest } from 'etcd3';
+import type { ICompare, IOptions, IRequestOp, ITxnRequest } from 'etcd3';
 import { DeniedError, StoreError } from '../errors';
 import { WHOLE_LEASE } from '../log/store';
 import type {
@@ -16,11 +16,7 @@ import type {
   SharedStore,
   Transaction,
 } from '../log/store';
-
-interface Endpoint {
-  readonly url: string;
-  readonly client: Etcd3;
-}
+import { Endpoint, type Services } from './etcd-endpoint';
 
 interface Watch {
   readonly endpoint: Endpoint;
@@ -28,11 +24,6 @@ interface Watch {
 }
 
 const DENIAL = /authentication|permission denied|user name is empty/;
-
-/** Turns off the client's own retries and circuit breakers, which would hide an outcome or outlast a lease. */
-const AT_ONCE = { execute: async (call: () => unknown) => call() } as NonNullable<
-  NonNullable<IOptions['faultHandling']>['global']
->;
 
 /** Calls to etcd, each made once. They go to one member until it fails, and then to the next. */
 export class Etcd implements SharedStore {
@@ -52,28 +43,18 @@ export class Etcd implements SharedStore {
     // A lease must outlast a call to a dead member and the next call to a live one.
     const timeoutMs = (leaseSeconds * 1000) / WHOLE_LEASE;
     const credentials = await readCredentials(tls);
-    const password = passwordEnv === null ? '' : requireEnv(passwordEnv, 'cluster.passwordEnv');
-    const callOptions = (): { deadline: number } => ({ deadline: Date.now() + WHOLE_LEASE * timeoutMs });
-    const connect = (url: string): Endpoint => ({
-      url,
-      client: new Etcd3({
-        hosts: url.replace(/\/$/, ''),
-        credentials,
-        auth: username === null ? undefined : { username, password, callOptions },
-        faultHandling: { global: AT_ONCE, host: () => AT_ONCE },
-        grpcOptions: {
-          'grpc.max_receive_message_length': -1,
-          'grpc.max_reconnect_backoff_ms': 1000,
-          'grpc.use_local_subchannel_pool': 1,
-          'grpc.enable_retries': 0,
-          // By default a page of the tail would come 64 KiB at a time, with a round trip for each.
-          'grpc-node.flow_control_window': 16 * 1024 * 1024,
-          'grpc.enable_channelz': 0,
-          'grpc.enable_http_proxy': 0,
-        },
-      }),
-    });
-    return new Etcd(etcd.map(connect), timeoutMs);
+    const login =
+      username === null || passwordEnv === null
+        ? null
+        : {
+            name: username,
+            password: requireEnv(passwordEnv, 'cluster.passwordEnv'),
+            timeoutMs: WHOLE_LEASE * timeoutMs,
+          };
+    return new Etcd(
+      etcd.map((url) => new Endpoint(url, credentials, login)),
+      timeoutMs,
+    );
   }
 
   async txn(transaction: Transaction, options?: CallOptions): Promise<Outcome> {
@@ -96,7 +77,7 @@ export class Etcd implements SharedStore {
     raftTerm.sought = raftTerm.seen;
     for (const endpoint of [...endpoints.slice(position), ...endpoints.slice(0, position)]) {
       const limit = { deadline: Date.now() + this.timeoutMs };
-      const status = await endpoint.client.maintenance.status(limit).catch(() => null);
+      const status = await endpoint.call(({ maintenance }) => maintenance.status(limit)).catch(() => null);
       if (signal.aborted) return;
       if (!status || status.leader !== status.header.member_id) continue;
       // One that is cut off from the others names itself for a while.
@@ -107,16 +88,13 @@ export class Etcd implements SharedStore {
   }
 
   async grant(seconds: number, options?: CallOptions): Promise<string> {
-    const grant = await this.call(
-      (etcd, limit) => etcd.leaseClient.leaseGrant({ TTL: seconds }, limit),
-      options,
-    );
+    const grant = await this.call(({ leases }, limit) => leases.leaseGrant({ TTL: seconds }, limit), options);
     return grant.ID;
   }
 
   renew(lease: string, options?: CallOptions): Promise<boolean> {
-    return this.call(async ({ leaseClient }, limit) => {
-      const stream = await leaseClient.leaseKeepAlive(limit);
+    return this.call(async ({ leases }, limit) => {
+      const stream = await leases.leaseKeepAlive(limit);
       return new Promise((resolve, reject) => {
         stream.on('data', ({ TTL }) => resolve(Number(TTL) > 0)).on('error', reject);
         stream.write({ ID: lease });
@@ -127,8 +105,7 @@ export class Etcd implements SharedStore {
 
   async revoke(lease: string, options?: CallOptions): Promise<void> {
     await this.call(
-      ({ leaseClient }, limit) =>
-        leaseClient.leaseRevoke({ ID: lease }, limit).catch(unless(/lease not found/)),
+      ({ leases }, limit) => leases.leaseRevoke({ ID: lease }, limit).catch(unless(/lease not found/)),
       options,
     );
   }
@@ -146,7 +123,7 @@ export class Etcd implements SharedStore {
     const { endpoint } = this;
     if (this.watching?.endpoint === endpoint) return;
     this.unwatch();
-    const opening = endpoint.client.watchClient.watch();
+    const opening = endpoint.call(({ watches }) => watches.watch());
     const watch: Watch = { endpoint, cancel: () => void opening.then(hangUp, forget) };
     const forget = (): void => void (this.watching === watch && this.unwatch());
     this.watching = watch;
@@ -166,7 +143,7 @@ export class Etcd implements SharedStore {
 
   close(): void {
     this.unwatch();
-    for (const { client } of this.endpoints) client.close();
+    for (const endpoint of this.endpoints) endpoint.close();
   }
 
   private get endpoint(): Endpoint {
@@ -174,7 +151,7 @@ export class Etcd implements SharedStore {
   }
 
   private call<T>(
-    send: (client: Etcd3, limit: { deadline: number }) => Promise<T>,
+    send: (services: Services, limit: { deadline: number }) => Promise<T>,
     { signal, patience = 1 }: CallOptions = {},
   ): Promise<T> {
     const { endpoint } = this;
@@ -182,7 +159,8 @@ export class Etcd implements SharedStore {
       signal?.throwIfAborted();
       const abort = (): void => reject(signal?.reason as Error);
       signal?.addEventListener('abort', abort);
-      send(endpoint.client, { deadline: Date.now() + this.timeoutMs * patience })
+      endpoint
+        .call((services) => send(services, { deadline: Date.now() + this.timeoutMs * patience }))
         .then(resolve, (error: unknown) => {
           if (endpoint === this.endpoint) this.position = (this.position + 1) % this.endpoints.length;
           const message = `etcd at ${endpoint.url}: ${plainMessage(error)}`;
