@@ -13,6 +13,8 @@ export interface Sizes {
 export const SIZES: Sizes = { partBytes: 1024 * 1024, valueBytes: 32 * 1024 };
 /** After a timeout, less is asked for: the link may be too slow for a whole page. */
 const PAGE_PARTS = { usual: 16, careful: 2 };
+/** etcd walks every key of a range, whatever the limit. So a read asks only for commits that end within this many offsets. */
+const WINDOW_OFFSETS = 4096;
 
 /** As much of an encoded commit as one transaction stores. */
 export interface CommitPart {
@@ -34,15 +36,12 @@ export class SharedLog {
   private readonly keys: Keys;
   private readonly getState: Operation;
   private readonly getSurvey: Operation[];
-  /** etcd limits a page by its keys, and a leader of an older version stores a whole part in one value. */
-  private largestValue: number;
 
   constructor(
     readonly store: SharedStore,
     name: string,
     readonly sizes = SIZES,
   ) {
-    this.largestValue = sizes.partBytes;
     this.keys = new Keys(name);
     this.getState = { get: this.keys.all('state') };
     this.getSurvey = [this.getState, { get: this.keys.all('members') }];
@@ -68,15 +67,10 @@ export class SharedLog {
     let missing = 0;
     const { partBytes, valueBytes } = this.sizes;
     const pageBytes = partBytes * PAGE_PARTS[(options.patience ?? 1) > 1 ? 'careful' : 'usual'];
-    for (let key = this.keys.part(offset + 1, 0); ;) {
-      const limit = Math.floor(pageBytes / this.largestValue);
-      const page = { get: { ...this.keys.all('tail'), start: key }, limit };
-      const response = await this.store
-        .txn({ success: [...this.getSurvey, page] }, options)
-        .catch((error: unknown) => {
-          this.largestValue = partBytes;
-          throw error;
-        });
+    const limit = Math.floor(pageBytes / valueBytes);
+    for (let start = this.keys.part(offset + 1, 0), last = offset + WINDOW_OFFSETS; ;) {
+      const page = { get: { start, end: this.keys.part(last + 1, 0) }, limit };
+      const response = await this.store.txn({ success: [...this.getSurvey, page] }, options);
       const { state, members } = surveyIn(response);
       if (!state || state.floor.offset > offset) return { state, members, commits };
       // Parts above the head are on their way in, or were left by a leader that died.
@@ -86,14 +80,15 @@ export class SharedLog {
         if (values.length === 0) missing = commitLength(entry.value);
         values.push(entry.value);
         missing -= entry.value.length;
-        key = justAfter(entry.key);
-        if (entry.value.length > valueBytes) this.largestValue = partBytes;
-        else if (missing > 0) this.largestValue = valueBytes;
+        start = justAfter(entry.key);
         if (missing > 0) continue;
         commits.push(decodeCommit(Buffer.concat(values)));
         values = [];
       }
-      if (commits.length > 0 || entries.length === 0) return { state, members, commits };
+      if (commits.length > 0) return { state, members, commits };
+      if (entries.length > 0) continue;
+      if (last >= state.head.offset) return { state, members, commits };
+      last += WINDOW_OFFSETS; // The next commit has more records than a window.
     }
   }
 

@@ -125,19 +125,33 @@ it("stores a commit above etcd's limit in parts, and reads it back across pages"
   expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength((17 * PART_BYTES) / VALUE_BYTES + 1);
 });
 
-it('reads a tail whose values are whole parts, as older versions store them, in pages no larger', async () => {
+it('reads a commit that has more records than a read spans', async () => {
   const { other } = await setUp();
-  const keys = new Keys('pawl');
-  const put = (key: Buffer, value: Buffer) =>
-    other.shared.store.txn({ success: [{ put: key, value }] }, { patience: 30 });
-  for (let offset = 1; offset <= 20; offset++) {
-    const bytes = encodeCommit({ previous: EMPTY_FINGERPRINT, records: [record(offset, 1.25 * PART_BYTES)] });
-    for (const at of [0, PART_BYTES]) await put(keys.part(offset, at), bytes.subarray(at, at + PART_BYTES));
-  }
-  await put(keys.state('head'), encodeValue({ offset: 20, mark: '', bytes: 0 }));
-  // A patient read takes 2 MiB, which is one of these commits.
-  for (const after of [0, 1, 2])
-    expect((await other.read(after)).commits.map(({ records }) => records[0]?.offset)).toEqual([after + 1]);
+  const records = Array.from({ length: 10_000 }, (_, i) => record(i + 1, 1));
+  await (await other.lead()).commit(records);
+  expect((await other.read()).commits.map((commit) => commit.records.length)).toEqual([10_000]);
+});
+
+it('makes etcd walk a number of keys in proportion to the tail, to read all of it', async () => {
+  const { other } = await setUp();
+  const { store } = other.shared;
+  const [keys, COMMITS] = [new Keys('pawl'), 20_000];
+  const puts = Array.from({ length: COMMITS }, (_, i) => ({
+    put: keys.part(i + 1, 0),
+    value: encodeCommit({ previous: EMPTY_FINGERPRINT, records: [record(i + 1, 1)] }),
+  }));
+  const head = { put: keys.state('head'), value: encodeValue({ ...START, offset: COMMITS }) };
+  for (let i = 0; i < COMMITS; i += 125)
+    await store.txn({ success: [head, ...puts.slice(i, i + 125)] }, { patience: 30 });
+
+  const calls = jest.spyOn(store, 'txn');
+  for (let offset = 0; offset < COMMITS;)
+    offset = (await other.read(offset)).commits.at(-1).records[0].offset;
+  const walked = calls.mock.calls.map(([{ success }]) => {
+    const { start, end } = success.at(-1).get;
+    return puts.filter(({ put }) => put.compare(start) >= 0 && put.compare(end) < 0).length;
+  });
+  expect(Math.max(...walked)).toBeLessThanOrEqual(4096);
 });
 
 it('shows nobody the parts of a commit that is not whole, and the next leader clears them', async () => {
