@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { scratchDirectory } from './support/cleanup';
-import { TestCluster } from './support/cluster';
-import { startEtcd } from './support/etcd';
+import { guardedCluster, TestCluster } from './support/cluster';
+import { ETCD_USER, jwtArgs, startEtcd } from './support/etcd';
 
 jest.setTimeout(240_000);
 
@@ -39,23 +39,13 @@ it('reaches an etcd that asks for TLS, a client certificate and a password, and 
       `--cert-file=${tls.certFile}`,
       `--key-file=${tls.keyFile}`,
       '--client-cert-auth',
-      '--bcrypt-cost=4',
     ],
     ctlArgs: [`--cacert=${tls.caFile}`, `--cert=${tls.certFile}`, `--key=${tls.keyFile}`],
   });
-  for (const command of [
-    'user add root:root-password',
-    'user grant-role root root',
-    'role add pawl',
-    'role grant-permission pawl --prefix=true readwrite /pawl/test/',
-    'user add pawl:the-password',
-    'user grant-role pawl pawl',
-    'auth enable',
-  ])
-    await etcd.ctl(...command.split(' '));
+  await etcd.turnOnAuth();
 
   const cluster = new TestCluster(etcd, {
-    cluster: { etcd: etcd.urls, tls, username: 'pawl', passwordEnv: 'ETCD_PASSWORD', leaseSeconds: 15 },
+    cluster: { etcd: etcd.urls, tls, ...ETCD_USER, leaseSeconds: 15 },
   });
   const start = async (own: object, password = 'the-password') =>
     (await cluster.add({ cluster: own })).start({ env: { ETCD_PASSWORD: password } });
@@ -82,4 +72,30 @@ it('reaches an etcd that asks for TLS, a client certificate and a password, and 
       /exited with 2.*cluster.tls cannot be used/s,
     ),
   ]);
+});
+
+/** One request, with no retry. */
+const submitOnce = async (node, body) => (await node.post('/v1/chains/main/txs', body)).status;
+
+it('gets a new JWT at once when users or roles change, and keeps its leader', async () => {
+  const cluster = await guardedCluster({ cluster: { leaseSeconds: 15 } }, { args: jwtArgs() });
+  const leader = await (await cluster.add()).start();
+  await (await cluster.add()).start();
+  for (const change of ['user add stranger:secret', 'role add another', 'user delete stranger']) {
+    await cluster.etcd.ctl(...change.split(' '));
+    expect(await submitOnce(leader, change)).toBe(200);
+  }
+  await cluster.converge();
+  expect(leader.server?.stderr()).not.toContain('No longer leading');
+});
+
+it('starts with a username before authentication is on, and writes on as it is turned on and off', async () => {
+  const etcd = await startEtcd({ size: 1 });
+  const cluster = new TestCluster(etcd, { cluster: { ...ETCD_USER, leaseSeconds: 15 } });
+  const leader = await (await cluster.add()).start();
+  expect(await submitOnce(leader, 'before')).toBe(200);
+  await etcd.turnOnAuth();
+  expect(await submitOnce(leader, 'with a password')).toBe(200);
+  await etcd.ctl('auth', 'disable');
+  expect(await submitOnce(leader, 'after')).toBe(200);
 });

@@ -5,7 +5,7 @@ import { connect, type Chain } from '@pawl/client';
 import type { ConfigInput } from '@pawl/node';
 import type { NodeStatus } from '@pawl/protocol';
 import { scratchDirectory } from './cleanup';
-import type { TestEtcd } from './etcd';
+import { ETCD_ENV, ETCD_USER, startEtcd, type EtcdOptions, type TestEtcd } from './etcd';
 import { eventually } from './eventually';
 import { sparePort } from './ports';
 import { runPawl, startServer, type Server } from './process';
@@ -44,7 +44,10 @@ export class ClusterNode {
     const { data, port } = this;
     const file = `${data}.yaml`;
     writeFileSync(file, JSON.stringify(this.config));
-    const options = { args: ['--config', file, ...args], env: { PAWL_ADMIN_TOKEN: ADMIN_TOKEN, ...env } };
+    const options = {
+      args: ['--config', file, ...args],
+      env: { PAWL_ADMIN_TOKEN: ADMIN_TOKEN, ...ETCD_ENV, ...env },
+    };
     this.server = await startServer({ data, port, cli, ...options });
     return this;
   }
@@ -68,6 +71,10 @@ export class ClusterNode {
   /** One request, with no retry and no redirect. */
   post(path: string, body?: string): Promise<Response> {
     return fetch(this.url + path, { method: 'POST', body, redirect: 'manual' });
+  }
+
+  async trouble(): Promise<string | null | undefined> {
+    return (await this.status()).cluster?.trouble;
   }
 
   status(): Promise<NodeStatus> {
@@ -160,6 +167,13 @@ export class TestCluster {
       expect(report).toMatchObject({ ok: true, problems: [], chains: withoutArchive(chains) });
     return chains;
   }
+}
+
+/** A cluster on one member of etcd that asks for a password. */
+export async function guardedCluster(config: ConfigInput = {}, options?: EtcdOptions): Promise<TestCluster> {
+  const etcd = await startEtcd({ size: 1, ...options });
+  await etcd.turnOnAuth();
+  return new TestCluster(etcd, { ...config, cluster: { ...ETCD_USER, ...config.cluster } });
 }
 
 function withoutArchive(chains: object): object {

@@ -1,6 +1,7 @@
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { onTestEnd, scratchDirectory } from './cleanup';
@@ -31,8 +32,22 @@ export interface TestEtcd {
   ready(): Promise<void>;
   /** The member that leads etcd itself. */
   leader(): Promise<EtcdMember>;
+  /** Makes a user that may write under /pawl/test/. From then on `ctl` runs as root. */
+  turnOnAuth(): Promise<void>;
   /** Keys under a prefix. */
   keys(prefix: string): Promise<string[]>;
+}
+
+/** The settings of a node that logs in as the user that `turnOnAuth` makes, and the environment that they need. */
+export const ETCD_USER = { username: 'pawl', passwordEnv: 'ETCD_PASSWORD' };
+export const ETCD_ENV = { ETCD_PASSWORD: 'the-password' };
+
+/** Arguments for `etcd` that make it hand out JWTs, with which it keeps no list of tokens. */
+export function jwtArgs(): string[] {
+  const key = join(scratchDirectory(), 'jwt.pem');
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  writeFileSync(key, privateKey.export({ type: 'sec1', format: 'pem' }));
+  return [`--auth-token=jwt,priv-key=${key},sign-method=ES256,ttl=1h`];
 }
 
 /** Real etcd members on loopback, for the current test. */
@@ -53,6 +68,7 @@ export async function startEtcd(options: EtcdOptions = {}): Promise<TestEtcd> {
         'advertise-client-urls': url,
         'listen-peer-urls': peer,
         'initial-advertise-peer-urls': peer,
+        'bcrypt-cost': 4,
         'initial-cluster': peers.map((each, j) => `etcd${j}=${each}`).join(),
       };
       const all = [...Object.entries(flags).map(([name, value]) => `--${name}=${value}`), ...args];
@@ -60,9 +76,10 @@ export async function startEtcd(options: EtcdOptions = {}): Promise<TestEtcd> {
     }),
   );
   const urls = members.map(({ url }) => url);
+  let asRoot: string[] = [];
 
   async function ctl(...command: string[]): Promise<string> {
-    const all = [`--endpoints=${urls.join()}`, ...ctlArgs, ...command];
+    const all = [`--endpoints=${urls.join()}`, ...ctlArgs, ...asRoot, ...command];
     return (await promisify(execFile)('etcdctl', all, { maxBuffer: 2 ** 28 })).stdout;
   }
 
@@ -79,6 +96,19 @@ export async function startEtcd(options: EtcdOptions = {}): Promise<TestEtcd> {
           members.find((member) => member.url === url) ?? Promise.reject(new Error('etcd has no leader'))
         );
       }),
+    async turnOnAuth() {
+      for (const command of [
+        'user add root:root-password',
+        'user grant-role root root',
+        'role add pawl',
+        'role grant-permission pawl --prefix=true readwrite /pawl/test/',
+        `user add pawl:${ETCD_ENV.ETCD_PASSWORD}`,
+        'user grant-role pawl pawl',
+        'auth enable',
+      ])
+        await ctl(...command.split(' '));
+      asRoot = ['--user=root:root-password'];
+    },
     keys: async (prefix) => (await ctl('get', '--prefix', '--keys-only', prefix)).split('\n').filter(Boolean),
   };
   for (const member of members) member.start();

@@ -9,6 +9,12 @@ export class StoreError extends TransientError {}
 /** The store answered, and does not accept who we say we are. */
 export class DeniedError extends StoreError {}
 
+/** The store accepts who we are, and keeps compaction for another role. */
+export class CompactionDeniedError extends StoreError {}
+
+/** The store is full. It serves reads, and stores nothing more until an operator has made room. */
+export class NoSpaceError extends StoreError {}
+
 /** The peer has moved the archive files that hold what was asked for. */
 export class PrunedError extends TransientError {}
 

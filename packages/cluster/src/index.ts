@@ -3,7 +3,7 @@ export { readMemberFile, removeMemberFile } from './adapters/member-file';
 export { memberMachine } from './member/machine';
 
 // For another set of adapters, as the simulator has.
-export { StoreError, TransientError } from './errors';
+export { NoSpaceError, StoreError, TransientError } from './errors';
 export { Member } from './member/member';
 export type { Directory, MemberFile, Peer } from './member/ports';
 export { decodeCommit } from './log/commit';

@@ -5,9 +5,9 @@ export interface Membership {
   status(): ClusterStatus;
   /** Where commands go. Null while this node leads, or nobody is known to. */
   readonly leaderElsewhere: string | null;
-  /** False while this node cannot tell whether the others have moved on. */
+  /** False while this node cannot tell whether the others have moved on, or cannot store what they commit. */
   readonly inTouch: boolean;
-  /** Throws `overloaded` while etcd holds as much as it may. */
+  /** Throws, with the cause, while a commit would not be stored: `overloaded` for a full tail, and else `unavailable`. */
   requireRoom(): void;
   /** Resolves once this node holds `offset`, or all that was committed before the call. Else `unavailable`. */
   reach(offset: number | 'latest'): Promise<void>;

@@ -5,7 +5,7 @@ import { rootMessage } from '@pawl/journal';
 import { requireEnv, type ClusterConfig } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 import type { ICompare, IOptions, IRequestOp, ITxnRequest } from 'etcd3';
-import { DeniedError, StoreError } from '../errors';
+import { CompactionDeniedError, NoSpaceError } from '../errors';
 import { WHOLE_LEASE } from '../log/store';
 import type {
   CallOptions,
@@ -17,13 +17,12 @@ import type {
   Transaction,
 } from '../log/store';
 import { Endpoint, type Services } from './etcd-endpoint';
+import { explain, explainCompaction } from './etcd-errors';
 
 interface Watch {
   readonly endpoint: Endpoint;
   cancel(): void;
 }
-
-const DENIAL = /authentication|permission denied|user name is empty/;
 
 /** Calls to etcd, each made once. They go to one member until it fails, and then to the next. */
 export class Etcd implements SharedStore {
@@ -115,6 +114,7 @@ export class Etcd implements SharedStore {
     await this.call(
       ({ kv }, limit) => kv.compact({ revision }, limit).catch(unless(/has been compacted/)),
       options,
+      explainCompaction,
     );
   }
 
@@ -153,6 +153,7 @@ export class Etcd implements SharedStore {
   private call<T>(
     send: (services: Services, limit: { deadline: number }) => Promise<T>,
     { signal, patience = 1 }: CallOptions = {},
+    explainFailure = explain,
   ): Promise<T> {
     const { endpoint } = this;
     return new Promise((resolve, reject) => {
@@ -162,9 +163,12 @@ export class Etcd implements SharedStore {
       endpoint
         .call((services) => send(services, { deadline: Date.now() + this.timeoutMs * patience }))
         .then(resolve, (error: unknown) => {
-          if (endpoint === this.endpoint) this.position = (this.position + 1) % this.endpoints.length;
-          const message = `etcd at ${endpoint.url}: ${plainMessage(error)}`;
-          reject(DENIAL.test(message) ? new DeniedError(message) : new StoreError(message));
+          const failure = explainFailure(error, endpoint.url);
+          const isSameEverywhere =
+            failure instanceof NoSpaceError || failure instanceof CompactionDeniedError;
+          if (endpoint === this.endpoint && !isSameEverywhere)
+            this.position = (this.position + 1) % this.endpoints.length;
+          reject(failure);
         })
         .finally(() => signal?.removeEventListener('abort', abort));
     });
@@ -209,15 +213,6 @@ function unless(done: RegExp): (error: unknown) => void {
   return (error) => {
     if (!done.test(rootMessage(error))) throw error;
   };
-}
-
-function plainMessage(error: unknown): string {
-  const message = rootMessage(error);
-  if (message.includes('DEADLINE_EXCEEDED')) return 'no answer in time';
-  return message.replace(
-    /^\d+ [A-Z_]+: (No connection established\. Last error: )?(Error: )?|\.? Resolution note:.*/gs,
-    '',
-  );
 }
 
 async function readCredentials({

@@ -1,7 +1,8 @@
+import { NoSpaceError } from '../errors';
 import { commitLength, decodeCommit, type Commit } from './commit';
 import { decodeAnnouncement, decodeState, encodeValue, Keys } from './shared-state';
 import type { Announcement, Identity, Leader, Position, SharedState } from './shared-state';
-import type { CallOptions, Condition, Operation, Outcome, SharedStore } from './store';
+import type { CallOptions, Condition, Operation, Outcome, SharedStore, Transaction } from './store';
 
 export interface Sizes {
   /** How much one transaction stores. It is below etcd's default limit on a request, which is 1.5 MiB. */
@@ -33,6 +34,8 @@ export interface Survey {
 
 /** A cluster's log and its leader, as transactions on a store. Each is safe to send twice, and safe to arrive late. */
 export class SharedLog {
+  /** Set from a write that the store had no room for, until it takes one again. */
+  noSpace: NoSpaceError | null = null;
   private readonly keys: Keys;
   private readonly getState: Operation;
   private readonly getSurvey: Operation[];
@@ -95,7 +98,7 @@ export class SharedLog {
   /** Makes the cluster, with a history that ends at `head`, unless another node was first. */
   async found(identity: Identity, head: Position, options: CallOptions): Promise<void> {
     const success = [this.put('identity', identity), this.put('floor', head), this.put('head', head)];
-    await this.store.txn({ compare: [{ key: this.keys.state('identity'), absent: true }], success }, options);
+    await this.write({ compare: [{ key: this.keys.state('identity'), absent: true }], success }, options);
   }
 
   /** Writes a member's key, unless another lease holds it: then it says whose. */
@@ -107,7 +110,7 @@ export class SharedLog {
     const key = this.keys.member(member);
     const success = [{ put: key, value: encodeValue(member), lease }];
     const failure = [{ compare: [{ key, lease }], success }, { get: { start: key, end: justAfter(key) } }];
-    const { found } = await this.store.txn({ compare: [{ key, absent: true }], success, failure }, options);
+    const { found } = await this.write({ compare: [{ key, absent: true }], success, failure }, options);
     const [holder] = found[1] ?? [];
     return holder && holder.lease !== lease
       ? { node: decodeAnnouncement(holder).node, lease: holder.lease }
@@ -120,7 +123,7 @@ export class SharedLog {
     const compare = [{ key: keys.state('leader'), absent: true } as const, this.holds('head', head)];
     const unfinished = { ...keys.all('tail'), start: keys.part(head.offset + 1, 0) };
     const success = [{ ...this.put('leader', leader), lease: leader.lease }, { delete: unfinished }];
-    await this.store.txn({ compare, success }, options);
+    await this.write({ compare, success }, options);
   }
 
   /** Stores a part while `leader` leads and its commit is the next. The last part moves the head. False if fenced off. */
@@ -135,7 +138,7 @@ export class SharedLog {
         value: bytes.subarray(start, start + valueBytes),
       });
     if (isLast) success.push(this.put('head', to));
-    const { succeeded, found } = await this.store.txn(
+    const { succeeded, found } = await this.write(
       { compare: fence, success, failure: [this.getState] },
       options,
     );
@@ -150,7 +153,25 @@ export class SharedLog {
     const compare = [this.holds('leader', leader), this.holds('floor', from)];
     const trimmed = { ...this.keys.all('tail'), end: this.keys.part(floor.offset + 1, 0) };
     await this.store.compact(options);
-    await this.store.txn({ compare, success: [this.put('floor', floor), { delete: trimmed }] }, options);
+    await this.write({ compare, success: [this.put('floor', floor), { delete: trimmed }] }, options);
+  }
+
+  /** Rejects if the store has no room. The condition never holds, so nothing is stored and etcd's history does not grow. */
+  async probe(options: CallOptions): Promise<void> {
+    const key = this.keys.state('probe');
+    const value = Buffer.of(0);
+    await this.write({ compare: [{ key, value }], success: [{ put: key, value }] }, options);
+  }
+
+  private async write(transaction: Transaction, options: CallOptions): Promise<Outcome> {
+    try {
+      const outcome = await this.store.txn(transaction, options);
+      this.noSpace = null;
+      return outcome;
+    } catch (error) {
+      if (error instanceof NoSpaceError) this.noSpace = error;
+      throw error;
+    }
   }
 
   private put(field: keyof SharedState, value: Identity | Position | Leader): { put: Buffer; value: Buffer } {

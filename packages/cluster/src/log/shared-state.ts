@@ -44,7 +44,7 @@ const digits = (number: number): string => String(number).padStart(16, '0');
 export class Keys {
   constructor(private readonly name: string) {}
 
-  state(field: keyof SharedState): Buffer {
+  state(field: keyof SharedState | 'probe'): Buffer {
     return this.key(`state/${field}`);
   }
 

@@ -10,6 +10,8 @@ import { isShort } from './tail';
 export const HEARTBEAT_MS = 250;
 /** How often it tells how far it is, while the tail is short. That is a write, which each member of etcd syncs. */
 const REPORT_MS = 1000;
+/** How often a node with nothing to report asks whether etcd would still take a write. */
+const PROBE_MS = 2000;
 
 const hashOf = (token: string): string => hash('sha256', token, 'hex');
 
@@ -23,6 +25,7 @@ export class Registration {
   private announcedOffset: number | null = null;
   private announcedAt = 0;
   private reportedAt = -Infinity;
+  private probedAt = -Infinity;
   /** The lease under which this process last announced itself, or tried to. */
   private previousLease: string | null = null;
   private hasAnnounced = false;
@@ -65,6 +68,7 @@ export class Registration {
     signal: AbortSignal,
   ): Promise<Lease> {
     const { config, clock, shared } = this.parts;
+    if (shared.noSpace) await shared.probe({ signal });
     if (!this.lease || this.lease.ended.aborted) {
       this.previousLease = this.lease?.id ?? this.previousLease;
       [this.lease, this.announcedOffset] = [null, null];
@@ -78,6 +82,7 @@ export class Registration {
     // An older announcement may have landed late.
     const listed = this.members.find((member) => member.tokenHash === hashOf(this.token))?.offset;
     if (offset !== this.announcedOffset || offset !== listed) await this.announce(lease, offset, signal);
+    else await this.probeIfDue(signal);
     return lease;
   }
 
@@ -85,6 +90,14 @@ export class Registration {
   async leave(): Promise<void> {
     this.lease?.end('it is stopping');
     if (this.lease) await this.parts.shared.store.revoke(this.lease.id).catch(() => undefined);
+  }
+
+  /** An idle node writes nothing, so it would not learn that etcd is full until a client did. */
+  private async probeIfDue(signal: AbortSignal): Promise<void> {
+    const { clock, shared } = this.parts;
+    if (clock.monotonic() - this.probedAt < PROBE_MS) return;
+    this.probedAt = clock.monotonic();
+    await shared.probe({ signal });
   }
 
   private async announce(lease: Lease, offset: number, signal: AbortSignal): Promise<void> {

@@ -18,6 +18,8 @@ import { Trouble } from './trouble';
 /** A call to etcd costs as much as applying a thousand transactions, so a heavy flow is read in larger steps. */
 const HEAVY_FLOW = { bytes: 128 * 1024, restMs: 200 };
 
+const TAIL_IS_FULL = "etcd's tail is full: a second node must take it before more is added";
+
 /** What a member's steps need of the process that runs them. */
 export interface MemberHost {
   /** The node in use. */
@@ -199,7 +201,7 @@ export class Steps implements MemberPorts {
         void shared.store.turnToLeader?.(signal);
         await registration.heartbeat((this.held = journal.low), term.tail, signal);
         await term.trim([journal.low, ...registration.peers.map(({ offset }) => offset)], signal);
-        trouble.set(term.tail.isFull ? "etcd's tail is full, and no second node has taken it" : null);
+        trouble.set(term.tail.isFull ? TAIL_IS_FULL : null);
       } catch (error) {
         if (!(error instanceof TransientError)) throw error;
         trouble.set(error.message);
@@ -215,9 +217,7 @@ export class Steps implements MemberPorts {
 
   onTrouble(error: Error): void {
     if (!(error instanceof DeniedError) || this.host.hasStarted) return this.trouble.set(error.message);
-    this.onFailure(
-      new ConfigError(`${error.message}. Check cluster.username, and that its role may write /pawl/.`),
-    );
+    this.onFailure(new ConfigError(`${error.message}.`));
   }
 
   onFailure(error: Error): void {

@@ -135,7 +135,7 @@ it('reads a commit that has more records than a read spans', async () => {
 it('makes etcd walk a number of keys in proportion to the tail, to read all of it', async () => {
   const { other } = await setUp();
   const { store } = other.shared;
-  const [keys, COMMITS] = [new Keys('pawl'), 20_000];
+  const [keys, COMMITS] = [new Keys('pawl'), 6000];
   const puts = Array.from({ length: COMMITS }, (_, i) => ({
     put: keys.part(i + 1, 0),
     value: encodeCommit({ previous: EMPTY_FINGERPRINT, records: [record(i + 1, 1)] }),

@@ -9,6 +9,8 @@ export function viewOf(member: Member): Membership {
   const { config, shared } = member.parts;
   const readState = sharedRead(() => shared.state());
   const leads = (): boolean => member.context?.term?.lease.ended.aborted === false;
+  /** Why this node can store nothing, whatever its role. */
+  const outage = (): string | null => shared.noSpace?.message ?? null;
 
   function leaderElsewhere(): string | null {
     const { state, registration } = member.steps;
@@ -35,21 +37,20 @@ export function viewOf(member: Member): Membership {
         lag: leads() ? 0 : Math.max(0, (head?.offset ?? 0) - member.node.offset),
         tailBytes: (head?.bytes ?? 0) - (floor?.bytes ?? 0),
         members: registration.members.map(({ url, readOnly, offset }) => ({ url, readOnly, offset })),
-        trouble: trouble.text,
+        trouble: outage() ?? trouble.text,
       };
     },
     get leaderElsewhere() {
       return leaderElsewhere();
     },
     get inTouch() {
-      return member.steps.registration.isLive && !member.context?.standing?.isLeftBehind;
+      return member.steps.registration.isLive && !member.context?.standing?.isLeftBehind && outage() === null;
     },
     requireRoom() {
-      if (!leads() || !member.context?.term?.tail.isFull) return;
-      throw new PawlError(
-        'overloaded',
-        "etcd's tail is full: a second node must take it before more is added",
-      );
+      const cause = outage();
+      if (cause !== null) throw new PawlError('unavailable', cause);
+      if (leads() && member.context?.term?.tail.isFull)
+        throw new PawlError('overloaded', member.steps.trouble.text ?? "etcd's tail is full");
     },
     async reach(wanted) {
       const offset = wanted === 'latest' ? await latestOffset() : wanted;
