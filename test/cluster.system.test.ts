@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '@pawl/client';
 import { startNode } from 'pawl';
-import { onTestEnd } from './support/cleanup';
+import { onTestEnd, scratchDirectory } from './support/cleanup';
 import { PATIENCE_MS, TestCluster, writeKey, type ClusterNode } from './support/cluster';
 import { startEtcd } from './support/etcd';
 import { eventually } from './support/eventually';
@@ -25,10 +25,10 @@ async function newCluster(config: ConstructorParameters<typeof TestCluster>[1] =
 }
 
 /** Runs `use` on a node's directory with no `cluster` in its config. */
-async function alone(node: ClusterNode, use: () => Promise<unknown>, args: string[] = []) {
+async function alone(node: ClusterNode, use: () => Promise<unknown>, args: string[] = [], env = {}) {
   const { config } = node;
   node.config = { ...config, cluster: null };
-  await node.start({ args });
+  await node.start({ args, env });
   await use();
   expect(await node.stop('SIGTERM')).toBe(0);
   node.config = config;
@@ -175,6 +175,27 @@ it('grows from a single node, and refuses another key, origin or history', async
   await refusal({ origin: 'elsewhere' }, /exited with 2.*another origin/s);
   await expect(fork.start()).rejects.toThrow(/exited with 1.*(history differs|another history)/s);
   expect(await cluster.replayAll()).toMatchObject({ main: { size: 2 } });
+});
+
+it('refuses another history, even one that ends with the very same event', async () => {
+  const cluster = await newCluster();
+  const [first, fork] = [await cluster.add(), await cluster.add()];
+  const frozenClock = join(scratchDirectory(), 'frozen-clock.cjs');
+  writeFileSync(frozenClock, 'Date.now = () => 1_800_000_000_000;');
+  async function sequence(node: ClusterNode, body: string) {
+    node.config = { ...node.config, chains: { main: { settlement: { kind: 'manual' } } } };
+    async function use() {
+      const chain = node.client();
+      await chain.submit(body);
+      await chain.admin.flush();
+      await chain.admin.settle({ finalized: 1 });
+      await chain.admin.pause();
+    }
+    await alone(node, use, [], { NODE_OPTIONS: `--require ${frozenClock}` });
+  }
+  await Promise.all([sequence(first, 'a'), sequence(fork, 'b')]);
+  await first.start();
+  await expect(fork.start()).rejects.toThrow(/exited with 1.*(history differs|another history)/s);
 });
 
 it('signs nothing from a member that is started alone, or whose etcd has lost its data, until told to', async () => {

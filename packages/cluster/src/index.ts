@@ -6,6 +6,6 @@ export { memberMachine } from './member/machine';
 export { NoSpaceError, StoreError, TransientError } from './errors';
 export { Member } from './member/member';
 export type { Directory, MemberFile, Peer } from './member/ports';
-export { decodeCommit } from './log/commit';
+export { decodePage } from './log/commit';
 export { SharedLog } from './log/shared-log';
 export * from './log/store';

@@ -11,8 +11,8 @@ export interface Membership {
   requireRoom(): void;
   /** Resolves once this node holds `offset`, or all that was committed before the call. Else `unavailable`. */
   reach(offset: number | 'latest'): Promise<void>;
-  /** For a peer that is behind: the whole decisions that follow an offset. */
-  historyAfter(offset: number): Promise<Uint8Array>;
+  /** For a peer that is behind: the whole decisions that follow an offset, and a hash of the history up to there. */
+  historyAfter(offset: number, withDigest: boolean): Promise<Uint8Array>;
   /** Whether a live member has announced this token. */
   isPeer(token: string): boolean;
 }

@@ -239,7 +239,10 @@ export const ROUTES = {
   }),
   peerEvents: get('/v1/cluster/events', 'peer', {
     summary: 'The next events, for a node that is behind the tail in etcd.',
-    parameters: { after: required('count', 'The last offset that the caller has.') },
+    parameters: {
+      after: required('count', 'The last offset that the caller has.'),
+      digest: optional('flag', 'Follow the commit with the digest of the history up to `after`.'),
+    },
     answer: { [BYTES_TYPE]: 'A commit.' },
   }),
 };

@@ -1,5 +1,5 @@
 import {
-  decodeCommit,
+  decodePage,
   Member,
   SharedLog,
   TransientError,
@@ -155,10 +155,10 @@ export class MemberHost {
       link.call('peer', () => serve(read), { signal, patience: 3 });
     return {
       url,
-      async commitAfter(offset) {
-        const bytes = await ask(async ({ cluster }) => cluster?.historyAfter(offset));
+      async commitAfter(offset, withDigest) {
+        const bytes = await ask(async ({ cluster }) => cluster?.historyAfter(offset, withDigest));
         world.reach('caught up from a peer');
-        return decodeCommit(Buffer.from(bytes ?? []));
+        return decodePage(Buffer.from(bytes ?? []));
       },
       async *backup() {
         yield* await ask(({ log }) =>

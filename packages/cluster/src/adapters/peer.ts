@@ -3,7 +3,7 @@ import { rootMessage } from '@pawl/journal';
 import { ERROR_STATUS, ROUTES } from '@pawl/protocol';
 import { PrunedError, TransientError } from '../errors';
 import type { Peer } from '../member/ports';
-import { decodeCommit, type Commit } from '../log/commit';
+import { decodePage, type Commit } from '../log/commit';
 
 const SILENCE_MS = 15_000;
 
@@ -15,8 +15,10 @@ export class HttpPeer implements Peer {
     private readonly signal: AbortSignal,
   ) {}
 
-  async commitAfter(offset: number): Promise<Commit> {
-    return decodeCommit(await buffer(this.get(`${ROUTES.peerEvents.path}?after=${offset}`)));
+  async commitAfter(offset: number, withDigest: boolean): Promise<Commit> {
+    return decodePage(
+      await buffer(this.get(`${ROUTES.peerEvents.path}?after=${offset}&digest=${withDigest}`)),
+    );
   }
 
   backup(): AsyncIterable<Uint8Array> {

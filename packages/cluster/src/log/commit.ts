@@ -7,6 +7,8 @@ import { TransientError } from '../errors';
 export interface Commit {
   /** The fingerprint of the record before the first. */
   readonly previous: string;
+  /** Of the history before the first record. It travels beside the encoded commit, which older versions must read. */
+  readonly digest?: string;
   readonly records: readonly JournalRecord[];
 }
 
@@ -19,15 +21,16 @@ const At = { length: 0, checksum: 4, first: 8, previous: 16, records: 16 + FINGE
 /** The fingerprint of an empty journal. */
 export const EMPTY_FINGERPRINT = '0'.repeat(2 * FINGERPRINT_BYTES);
 
-/** Two journals with the same fingerprint at one offset have the same history up to there, as with Raft's terms. */
+/** Tells most histories apart, by one record. It is all that older versions compare, so it goes with every digest. */
 export function fingerprintOf({ payload }: JournalRecord): string {
   return hash('sha256', payload.subarray(0, HASHED_BYTES), 'hex').slice(0, 2 * FINGERPRINT_BYTES);
 }
 
-export async function lastFingerprint(view: View): Promise<string> {
+/** Null for an empty journal. */
+export async function lastRecord(view: View): Promise<JournalRecord | null> {
   const [stream] = [...view.streams].find(([, { lastOffset }]) => lastOffset === view.offset) ?? [];
   const [record] = stream === undefined ? [] : await view.records(stream, [view.offset]);
-  return record ? fingerprintOf(record) : EMPTY_FINGERPRINT;
+  return record ?? null;
 }
 
 export function encodeCommit({ previous, records }: Commit): Buffer {
@@ -67,4 +70,11 @@ export function decodeCommit(bytes: Buffer): Commit {
     records.push({ offset: first + records.length, stream, payload: bytes.subarray(start, at) });
   }
   return { previous: bytes.toString('hex', At.previous, At.records), records };
+}
+
+/** A peer's answer: a commit, and then its digest as text if the peer gave one. */
+export function decodePage(bytes: Buffer): Commit {
+  const length = commitLength(bytes);
+  const commit = decodeCommit(bytes.subarray(0, length));
+  return length < bytes.length ? { ...commit, digest: bytes.toString('latin1', length) } : commit;
 }

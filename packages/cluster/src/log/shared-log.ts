@@ -1,8 +1,8 @@
 import { NoSpaceError } from '../errors';
 import { commitLength, decodeCommit, type Commit } from './commit';
 import { decodeAnnouncement, decodeState, encodeValue, Keys } from './shared-state';
-import type { Announcement, Identity, Leader, Position, SharedState } from './shared-state';
-import type { CallOptions, Condition, Operation, Outcome, SharedStore, Transaction } from './store';
+import type { Announcement, Digest, Identity, Leader, Position, SharedState } from './shared-state';
+import type { CallOptions, Condition, Entry, Operation, Outcome, SharedStore, Transaction } from './store';
 
 export interface Sizes {
   /** How much one transaction stores. It is below etcd's default limit on a request, which is 1.5 MiB. */
@@ -22,6 +22,8 @@ export interface CommitPart {
   /** The head that the commit follows, and the head that it makes. */
   readonly from: Position;
   readonly to: Position;
+  /** Of the history up to each of them. */
+  readonly digests: { readonly from: string | null; readonly to: string };
   readonly at: number;
   readonly bytes: Buffer;
 }
@@ -66,7 +68,7 @@ export class SharedLog {
   /** A survey, and the first whole commits that reach above `offset`: none, if the tail begins later. */
   async readTail(offset: number, options: CallOptions): Promise<Survey & { commits: Commit[] }> {
     const commits: Commit[] = [];
-    let values: Buffer[] = [];
+    let values: Entry[] = [];
     let missing = 0;
     const { partBytes, valueBytes } = this.sizes;
     const pageBytes = partBytes * PAGE_PARTS[(options.patience ?? 1) > 1 ? 'careful' : 'usual'];
@@ -81,11 +83,11 @@ export class SharedLog {
       const entries = (response.found[2] ?? []).filter((entry) => entry.key.compare(end) < 0);
       for (const entry of entries) {
         if (values.length === 0) missing = commitLength(entry.value);
-        values.push(entry.value);
+        values.push(entry);
         missing -= entry.value.length;
         start = justAfter(entry.key);
         if (missing > 0) continue;
-        commits.push(decodeCommit(Buffer.concat(values)));
+        commits.push(this.commitIn(values));
         values = [];
       }
       if (commits.length > 0) return { state, members, commits };
@@ -96,8 +98,8 @@ export class SharedLog {
   }
 
   /** Makes the cluster, with a history that ends at `head`, unless another node was first. */
-  async found(identity: Identity, head: Position, options: CallOptions): Promise<void> {
-    const success = [this.put('identity', identity), this.put('floor', head), this.put('head', head)];
+  async found(identity: Identity, head: Position, digest: string, options: CallOptions): Promise<void> {
+    const success = [this.put('identity', identity), this.put('floor', head), ...this.putHead(head, digest)];
     await this.write({ compare: [{ key: this.keys.state('identity'), absent: true }], success }, options);
   }
 
@@ -127,17 +129,21 @@ export class SharedLog {
   }
 
   /** Stores a part while `leader` leads and its commit is the next. The last part moves the head. False if fenced off. */
-  async append(leader: Leader, { from, to, at, bytes }: CommitPart, options: CallOptions): Promise<boolean> {
+  async append(
+    leader: Leader,
+    { from, to, digests, at, bytes }: CommitPart,
+    options: CallOptions,
+  ): Promise<boolean> {
     const { valueBytes } = this.sizes;
     const isLast = from.bytes + at + bytes.length === to.bytes;
     const fence = [this.holds('leader', leader), this.holds('head', from)];
     const success: Operation[] = [];
     for (let start = 0; start < bytes.length; start += valueBytes)
       success.push({
-        put: this.keys.part(to.offset, at + start),
+        put: this.keys.part(to.offset, at + start, at + start === 0 ? digests.from : null),
         value: bytes.subarray(start, start + valueBytes),
       });
-    if (isLast) success.push(this.put('head', to));
+    if (isLast) success.push(...this.putHead(to, digests.to));
     const { succeeded, found } = await this.write(
       { compare: fence, success, failure: [this.getState] },
       options,
@@ -174,7 +180,19 @@ export class SharedLog {
     }
   }
 
-  private put(field: keyof SharedState, value: Identity | Position | Leader): { put: Buffer; value: Buffer } {
+  private commitIn(values: readonly Entry[]): Commit {
+    const commit = decodeCommit(Buffer.concat(values.map(({ value }) => value)));
+    return { ...commit, digest: this.keys.digestIn((values[0] as Entry).key) };
+  }
+
+  private putHead(head: Position, digest: string): Operation[] {
+    return [this.put('digest', { offset: head.offset, digest }), this.put('head', head)];
+  }
+
+  private put(
+    field: keyof SharedState,
+    value: Identity | Position | Digest | Leader,
+  ): { put: Buffer; value: Buffer } {
     return { put: this.keys.state(field), value: encodeValue(value) };
   }
 

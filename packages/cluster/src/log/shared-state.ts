@@ -9,8 +9,13 @@ const Identity = Schema.Struct({
   publicKey: Schema.String,
   origin: Schema.String,
 });
-/** The end of a commit. `mark` is its fingerprint, and `bytes` counts all that ever went through the tail. */
+/**
+ * The end of a commit. `mark` is its fingerprint, and `bytes` counts all that ever went through the tail. It can
+ * get no more fields: an older version would drop them, and could then never match the head in a campaign.
+ */
 const Position = Schema.Struct({ offset: CountSchema, mark: Schema.String, bytes: CountSchema });
+/** Written with the head. An older leader leaves it behind, so it names its offset. */
+const Digest = Schema.Struct({ offset: CountSchema, digest: Schema.String });
 /** Lives as long as its lease. A lease serves one term, so this value is the fencing token. */
 const Leader = Schema.Struct({ lease: Schema.String, url: Schema.String });
 const Announcement = Schema.Struct({
@@ -28,6 +33,7 @@ const Announcement = Schema.Struct({
 
 export type Identity = typeof Identity.Type;
 export type Position = typeof Position.Type;
+export type Digest = typeof Digest.Type;
 export type Leader = typeof Leader.Type;
 export type Announcement = typeof Announcement.Type;
 
@@ -36,6 +42,8 @@ export interface SharedState {
   /** The tail holds the commits above `floor`, up to `head`. */
   readonly floor: Position;
   readonly head: Position;
+  /** Of the history up to `head`, unless an older version wrote that. */
+  readonly digest: string | null;
   readonly leader: Leader | null;
 }
 
@@ -52,9 +60,16 @@ export class Keys {
     return this.key(`members/${url ?? node}`);
   }
 
-  /** Holds bytes of the commit that ends at offset `last`, from its byte `at` on. */
-  part(last: number, at: number): Buffer {
-    return this.key(`tail/${digits(last)}/${digits(at)}`);
+  /**
+   * Holds bytes of the commit that ends at offset `last`, from its byte `at` on. The first key of a commit ends
+   * with its digest: older versions take nothing from these keys but their order.
+   */
+  part(last: number, at: number, digest: string | null = null): Buffer {
+    return this.key(`tail/${digits(last)}/${digits(at)}${digest === null ? '' : `#${digest}`}`);
+  }
+
+  digestIn(part: Buffer): string | undefined {
+    return part.toString().split('#')[1];
   }
 
   all(folder: 'state' | 'members' | 'tail'): KeyRange {
@@ -67,7 +82,7 @@ export class Keys {
 }
 
 /** etcd compares values as bytes, so equal values must give equal bytes. */
-export function encodeValue(value: Identity | Position | Leader | Announcement): Buffer {
+export function encodeValue(value: Identity | Position | Digest | Leader | Announcement): Buffer {
   return Buffer.from(JSON.stringify(value, Object.keys(value).sort()));
 }
 
@@ -83,23 +98,22 @@ function decoder<T>(schema: Schema.Schema<T>): (entry: Entry) => T {
   };
 }
 
-const [decodeIdentity, decodePosition, decodeLeader] = [
-  decoder(Identity),
-  decoder(Position),
-  decoder(Leader),
-];
+const decodeIdentity = decoder(Identity);
+const decodePosition = decoder(Position);
+const decodeDigest = decoder(Digest);
+const decodeLeader = decoder(Leader);
 export const decodeAnnouncement = decoder(Announcement);
 
 /** Null if there is no such cluster. */
 export function decodeState(entries: readonly Entry[]): SharedState | null {
-  const [identity, floor, head, leader] = ['identity', 'floor', 'head', 'leader'].map((field) =>
-    entries.find(({ key }) => key.toString().endsWith(`/${field}`)),
-  );
+  function read<T>(field: keyof SharedState, decode: (entry: Entry) => T): T | null {
+    const entry = entries.find(({ key }) => key.toString().endsWith(`/${field}`));
+    return entry ? decode(entry) : null;
+  }
+  const identity = read('identity', decodeIdentity);
+  const [floor, head] = [read('floor', decodePosition), read('head', decodePosition)];
   if (!identity || !floor || !head) return null;
-  return {
-    identity: decodeIdentity(identity),
-    floor: decodePosition(floor),
-    head: decodePosition(head),
-    leader: leader ? decodeLeader(leader) : null,
-  };
+  const latest = read('digest', decodeDigest);
+  const digest = latest?.offset === head.offset ? latest.digest : null;
+  return { identity, floor, head, digest, leader: read('leader', decodeLeader) };
 }

@@ -2,11 +2,12 @@ import type { JournalRecord } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
 import { EMPTY_FINGERPRINT, encodeCommit, fingerprintOf } from '../log/commit';
+import { pastDigest } from '../log/digest';
 
 const PAGE_BYTES = 4 * 1024 * 1024;
 
 /** For a peer that etcd's tail has left behind: the whole decisions that follow offset `after`, as one commit. */
-export function historyPage(log: EventLog, after: number): Promise<Buffer> {
+export function historyPage(log: EventLog, after: number, withDigest = false): Promise<Buffer> {
   return log.read(async (view) => {
     if (after >= view.offset) throw new PawlError('not_yet', `this node has nothing above offset ${after}`);
     const records: JournalRecord[] = [];
@@ -20,6 +21,8 @@ export function historyPage(log: EventLog, after: number): Promise<Buffer> {
       bytes += record.payload.length;
       if (bytes >= PAGE_BYTES && !log.catalog.decode(record).continues) break;
     }
-    return encodeCommit({ previous, records });
+    const commit = encodeCommit({ previous, records });
+    const digest = withDigest ? await pastDigest(view, log.catalog, after) : null;
+    return digest === null ? commit : Buffer.concat([commit, Buffer.from(digest, 'latin1')]);
   });
 }

@@ -2,6 +2,7 @@ import type { Lifecycle, Node, Replication } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 import { createActor, type Actor } from 'xstate';
 import { DeposedError } from '../errors';
+import { digestWith } from '../log/digest';
 import { Admission } from './admission';
 import { memberMachine, type MemberContext, type MemberMessage } from './machine';
 import type { MemberParts } from './ports';
@@ -35,7 +36,9 @@ export class Member implements Lifecycle, MemberHost {
     // A follower's records are in the shared log already, and a commit without any is the node's own.
     this.replication = {
       cluster: viewOf(this),
-      beforeCommit: async (records) => this.context?.term?.commit(records),
+      beforeCommit: async (records) => {
+        if (records.length > 0) await this.context?.term?.commit(records, digestWith(this.node.log, records));
+      },
     };
   }
 

@@ -9,7 +9,8 @@ import type { SharedLog } from '../log/shared-log';
 /** Another node of the cluster, as a source of history. It fails with a `TransientError`. */
 export interface Peer {
   readonly url: string;
-  commitAfter(offset: number): Promise<Commit>;
+  /** A digest costs the peer a replay from its nearest snapshot. */
+  commitAfter(offset: number, withDigest: boolean): Promise<Commit>;
   backup(): AsyncIterable<Uint8Array>;
 }
 

@@ -72,7 +72,7 @@ export class Steps implements MemberPorts {
   }
 
   found(signal: AbortSignal): Promise<void> {
-    return this.withReplicator(async ({ offset, fingerprint }) => {
+    return this.withReplicator(async ({ offset, fingerprint, digest }) => {
       const { shared, config, logger } = this.parts;
       const identity = this.admission.identityToFound();
       if (!identity) {
@@ -82,7 +82,7 @@ export class Steps implements MemberPorts {
         );
       }
       logger.info('Founding the cluster', { cluster: config.name, offset });
-      await shared.found(identity, { offset, mark: fingerprint, bytes: 0 }, { signal });
+      await shared.found(identity, { offset, mark: fingerprint, bytes: 0 }, digest, { signal });
     });
   }
 
@@ -95,7 +95,7 @@ export class Steps implements MemberPorts {
       const isBusy = state.head.bytes - (this.state ?? state).head.bytes >= HEAVY_FLOW.bytes;
       this.see(state);
       this.registration.members = members;
-      await replicator.compare(state.head);
+      await replicator.compare(state);
       await replicator.apply(commits);
       const { offset, agrees } = replicator;
       if (agrees) this.held = offset;
@@ -112,11 +112,11 @@ export class Steps implements MemberPorts {
       const peers = this.peersAhead(replicator, state, signal);
       await this.registration.untilKnown(signal);
       if (replicator.offset === 0) return false;
-      const commit = await firstOf(peers, (peer) => peer.commitAfter(replicator.offset)).catch(
-        (error: unknown) => {
-          if (!(error instanceof PrunedError)) throw error;
-        },
-      );
+      const commit = await firstOf(peers, (peer) =>
+        peer.commitAfter(replicator.offset, !replicator.agrees),
+      ).catch((error: unknown) => {
+        if (!(error instanceof PrunedError)) throw error;
+      });
       if (!commit) return false;
       this.trouble.set('this node is behind the tail in etcd, and is catching up from a peer');
       await replicator.apply([commit]);

@@ -30,7 +30,7 @@ async function contender(...ports: number[]) {
   onTestEnd(() => (lease.end('the test is over'), shared.store.close()));
   const leader = { lease: lease.id, url: 'http://localhost' };
   const options = { patience: 30 };
-  await shared.found({ format: 1, publicKey: '', origin: '' }, START, options);
+  await shared.found({ format: 1, publicKey: '', origin: '' }, START, 'first', options);
 
   async function campaign(head = START) {
     await shared.campaign(leader, head, options);
@@ -65,7 +65,7 @@ it('refuses the commit of a leader that believes in its lease and has lost it', 
   const term = await old.lead();
   await old.resign();
   await other.lead();
-  await expect(term.commit([record(1)])).rejects.toMatchObject({ name: 'DeposedError' });
+  await expect(term.commit([record(1)], 'next')).rejects.toMatchObject({ name: 'DeposedError' });
   expect(await other.read()).toMatchObject({ commits: [], state: { head: START } });
 });
 
@@ -74,7 +74,7 @@ it('elects nobody while there is a leader, nor a node that lacks the last commit
   const first = await contender(port);
   const term = await first.lead();
   expect(await other.campaign()).toBeNull();
-  await term.commit([record(1)]);
+  await term.commit([record(1)], 'next');
   await first.resign();
   expect(await other.campaign(START)).toBeNull();
   expect(await other.campaign(term.tail.head)).not.toBeNull();
@@ -85,9 +85,9 @@ it('finds out that a commit whose answer never came was stored, and stores it on
   const term = await (await contender(proxy.port, port)).lead();
   const records = [record(1), record(2)];
   proxy.hold('answers');
-  await term.commit(records);
+  await term.commit(records, 'next');
   expect(await writes()).toBe(1);
-  expect((await other.read()).commits).toEqual([{ previous: EMPTY_FINGERPRINT, records }]);
+  expect((await other.read()).commits).toEqual([{ previous: EMPTY_FINGERPRINT, digest: 'first', records }]);
 });
 
 it('is not set back by a request that arrives after its copy and the next commit', async () => {
@@ -99,6 +99,7 @@ it('is not set back by a request that arrives after its copy and the next commit
     return {
       from,
       to: { offset, mark: `mark ${offset}`, bytes: from.bytes + 1 },
+      digests: { from: null, to: '' },
       at: 0,
       bytes: Buffer.of(0),
     };
@@ -119,7 +120,7 @@ it("stores a commit above etcd's limit in parts, and reads it back across pages"
   const { etcd, other } = await setUp();
   const term = await other.lead();
   const records = [record(1, 17 * PART_BYTES), record(2)];
-  await term.commit(records);
+  await term.commit(records, 'next');
   const read = (await other.read()).commits.flatMap((commit) => commit.records);
   expect(read.map(({ payload }, i) => records[i]?.payload.equals(payload))).toEqual([true, true]);
   expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength((17 * PART_BYTES) / VALUE_BYTES + 1);
@@ -128,7 +129,7 @@ it("stores a commit above etcd's limit in parts, and reads it back across pages"
 it('reads a commit that has more records than a read spans', async () => {
   const { other } = await setUp();
   const records = Array.from({ length: 10_000 }, (_, i) => record(i + 1, 1));
-  await (await other.lead()).commit(records);
+  await (await other.lead()).commit(records, 'next');
   expect((await other.read()).commits.map((commit) => commit.records.length)).toEqual([10_000]);
 });
 
@@ -163,14 +164,16 @@ it('shows nobody the parts of a commit that is not whole, and the next leader cl
     if (part.at === 2 * PART_BYTES) await dying.resign();
     return append(leader, part, options);
   });
-  await expect(term.commit([record(1, 2.5 * PART_BYTES)])).rejects.toMatchObject({ name: 'DeposedError' });
+  await expect(term.commit([record(1, 2.5 * PART_BYTES)], 'next')).rejects.toMatchObject({
+    name: 'DeposedError',
+  });
   expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength((2 * PART_BYTES) / VALUE_BYTES);
   expect(await other.read()).toMatchObject({ commits: [], state: { head: START } });
 
   const records = [record(1)];
-  await (await other.lead()).commit(records);
+  await (await other.lead()).commit(records, 'next');
   expect(await etcd.keys('/pawl/pawl/tail/')).toHaveLength(1);
-  expect((await other.read()).commits).toEqual([{ previous: EMPTY_FINGERPRINT, records }]);
+  expect((await other.read()).commits).toEqual([{ previous: EMPTY_FINGERPRINT, digest: 'first', records }]);
 });
 
 it('gives up the lead when a commit stays unfinished, and not when there is nothing to commit', async () => {

@@ -20,20 +20,26 @@ export class Term {
   readonly tail: Tail;
   /** Set while the node stops, when what it has admitted must not wait for room. */
   isEnding = false;
+  /** Of the history up to the head. */
+  private digest: string | null;
   private progress = { low: 0, head: 0, at: 0 };
 
   constructor(
     private readonly parts: Pick<MemberParts, 'config' | 'clock' | 'shared'>,
     readonly lease: Lease,
     private readonly leader: Leader,
-    { floor, head }: SharedState,
+    { floor, head, digest }: SharedState,
   ) {
+    this.digest = digest;
     this.progress.at = parts.clock.monotonic();
     this.tail = new Tail(floor, head, parts.config.tailBytes);
   }
 
-  /** Resolves once etcd holds the whole commit. Otherwise the term is over, and the commit may be there or not. */
-  async commit(records: readonly JournalRecord[]): Promise<void> {
+  /**
+   * Resolves once etcd holds the whole commit. Otherwise the term is over, and the commit may be there or not.
+   * `digest` is that of the history with these records.
+   */
+  async commit(records: readonly JournalRecord[], digest: string): Promise<void> {
     const { tail, lease } = this;
     const { clock, shared } = this.parts;
     const { partBytes } = shared.sizes;
@@ -46,9 +52,11 @@ export class Term {
 
     const whole = encodeCommit({ previous: from.mark, records });
     const to = { offset: last.offset, mark: fingerprintOf(last), bytes: from.bytes + whole.length };
+    const digests = { from: this.digest, to: digest };
     for (let at = 0; at < whole.length; at += partBytes)
-      await this.append({ from, to, at, bytes: whole.subarray(at, at + partBytes) });
+      await this.append({ from, to, digests, at, bytes: whole.subarray(at, at + partBytes) });
     tail.grow(to);
+    this.digest = digest;
   }
 
   /** Takes in what etcd shows now. It ends the term if that is another leader. */

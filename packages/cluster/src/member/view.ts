@@ -57,7 +57,7 @@ export function viewOf(member: Member): Membership {
       if (offset > member.node.offset) member.send({ type: 'hurry' });
       await untilDurable(member.node, offset);
     },
-    historyAfter: (offset) => historyPage(member.node.log, offset),
+    historyAfter: (offset, withDigest) => historyPage(member.node.log, offset, withDigest),
     isPeer: (token) => member.steps.registration.knows(token),
   };
 }

@@ -22,7 +22,7 @@ export const adminHandlers = {
   },
   backup: ({ node }) => backupOf(node),
   peerBackup: ({ node }) => backupOf(node),
-  peerEvents: ({ node }, { after }) => node.cluster?.historyAfter(after),
+  peerEvents: ({ node }, { after, digest = false }) => node.cluster?.historyAfter(after, digest),
 } satisfies Partial<Handlers>;
 
 function decodeSettlement(body: unknown): typeof Settlement.Type {
