@@ -1,6 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import { contentsOf, DirectoryError, openDirectory, unlessMissing } from '@pawl/journal';
-import type { JournalOptions, JournalRecord } from '@pawl/journal';
+import type { JournalOptions, JournalRecord, Storage } from '@pawl/journal';
 import { systemClock } from '@pawl/runtime';
 import type { Membership } from './membership';
 import { Node, type NodeParts } from './node';
@@ -24,6 +24,8 @@ export interface DiskOptions extends Pick<NodeParts, 'config' | 'logger' | 'exis
 export interface Replication {
   readonly cluster: Membership;
   beforeCommit(records: readonly JournalRecord[]): Promise<void>;
+  /** Gives the storage to use in place of this one, so that the member notices a call that hangs. */
+  watch(storage: Storage): Storage;
 }
 
 /** Each commit of a cluster waits for several disks, so a member spends memory and room in order to write less. */
@@ -48,7 +50,8 @@ export async function openOnDisk(
     );
   }
   const { store, idIndex } = replication ? MEMBER_TUNING : {};
-  const storage = await openDirectory(data, 'write', store);
+  const directory = await openDirectory(data, 'write', store);
+  const storage = replication?.watch(directory) ?? directory;
   const parts = { config, storage, clock: systemClock, logger, aroundCommit, idIndex, existing };
-  return { node: await Node.open({ ...parts, cluster: replication?.cluster }), path: storage.path };
+  return { node: await Node.open({ ...parts, cluster: replication?.cluster }), path: directory.path };
 }

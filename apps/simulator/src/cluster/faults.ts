@@ -14,6 +14,7 @@ export const CLUSTER_FAULTS = {
   'lease expired': 0.06,
   'store outage': 0.015,
   'disk lost': 0.03,
+  'disk hangs': 0.03,
   // At each call to the store or a peer.
   'request lost': 0.004,
   'request late': 0.004,
@@ -25,6 +26,7 @@ export const CLUSTER_FAULTS = {
 export const CLUSTER_PATHS = [
   'leader changed',
   'leader deposed',
+  'lease given up for a hung disk',
   'two members believe that they lead',
   'write fenced off',
   'write stored, and its answer lost',

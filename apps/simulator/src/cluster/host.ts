@@ -11,7 +11,7 @@ import { exportBackup, importBackup } from '@pawl/journal';
 import { Node, type ClusterConfig, type Config, type Logger } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
 import { Disk } from '../disk/disk';
-import { faultyIo } from '../disk/io';
+import { faultyIo, type Io } from '../disk/io';
 import { Life } from '../life';
 import { describe, type World } from '../world';
 import type { Ledger } from './ledger';
@@ -19,6 +19,8 @@ import { LEASE_MS, Link } from './network';
 import type { Store } from './store';
 
 const MAX_DOWNTIME_MS = 1.5 * LEASE_MS;
+/** A leader makes way after four leases, and a revocation that is lost costs one more. */
+export const HANG_LIMIT_MS = 6 * LEASE_MS;
 /** So small that most commits take several values, and many take several parts. */
 const SIZES = { partBytes: 2048, valueBytes: 512 };
 
@@ -40,6 +42,8 @@ export class MemberHost {
   disk: Disk;
   starts = 0;
   cutOffUntil = 0;
+  /** Until then its disk finishes no write. */
+  hangsUntil = 0;
   private file: MemberFile | null = null;
   private backup: { readonly disk: Disk; isCommitted: boolean } | null = null;
 
@@ -106,15 +110,43 @@ export class MemberHost {
     }
   }
 
+  private io(life: Life): Io {
+    const { world } = this.cluster;
+    const io = faultyIo(life, () => undefined);
+    return {
+      ...io,
+      change: async (...step) => {
+        const hangMs = this.hangsUntil - world.scheduler.now;
+        if (hangMs > 0)
+          await Promise.all([life.wait(hangMs), hangMs > HANG_LIMIT_MS && this.requireGone(life)]);
+        return io.change(...step);
+      },
+    };
+  }
+
+  /** Call as a write begins that will outlast the limit. */
+  private async requireGone(life: Life): Promise<void> {
+    const { world, store } = this.cluster;
+    const began = world.scheduler.now;
+    await life.wait(HANG_LIMIT_MS);
+    if (life.pausedUntil > began || !this.member) return;
+    if (this.member.node.cluster?.inTouch || store.leaseOf(this.url))
+      world.fail(
+        'Loud',
+        `${this.name} is ready or has a lease, and its disk has hung for ${HANG_LIMIT_MS} ms`,
+      );
+    world.reach('lease given up for a hung disk');
+  }
+
   private directory(life: Life, logger: Logger): Directory {
     const { world, signer, ledger } = this.cluster;
     const idIndex = { spanBits: 4, salt: [1, 3, 5, 7] as const, filterBytes: 1024 };
     return {
-      open: async ({ cluster, beforeCommit }) => {
+      open: async ({ cluster, beforeCommit, watch }) => {
         if (this.backup?.isCommitted) [this.disk, this.backup] = [this.backup.disk, null];
         const node = await Node.open({
           config: this.config,
-          storage: this.disk.open(faultyIo(life, () => undefined)),
+          storage: watch(this.disk.open(this.io(life))),
           clock: life.clock,
           logger,
           idIndex,

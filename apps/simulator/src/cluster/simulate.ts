@@ -5,7 +5,7 @@ import { rememberingSigner } from '../signer';
 import type { Outcome, Simulation } from '../simulate';
 import { World } from '../world';
 import { CLUSTER_FAULTS } from './faults';
-import { MemberHost, type Cluster } from './host';
+import { HANG_LIMIT_MS, MemberHost, type Cluster } from './host';
 import { Ledger } from './ledger';
 import { LEASE_MS } from './network';
 import { Store } from './store';
@@ -97,6 +97,8 @@ export class ClusterSimulation implements Simulation, Cluster {
     const until = scheduler.now + random.fraction() * 2.5 * LEASE_MS;
     if (world.strikes('partition', name)) victim.cutOffUntil = until;
     if (world.strikes('store outage')) for (const host of hosts) host.cutOffUntil = until;
+    if (world.strikes('disk hangs', name))
+      victim.hangsUntil = scheduler.now + random.fraction() * 2 * HANG_LIMIT_MS;
     // As when the store's clock runs ahead, so the member still believes in its lease.
     const lease = store.leaseOf(victim.url);
     if (lease && world.strikes('lease expired', name)) store.revoke(lease);

@@ -47,7 +47,7 @@ export async function joinCluster(
       if ((await readOnlyReason(path)) !== null) await clearReadOnly(path);
     },
     startActors: (node, signer) => node.startActors({ signer, inspect }),
-    loadBackup: (peer, ownOffset, signal) => loadBackup(peer, path, ownOffset, signal),
+    loadBackup: (peer, ownOffset, loading) => loadBackup(peer, path, ownOffset, loading),
     commitBackup: (ownOffset) => commitBackup(path, ownOffset),
   };
 

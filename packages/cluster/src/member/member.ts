@@ -4,24 +4,30 @@ import { createActor, type Actor } from 'xstate';
 import { DeposedError } from '../errors';
 import { digestWith } from '../log/digest';
 import { Admission } from './admission';
+import { DiskWatch } from './disk-watch';
 import { memberMachine, type MemberContext, type MemberMessage } from './machine';
 import type { MemberParts } from './ports';
 import { sleep } from './sleep';
 import { Steps, type MemberHost } from './steps';
 import { viewOf } from './view';
+import { watchedStorage } from './watched-storage';
 
 /** After this many leases' time a start stops waiting for the cluster. */
 const LEASES_TO_START = 2;
+/** A leader whose disk hangs makes way after this many leases' time. Any other member gives up its lease after one. */
+const LEASES_TO_MAKE_WAY = 4;
 
 /** Runs a member's machine, and stops it. It outlasts the nodes that the member opens, one after each term. */
 export class Member implements Lifecycle, MemberHost {
   readonly closed: Promise<void>;
+  readonly disk: DiskWatch;
   node!: Node;
   steps!: Steps;
   hasStarted = false;
   private actor: Actor<typeof memberMachine> | undefined;
   private readonly stop = new AbortController();
   private readonly settled = new AbortController();
+  private readonly ended = new AbortController();
   private readonly replication: Replication;
   private failure: Error | null = null;
   private draining: Promise<void> | null = null;
@@ -33,9 +39,11 @@ export class Member implements Lifecycle, MemberHost {
       (resolve, reject) => (this.onClosed = () => (this.failure ? reject(this.failure) : resolve())),
     );
     this.closed.catch(() => undefined); // `fail` logs it, for a host that does not listen.
+    this.disk = new DiskWatch(parts.clock, parts.config.leaseSeconds);
     // A follower's records are in the shared log already, and a commit without any is the node's own.
     this.replication = {
       cluster: viewOf(this),
+      watch: (storage) => watchedStorage(storage, this.disk),
       beforeCommit: async (records) => {
         if (records.length > 0) await this.context?.term?.commit(records, digestWith(this.node.log, records));
       },
@@ -53,6 +61,7 @@ export class Member implements Lifecycle, MemberHost {
       member.actor = createActor(memberMachine, { input: steps, clock });
       member.actor.subscribe({ error: (error) => member.fail(error as Error) });
       member.actor.start();
+      void member.disk.run(() => member.leaveIfHung(), member.ended.signal);
       await sleep(clock, LEASES_TO_START * config.leaseSeconds * 1000, member.settled.signal);
       if (member.failure) throw member.failure;
       // A member has reads to serve while etcd is away. For a new one, the address is more likely wrong.
@@ -83,8 +92,8 @@ export class Member implements Lifecycle, MemberHost {
   }
 
   async reopen(): Promise<void> {
-    await this.node.close();
-    await this.open();
+    await this.disk.during(() => this.node.close());
+    await this.disk.during(() => this.open());
   }
 
   fail(error: Error): void {
@@ -110,13 +119,23 @@ export class Member implements Lifecycle, MemberHost {
     return (this.closing ??= (async () => {
       try {
         await this.drain();
-        await this.node?.close();
+        await this.disk.during(async () => this.node?.close());
       } finally {
-        await this.steps?.registration.leave();
+        this.ended.abort();
+        await this.steps?.registration.leave('it is stopping');
         this.parts.shared.store.close();
         this.onClosed();
       }
     })());
+  }
+
+  /** It runs beside the machine, whose step may be what hangs, and goes on while the member closes. */
+  private leaveIfHung(): void {
+    const { registration, trouble } = this.steps;
+    const patience = this.context?.term && !this.stopping.aborted ? LEASES_TO_MAKE_WAY : 1;
+    if (this.disk.leasesWaited < patience) return;
+    trouble.set(this.disk.trouble);
+    if (registration.holdsLease) void registration.leave('its disk does not answer');
   }
 
   private async open(): Promise<Node> {

@@ -36,8 +36,12 @@ export class Registration {
     private readonly settledOutside: readonly string[],
   ) {}
 
+  get holdsLease(): boolean {
+    return this.lease?.ended.aborted === false;
+  }
+
   get isLive(): boolean {
-    return this.lease?.ended.aborted === false && this.announcedOffset !== null;
+    return this.holdsLease && this.announcedOffset !== null;
   }
 
   /** Those that can be asked for history. */
@@ -87,8 +91,8 @@ export class Registration {
   }
 
   /** Gives up the lease, so that another node can lead at once. If etcd is away, the lease runs out by itself. */
-  async leave(): Promise<void> {
-    this.lease?.end('it is stopping');
+  async leave(reason: string): Promise<void> {
+    this.lease?.end(reason);
     if (this.lease) await this.parts.shared.store.revoke(this.lease.id).catch(() => undefined);
   }
 

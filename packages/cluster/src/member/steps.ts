@@ -5,6 +5,7 @@ import { DeniedError, DeposedError, PrunedError, TransientError } from '../error
 import type { Leader, SharedState } from '../log/shared-state';
 import { WHOLE_LEASE } from '../log/store';
 import type { Admission } from './admission';
+import type { DiskWatch } from './disk-watch';
 import { configFault, settledOutside, settlementDrift, unlistedChain } from './eligibility';
 import type { Lease } from './lease';
 import type { MemberMessage, MemberPorts, Standing } from './machine';
@@ -24,6 +25,7 @@ const TAIL_IS_FULL = "etcd's tail is full: a second node must take it before mor
 export interface MemberHost {
   /** The node in use. */
   readonly node: Node;
+  readonly disk: DiskWatch;
   /** Whether the node serves requests yet. */
   readonly hasStarted: boolean;
   /** Aborts when the member stops. */
@@ -104,7 +106,12 @@ export class Steps implements MemberPorts {
   }
 
   heartbeat(state: SharedState, signal: AbortSignal): Promise<Lease> {
-    return this.inTurn(() => this.registration.heartbeat(this.held, state, signal));
+    return this.inTurn(() => {
+      // What hangs may be no step of ours, but a read for a client.
+      const { trouble } = this.host.disk;
+      if (trouble !== null) throw new TransientError(trouble);
+      return this.registration.heartbeat(this.held, state, signal);
+    });
   }
 
   fetchEvents(state: SharedState, signal: AbortSignal): Promise<boolean> {
@@ -127,14 +134,17 @@ export class Steps implements MemberPorts {
   loadBackup(state: SharedState, signal: AbortSignal): Promise<void> {
     return this.withReplicator(async (replicator) => {
       const { directory, logger } = this.parts;
+      const { disk } = this.host;
       await firstOf(this.peersAhead(replicator, state, signal), async (peer) => {
         this.trouble.text = `this node is loading the backup of ${peer.url}`;
-        const { offset, absent } = await directory.loadBackup(peer, replicator.offset, signal);
+        const { offset, absent } = await disk.during((onProgress) =>
+          directory.loadBackup(peer, replicator.offset, { signal, onProgress }),
+        );
         logger.info("Loaded a peer's backup", { peer: peer.url, offset });
         if (absent.length > 0) logger.warn('The peer lacks archive files, so this node does too', { absent });
       });
       await this.enrol();
-      await directory.commitBackup(replicator.offset);
+      await disk.during(() => directory.commitBackup(replicator.offset));
       this.replicator = null;
       await this.host.reopen();
     });
@@ -193,7 +203,6 @@ export class Steps implements MemberPorts {
     const { journal } = this.host.node.log;
     while (!signal.aborted) {
       try {
-        term.endIfStalled(journal);
         const { state, members } = await shared.survey({ signal });
         registration.members = members;
         term.see(state);
@@ -243,7 +252,7 @@ export class Steps implements MemberPorts {
   }
 
   private enrol(): Promise<void> {
-    return this.admission.enrol(this.registration.node);
+    return this.host.disk.during(() => this.admission.enrol(this.registration.node));
   }
 
   private see(state: SharedState): void {

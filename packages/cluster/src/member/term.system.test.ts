@@ -176,18 +176,6 @@ it('shows nobody the parts of a commit that is not whole, and the next leader cl
   expect((await other.read()).commits).toEqual([{ previous: EMPTY_FINGERPRINT, digest: 'first', records }]);
 });
 
-it('gives up the lead when a commit stays unfinished, and not when there is nothing to commit', async () => {
-  const { other } = await setUp();
-  const term = await other.lead();
-  const HOUR_MS = 3_600_000;
-  term.endIfStalled({ low: 5, high: 5 }, 0);
-  term.endIfStalled({ low: 5, high: 5 }, HOUR_MS);
-  term.endIfStalled({ low: 6, high: 9 }, 2 * HOUR_MS);
-  expect(other.lease.ended.aborted).toBe(false);
-  term.endIfStalled({ low: 6, high: 9 }, 3 * HOUR_MS);
-  expect(term.deposed.reason).toBe('a commit does not finish');
-});
-
 it("turns to etcd's leader, and not again once a call to it has failed", async () => {
   const etcd = await startEtcd();
   const leader = await etcd.leader();

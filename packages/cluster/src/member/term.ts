@@ -1,4 +1,4 @@
-import type { Journal, JournalRecord } from '@pawl/journal';
+import type { JournalRecord } from '@pawl/journal';
 import { DeposedError, StoreError } from '../errors';
 import { encodeCommit, fingerprintOf } from '../log/commit';
 import { type CommitPart } from '../log/shared-log';
@@ -12,8 +12,6 @@ import { Tail } from './tail';
 const RETRY_MS = 50;
 /** A leader that has a lease and cannot commit makes way after this many leases' time. */
 const LEASES_PER_PART = 2;
-/** So does one whose disk hangs. */
-const LEASES_PER_COMMIT = 4;
 
 /** One stretch of leading, under one lease. Once it has ended, nothing more is stored in its name. */
 export class Term {
@@ -22,7 +20,6 @@ export class Term {
   isEnding = false;
   /** Of the history up to the head. */
   private digest: string | null;
-  private progress = { low: 0, head: 0, at: 0 };
 
   constructor(
     private readonly parts: Pick<MemberParts, 'config' | 'clock' | 'shared'>,
@@ -31,7 +28,6 @@ export class Term {
     { floor, head, digest }: SharedState,
   ) {
     this.digest = digest;
-    this.progress.at = parts.clock.monotonic();
     this.tail = new Tail(floor, head, parts.config.tailBytes);
   }
 
@@ -72,15 +68,6 @@ export class Term {
     if (!floor) return;
     await parts.shared.trim(leader, tail.floor, floor, { signal });
     tail.shrink(floor);
-  }
-
-  /** Call it often. A process whose disk hangs would otherwise renew its lease for good. */
-  endIfStalled({ low, high }: Pick<Journal, 'low' | 'high'>, now = this.parts.clock.monotonic()): void {
-    const { progress, tail } = this;
-    if (low === high || low !== progress.low || tail.head.offset !== progress.head || tail.isOverfull)
-      this.progress = { low, head: tail.head.offset, at: now };
-    else if (now - progress.at > LEASES_PER_COMMIT * this.parts.config.leaseSeconds * 1000)
-      this.lease.end('a commit does not finish');
   }
 
   /** Why the term ended. */

@@ -10,7 +10,7 @@ export function viewOf(member: Member): Membership {
   const readState = sharedRead(() => shared.state());
   const leads = (): boolean => member.context?.term?.lease.ended.aborted === false;
   /** Why this node can store nothing, whatever its role. */
-  const outage = (): string | null => shared.noSpace?.message ?? null;
+  const outage = (): string | null => member.disk.trouble ?? shared.noSpace?.message ?? null;
 
   function leaderElsewhere(): string | null {
     const { state, registration } = member.steps;
