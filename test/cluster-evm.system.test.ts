@@ -18,7 +18,6 @@ function rpc({ url }: ClusterNode, method: string, params: unknown[] = [], init:
 
 const supervisorTip = async (node: ClusterNode) =>
   (await (await rpc(node, 'localUnsafe', ['902'])).json()).result.hash;
-const troubleOf = async (node: ClusterNode) => (await node.status()).cluster?.trouble;
 
 it('lets only the leader settle and follow, and a new one take up its post and a reorg that it missed', async () => {
   const [l1, l2] = await Promise.all([startAnvil(), startAnvil({ chainId: 902 })]);
@@ -107,9 +106,9 @@ it('tells of a standby that would settle by the clock or lacks its key, and keep
     (await cluster.add()).start(),
     (await cluster.add({ chains: { main: {} } })).start(),
   ]);
-  await soon(async () => expect(await troubleOf(local)).toMatch(/"main" has local settlement here/));
-  await soon(async () => expect(await troubleOf(keyless)).toMatch(/cannot lead: .*SETTLE_KEY/));
-  expect(await troubleOf(leader)).toBeNull();
+  await soon(async () => expect(await local.trouble()).toMatch(/"main" has local settlement here/));
+  await soon(async () => expect(await keyless.trouble()).toMatch(/cannot lead: .*SETTLE_KEY/));
+  expect(await leader.trouble()).toBeNull();
 
   await local.stop();
   await leader.stop('SIGTERM');

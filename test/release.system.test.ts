@@ -260,6 +260,34 @@ test('every export, type, flag and route of the release is still there', async (
   expect(now.paths).toMatchObject(old.paths);
 });
 
+test.each([
+  ['manual', 'was down', 'held'],
+  ['manual', 'followed', 'held'],
+  ['local', 'was down', 'local.idle'],
+  ['local', 'followed', 'local.idle'],
+])(
+  "the release's leader settles as %s, and a local standby that %s is %s when it takes over",
+  async (kind, standby, state) => {
+    const cluster = new TestCluster(await startEtcd({ size: 1 }), {
+      chains: { main: { block: { timeMs: 0 } } },
+    });
+    const old = await cluster.add({ chains: { main: { block: { timeMs: 0 }, settlement: { kind } } } });
+    const [chain, next] = [old.client(), await cluster.add()];
+    await old.start({ cli: oldCli });
+    await chain.submit('a', { wait: kind === 'local' ? 'finalized' : 'sealed' });
+    await chain.admin.flush();
+    if (standby === 'followed') {
+      // With every block final, the journal does not show who made it so.
+      if (kind === 'manual') await chain.admin.settle({ finalized: 1 });
+      await next.start();
+    }
+    await old.stop('SIGTERM');
+    if (!next.server) await next.start();
+    const { actors } = await (await cluster.leader()).status();
+    expect(actors.find(({ actor }) => actor === 'settler').state).toBe(state);
+  },
+);
+
 test('a cluster is upgraded one member at a time under load, and loses nothing', async () => {
   const cluster = new TestCluster(await startEtcd(), {
     cluster: { tailBytes: 1024 * 1024 },

@@ -71,8 +71,12 @@ export interface ChainCommands {
   resume(): Promise<void>;
   /** Resolves once all that was sequenced before the call is batched and sealed. */
   flush(): Promise<void>;
-  /** For `manual` settlement. */
-  settle(blocks: { readonly safe?: number; readonly finalized?: number }): Promise<void>;
+  /** Block numbers are for `manual` settlement. `confirm` lets a cluster change to the settlement in this node's config. */
+  settle(order: {
+    readonly safe?: number;
+    readonly finalized?: number;
+    readonly confirm?: 'local' | 'manual' | 'evm';
+  }): Promise<void>;
 }
 
 /** One chain of a node. What cannot be served is thrown as a `PawlError`. */

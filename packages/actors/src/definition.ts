@@ -5,6 +5,9 @@ import { factsOf, type DurableActor, type Fact, type Model, type States } from '
 import type { AnyStateMachine, EventFromLogic } from 'xstate';
 import type { StoredChain } from './block-producer/contents';
 import type { Core } from './core';
+import type { Restraint, SettlementGuard } from './settler/restraint';
+
+export type { Restraint, SettlementGuard };
 
 /** A node has one such actor for each chain of that kind, or else one in all. */
 export type Scope = 'sequenced chain' | 'followed chain' | 'any chain' | 'node';
@@ -12,6 +15,8 @@ export type Scope = 'sequenced chain' | 'followed chain' | 'any chain' | 'node';
 /** What every actor is started with. */
 export interface Host extends Core {
   readonly signer: Signer;
+  /** Only the leader of a cluster has one. */
+  readonly settlementGuard?: SettlementGuard;
   readonly actors: readonly AnyActor[];
   /** What another actor's `start` returned. Call it when it is needed, and not while starting. */
   peer<Handle>(actor: { readonly start: (...args: never[]) => Handle }, chain: string | null): Handle;

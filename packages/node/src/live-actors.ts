@@ -41,13 +41,18 @@ export class LiveActors {
   }
 
   /** Resolves once every actor is ready. Nothing is written until all of the config has been checked. */
-  static async start(core: Core, config: Config, adapters: Adapters): Promise<LiveActors> {
+  static async start(
+    core: Core,
+    config: Config,
+    adapters: Adapters & Pick<Host, 'settlementGuard'>,
+  ): Promise<LiveActors> {
     const live = new LiveActors(core, adapters.inspect);
     try {
       for (const actor of HOSTED) actor.checkConfig?.(core);
       const ports = await openPorts(core, config, adapters, live.stopping.signal);
       const peer: Host['peer'] = (actor, chain) => live.running.get(chain)?.get(actor) as never;
-      const host: Host = { ...core, signer: adapters.signer, actors: HOSTED, peer };
+      const { signer, settlementGuard } = adapters;
+      const host: Host = { ...core, signer, settlementGuard, actors: HOSTED, peer };
       const first = HOSTED.filter(({ startsFirst }) => startsFirst);
       const others = HOSTED.filter(({ startsFirst }) => !startsFirst);
       for (const group of [first, others]) await live.startAll(group, host, ports);

@@ -223,7 +223,8 @@ export const ROUTES = {
     answer: json('ChainInfo'),
   }),
   settle: post(`${ADMIN}/settle`, 'admin', {
-    summary: 'Report blocks as safe or finalized, on a chain with manual settlement.',
+    summary:
+      "Report blocks as safe or finalized under manual settlement, or confirm a cluster's change of settlement.",
     body: json('Settlement'),
     answer: json('Heads'),
   }),

@@ -158,7 +158,7 @@ export class MemberHost {
       },
       credentials: async () => ({ path: this.name, signer, file: this.file, doubt: null, acceptFork: false }),
       enrol: (file) => life.wait(1).then(() => void (this.file = file)),
-      startActors: (node) => node.startActors({ signer }),
+      startActors: (node, powers) => node.startActors(powers),
       loadBackup: async (peer) => {
         const disk = new Disk(world);
         const summary = await disk.restore((storage) => importBackup(peer.backup(), storage));

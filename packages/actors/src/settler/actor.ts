@@ -41,11 +41,12 @@ export const settlerActor = defineActor({
   ],
 
   start(host: Needs, spawn) {
-    const { chain, account, log, clock, logger, watcher } = host;
+    const { chain, account, log, clock, logger, watcher, settlementGuard } = host;
     if (account) logger.info('Settling on an EVM chain', { chain, account: account.address });
     const actor = spawn({
       ports: {
         settlement: settlementPorts(host),
+        restraint: () => settlementGuard?.restraintOn(chain) ?? null,
         blocks: sealedBlocks(log, chain),
         now: () => clock.now(),
         durable: () => log.journal.settled(),
@@ -58,7 +59,11 @@ export const settlerActor = defineActor({
         Math.max(0, lastSealed(log.durable, chain) - (log.durable.of(settler, chain).finalized?.number ?? 0)),
     });
 
-    const settle: ChainCommands['settle'] = async (numbers) => {
+    const settle: ChainCommands['settle'] = async ({ confirm, ...numbers }) => {
+      if (confirm !== undefined) {
+        if (await liftRestraint(host, confirm)) actor.nudge({ type: 'confirmed' });
+        if (numbers.safe === undefined && numbers.finalized === undefined) return;
+      }
       const blocks = await blocksToSettle(host, numbers);
       const refusal = await actor.ask<Refusal | null>((reply) => ({ type: 'settle', ...blocks, reply }));
       if (refusal) throw new PawlError(refusal.code, refusal.detail);
@@ -85,6 +90,23 @@ function settlementPorts({ settings: { settlement }, account }: Needs): SettlerP
   return { ...settlement, chain: account, feeCap: BigInt(settlement.maxFeeGwei) * WEI_PER_GWEI };
 }
 
+/** False if there was no restraint. The operator names the kind, in case another node has come to lead meanwhile. */
+async function liftRestraint(
+  { chain, settings, settlementGuard, logger }: Needs,
+  kind: string,
+): Promise<boolean> {
+  const own = settings.settlement.kind;
+  if (kind !== own)
+    throw new PawlError(
+      'conflict',
+      `"${chain}" has ${own} settlement in this node's config, so only that can be confirmed`,
+    );
+  if (!settlementGuard?.restraintOn(chain)) return false;
+  await settlementGuard.confirm(chain);
+  logger.warn('A change of settlement is confirmed', { chain, kind });
+  return true;
+}
+
 /** The blocks that an operator names, once each is sealed and batched. */
 async function blocksToSettle(
   host: Needs,
@@ -96,6 +118,8 @@ async function blocksToSettle(
       'conflict',
       `"${host.chain}" has ${kind} settlement; only manual settlement takes orders`,
     );
+  const restraint = host.settlementGuard?.restraintOn(host.chain);
+  if (restraint) throw new PawlError('conflict', restraint.reason);
   if (numbers.safe === undefined && numbers.finalized === undefined)
     throw new PawlError('invalid', 'give a block number as safe, as finalized, or both');
   const safe = await sealedAndBatched(host, 'safe', numbers.safe);

@@ -7,15 +7,17 @@ import { settleByHand, type SettleRequest } from './manual';
 import type { SettlerState } from './model';
 import { plan, type Plan } from './plan';
 import type { EvmPorts, SettlerPorts } from './ports';
+import type { Restraint } from './restraint';
 import { survey, type Outlook } from './survey';
 
 const MAX_BACK_OFF_MS = 10_000;
 
-/** `advanced`: a block was sealed, or a batch signed. */
-export type SettlerMessage = { readonly type: 'advanced' } | SettleRequest;
+/** `advanced`: a block was sealed, or a batch signed. `confirmed`: an operator has lifted the restraint. */
+export type SettlerMessage = { readonly type: 'advanced' | 'confirmed' } | SettleRequest;
 
-type Input = Durable<SettlerState, SettlerEvent, SettlerPorts>;
+type Input = Durable<SettlerState, SettlerEvent, SettlerPorts & { restraint(): Restraint | null }>;
 type Context = Input & {
+  readonly restraint: Restraint | null;
   /** For `local`: what `coveredTo` was at the last read. */
   readonly readTo: number;
   /** For `evm`: this round's findings and its plan. */
@@ -27,8 +29,9 @@ type Context = Input & {
 
 const coveredTo = ({ ports }: Context): number => ports.blocks.coveredTo() ?? -1;
 
-function finality({ state, ports: { settlement, now } }: Context): ReturnType<typeof scheduleFinality> {
-  return settlement.kind === 'local' ? scheduleFinality(state, now(), settlement.finalizeAfterMs) : null;
+function finality({ state, restraint, ports }: Context): ReturnType<typeof scheduleFinality> {
+  if (ports.settlement.kind !== 'local') return null;
+  return scheduleFinality(state, ports.now(), restraint?.finalizeAfterMs ?? ports.settlement.finalizeAfterMs);
 }
 
 function evmOf({ ports: { settlement } }: Context): EvmPorts {
@@ -61,6 +64,7 @@ export const settlerMachine = setup({
   guards: {
     kindIs: ({ context }, kind: SettlerPorts['settlement']['kind']) =>
       context.state.safe !== null && context.ports.settlement.kind === kind,
+    held: ({ context }) => context.state.safe !== null && context.restraint?.finalizeAfterMs === null,
     hasGenesis: ({ context }) => coveredTo(context) >= 0,
     moreCovered: ({ context }) =>
       coveredTo(context) > Math.max(context.readTo, headsIn(context.state).safe.end),
@@ -78,6 +82,10 @@ export const settlerMachine = setup({
     backOff: ({ context }) => Math.min(evmOf(context).pollMs * 2 ** (context.failures - 1), MAX_BACK_OFF_MS),
   },
   actions: {
+    readRestraint: assign(({ context }) => {
+      const restraint = context.ports.restraint();
+      return { restraint, trouble: restraint?.reason ?? null };
+    }),
     schedule: record(({ context }) => ({ events: [finality(context) ?? []].flat() })),
     finalize: record(({ context: { state, ports } }) => ({
       events: moveHeads(state, { finalized: newestDue(state, ports.now()) }),
@@ -95,12 +103,22 @@ export const settlerMachine = setup({
   },
 }).createMachine({
   id: 'settler',
-  context: ({ input }) => ({ ...input, readTo: 0, outlook: null, plan: {}, failures: 0, trouble: null }),
-  on: { advanced: {} },
+  context: ({ input }) => ({
+    ...input,
+    restraint: null,
+    readTo: 0,
+    outlook: null,
+    plan: {},
+    failures: 0,
+    trouble: null,
+  }),
+  on: { advanced: {}, confirmed: '.starting' },
   initial: 'starting',
   states: {
     starting: {
+      entry: 'readRestraint',
       always: [
+        { guard: 'held', target: 'held' },
         { guard: { type: 'kindIs', params: 'local' }, target: 'local' },
         { guard: { type: 'kindIs', params: 'manual' }, target: 'manual' },
         { guard: { type: 'kindIs', params: 'evm' }, target: 'evm' },
@@ -120,6 +138,9 @@ export const settlerMachine = setup({
         },
       },
     },
+
+    // Safe and finalized stay where they are, until an operator confirms this node's settlement.
+    held: {},
 
     local: {
       initial: 'idle',

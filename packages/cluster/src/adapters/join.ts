@@ -46,7 +46,7 @@ export async function joinCluster(
       await writeMemberFile(path, file);
       if ((await readOnlyReason(path)) !== null) await clearReadOnly(path);
     },
-    startActors: (node, signer) => node.startActors({ signer, inspect }),
+    startActors: (node, powers) => node.startActors({ ...powers, inspect }),
     loadBackup: (peer, ownOffset, loading) => loadBackup(peer, path, ownOffset, loading),
     commitBackup: (ownOffset) => commitBackup(path, ownOffset),
   };

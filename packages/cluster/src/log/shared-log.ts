@@ -1,7 +1,7 @@
 import { NoSpaceError } from '../errors';
 import { commitLength, decodeCommit, type Commit } from './commit';
 import { decodeAnnouncement, decodeState, encodeValue, Keys } from './shared-state';
-import type { Announcement, Digest, Identity, Leader, Position, SharedState } from './shared-state';
+import type { Announcement, Identity, Leader, Position, SettlementRules, SharedState } from './shared-state';
 import type { CallOptions, Condition, Entry, Operation, Outcome, SharedStore, Transaction } from './store';
 
 export interface Sizes {
@@ -26,6 +26,14 @@ export interface CommitPart {
   readonly digests: { readonly from: string | null; readonly to: string };
   readonly at: number;
   readonly bytes: Buffer;
+}
+
+/** What a cluster begins with. */
+export interface Founding {
+  readonly identity: Identity;
+  readonly head: Position;
+  readonly digest: string;
+  readonly rules: SettlementRules;
 }
 
 /** A call to etcd costs far more than a key does, so a node learns all this in one. */
@@ -98,8 +106,13 @@ export class SharedLog {
   }
 
   /** Makes the cluster, with a history that ends at `head`, unless another node was first. */
-  async found(identity: Identity, head: Position, digest: string, options: CallOptions): Promise<void> {
-    const success = [this.put('identity', identity), this.put('floor', head), ...this.putHead(head, digest)];
+  async found({ identity, head, digest, rules }: Founding, options: CallOptions): Promise<void> {
+    const success = [
+      this.put('identity', identity),
+      this.put('floor', head),
+      this.put('settlement', rules),
+      ...this.putHead(head, digest),
+    ];
     await this.write({ compare: [{ key: this.keys.state('identity'), absent: true }], success }, options);
   }
 
@@ -119,13 +132,37 @@ export class SharedLog {
       : null;
   }
 
-  /** Takes the lead if nobody has it, and `head` is still the head: only a node with the whole tail can win. */
-  async campaign(leader: Leader, head: Position, options: CallOptions): Promise<void> {
+  /**
+   * Takes the lead if nobody has it, and the head is still as it was read: only a node with the whole tail can win.
+   * The rules that it will settle by are stored in the same step.
+   */
+  async campaign(
+    leader: Leader,
+    { head, settlement }: Pick<SharedState, 'head' | 'settlement'>,
+    rules: SettlementRules,
+    options: CallOptions,
+  ): Promise<void> {
     const { keys } = this;
-    const compare = [{ key: keys.state('leader'), absent: true } as const, this.holds('head', head)];
+    const isVacant = { key: keys.state('leader'), absent: true } as const;
+    const compare = [isVacant, this.holds('head', head), this.isUnchanged(settlement)];
     const unfinished = { ...keys.all('tail'), start: keys.part(head.offset + 1, 0) };
-    const success = [{ ...this.put('leader', leader), lease: leader.lease }, { delete: unfinished }];
+    const success = [
+      this.put('settlement', rules),
+      { ...this.put('leader', leader), lease: leader.lease },
+      { delete: unfinished },
+    ];
     await this.write({ compare, success }, options);
+  }
+
+  /** Replaces the rules of settlement, if `leader` still leads and they are as they were read. */
+  async agree(
+    leader: Leader,
+    from: SharedState['settlement'],
+    rules: SettlementRules,
+    options: CallOptions,
+  ): Promise<boolean> {
+    const compare = [this.holds('leader', leader), this.isUnchanged(from)];
+    return (await this.write({ compare, success: [this.put('settlement', rules)] }, options)).succeeded;
   }
 
   /** Stores a part while `leader` leads and its commit is the next. The last part moves the head. False if fenced off. */
@@ -189,11 +226,13 @@ export class SharedLog {
     return [this.put('digest', { offset: head.offset, digest }), this.put('head', head)];
   }
 
-  private put(
-    field: keyof SharedState,
-    value: Identity | Position | Digest | Leader,
-  ): { put: Buffer; value: Buffer } {
+  private put(field: keyof SharedState, value: object): { put: Buffer; value: Buffer } {
     return { put: this.keys.state(field), value: encodeValue(value) };
+  }
+
+  private isUnchanged({ value }: SharedState['settlement']): Condition {
+    const key = this.keys.state('settlement');
+    return value ? { key, value } : { key, absent: true };
   }
 
   private holds(field: keyof SharedState, value: Position | Leader): Condition {

@@ -1,6 +1,6 @@
 // What a cluster keeps in etcd, under /pawl/NAME/. Nothing in it is a secret, beyond the journal's own contents.
 import * as Schema from '@effect/schema/Schema';
-import { ConfigError, CountSchema } from '@pawl/protocol';
+import { canonicalJson, ConfigError, CountSchema } from '@pawl/protocol';
 import type { Entry, KeyRange } from './store';
 
 /** Written once, by the first node. */
@@ -18,6 +18,14 @@ const Position = Schema.Struct({ offset: CountSchema, mark: Schema.String, bytes
 const Digest = Schema.Struct({ offset: CountSchema, digest: Schema.String });
 /** Lives as long as its lease. A lease serves one term, so this value is the fencing token. */
 const Leader = Schema.Struct({ lease: Schema.String, url: Schema.String });
+/** What makes a chain's blocks final. `outside` is `manual` or `evm`, where it is not known which. */
+const SettlementRule = Schema.Union(
+  Schema.Struct({ kind: Schema.Literal('local'), finalizeAfterMs: CountSchema }),
+  Schema.Struct({ kind: Schema.Literal('evm'), chainId: Schema.NullOr(CountSchema) }),
+  Schema.Struct({ kind: Schema.Literal('manual', 'outside') }),
+);
+/** By chain. They outlast every leader. */
+const SettlementRules = Schema.Record({ key: Schema.String, value: SettlementRule });
 const Announcement = Schema.Struct({
   /** Names a data directory, across restarts. */
   node: Schema.String,
@@ -27,7 +35,7 @@ const Announcement = Schema.Struct({
   offset: CountSchema,
   /** SHA-256 of the token that it shows to peers. */
   tokenHash: Schema.String,
-  /** Its chains whose settlement is not `local`. Older versions do not say. */
+  /** Its chains whose settlement is not `local`. It is all that an older version tells of its rules, or reads of ours. */
   settledOutside: Schema.optional(Schema.Array(Schema.String)),
 });
 
@@ -35,6 +43,8 @@ export type Identity = typeof Identity.Type;
 export type Position = typeof Position.Type;
 export type Digest = typeof Digest.Type;
 export type Leader = typeof Leader.Type;
+export type SettlementRule = typeof SettlementRule.Type;
+export type SettlementRules = typeof SettlementRules.Type;
 export type Announcement = typeof Announcement.Type;
 
 export interface SharedState {
@@ -45,6 +55,8 @@ export interface SharedState {
   /** Of the history up to `head`, unless an older version wrote that. */
   readonly digest: string | null;
   readonly leader: Leader | null;
+  /** `value` is the key's bytes, for a write to compare. It is null while there is no such key. */
+  readonly settlement: { readonly rules: SettlementRules; readonly value: Buffer | null };
 }
 
 const digits = (number: number): string => String(number).padStart(16, '0');
@@ -82,8 +94,8 @@ export class Keys {
 }
 
 /** etcd compares values as bytes, so equal values must give equal bytes. */
-export function encodeValue(value: Identity | Position | Digest | Leader | Announcement): Buffer {
-  return Buffer.from(JSON.stringify(value, Object.keys(value).sort()));
+export function encodeValue(value: object): Buffer {
+  return Buffer.from(canonicalJson(value));
 }
 
 function decoder<T>(schema: Schema.Schema<T>): (entry: Entry) => T {
@@ -101,6 +113,7 @@ function decoder<T>(schema: Schema.Schema<T>): (entry: Entry) => T {
 const decodeIdentity = decoder(Identity);
 const decodePosition = decoder(Position);
 const decodeDigest = decoder(Digest);
+const decodeRules = decoder(SettlementRules);
 const decodeLeader = decoder(Leader);
 export const decodeAnnouncement = decoder(Announcement);
 
@@ -115,5 +128,7 @@ export function decodeState(entries: readonly Entry[]): SharedState | null {
   if (!identity || !floor || !head) return null;
   const latest = read('digest', decodeDigest);
   const digest = latest?.offset === head.offset ? latest.digest : null;
-  return { identity, floor, head, digest, leader: read('leader', decodeLeader) };
+  const leader = read('leader', decodeLeader);
+  const settlement = read('settlement', (entry) => ({ rules: decodeRules(entry), value: entry.value }));
+  return { identity, floor, head, digest, leader, settlement: settlement ?? { rules: {}, value: null } };
 }

@@ -1,6 +1,5 @@
 import type { Config, Node } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
-import type { Announcement } from '../log/shared-state';
 
 /**
  * Why a follower's actors would not start, told while its leader lives and not when it is needed. It makes no
@@ -36,17 +35,4 @@ export function settledOutside({ chains }: Config): string[] {
   return Object.entries(chains).flatMap(([name, { settlement }]) =>
     settlement.kind === 'local' ? [] : name,
   );
-}
-
-/** No obstacle, since that is also how the kind is changed on purpose: the standbys first. */
-export function settlementDrift(
-  { chains, cluster }: Config,
-  leader: Announcement | undefined,
-): string | null {
-  const chain = leader?.settledOutside?.find(
-    (name) => Object.hasOwn(chains, name) && chains[name]?.settlement.kind === 'local',
-  );
-  return chain === undefined || cluster?.readOnly
-    ? null
-    : `"${chain}" has local settlement here and not on the leader: if this node led, it would finalize blocks by the clock`;
 }

@@ -33,7 +33,7 @@ export interface MemberPorts {
   fetchEvents(state: SharedState, signal: AbortSignal): Promise<boolean>;
   loadBackup(state: SharedState, signal: AbortSignal): Promise<void>;
   /** Whether this node has the key and the config to lead. */
-  mayLead(state: SharedState): Promise<boolean>;
+  mayLead(state: SharedState, signal: AbortSignal): Promise<boolean>;
   campaign(lease: Lease, state: SharedState, signal: AbortSignal): Promise<void>;
   /** `changed` is sent while the shared log is watched. */
   follow(state: SharedState, watch: boolean): void;
@@ -86,7 +86,7 @@ export const memberMachine = setup({
     heartbeat: task(({ ports, standing }: Known, signal) => ports.heartbeat(standing.state, signal)),
     fetchEvents: task(({ ports, standing }: Known, signal) => ports.fetchEvents(standing.state, signal)),
     loadBackup: task(({ ports, standing }: Known, signal) => ports.loadBackup(standing.state, signal)),
-    checkConfig: task(({ ports, standing }: Known) => ports.mayLead(standing.state)),
+    checkConfig: task(({ ports, standing }: Known, signal) => ports.mayLead(standing.state, signal)),
     campaign: task(({ ports, lease, standing }: Known, signal) =>
       ports.campaign(lease, standing.state, signal),
     ),

@@ -1,4 +1,5 @@
 // The world as a member meets it. `adapters/` has the real one, and the simulator has another.
+import type { Host } from '@pawl/actors';
 import type { BackupSummary } from '@pawl/journal';
 import type { ClusterConfig, Node, Replication } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
@@ -28,7 +29,7 @@ export interface Directory {
   credentials(node: Node): Promise<Credentials>;
   /** Records that the directory is a member's, and may sign whatever its past. */
   enrol(file: MemberFile): Promise<void>;
-  startActors(node: Node, signer: Signer): Promise<void>;
+  startActors(node: Node, powers: Pick<Host, 'signer' | 'settlementGuard'>): Promise<void>;
   /** Restores a peer's backup beside the journal in use. */
   loadBackup(peer: Peer, ownOffset: number, options: LoadOptions): Promise<BackupSummary>;
   commitBackup(ownOffset: number): Promise<void>;

@@ -6,12 +6,13 @@ import type { Leader, SharedState } from '../log/shared-state';
 import { WHOLE_LEASE } from '../log/store';
 import type { Admission } from './admission';
 import type { DiskWatch } from './disk-watch';
-import { configFault, settledOutside, settlementDrift, unlistedChain } from './eligibility';
+import { configFault, settledOutside, unlistedChain } from './eligibility';
 import type { Lease } from './lease';
 import type { MemberMessage, MemberPorts, Standing } from './machine';
 import type { MemberParts, Peer } from './ports';
 import { HEARTBEAT_MS, Registration } from './registration';
 import { Replicator } from './replicator';
+import { rulesAnnounced, rulesOf, SettlementAgreement } from './settlement-agreement';
 import { sleep } from './sleep';
 import { Term } from './term';
 import { Trouble } from './trouble';
@@ -47,6 +48,8 @@ export class Steps implements MemberPorts {
   state: SharedState | null = null;
   /** Settles when no step is at work on the node or its directory. */
   idle: Promise<unknown> = Promise.resolve();
+  /** Of this node's latest term. */
+  private agreement: SettlementAgreement | undefined;
   private replicator: Replicator | null = null;
   /** How much of the cluster's history is known to be durable here. */
   private held = 0;
@@ -84,7 +87,12 @@ export class Steps implements MemberPorts {
         );
       }
       logger.info('Founding the cluster', { cluster: config.name, offset });
-      await shared.found(identity, { offset, mark: fingerprint, bytes: 0 }, digest, { signal });
+      // A node that was never a member settles as its config says. A former member's config may have a slip in it.
+      const rules = this.admission.credentials.file ? {} : rulesOf(this.host.node.config);
+      await shared.found(
+        { identity, head: { offset, mark: fingerprint, bytes: 0 }, digest, rules },
+        { signal },
+      );
     });
   }
 
@@ -150,21 +158,23 @@ export class Steps implements MemberPorts {
     });
   }
 
-  async mayLead(state: SharedState): Promise<boolean> {
+  async mayLead(state: SharedState, signal: AbortSignal): Promise<boolean> {
     const { node, hasStarted, stopping } = this.host;
     // A node that is starting, with no leader to follow, had better try to lead and fail its start with the cause.
     const mayWait = state.leader !== null || hasStarted;
     const checkEvmSettings = (): Promise<unknown> =>
       (this.evmSettings ??= openEvmSettings(node.config, stopping));
     const obstacle = unlistedChain(node) ?? (mayWait ? await configFault(node, checkEvmSettings) : null);
-    const leader = this.registration.members.find(({ url }) => url === state.leader?.url);
-    this.trouble.set(obstacle ?? settlementDrift(node.config, leader));
-    return obstacle === null && this.admission.credentials.signer !== null;
+    const hasKey = this.admission.credentials.signer !== null;
+    await this.recordAnnouncedRules(state, signal);
+    this.trouble.set(obstacle ?? (hasKey ? this.agreementAt(state).warning : null));
+    return obstacle === null && hasKey;
   }
 
-  campaign(lease: Lease, { head }: SharedState, signal: AbortSignal): Promise<void> {
+  campaign(lease: Lease, state: SharedState, signal: AbortSignal): Promise<void> {
     const { shared, config } = this.parts;
-    return shared.campaign({ lease: lease.id, url: config.advertise as string }, head, { signal });
+    const leader = { lease: lease.id, url: config.advertise as string };
+    return shared.campaign(leader, state, this.agreementAt(state).rules, { signal });
   }
 
   follow({ leader }: SharedState, watch: boolean): void {
@@ -177,6 +187,7 @@ export class Steps implements MemberPorts {
   beginTerm(lease: Lease, state: SharedState): Term {
     const { node } = this.host;
     const term = new Term(this.parts, lease, state.leader as Leader, state);
+    this.agreement = this.agreementAt(state);
     this.parts.shared.store.unwatch();
     node.readOnlyDetail = 'this node is taking over as the leader';
     lease.ended.addEventListener('abort', () => {
@@ -191,7 +202,8 @@ export class Steps implements MemberPorts {
     const { directory, config, logger } = this.parts;
     const { offset } = tail.head;
     return this.inTurn(async () => {
-      await directory.startActors(this.host.node, this.admission.credentials.signer as Signer);
+      const signer = this.admission.credentials.signer as Signer;
+      await directory.startActors(this.host.node, { signer, settlementGuard: this.agreement });
       logger.info('Leading the cluster', { cluster: config.name, offset });
       this.host.onSettled();
     });
@@ -210,7 +222,7 @@ export class Steps implements MemberPorts {
         void shared.store.turnToLeader?.(signal);
         await registration.heartbeat((this.held = journal.low), term.tail, signal);
         await term.trim([journal.low, ...registration.peers.map(({ offset }) => offset)], signal);
-        trouble.set(term.tail.isFull ? TAIL_IS_FULL : null);
+        trouble.set(term.tail.isFull ? TAIL_IS_FULL : (this.agreement?.trouble ?? null));
       } catch (error) {
         if (!(error instanceof TransientError)) throw error;
         trouble.set(error.message);
@@ -249,6 +261,17 @@ export class Steps implements MemberPorts {
     return this.inTurn(async () =>
       step((this.replicator ??= await Replicator.open(this.host.node, () => this.enrol()))),
     );
+  }
+
+  private agreementAt(state: SharedState): SettlementAgreement {
+    return new SettlementAgreement(this.parts.shared, this.host.node, state);
+  }
+
+  private async recordAnnouncedRules(state: SharedState, signal: AbortSignal): Promise<void> {
+    const { leader, settlement } = state;
+    const announcement = this.registration.members.find(({ url }) => url === leader?.url);
+    const rules = rulesAnnounced(state, announcement, this.host.node);
+    if (leader && rules) await this.parts.shared.agree(leader, settlement, rules, { signal });
   }
 
   private enrol(): Promise<void> {

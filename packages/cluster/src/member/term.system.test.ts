@@ -30,10 +30,13 @@ async function contender(...ports: number[]) {
   onTestEnd(() => (lease.end('the test is over'), shared.store.close()));
   const leader = { lease: lease.id, url: 'http://localhost' };
   const options = { patience: 30 };
-  await shared.found({ format: 1, publicKey: '', origin: '' }, START, 'first', options);
+  await shared.found(
+    { identity: { format: 1, publicKey: '', origin: '' }, head: START, digest: 'first', rules: {} },
+    options,
+  );
 
   async function campaign(head = START) {
-    await shared.campaign(leader, head, options);
+    await shared.campaign(leader, { ...(await shared.state(options)), head }, {}, options);
     const state = await shared.state(options);
     const patient = { ...config, leaseSeconds: 600 };
     return state?.leader?.lease === lease.id

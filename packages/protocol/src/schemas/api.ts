@@ -44,7 +44,11 @@ export const BODY_SCHEMAS = {
   NodeStatus: NodeStatusSchema,
   Problem: ProblemSchema,
   Proof: Schema.Struct({ hashes: Schema.Array(HashSchema) }),
-  Settlement: Schema.Struct({ safe: Schema.optional(CountSchema), finalized: Schema.optional(CountSchema) }),
+  Settlement: Schema.Struct({
+    safe: Schema.optional(CountSchema),
+    finalized: Schema.optional(CountSchema),
+    confirm: Schema.optional(Schema.Literal('local', 'manual', 'evm')),
+  }),
   StatePage: StatePageSchema,
   StateValue: StateValueSchema,
   Submitted,

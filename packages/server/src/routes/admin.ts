@@ -30,5 +30,8 @@ function decodeSettlement(body: unknown): typeof Settlement.Type {
   if (decoded._tag === 'Right') return decoded.right;
   const field = ArrayFormatter.formatErrorSync(decoded.left)[0]?.path[0];
   const culprit = field === undefined ? '' : `; see ${quoted(String(field))}`;
-  throw new PawlError('invalid', `the body must be {"safe"?, "finalized"?} with block numbers${culprit}`);
+  throw new PawlError(
+    'invalid',
+    `the body must be {"safe"?, "finalized"?} with block numbers, or {"confirm"} with a kind of settlement${culprit}`,
+  );
 }

@@ -1,0 +1,16 @@
+/** Why a chain's settlement is not as this node's config says. */
+export interface Restraint {
+  readonly reason: string;
+  /** The longer delay with which `local` settlement goes on. Null if the heads stay where they are. */
+  readonly finalizeAfterMs: number | null;
+}
+
+/**
+ * In a cluster, any member's config may come to decide what is final, and finality cannot be taken back. So a
+ * config that could finalize sooner than the cluster did takes effect only once an operator confirms it.
+ */
+export interface SettlementGuard {
+  restraintOn(chain: string): Restraint | null;
+  /** Resolves once later leaders will know too. From then on the chain has no restraint. */
+  confirm(chain: string): Promise<void>;
+}

@@ -1,0 +1,32 @@
+import { restraintOf } from './settlement-rules';
+
+const local = (finalizeAfterMs) => ({ kind: 'local', finalizeAfterMs });
+const evm = (chainId) => ({ kind: 'evm', chainId });
+const [manual, outside] = [{ kind: 'manual' }, { kind: 'outside' }];
+const postedToChain1 = { of: () => ({ account: { chainId: 1 } }) };
+
+test.each([
+  [local(5), local(5), 'goes on'],
+  [local(5), local(6), 'goes on'],
+  [local(5), local(4), 'is delayed'],
+  [local(5), manual, 'goes on'],
+  [local(5), evm(2), 'goes on'],
+  [manual, manual, 'goes on'],
+  [manual, local(5), 'is held'],
+  [manual, evm(null), 'is held'],
+  [evm(null), evm(1), 'goes on'],
+  [evm(1), evm(null), 'goes on'],
+  [evm(2), evm(2), 'goes on'],
+  [evm(null), evm(2), 'is held'],
+  [evm(2), evm(1), 'is held'],
+  [evm(null), manual, 'is held'],
+  [evm(null), local(5), 'is held'],
+  [outside, manual, 'goes on'],
+  [outside, evm(1), 'goes on'],
+  [outside, evm(2), 'is held'],
+  [outside, local(5), 'is held'],
+])('from %j to %j, finality %s', (agreed, own, expected) => {
+  const restraint = restraintOf('main', own, agreed, postedToChain1);
+  const effect = restraint?.finalizeAfterMs === null ? 'is held' : 'is delayed';
+  expect(restraint ? effect : 'goes on').toBe(expected);
+});

@@ -1,0 +1,55 @@
+// Compares the settlement in a member's config with the rule that its cluster has finalized by.
+import { batchMaker, blockProducer, settler, type Restraint } from '@pawl/actors';
+import type { SettlementConfig } from '@pawl/node';
+import type { States } from '@pawl/runtime';
+import type { SettlementRule } from '../log/shared-state';
+
+const HOW: Readonly<Record<SettlementRule['kind'], string>> = {
+  local: 'by the clock',
+  manual: 'by hand',
+  evm: 'on an EVM chain',
+  outside: 'on an EVM chain or by hand',
+};
+
+export function ruleOf(settlement: SettlementConfig): SettlementRule {
+  if (settlement.kind === 'local') return { kind: 'local', finalizeAfterMs: settlement.finalizeAfterMs };
+  return settlement.kind === 'evm' ? { kind: 'evm', chainId: settlement.chainId } : { kind: 'manual' };
+}
+
+/** For a chain with no rule in etcd. Null unless its journal shows that the clock did not settle it. */
+export function ruleInJournal(states: States, chain: string): SettlementRule | null {
+  const { account, safe, finalized, deadlines } = states.of(settler, chain);
+  if (account) return { kind: 'outside' };
+  if (!safe || !finalized || deadlines.length > 0) return null;
+  // Local settlement makes a block safe as soon as it is sealed and batched, and gives it a deadline with that.
+  const hasWork = (states.of(blockProducer, chain).latest?.number ?? 0) > 0;
+  const wasPassedOver = safe.number === 0 && hasWork && states.of(batchMaker, chain).frontier.size > 0;
+  return wasPassedOver || safe.number > finalized.number ? { kind: 'outside' } : null;
+}
+
+/** Null if `own` may take the place of `agreed` unconfirmed. A chain may always leave the clock for another kind. */
+export function restraintOf(
+  chain: string,
+  own: SettlementRule,
+  agreed: SettlementRule,
+  states: States,
+): Restraint | null {
+  const differs = (here: string, there: string, finalizeAfterMs: number | null = null): Restraint => ({
+    reason: `"${chain}" has ${here} here, and its cluster settles it ${there}`,
+    finalizeAfterMs,
+  });
+  if (agreed.kind === 'local') {
+    const { finalizeAfterMs } = agreed;
+    return own.kind === 'local' && own.finalizeAfterMs < finalizeAfterMs
+      ? differs(`finalizeAfterMs ${own.finalizeAfterMs}`, `after ${finalizeAfterMs} ms`, finalizeAfterMs)
+      : null;
+  }
+  if (own.kind === 'local' || (agreed.kind !== 'outside' && agreed.kind !== own.kind))
+    return differs(`${own.kind} settlement`, HOW[agreed.kind]);
+
+  // With no chainId of its own, the settler accepts only the chain that it has posted to.
+  if (own.kind !== 'evm' || own.chainId === null) return null;
+  const named = agreed.kind === 'evm' ? agreed.chainId : null;
+  const chainId = named ?? states.of(settler, chain).account?.chainId ?? own.chainId;
+  return chainId === own.chainId ? null : differs(`settlement.chainId ${own.chainId}`, `on chain ${chainId}`);
+}
