@@ -100,7 +100,15 @@ export interface AdminRoutes {
   resume(options?: Abortable): Promise<void>;
   /** Resolves once all that was sequenced before it is batched and sealed. */
   flush(options?: Abortable): Promise<void>;
-  settle(blocks: { readonly safe?: number; readonly finalized?: number }, options?: Abortable): Promise<void>;
+  /** Block numbers are for `manual` settlement. `confirm` lets a cluster change to its leader's kind of settlement. */
+  settle(
+    order: {
+      readonly safe?: number;
+      readonly finalized?: number;
+      readonly confirm?: 'local' | 'manual' | 'evm';
+    },
+    options?: Abortable,
+  ): Promise<void>;
   /** The bytes of an online backup of the whole node. It throws if the download breaks off. */
   backup(options?: Abortable): AsyncGenerator<Uint8Array>;
 }
