@@ -12,12 +12,6 @@ const soon = (attempt) => eventually(attempt, PATIENCE_MS);
 const answerOf = async (request) =>
   request.then(async (response) => [response.status, await response.text()]);
 
-/** Writes one key again and again, as a neighbour might that never compacts. */
-async function fill(etcd) {
-  const value = 'x'.repeat(120_000);
-  await soon(() => expect(etcd.ctl('put', 'ballast', value)).rejects.toThrow('database space exceeded'));
-}
-
 /** The steps in docs/cluster.md. */
 async function makeRoom(etcd) {
   const { header } = JSON.parse(await etcd.ctl('get', 'any', '--write-out=json'));
@@ -34,7 +28,7 @@ it.each([
   const leader = await (await cluster.add()).start();
   await (await cluster.add()).start();
   await leader.client().submit('before', { wait: 'finalized' });
-  await fill(cluster.etcd);
+  await cluster.etcd.fill();
   await meanwhile(leader);
 
   const cause = expect.stringMatching(/NOSPACE.*etcdctl alarm disarm/);

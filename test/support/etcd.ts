@@ -34,6 +34,8 @@ export interface TestEtcd {
   leader(): Promise<EtcdMember>;
   /** Makes a user that may write under /pawl/test/. From then on `ctl` runs as root. */
   turnOnAuth(): Promise<void>;
+  /** Writes one key again and again, as a neighbour might that never compacts, until etcd raises NOSPACE. */
+  fill(): Promise<void>;
   /** Keys under a prefix. */
   keys(prefix: string): Promise<string[]>;
 }
@@ -109,6 +111,11 @@ export async function startEtcd(options: EtcdOptions = {}): Promise<TestEtcd> {
         await ctl(...command.split(' '));
       asRoot = ['--user=root:root-password'];
     },
+    fill: () =>
+      eventually(
+        () => expect(ctl('put', 'ballast', 'x'.repeat(120_000))).rejects.toThrow('database space exceeded'),
+        60_000,
+      ),
     keys: async (prefix) => (await ctl('get', '--prefix', '--keys-only', prefix)).split('\n').filter(Boolean),
   };
   for (const member of members) member.start();

@@ -7,6 +7,8 @@ export interface Membership {
   readonly leaderElsewhere: string | null;
   /** False while this node cannot tell whether the others have moved on, or cannot store what they commit. */
   readonly inTouch: boolean;
+  /** Why this member would not store a submit now, or null if it would. It makes no call, so a probe may ask often. */
+  readonly writeObstacle: string | null;
   /** Throws, with the cause, while a commit would not be stored: `overloaded` for a full tail, and else `unavailable`. */
   requireRoom(): void;
   /** Resolves once this node holds `offset`, or all that was committed before the call. Else `unavailable`. */

@@ -4,7 +4,10 @@ import * as Schema from '@effect/schema/Schema';
 import { FORMAT_VERSION, SegmentError, type JournalRecord, type View } from '@pawl/journal';
 import { statesAt, type Catalog, type EventLog, type States } from '@pawl/runtime';
 
-/** Version 1 is the fingerprint. Another stored format may shape its states differently, so that counts too. */
+/**
+ * Version 1 is the fingerprint. Another stored format may shape its states differently, so that counts too. Raise
+ * the version whenever the same events would give another hash, or members of two releases would refuse each other.
+ */
 const VERSION = `2.${FORMAT_VERSION}.`;
 const HEX_DIGITS = 32;
 

@@ -79,6 +79,11 @@ export class Member implements Lifecycle, MemberHost {
     return this.actor?.getSnapshot().context;
   }
 
+  /** Whether it has been elected, and its actors have started. */
+  get isServing(): boolean {
+    return this.actor?.getSnapshot().matches({ leading: 'serving' }) === true;
+  }
+
   get stopping(): AbortSignal {
     return this.stop.signal;
   }

@@ -100,8 +100,8 @@ export class Registration {
   private async probeIfDue(signal: AbortSignal): Promise<void> {
     const { clock, shared } = this.parts;
     if (clock.monotonic() - this.probedAt < PROBE_MS) return;
-    this.probedAt = clock.monotonic();
     await shared.probe({ signal });
+    this.probedAt = clock.monotonic();
   }
 
   private async announce(lease: Lease, offset: number, signal: AbortSignal): Promise<void> {

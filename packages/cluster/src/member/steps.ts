@@ -46,6 +46,8 @@ export class Steps implements MemberPorts {
   readonly trouble: Trouble;
   /** As last read, even if the step then failed. */
   state: SharedState | null = null;
+  /** Why a leader's last heartbeat failed. Its lease may outlast that, and its commits would fail too. */
+  storeFault: string | null = null;
   /** Settles when no step is at work on the node or its directory. */
   idle: Promise<unknown> = Promise.resolve();
   /** Of this node's latest term. */
@@ -188,6 +190,7 @@ export class Steps implements MemberPorts {
     const { node } = this.host;
     const term = new Term(this.parts, lease, state.leader as Leader, state);
     this.agreement = this.agreementAt(state);
+    this.storeFault = null;
     this.parts.shared.store.unwatch();
     node.readOnlyDetail = 'this node is taking over as the leader';
     lease.ended.addEventListener('abort', () => {
@@ -211,16 +214,11 @@ export class Steps implements MemberPorts {
 
   async maintain(term: Term, signal: AbortSignal): Promise<void> {
     const { registration, trouble } = this;
-    const { shared, clock } = this.parts;
+    const { clock } = this.parts;
     const { journal } = this.host.node.log;
     while (!signal.aborted) {
       try {
-        const { state, members } = await shared.survey({ signal });
-        registration.members = members;
-        term.see(state);
-        signal.throwIfAborted();
-        void shared.store.turnToLeader?.(signal);
-        await registration.heartbeat((this.held = journal.low), term.tail, signal);
+        await this.leaderHeartbeat(term, signal);
         await term.trim([journal.low, ...registration.peers.map(({ offset }) => offset)], signal);
         trouble.set(term.tail.isFull ? TAIL_IS_FULL : (this.agreement?.trouble ?? null));
       } catch (error) {
@@ -261,6 +259,23 @@ export class Steps implements MemberPorts {
     return this.inTurn(async () =>
       step((this.replicator ??= await Replicator.open(this.host.node, () => this.enrol()))),
     );
+  }
+
+  private async leaderHeartbeat(term: Term, signal: AbortSignal): Promise<void> {
+    const { registration } = this;
+    const { shared } = this.parts;
+    try {
+      const { state, members } = await shared.survey({ signal });
+      registration.members = members;
+      term.see(state);
+      signal.throwIfAborted();
+      void shared.store.turnToLeader?.(signal);
+      await registration.heartbeat((this.held = this.host.node.log.journal.low), term.tail, signal);
+      this.storeFault = null;
+    } catch (error) {
+      if (error instanceof TransientError) this.storeFault = error.message;
+      throw error;
+    }
   }
 
   private agreementAt(state: SharedState): SettlementAgreement {

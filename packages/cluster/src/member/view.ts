@@ -19,6 +19,19 @@ export function viewOf(member: Member): Membership {
     return url === config.advertise || !registration.isLive ? null : url;
   }
 
+  function fullTail(): string | null {
+    const isFull = leads() && member.context?.term?.tail.isFull;
+    return isFull ? (member.steps.trouble.text ?? "etcd's tail is full") : null;
+  }
+
+  function writeObstacle(): string | null {
+    const { node, steps } = member;
+    if (member.stopping.aborted) return 'the node is shutting down';
+    if (!leads())
+      return leaderElsewhere() ? node.readOnlyDetail : (steps.trouble.text ?? 'this node does not lead');
+    return member.isServing ? (steps.storeFault ?? fullTail()) : node.readOnlyDetail;
+  }
+
   async function latestOffset(): Promise<number> {
     const state = await readState().catch((error: Error) => {
       throw new PawlError('unavailable', `this node cannot tell how far its cluster is: ${error.message}`);
@@ -46,11 +59,14 @@ export function viewOf(member: Member): Membership {
     get inTouch() {
       return member.steps.registration.isLive && !member.context?.standing?.isLeftBehind && outage() === null;
     },
+    get writeObstacle() {
+      return outage() ?? writeObstacle();
+    },
     requireRoom() {
       const cause = outage();
       if (cause !== null) throw new PawlError('unavailable', cause);
-      if (leads() && member.context?.term?.tail.isFull)
-        throw new PawlError('overloaded', member.steps.trouble.text ?? "etcd's tail is full");
+      const full = fullTail();
+      if (full !== null) throw new PawlError('overloaded', full);
     },
     async reach(wanted) {
       const offset = wanted === 'latest' ? await latestOffset() : wanted;
