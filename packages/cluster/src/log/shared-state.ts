@@ -21,7 +21,11 @@ const Leader = Schema.Struct({ lease: Schema.String, url: Schema.String });
 /** What makes a chain's blocks final. `outside` is `manual` or `evm`, where it is not known which. */
 const SettlementRule = Schema.Union(
   Schema.Struct({ kind: Schema.Literal('local'), finalizeAfterMs: CountSchema }),
-  Schema.Struct({ kind: Schema.Literal('evm'), chainId: Schema.NullOr(CountSchema) }),
+  Schema.Struct({
+    kind: Schema.Literal('evm'),
+    chainId: Schema.NullOr(CountSchema),
+    confirmations: Schema.NullOr(CountSchema),
+  }),
   Schema.Struct({ kind: Schema.Literal('manual', 'outside') }),
 );
 /** By chain. They outlast every leader. */

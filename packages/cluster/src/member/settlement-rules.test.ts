@@ -1,7 +1,7 @@
 import { restraintOf } from './settlement-rules';
 
 const local = (finalizeAfterMs) => ({ kind: 'local', finalizeAfterMs });
-const evm = (chainId) => ({ kind: 'evm', chainId });
+const evm = (chainId, confirmations = null) => ({ kind: 'evm', chainId, confirmations });
 const [manual, outside] = [{ kind: 'manual' }, { kind: 'outside' }];
 const postedToChain1 = { of: () => ({ account: { chainId: 1 } }) };
 
@@ -19,6 +19,11 @@ test.each([
   [evm(2), evm(2), 'goes on'],
   [evm(null), evm(2), 'is held'],
   [evm(2), evm(1), 'is held'],
+  [evm(1), evm(1, 12), 'is held'],
+  [evm(1, 12), evm(1, 11), 'is held'],
+  [evm(1, 12), evm(1, 12), 'goes on'],
+  [evm(1, 12), evm(1), 'goes on'],
+  [outside, evm(1, 12), 'is held'],
   [evm(null), manual, 'is held'],
   [evm(null), local(5), 'is held'],
   [outside, manual, 'goes on'],

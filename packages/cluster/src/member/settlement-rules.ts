@@ -11,9 +11,12 @@ const HOW: Readonly<Record<SettlementRule['kind'], string>> = {
   outside: 'on an EVM chain or by hand',
 };
 
-export function ruleOf(settlement: SettlementConfig): SettlementRule {
+export function ruleOf(
+  settlement: SettlementConfig & { readonly confirmations?: number | null },
+): SettlementRule {
   if (settlement.kind === 'local') return { kind: 'local', finalizeAfterMs: settlement.finalizeAfterMs };
-  return settlement.kind === 'evm' ? { kind: 'evm', chainId: settlement.chainId } : { kind: 'manual' };
+  if (settlement.kind === 'manual') return { kind: 'manual' };
+  return { kind: 'evm', chainId: settlement.chainId, confirmations: settlement.confirmations ?? null };
 }
 
 /** For a chain with no rule in etcd. Null unless its journal shows that the clock did not settle it. */
@@ -46,10 +49,16 @@ export function restraintOf(
   }
   if (own.kind === 'local' || (agreed.kind !== 'outside' && agreed.kind !== own.kind))
     return differs(`${own.kind} settlement`, HOW[agreed.kind]);
+  if (own.kind !== 'evm') return null;
 
+  const { chainId: named, confirmations } =
+    agreed.kind === 'evm' ? agreed : { chainId: null, confirmations: null };
   // With no chainId of its own, the settler accepts only the chain that it has posted to.
-  if (own.kind !== 'evm' || own.chainId === null) return null;
-  const named = agreed.kind === 'evm' ? agreed.chainId : null;
   const chainId = named ?? states.of(settler, chain).account?.chainId ?? own.chainId;
-  return chainId === own.chainId ? null : differs(`settlement.chainId ${own.chainId}`, `on chain ${chainId}`);
+  if (own.chainId !== null && own.chainId !== chainId)
+    return differs(`settlement.chainId ${own.chainId}`, `on chain ${chainId}`);
+  // No depth is as sure as the chain's own word that a block is final.
+  if (own.confirmations === null || own.confirmations >= (confirmations ?? Infinity)) return null;
+  const there = confirmations === null ? "by the EVM chain's tags" : `after ${confirmations}`;
+  return differs(`settlement.confirmations ${own.confirmations}`, there);
 }
