@@ -47,7 +47,7 @@ export async function joinCluster(
       if ((await readOnlyReason(path)) !== null) await clearReadOnly(path);
     },
     startActors: (node, powers) => node.startActors({ ...powers, inspect }),
-    loadBackup: (peer, ownOffset, loading) => loadBackup(peer, path, ownOffset, loading),
+    loadBackup: (peer, ownOffset, signal) => loadBackup(peer, path, ownOffset, signal),
     commitBackup: (ownOffset) => commitBackup(path, ownOffset),
   };
 

@@ -17,10 +17,12 @@ it("ends with the peer's journal in place and its own beside it, at whichever mo
   await own.chain.submit('own');
   await own.node.close();
   await peer.chain.submitMany(['a', 'b']);
-  await loadBackup({ url: 'peer', backup: () => backupOf(peer.node) }, own.data, 1, {
-    signal: new AbortController().signal,
-    onProgress() {},
-  });
+  await loadBackup(
+    { url: 'peer', backup: () => backupOf(peer.node) },
+    own.data,
+    1,
+    new AbortController().signal,
+  );
   await commitBackup(own.data, 1);
 
   const { rename } = jest.requireActual<typeof fs>('node:fs/promises');

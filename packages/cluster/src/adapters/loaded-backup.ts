@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Layout, lockDirectory, rootMessage, syncDirectory, unlessMissing } from '@pawl/journal';
 import { restoreBackup, type RestoreReport } from '@pawl/recovery';
 import { TransientError } from '../errors';
-import type { LoadOptions, Peer } from '../member/ports';
+import type { Peer } from '../member/ports';
 
 const LOADING = 'peer-backup.tmp';
 const LOADED = 'peer-backup';
@@ -16,21 +16,12 @@ export async function loadBackup(
   peer: Pick<Peer, 'url' | 'backup'>,
   path: string,
   ownOffset: number,
-  options: LoadOptions,
+  signal: AbortSignal,
 ): Promise<RestoreReport> {
   const loading = join(path, LOADING);
   await rm(loading, { recursive: true, force: true });
-  function onProgress(): void {
-    options.signal.throwIfAborted();
-    options.onProgress();
-  }
-  async function* download(): AsyncGenerator<Uint8Array, void> {
-    for await (const piece of peer.backup()) {
-      options.onProgress();
-      yield piece;
-    }
-  }
-  const report = await restoreBackup(download(), loading, { readOnly: false, onProgress }).catch(
+  const onProgress = (): void => signal.throwIfAborted();
+  const report = await restoreBackup(peer.backup(), loading, { readOnly: false, onProgress }).catch(
     (error: unknown) => {
       throw error instanceof TransientError
         ? error

@@ -7,7 +7,7 @@ const TICKS_PER_LEASE = 4;
 /** Knows how long a member's oldest call to its disk has gone unanswered. A call that hangs gives no error to notice. */
 export class DiskWatch {
   /** Oldest first. */
-  private readonly waits = new Set<{ since: number }>();
+  private readonly waits = new Set<{ readonly since: number }>();
   private ticks = 0;
 
   constructor(
@@ -28,18 +28,13 @@ export class DiskWatch {
       : `this node's disk has not answered for over ${this.leaseSeconds} s. The node goes on when it does`;
   }
 
-  /** Long work calls `onProgress` after each of its steps, which starts the wait anew. */
-  async during<T>(work: (onProgress: () => void) => Promise<T>): Promise<T> {
-    const { waits } = this;
+  async during<T>(work: () => Promise<T>): Promise<T> {
     const wait = { since: this.ticks };
-    waits.add(wait);
+    this.waits.add(wait);
     try {
-      return await work(() => {
-        wait.since = this.ticks;
-        if (waits.delete(wait)) waits.add(wait);
-      });
+      return await work();
     } finally {
-      waits.delete(wait);
+      this.waits.delete(wait);
     }
   }
 

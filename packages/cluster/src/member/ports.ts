@@ -15,12 +15,6 @@ export interface Peer {
   backup(): AsyncIterable<Uint8Array>;
 }
 
-export interface LoadOptions {
-  readonly signal: AbortSignal;
-  /** Is called often, for as long as the load gets on. */
-  readonly onProgress: () => void;
-}
-
 /** A member's data directory. */
 export interface Directory {
   /** Opens a node with nothing in memory but what is on disk, and no actors. A committed backup takes effect first. */
@@ -31,7 +25,7 @@ export interface Directory {
   enrol(file: MemberFile): Promise<void>;
   startActors(node: Node, powers: Pick<Host, 'signer' | 'settlementGuard'>): Promise<void>;
   /** Restores a peer's backup beside the journal in use. */
-  loadBackup(peer: Peer, ownOffset: number, options: LoadOptions): Promise<BackupSummary>;
+  loadBackup(peer: Peer, ownOffset: number, signal: AbortSignal): Promise<BackupSummary>;
   commitBackup(ownOffset: number): Promise<void>;
 }
 

@@ -147,9 +147,8 @@ export class Steps implements MemberPorts {
       const { disk } = this.host;
       await firstOf(this.peersAhead(replicator, state, signal), async (peer) => {
         this.trouble.text = `this node is loading the backup of ${peer.url}`;
-        const { offset, absent } = await disk.during((onProgress) =>
-          directory.loadBackup(peer, replicator.offset, { signal, onProgress }),
-        );
+        // The disk is not blamed for this wait, which is also one for the peer and for a replay.
+        const { offset, absent } = await directory.loadBackup(peer, replicator.offset, signal);
         logger.info("Loaded a peer's backup", { peer: peer.url, offset });
         if (absent.length > 0) logger.warn('The peer lacks archive files, so this node does too', { absent });
       });
