@@ -257,7 +257,9 @@ test('every export, type, flag and route of the release is still there', async (
     await (await serve(oldCli)).chain.node.openapi(),
     await (await serve(CLI)).chain.node.openapi(),
   ];
-  expect(now.paths).toMatchObject(old.paths);
+  // The words for a person may change.
+  const withoutProse = (key, value) => (['summary', 'description'].includes(key) ? undefined : value);
+  expect(now.paths).toMatchObject(JSON.parse(JSON.stringify(old.paths, withoutProse)));
 });
 
 test.each([
