@@ -1,4 +1,4 @@
-// What etcd itself may do to a cluster: run out of space, refuse to compact, and hold a long tail.
+// What etcd itself may do to a cluster: run out of space, refuse to compact, lose its quorum, and hold a long tail.
 import { randomBytes } from 'node:crypto';
 import { guardedCluster, PATIENCE_MS } from './support/cluster';
 import { eventually } from './support/eventually';
@@ -59,10 +59,25 @@ it('tells that its user may not compact, and trims the tail once it may', async 
   const cause = expect.stringMatching(/compact.*etcdctl user grant-role/);
   await eventually(async () => expect(await leader.trouble()).toEqual(cause));
   expect(await answerOf(leader.post(TXS, 'refused'))).toEqual([429, cause]);
+  expect(await answerOf(fetch(`${leader.url}/readyz?role=leader`))).toEqual([503, cause]);
 
   proxy.denied.clear();
   await leader.client().submit('after');
   await soon(async () => expect(await leader.trouble()).toBeNull());
+});
+
+it('is no leader to a load balancer once etcd has lost its quorum, though its lease lasts', async () => {
+  const cluster = await guardedCluster({ cluster: { leaseSeconds: 15 } }, { size: 3 });
+  const leader = await (await cluster.add()).start();
+  const probe = () => answerOf(fetch(`${leader.url}/readyz?role=leader`));
+  await soon(() => leader.get('/readyz?role=leader'));
+  const lost = cluster.etcd.members.slice(1);
+  for (const member of lost) await member.kill();
+  await soon(async () => expect(await probe()).toEqual([503, expect.stringContaining('etcd at')]));
+  expect((await leader.status()).cluster.role).toBe('leader');
+
+  for (const member of lost) member.start();
+  await soon(() => leader.get('/readyz?role=leader'));
 });
 
 it('catches up on many small commits with few calls', async () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { FORMAT_VERSION } from '@pawl/journal';
 import { connect } from 'pawl/client';
 import { scratchDirectory } from './support/cleanup';
-import { ADMIN_TOKEN, TestCluster } from './support/cluster';
+import { guardedCluster, ADMIN_TOKEN, TestCluster } from './support/cluster';
 import { startEtcd } from './support/etcd';
 import { eventually } from './support/eventually';
 import { buildPatched, type Patch } from './support/patched-build';
@@ -289,6 +289,22 @@ test.each([
     expect(actors.find(({ actor }) => actor === 'settler').state).toBe(state);
   },
 );
+
+test("today's build and the release take turns to lead, and each follows the other", async () => {
+  const cluster = await guardedCluster({ cluster: { leaseSeconds: 15 } });
+  const builds = new Map([
+    [await cluster.add(), CLI],
+    [await cluster.add(), oldCli],
+  ]);
+  for (const [node, cli] of builds) await node.start({ cli });
+  for (const [turn, [node, cli]] of [...builds, ...builds].slice(0, 3).entries()) {
+    expect(await cluster.leader()).toBe(node);
+    await node.stop('SIGTERM');
+    expect(await cluster.client().submit(`turn ${turn}`)).toMatchObject({ index: turn });
+    await node.start({ cli });
+    await cluster.converge();
+  }
+});
 
 test('a cluster is upgraded one member at a time under load, and loses nothing', async () => {
   const cluster = new TestCluster(await startEtcd(), {

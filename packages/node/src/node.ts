@@ -191,7 +191,7 @@ export class Node {
     if (!this.actors) return this.readOnlyDetail;
     if (Object.values(this.config.chains).every(({ retired }) => retired))
       return 'every chain of this node is followed or retired';
-    return null;
+    return this.cluster?.writeObstacle ?? null;
   }
 
   /** Whatever goes wrong on a node whose journal has failed is due to that. */
