@@ -257,9 +257,15 @@ test('every export, type, flag and route of the release is still there', async (
     await (await serve(oldCli)).chain.node.openapi(),
     await (await serve(CLI)).chain.node.openapi(),
   ];
-  // The words for a person may change.
-  const withoutProse = (key, value) => (['summary', 'description'].includes(key) ? undefined : value);
-  expect(now.paths).toMatchObject(JSON.parse(JSON.stringify(old.paths, withoutProse)));
+  // The words for a person may change, and a route may gain parameters that are not required.
+  function essentials(key, value) {
+    if (key === 'summary' || key === 'description') return undefined;
+    if (key !== 'parameters') return value;
+    const required = value.flatMap(({ name, required }) => (required ? name : []));
+    return { required, byName: Object.fromEntries(value.map((each) => [each.name, each])) };
+  }
+  const [oldPaths, nowPaths] = [old, now].map(({ paths }) => JSON.parse(JSON.stringify(paths, essentials)));
+  expect(nowPaths).toMatchObject(oldPaths);
 });
 
 test.each([
