@@ -114,7 +114,7 @@ it('pushes back when one node alone holds a full tail, and trims and compacts on
   const waiting = leader.client().submit('patient');
   await (await cluster.add()).start();
   await waiting;
-  await leader.client().submitMany(bodies(20, 100_000));
+  await leader.client().submitMany(bodies(20, 100_000), { wait: 'finalized' });
   await soon(async () => expect((await leader.status()).cluster?.tailBytes).toBeLessThan(MiB));
   await expect(cluster.etcd.ctl('get', '--rev=5', 'anything')).rejects.toThrow('compacted');
   const { size } = await leader.client().info();
