@@ -51,8 +51,9 @@ export async function advance(from: Cut, terms: Terms): Promise<Advance> {
 }
 
 /**
- * The smallest cut that holds `heads` and the next block of `chain`, or else what rules one out. Blocks can
- * need each other only if they share a timestamp, so only such blocks join in: an older one must get in by itself.
+ * The smallest cut that holds `heads` and the next block of `chain`, or else what rules one out. Blocks that
+ * need each other get in together, led by the oldest of their chains' next blocks. So a chain joins in only if its
+ * next block is no older than this one. Where timestamps never fall, that leaves blocks of one timestamp.
  */
 async function admit(
   chain: string,
@@ -63,6 +64,7 @@ async function admit(
   const cut = new Cut(heads).set(chain, block.number);
   // Each message of the group, with the message of `block` that drew it in. It grows while it is walked.
   const group = new Map<Message, Message>(block.messages.map((message) => [message, message]));
+  const joined = new Set([chain]);
   const waiting = (message: Message): Hold => ({
     message,
     flaw: { code: 'waiting', detail: `its source is not cross-${level} yet` },
@@ -76,7 +78,9 @@ async function admit(
     if (!source || !limit.contains(source)) return waiting(cause);
     if (cut.contains(source)) continue;
     for await (const peer of graph(source.chain, cut.of(source.chain) + 1, source.block + 1)) {
-      if (peer.timestamp === null || peer.timestamp !== block.timestamp) return waiting(cause);
+      if (peer.timestamp === null || block.timestamp === null) return waiting(cause);
+      if (peer.timestamp < block.timestamp && !joined.has(source.chain)) return waiting(cause);
+      joined.add(source.chain);
       for (const each of peer.messages) group.set(each, cause);
     }
     cut.set(source.chain, source.block);

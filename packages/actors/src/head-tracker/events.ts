@@ -51,7 +51,7 @@ export const ChainAnchored = defineEvent('ChainAnchored', 1, {
   block: EvmBlock,
 });
 
-/** A child of the local-unsafe head, which it becomes. */
+/** A child of the local-unsafe head, which it becomes. An empty height shares its commit with the next real block. */
 export const BlockObserved = defineEvent('BlockObserved', 1, { chain, block: EvmBlock });
 
 /** A block from before the anchor, since a message points to it. */

@@ -11,12 +11,15 @@ const IDENTIFIER = /^0x0{24}(.{40})(.{64})(.{64})(.{64})(.{64})$/;
  * What a message says of its source. On the wire the numbers have 256 bits. One of 2^53 or more is rounded
  * here, but never to below 2^53, so it still equals no number of a real chain, and exceeds them all.
  */
-export interface Claim {
-  readonly origin: string;
+export interface SourceId {
   readonly block: number;
   readonly logIndex: number;
   readonly timestamp: number;
   readonly chainId: number;
+}
+
+export interface Claim extends SourceId {
+  readonly origin: string;
   readonly payloadHash: string;
 }
 

@@ -4,7 +4,7 @@ import { claimOf } from './executing-message';
 import type { Flaw, Graph, LogPlace, Message } from './graph';
 import type { HeadTrackerState, TrackedChain } from './model';
 import { moveHeads, type Moves } from './moves';
-import { readEvmHeader, scanExecuting } from './projection';
+import { lastEvmBlockUpTo, scanExecuting } from './projection';
 import { checkClaim, checkTiming, type Keccak256 } from './validity';
 
 /** New local heads for one chain, which are not recorded yet. */
@@ -67,7 +67,7 @@ export async function moveFollowed(
   const moves = await moveHeads({
     chains,
     graph,
-    readPosition: (chain, number) => readEvmHeader(reader, chain, number),
+    readPosition: (chain, number) => lastEvmBlockUpTo(reader, chain, number),
   });
   return { ...moves, unfetched };
 }

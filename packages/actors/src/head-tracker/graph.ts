@@ -23,7 +23,7 @@ export interface Message extends LogPlace {
 
 export interface DependentBlock {
   readonly number: number;
-  /** Only blocks that share one may need each other. Null where no blocks ever do. */
+  /** Null on chains whose blocks never need each other. */
   readonly timestamp: number | null;
   /** In the order of the block. */
   readonly messages: readonly Message[];

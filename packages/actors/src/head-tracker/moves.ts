@@ -1,5 +1,5 @@
 import { canonicalJson, isCount, type Blocked } from '@pawl/protocol';
-import { DamageError } from '@pawl/runtime';
+import { missingRow } from '../missing-row';
 import { crossHeads, type CrossHeads } from './cross-heads';
 import { HeadsMoved, type HeadTrackerEvent, type Position, type Positions } from './events';
 import { Cut, type Graph } from './graph';
@@ -11,6 +11,7 @@ export interface Family {
   /** Each as it is recorded, and its local heads as they are now. */
   readonly chains: readonly { readonly tracked: TrackedChain; readonly local: Positions }[];
   readonly graph: Graph;
+  /** The last block at or below a height. */
   readonly readPosition: (chain: string, number: number) => Promise<Position | null>;
 }
 
@@ -38,7 +39,7 @@ export async function moveHeads({ chains, graph, readPosition }: Family): Promis
     for (const level of LEVELS) {
       const number = cross[level].of(chain);
       const found = known.find((head) => head.number === number) ?? (await readPosition(chain, number));
-      if (!found) throw new DamageError(`Block ${number} of "${chain}" is missing`);
+      if (!found) throw missingRow(chain, `block ${number}`);
       positions[level] = positionOf(found);
     }
     const moved = { local: changes(tracked.local, local), cross: changes(tracked.cross, positions) };

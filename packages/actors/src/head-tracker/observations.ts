@@ -10,7 +10,7 @@ import {
   type Positions,
 } from './events';
 import { trackedChain, type HeadTrackerState, type TrackedChain } from './model';
-import { readEvmHeader } from './projection';
+import { requireEvmHeader } from './projection';
 
 /** Blocks to store. The cross heads follow once they are durable. */
 export type Addition =
@@ -57,7 +57,8 @@ export async function revise(
     return null;
   const stored = await Promise.all(
     Object.values(revised).map(
-      async ({ number, hash }) => (await readEvmHeader(reader, name, number))?.hash === hash,
+      async ({ number, hash }) =>
+        number <= local.unsafe.number && (await requireEvmHeader(reader, name, number)).hash === hash,
     ),
   );
   return stored.every(Boolean) ? revised : null;

@@ -1,6 +1,8 @@
 // What is kept of followed chains. Nothing reads their events again, so those can be archived.
 import { HASH_BYTES, isCount, type FollowedLogEntry } from '@pawl/protocol';
 import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
+import { missingRow } from '../missing-row';
+import { isEmptyHeight } from './empty-heights';
 import type { EvmBlock, EvmLog, HeadTrackerEvent } from './events';
 import { isExecutingMessage } from './executing-message';
 import type { TrackedChain } from './model';
@@ -84,23 +86,49 @@ export async function readEvmHeader(
   number: number,
 ): Promise<StoredHeader | null> {
   const [value] = await reader.getMany([headers.key(chain, number)]);
-  if (!value) return null;
-  return {
-    number,
-    hash: hexAt(value, 0, HASH_BYTES),
-    parent: hexAt(value, HASH_BYTES, HASH_BYTES),
-    timestamp: readNumber(value),
-  };
+  return value ? decodeHeader(number, value) : null;
 }
 
+/** For a height between the anchor and the tip, each of which has a row. */
+export async function requireEvmHeader(reader: Reader, chain: string, number: number): Promise<StoredHeader> {
+  const header = await readEvmHeader(reader, chain, number);
+  if (!header) throw missingRow(chain, `block ${number}`);
+  return header;
+}
+
+/** For a height between the anchor and the tip: its block, or the last one before it if it is empty. */
+export async function lastEvmBlockUpTo(reader: Reader, chain: string, number: number): Promise<StoredHeader> {
+  for (; ; number--) {
+    const header = await requireEvmHeader(reader, chain, number);
+    if (!isEmptyHeight(header)) return header;
+  }
+}
+
+/** For a height before the anchor: the first row from there on, which is the anchor's at the latest. */
+export async function firstEvmHeaderFrom(
+  reader: Reader,
+  chain: string,
+  number: number,
+  anchor: number,
+): Promise<StoredHeader> {
+  const range = { start: headers.key(chain, number), end: headers.key(chain, anchor + 1) };
+  for await (const { key, value } of reader.scan(range)) return decodeHeader(readNumber(key), value);
+  throw missingRow(chain, `block ${anchor}`);
+}
+
+/** For a block that is stored. Null if its logs end before this index. */
 export async function readEvmLog(
   reader: Reader,
   chain: string,
   block: number,
   logIndex: number,
 ): Promise<EvmLog | null> {
-  const [value] = isCount(logIndex) ? await reader.getMany([logs.key(chain, block, logIndex)]) : [];
-  return value ? decodeLog(value) : null;
+  if (!isCount(logIndex)) return null;
+  const [value] = await reader.getMany([logs.key(chain, block, logIndex)]);
+  if (value) return decodeLog(value);
+  // If the block has a later log, the scan reports this one as lost.
+  for await (const log of scanEvmLogs(reader, chain, { block, logIndex }, block + 1)) return log;
+  return null;
 }
 
 /** The logs from `from` up to, and without, block `to`. */
@@ -111,12 +139,14 @@ export async function* scanEvmLogs(
   to: number,
 ): AsyncGenerator<FollowedLogEntry, void> {
   const range = { start: logs.key(chain, from.block, from.logIndex), end: logs.key(chain, to) };
-  for await (const { key, value } of reader.scan(range, { readAhead: 64 }))
-    yield {
-      block: readNumber(key, key.length - 2 * NUMBER_BYTES),
-      logIndex: readNumber(key),
-      ...decodeLog(value),
-    };
+  let next = from;
+  for await (const { key, value } of reader.scan(range, { readAhead: 64 })) {
+    const [block, logIndex] = [readNumber(key, key.length - 2 * NUMBER_BYTES), readNumber(key)];
+    const expected = block === next.block ? next.logIndex : 0;
+    if (logIndex !== expected) throw missingRow(chain, `log ${expected} of block ${block}`);
+    next = { block, logIndex: logIndex + 1 };
+    yield { block, logIndex, ...decodeLog(value) };
+  }
 }
 
 /** The blocks with executing messages from `from` up to, and without, `to`. */
@@ -129,6 +159,15 @@ export async function* scanExecuting(
   const range = { start: executing.key(chain, from), end: executing.key(chain, to) };
   for await (const { value } of reader.scan(range, { readAhead: 16 }))
     yield JSON.parse(value.toString()) as ExecutingBlock;
+}
+
+function decodeHeader(number: number, value: Buffer): StoredHeader {
+  return {
+    number,
+    hash: hexAt(value, 0, HASH_BYTES),
+    parent: hexAt(value, HASH_BYTES, HASH_BYTES),
+    timestamp: readNumber(value),
+  };
 }
 
 function decodeLog(value: Buffer): EvmLog {

@@ -1,9 +1,11 @@
 // What op-supervisor answers, about the followed chains.
 import type { Core } from '../core';
+import type { Access } from './access-list';
+import { isEmptyHeight } from './empty-heights';
 import type { Claim } from './executing-message';
 import { trackedIn, type TrackedChain } from './model';
-import { readEvmHeader, type StoredHeader } from './projection';
-import { checkClaim } from './validity';
+import { requireEvmHeader, type StoredHeader } from './projection';
+import { checkClaim, checkTiming, headerOf } from './validity';
 
 /** From the weakest to the strongest, each with the head that a block must not be above. */
 const SAFETY_HEADS = {
@@ -27,6 +29,8 @@ const NOT_REACHED: Verdict = { kind: 'future', detail: 'the chain has not been r
 
 export interface Supervisor {
   checkMessage(chain: string, claim: Claim): Promise<Verdict>;
+  /** The message must be valid at every time from `timestamp` until `timeout` seconds later. */
+  checkAccess(chain: string, access: Access, timestamp: number, timeout: number): Promise<Verdict>;
   checkBlock(chain: string, number: number, hash: string): Promise<Verdict>;
   /** The headers of the heads of each of these chains that has been reached, all at one offset. */
   heads(chains: readonly string[]): Promise<Map<string, HeadHeaders>>;
@@ -35,6 +39,10 @@ export interface Supervisor {
 export function supervisorOf(core: Core): Supervisor {
   return {
     checkMessage: (...args) => checkMessage(core, ...args),
+    async checkAccess(chain, access, timestamp, timeout) {
+      const flaw = checkTiming(access, timestamp) ?? checkTiming(access, timestamp + timeout);
+      return flaw ? { kind: 'invalid', detail: flaw.detail } : checkMessage(core, chain, access);
+    },
     checkBlock: (...args) => checkBlock(core, ...args),
     heads: (chains) => readHeadHeaders(core, chains),
   };
@@ -44,7 +52,7 @@ export function supervisorOf(core: Core): Supervisor {
 async function checkMessage(
   { log, oldBlocks, keccak256 }: Core,
   chain: string,
-  claim: Claim,
+  claim: Claim | Access,
 ): Promise<Verdict> {
   await oldBlocks.ensure(chain, claim.block);
   return log.read(async (view, states) => {
@@ -69,8 +77,10 @@ async function checkBlock(
   return log.read(async (view, states) => {
     const tracked = trackedIn(states, chain);
     if (!tracked) return NOT_REACHED;
-    const header = number <= tracked.local.unsafe.number ? await readEvmHeader(view, chain, number) : null;
+    const header = await headerOf(view, tracked, number);
     if (!header) return { kind: 'future', detail: `block ${number} of "${chain}" has not been seen yet` };
+    if (isEmptyHeight(header))
+      return { kind: 'invalid', detail: `"${chain}" has no block at height ${number}` };
     return header.hash === hash
       ? valid(tracked, number)
       : { kind: 'invalid', detail: `block ${number} of "${chain}" has another hash` };
@@ -85,7 +95,7 @@ function readHeadHeaders({ log }: Core, chains: readonly string[]): Promise<Map<
       if (!tracked) continue;
       const headers = SAFETIES.map(async (safety) => [
         safety,
-        await readEvmHeader(view, chain, headAt(tracked, safety)),
+        await requireEvmHeader(view, chain, headAt(tracked, safety)),
       ]);
       found.set(chain, Object.fromEntries(await Promise.all(headers)) as HeadHeaders);
     }
