@@ -7,7 +7,7 @@ import type { Call } from '../http/call';
 import { quoted } from '../http/problem';
 
 const MAX_BATCH = 100;
-const CODES = { parse: -32700, request: -32600, method: -32601, params: -32602, unavailable: -32002 };
+export const CODES = { parse: -32700, request: -32600, method: -32601, params: -32602, unavailable: -32002 };
 
 export class RpcError extends Error {
   override readonly name = 'RpcError';
@@ -20,15 +20,20 @@ export class RpcError extends Error {
   }
 }
 
-export type Method = (call: Call, params: unknown) => Promise<unknown>;
+export interface Method {
+  run(call: Call, params: unknown): Promise<unknown>;
+  /** The code for "cannot tell now", which a method's clients must not take for a verdict. */
+  readonly unavailableCode: number;
+}
 export type Methods = ReadonlyMap<string, Method>;
 
 export function method<Params, Wire>(
   schema: Schema.Schema<Params, Wire>,
   run: (call: Call, params: Params) => Promise<unknown>,
+  unavailableCode: number = CODES.unavailable,
 ): Method {
   const decode = Schema.decodeUnknownEither(schema);
-  return (call, params) => {
+  const decodeAndRun: Method['run'] = (call, params) => {
     const decoded = decode(params);
     if (decoded._tag === 'Right') return run(call, decoded.right);
     const { path = [], message = '' } = ArrayFormatter.formatErrorSync(decoded.left)[0] ?? {};
@@ -37,6 +42,7 @@ export function method<Params, Wire>(
       `${['params', ...path.map(String)].join('.')}: ${message.slice(0, 200)}`,
     );
   };
+  return { run: decodeAndRun, unavailableCode };
 }
 
 const isRequest = Schema.is(
@@ -75,10 +81,10 @@ async function answerOne(call: Call, methods: Methods, request: unknown): Promis
   const { id } = request;
   // Every method only reads, so a notification has nothing to do.
   if (id === undefined) return undefined;
-  const run = methods.get(request.method);
-  if (!run) return failure(id, CODES.method, `there is no method ${quoted(request.method)}`);
+  const found = methods.get(request.method);
+  if (!found) return failure(id, CODES.method, `there is no method ${quoted(request.method)}`);
   try {
-    return { jsonrpc: '2.0', id, result: await run(call, request.params ?? []) };
+    return { jsonrpc: '2.0', id, result: await found.run(call, request.params ?? []) };
   } catch (error) {
     if (error instanceof RpcError) return failure(id, error.code, error.message);
     const leader = call.node.cluster?.leaderElsewhere;
@@ -86,10 +92,10 @@ async function answerOne(call: Call, methods: Methods, request: unknown): Promis
       // A redirect to another host loses a token, and a page's origin.
       const { authorization, origin } = call.request.headers;
       if ((authorization ?? origin) === undefined) throw error;
-      return failure(id, CODES.unavailable, `${error.detail}; ask ${leader}`);
+      return failure(id, found.unavailableCode, `${error.detail}; ask ${leader}`);
     }
     if (error instanceof PawlError && error.code === 'unavailable')
-      return failure(id, CODES.unavailable, error.detail);
+      return failure(id, found.unavailableCode, error.detail);
     throw error;
   }
 }

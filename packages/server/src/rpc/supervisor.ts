@@ -1,9 +1,11 @@
-// op-supervisor's methods, under its names and in its shapes: https://specs.optimism.io/interop/supervisor.html
+// The methods of op-supervisor and op-interop-filter, under their names and in their shapes.
+// The rules for messages are at https://specs.optimism.io/interop/messaging.html
 import * as Schema from '@effect/schema/Schema';
 import { SAFETIES, type Safety, type Verdict } from '@pawl/node';
 import { PawlError, type Head } from '@pawl/protocol';
 import type { Call } from '../http/call';
-import { method, RpcError, type Methods } from './json-rpc';
+import { parseAccessList } from './access-list';
+import { CODES as STANDARD_CODES, method, RpcError, type Methods } from './json-rpc';
 
 const CODES = { future: -321401, conflict: -320600, invalid: -320600, unknownChain: -320501 };
 
@@ -23,7 +25,7 @@ const Quantity = Schema.transform(matching(/^0x[0-9a-f]{1,64}$/i, 'a number in 0
   decode: (text) => Number(BigInt(text)),
   encode: (number) => `0x${number.toString(16)}`,
 });
-/** The specification writes a chain id in hex, and op-supervisor's own clients send it in decimal. */
+/** Some clients write a chain id in hex, and others in decimal. */
 const ChainId = Schema.transform(
   matching(/^(0x[0-9a-f]{1,64}|\d{1,78})$/i, 'a chain id in a string, in 0x hex or decimal'),
   Schema.Number,
@@ -38,12 +40,41 @@ const Identifier = Schema.Struct({
 });
 const Message = Schema.Struct({ identifier: Identifier, payloadHash: Hash });
 
+const PlainNumber = Schema.Number.pipe(Schema.int(), Schema.nonNegative());
+/** Its `chainID` names the executing chain, on which no rule for messages depends. */
+const ExecutingDescriptor = Schema.Struct({
+  timestamp: Schema.Union(Quantity, PlainNumber),
+  timeout: Schema.optional(Schema.NullOr(Schema.Union(Quantity, PlainNumber))),
+});
+
+/** op-reth drops a transaction for good on nearly any code but `future`, so that one also stands for "cannot tell". */
+const checkAccessList = method(
+  // Go writes an empty list as null.
+  Schema.Tuple(Schema.NullOr(Schema.Array(Hash)), Schema.Literal(...SAFETIES), ExecutingDescriptor),
+  async (call, [keys, least, { timestamp, timeout }]) => {
+    const accesses = parseAccessList(keys ?? []);
+    if (typeof accesses === 'string') throw new RpcError(STANDARD_CODES.params, `params.0: ${accesses}`);
+    for (const [i, access] of accesses.entries()) {
+      call.signal.throwIfAborted();
+      const chain = chainOf(call, access.chainId);
+      requireLevel(await call.node.supervisor.checkAccess(chain, access, timestamp, timeout ?? 0), least, i);
+    }
+    return null;
+  },
+  CODES.future,
+);
+
 const ZERO_HASH = `0x${'0'.repeat(64)}`;
-/** Pawl derives nothing from an L1, and this is how the specification says so. */
+/** Pawl derives nothing from an L1, and op-supervisor says so with zeros. */
 const NO_L1 = { hash: ZERO_HASH, number: 0, parentHash: ZERO_HASH, timestamp: 0 };
 
 export const SUPERVISOR_METHODS: Methods = new Map(
   Object.entries({
+    interop_checkAccessList: checkAccessList,
+    supervisor_checkAccessList: checkAccessList,
+    // Clients of those two poll this. Pawl has no failsafe: a message that is not valid holds only its own chain.
+    admin_getFailsafeEnabled: method(Schema.Tuple(), async () => false),
+
     supervisor_checkMessage: method(Schema.Tuple(Identifier, Hash), async (call, [identifier, payloadHash]) =>
       levelOf(await checkMessage(call, { identifier, payloadHash })),
     ),
@@ -51,13 +82,8 @@ export const SUPERVISOR_METHODS: Methods = new Map(
     supervisor_checkMessages: method(
       Schema.Tuple(Schema.Array(Message), Schema.Literal(...SAFETIES)),
       async (call, [messages, least]) => {
-        for (const [i, message] of messages.entries()) {
-          const verdict = await checkMessage(call, message);
-          if (verdict.kind !== 'valid')
-            throw new RpcError(CODES[verdict.kind], `message ${i}: ${verdict.detail}`);
-          if (!verdict.levels.includes(least))
-            throw new RpcError(CODES.future, `message ${i}: it is not ${least} yet`);
-        }
+        for (const [i, message] of messages.entries())
+          requireLevel(await checkMessage(call, message), least, i);
         return null;
       },
     ),
@@ -98,6 +124,13 @@ function checkMessage(call: Call, { identifier, payloadHash }: typeof Message.Ty
     chainId,
     payloadHash,
   });
+}
+
+function requireLevel(verdict: Verdict, least: Safety, place: number): void {
+  if (verdict.kind !== 'valid')
+    throw new RpcError(CODES[verdict.kind], `message ${place}: ${verdict.detail}`);
+  if (!verdict.levels.includes(least))
+    throw new RpcError(CODES.future, `message ${place}: it is not ${least} yet`);
 }
 
 function levelOf(verdict: Verdict): string | undefined {
