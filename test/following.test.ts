@@ -44,10 +44,15 @@ const rewrite =
   (method: string, change: (result: never) => unknown): Answer =>
   async (request, forward) =>
     request.method === method ? { result: change((await forward()).result as never) } : forward();
+/** Changes the block's receipts, on a node that has no other way to its logs. */
+const rewriteReceipts =
+  (change: (receipts: { logs: object[] }[]) => unknown): Answer =>
+  (request, forward) =>
+    ['eth_getLogs', 'eth_getTransactionReceipt'].includes(request.method)
+      ? { error: { code: -32000, message: 'turned off' } }
+      : rewrite('eth_getBlockReceipts', change)(request, forward);
 const rewriteLogs = (change: (log: object) => object): Answer =>
-  rewrite('eth_getBlockReceipts', (receipts: { logs: object[] }[]) =>
-    receipts.map(({ logs }) => ({ logs: logs.map(change) })),
-  );
+  rewriteReceipts((receipts) => receipts.map((receipt) => ({ ...receipt, logs: receipt.logs.map(change) })));
 
 test('an RPC that is down or lying holds only its chain, shows in status, and never shows its URL', async () => {
   const { anvil, proxy, data, logged, start, mineLogs } = await followAnvil();
@@ -58,28 +63,23 @@ test('an RPC that is down or lying holds only its chain, shows in status, and ne
   const otherChain: Answer = async (request) => ({
     result: await other.rpc(request.method, ...request.params),
   });
-  const newBlock = (change: object) =>
-    rewrite('eth_getBlockByNumber', (block: { number: string }) =>
-      Number(block.number) > height ? { ...block, ...change } : block,
-    );
 
   let height = 0;
   const faults: [Answer, RegExp][] = [
     [() => 'cut', /failed: \w+/],
     [() => 503, /HTTP 503/],
     [
-      () => ({ error: { code: -32005, message: `bad key ${RPC_API_KEY} at ${proxy.url}\u001b[2J` } }),
+      () => ({ error: { code: -32001, message: `bad key ${RPC_API_KEY} at ${proxy.url}\u001b[2J` } }),
       /bad key \*\*\* at \*\*\*\\u001b/,
     ],
     [() => ({ error: 'out of credit' as never }), /failed: out of credit/],
     [() => ({}), /not JSON-RPC/],
     [() => ({ result: 'nonsense' }), /malformed/],
     [otherChain, /serves chain 902, not chain 901/],
-    [rewrite('eth_getBlockReceipts', () => null), /does not have the logs/],
-    [rewrite('eth_getBlockReceipts', () => []), /bloom filter/],
-    [rewrite('eth_getBlockReceipts', (receipts: unknown[]) => receipts.slice(1)), /left out or repeated/],
+    [rewriteReceipts(() => null), /does not know the block/],
+    [rewriteReceipts((receipts) => receipts.slice(1)), /leaves out a receipt/],
+    [rewriteReceipts((receipts) => receipts.map((receipt) => ({ ...receipt, logs: [] }))), /bloom filter/],
     [rewriteLogs((log) => ({ ...log, blockHash: word(1) })), /another block's log/],
-    [newBlock({ timestamp: '0x1' }), /older than its parent/],
   ];
   for (const [fault, error] of faults) {
     proxy.answer = fault;

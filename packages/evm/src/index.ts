@@ -9,6 +9,9 @@ export function readOverRpc(url: string): EvmReader {
   return {
     chainId: async (signal) => (await reader).chainId(signal),
     header: async (at, signal) => (await reader).header(at, signal),
+    headerByHash: async (blockHash, signal) => (await reader).headerByHash(blockHash, signal),
+    receipts: async (blockHash, signal) => (await reader).receipts(blockHash, signal),
+    receipt: async (txHash, signal) => (await reader).receipt(txHash, signal),
     logs: async (blockHash, signal) => (await reader).logs(blockHash, signal),
   };
 }

@@ -1,8 +1,9 @@
 import * as Schema from '@effect/schema/Schema';
-import type { EvmLog, EvmReader } from '@pawl/actors';
+import type { EvmHeader, EvmReader, EvmReceipt, PlacedLog } from '@pawl/actors';
 import { CountSchema } from '@pawl/protocol';
 import { toHex } from 'viem/utils';
-import { rpcCaller, RpcError, unlessUnresolved } from './rpc';
+import { lacksMethod, unlessUnresolved } from './failures';
+import { rpcCaller } from './rpc';
 
 export { keccak256 } from 'viem/utils';
 
@@ -17,52 +18,42 @@ const Count = Schema.transform(Schema.String.pipe(Schema.pattern(/^0x[0-9a-f]+$/
   encode: (count) => toHex(count),
 });
 
+const Bloom = Schema.optional(Schema.NullOr(Data));
+
 const Header = Schema.NullOr(
   Schema.Struct({
     number: Count,
     hash: Hash,
     parentHash: Hash,
     timestamp: Count,
-    logsBloom: Schema.optional(Schema.NullOr(Data)),
+    transactions: Schema.optional(Schema.NullOr(Schema.Array(Hash))),
+    logsBloom: Bloom,
   }),
 );
-/** It leaves out `removed`, which nodes do not set reliably. The block's hash says whether a log belongs. */
 const Log = Schema.Struct({
   blockHash: Hash,
+  transactionHash: Hash,
   logIndex: Count,
+  removed: Schema.optional(Schema.NullOr(Schema.Boolean)),
   address: hex(20),
   topics: Schema.Array(Hash).pipe(Schema.maxItems(4)),
   data: Data,
 });
+const Receipt = Schema.Struct({
+  blockHash: Hash,
+  transactionHash: Hash,
+  logsBloom: Bloom,
+  logs: Schema.Array(Log),
+});
 const Logs = Schema.NullOr(Schema.Array(Log));
-const Receipts = Schema.NullOr(Schema.Array(Schema.Struct({ logs: Schema.Array(Log) })));
+const Receipts = Schema.NullOr(Schema.Array(Receipt));
+const OneReceipt = Schema.NullOr(Receipt);
 
-const NO_SUCH_METHOD = -32601;
-const TOO_MANY_REQUESTS = 429;
-
-/** An EVM node over JSON-RPC. */
+/** An EVM node over JSON-RPC. It only decodes the answers, and the chain-monitor judges them. */
 export function rpcReader(url: string): EvmReader {
   const call = rpcCaller(url);
-  let hasBlockReceipts = true;
-
-  async function logsOf(blockHash: string, signal: AbortSignal): Promise<typeof Logs.Type> {
-    if (hasBlockReceipts) {
-      try {
-        const receipts = await call('eth_getBlockReceipts', [blockHash], Receipts, signal);
-        return receipts && receipts.flatMap(({ logs }) => logs);
-      } catch (error) {
-        // Providers turn a method down in many ways, so after any answer but "slow down" the other one is tried.
-        if (
-          !(error instanceof RpcError) ||
-          (error.code ?? error.status) === null ||
-          error.status === TOO_MANY_REQUESTS
-        )
-          throw error;
-        if (error.code === NO_SUCH_METHOD) hasBlockReceipts = false;
-      }
-    }
-    return call('eth_getLogs', [{ blockHash }], Logs, signal);
-  }
+  /** Set once the node says that it lacks the method, which saves a call for every block. */
+  let noBlockReceipts: Error | null = null;
 
   return {
     chainId: (signal) => call('eth_chainId', [], Count, signal),
@@ -74,25 +65,43 @@ export function rpcReader(url: string): EvmReader {
         Header,
         signal,
       );
-      const header = await (at === 'safe' || at === 'finalized' ? asked.catch(unlessUnresolved) : asked);
-      if (!header) return null;
-      const { number, hash, parentHash: parent, timestamp, logsBloom } = header;
-      return { number, hash, parent, timestamp, hasLogs: /[1-9a-f]/.test(logsBloom ?? '') };
+      return headerOf(await (at === 'safe' || at === 'finalized' ? asked.catch(unlessUnresolved) : asked));
     },
 
-    async logs(blockHash, signal) {
-      const logs = await logsOf(blockHash, signal);
-      return logs && inOrder(logs, blockHash);
+    headerByHash: async (blockHash, signal) =>
+      headerOf(await call('eth_getBlockByHash', [blockHash, false], Header, signal)),
+
+    async receipts(blockHash, signal) {
+      if (noBlockReceipts) throw noBlockReceipts;
+      const receipts = await call('eth_getBlockReceipts', [blockHash], Receipts, signal).catch(
+        (error: Error) => {
+          if (lacksMethod(error)) noBlockReceipts = error;
+          throw error;
+        },
+      );
+      return receipts && receipts.map(receiptOf);
     },
+
+    async receipt(txHash, signal) {
+      const receipt = await call('eth_getTransactionReceipt', [txHash], OneReceipt, signal);
+      return receipt && receiptOf(receipt);
+    },
+
+    logs: async (blockHash, signal) =>
+      (await call('eth_getLogs', [{ blockHash }], Logs, signal))?.map(logOf) ?? null,
   };
 }
 
-function inOrder(logs: readonly (typeof Log.Type)[], hash: string): EvmLog[] {
-  return logs
-    .toSorted((a, b) => a.logIndex - b.logIndex)
-    .map(({ blockHash, logIndex, address, topics, data }, place) => {
-      if (blockHash !== hash) throw new Error(`the RPC gave another block's log for block ${hash}`);
-      if (logIndex !== place) throw new Error(`the RPC left out or repeated a log of block ${hash}`);
-      return { origin: address, topics, data };
-    });
+function headerOf(header: typeof Header.Type): EvmHeader | null {
+  if (!header) return null;
+  const { number, hash, parentHash: parent, timestamp, transactions, logsBloom } = header;
+  return { number, hash, parent, timestamp, transactions: transactions ?? [], bloom: logsBloom ?? null };
+}
+
+function receiptOf({ blockHash, transactionHash, logsBloom, logs }: typeof Receipt.Type): EvmReceipt {
+  return { blockHash, txHash: transactionHash, bloom: logsBloom ?? null, logs: logs.map(logOf) };
+}
+
+function logOf({ address, transactionHash, removed, ...log }: typeof Log.Type): PlacedLog {
+  return { ...log, origin: address, txHash: transactionHash, removed: removed ?? false };
 }

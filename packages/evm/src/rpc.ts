@@ -1,38 +1,16 @@
-import { setMaxListeners } from 'node:events';
+import { unescape } from 'node:querystring';
 import * as Schema from '@effect/schema/Schema';
 import { rootMessage } from '@pawl/journal';
 import { printable } from '@pawl/protocol';
 import { BaseError, HttpRequestError, RpcRequestError, TimeoutError } from 'viem';
 import { getHttpRpcClient } from 'viem/utils';
+import { RpcError, type Reply } from './failures';
 
 const TIMEOUT_MS = 10_000;
 const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 const MAX_MESSAGE_LENGTH = 200;
 /** A shorter part of a URL, such as `v2`, is no key. */
 const MIN_SECRET_LENGTH = 4;
-/** How geth, and Besu and Erigon, say that they cannot yet resolve a tag. Others answer null. */
-const UNRESOLVED_TAG_CODES = [-32000, -39001];
-
-/** A call that failed. Its message holds no part of the URL. */
-export class RpcError extends Error {
-  override readonly name = 'RpcError';
-
-  constructor(
-    message: string,
-    /** Null unless the node itself refused. */
-    readonly code: number | null = null,
-    /** Null unless HTTP reported the failure. */
-    readonly status: number | null = null,
-  ) {
-    super(message);
-  }
-}
-
-/** For a request for the `safe` or `finalized` block that failed: null if the node only has none yet. */
-export function unlessUnresolved(error: unknown): null {
-  if (error instanceof RpcError && UNRESOLVED_TAG_CODES.includes(error.code ?? 0)) return null;
-  throw error;
-}
 
 interface Answer {
   readonly result?: unknown;
@@ -40,42 +18,57 @@ interface Answer {
   readonly error?: string | { readonly code?: number; readonly message?: unknown };
 }
 
-/** A `signal` here takes the place of the caller's own. */
 export type Call = <T, Wire>(
   method: string,
   params: unknown[],
   answer: Schema.Schema<T, Wire>,
-  signal?: AbortSignal,
+  signal: AbortSignal,
 ) => Promise<T>;
 
-export function rpcCaller(url: string, ownSignal?: AbortSignal): Call {
-  const client = getHttpRpcClient(url, { timeout: TIMEOUT_MS, maxResponseBodySize: MAX_ANSWER_BYTES });
-  const secrets = secretsIn(new URL(url));
+/** Its calls fail with an `RpcError`. */
+export function rpcCaller(url: string): Call {
+  const target = new URL(url);
+  const credentials = basicCredentials(target);
+  const secrets = secretsIn(target, credentials);
+  // viem would send a password only together with a user's name, and only in Latin-1.
+  target.username = target.password = '';
+  const client = getHttpRpcClient(target.href, {
+    timeout: TIMEOUT_MS,
+    maxResponseBodySize: MAX_ANSWER_BYTES,
+    fetchOptions: { headers: credentials ? { authorization: `Basic ${credentials}` } : {} },
+  });
 
-  return async (method, params, answer, signal = ownSignal) => {
-    const failure = (cause: string, code?: number, status?: number): RpcError => {
+  return async (method, params, answer, signal) => {
+    let response: Reply['response'] = null;
+    const failure = (cause: string, code: number | null = null): RpcError => {
       const safe = secrets.reduce((text, secret) => text.replaceAll(secret, '***'), cause);
-      return new RpcError(`${method} failed: ${printable(safe.slice(0, MAX_MESSAGE_LENGTH))}`, code, status);
-    };
-    // Calls listen to it only while they last, but there may be more of them than Node's warning allows.
-    if (signal) setMaxListeners(0, signal);
-    const response = await client
-      .request({ body: { method, params }, fetchOptions: { signal } })
-      .catch((thrown: unknown) => {
-        if (thrown instanceof RpcRequestError) throw failure(thrown.details, thrown.code, thrown.status);
-        throw failure(
-          causeOf(thrown),
-          undefined,
-          thrown instanceof HttpRequestError ? thrown.status : undefined,
-        );
+      return new RpcError(`${method} failed: ${printable(safe.slice(0, MAX_MESSAGE_LENGTH))}`, {
+        response,
+        code,
       });
-    const { result, error } = response as Answer;
+    };
+    const { result, error } = (await client
+      .request({
+        body: { method, params },
+        fetchOptions: { signal },
+        onResponse: (received) => void (response = received),
+      })
+      .catch((thrown: unknown) => {
+        throw thrown instanceof RpcRequestError
+          ? failure(thrown.details, thrown.code)
+          : failure(causeOf(thrown));
+      })) as Answer;
     if (typeof error === 'string') throw failure(error);
     if (error) throw failure(String(error.message), error.code);
     const decoded = Schema.decodeUnknownOption(answer)(result);
     if (decoded._tag === 'None') throw failure('the answer is malformed');
     return decoded.value;
   };
+}
+
+/** Empty if the URL has neither a user's name nor a password. */
+function basicCredentials({ username, password }: URL): string {
+  return username || password ? Buffer.from(unescape(`${username}:${password}`)).toString('base64') : '';
 }
 
 /** Never viem's own message, which holds the URL. */
@@ -90,7 +83,8 @@ function causeOf(error: unknown): string {
 }
 
 /** Providers put a key in any of these places, and some repeat it in their errors. */
-function secretsIn({ href, hostname, username, password, pathname, searchParams }: URL): string[] {
+function secretsIn(url: URL, credentials: string): string[] {
+  const { href, hostname, username, password, pathname, searchParams } = url;
   const parts = [href, hostname, username, password, ...pathname.split('/'), ...searchParams.values()];
-  return parts.filter((part) => part.length >= MIN_SECRET_LENGTH);
+  return [credentials, ...parts, ...parts.map(unescape)].filter((part) => part.length >= MIN_SECRET_LENGTH);
 }

@@ -1,8 +1,10 @@
+import { setMaxListeners } from 'node:events';
 import * as Schema from '@effect/schema/Schema';
-import type { SettlementChain } from '@pawl/actors';
+import { EvmError, refusalOf, Throttle, type SettlementChain } from '@pawl/actors';
 import { keccak256, toHex, type Hex } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
-import { rpcCaller, RpcError, unlessUnresolved } from './rpc';
+import { unlessUnresolved } from './failures';
+import { rpcCaller } from './rpc';
 
 const Hash = Schema.Lowercase.pipe(Schema.pattern(/^0x[0-9a-f]{64}$/));
 const quantity = (digits: number): Schema.Schema<string> =>
@@ -36,7 +38,16 @@ const NOTHING_TO_SEND = /already ?(known|imported|exists)|known transaction|nonc
 export function evmChain(url: string, key: Hex, signal: AbortSignal): SettlementChain {
   const account = privateKeyToAccount(key);
   const address = account.address.toLowerCase() as Hex;
-  const call = rpcCaller(url, signal);
+  const callNow = rpcCaller(url);
+  const throttle = new Throttle({
+    monotonic: () => performance.now(),
+    setTimeout: (callback, ms) => setTimeout(callback, ms),
+    clearTimeout: (timer) => clearTimeout(timer as NodeJS.Timeout),
+  });
+  const call = <T, Wire>(method: string, params: unknown[], answer: Schema.Schema<T, Wire>): Promise<T> =>
+    throttle.run(() => callNow(method, params, answer, signal), signal);
+  // Calls listen to it only while they last, but there may be more of them than Node's warning allows.
+  setMaxListeners(0, signal);
 
   return {
     address,
@@ -44,16 +55,23 @@ export function evmChain(url: string, key: Hex, signal: AbortSignal): Settlement
     async block(which) {
       const byHeight = typeof which === 'number';
       const asked = call('eth_getBlockByNumber', [byHeight ? toHex(which) : which, false], Block);
-      const block = await (which === 'safe' || which === 'finalized' ? asked.catch(unlessUnresolved) : asked);
-      if (!block) return null;
-      if (byHeight && block.number !== which)
-        throw new RpcError(`the RPC gave block ${block.number} for block ${which}`);
+      const block = await asked.catch(
+        which === 'safe' || which === 'finalized' ? unlessUnresolved : unlessNullRound,
+      );
+      // For an empty height, some nodes give the block before it.
+      if (!block || (byHeight && block.number < which)) return null;
+      if (byHeight && block.number > which)
+        throw new Error(`the RPC gave block ${block.number} for block ${which}`);
       const { number, hash, baseFeePerGas = null, transactions } = block;
       return { height: number, hash, baseFee: baseFeePerGas, txHashes: transactions };
     },
     nonce: (height) => call('eth_getTransactionCount', [address, toHex(height)], Count),
     balance: () => call('eth_getBalance', [address, 'latest'], Wei),
     gasPrice: () => call('eth_gasPrice', [], Wei),
+    async suggestedTip() {
+      const tip = await call('eth_maxPriorityFeePerGas', [], Wei).catch(refusalOf);
+      return tip instanceof EvmError ? null : tip;
+    },
     estimateGas: (data) => call('eth_estimateGas', [{ from: address, to: address, data }], Wei),
     async receipt(txHash) {
       const { blockNumber = null, blockHash = null } =
@@ -70,9 +88,14 @@ export function evmChain(url: string, key: Hex, signal: AbortSignal): Settlement
       return { raw, hash: keccak256(raw) };
     },
     async send(raw) {
-      await call('eth_sendRawTransaction', [raw], Schema.Unknown).catch((error: RpcError) => {
+      await call('eth_sendRawTransaction', [raw], Schema.Unknown).catch((error: Error) => {
         if (!NOTHING_TO_SEND.test(error.message)) throw error;
       });
     },
   };
+}
+
+function unlessNullRound(error: unknown): null {
+  if (error instanceof EvmError && error.kind === 'nullRound') return null;
+  throw error;
 }

@@ -3,11 +3,14 @@ import { join } from 'node:path';
 import { CROSS_L2_INBOX, EXECUTING_MESSAGE_TOPIC, type LogRef } from '@pawl/actors';
 import { inProcessRunner, type App } from '@pawl/app-host';
 import { keccak256 } from '@pawl/evm';
+import { pack, Space } from '@pawl/journal';
 import { checkDirectory } from '@pawl/recovery';
+import { systemClock } from '@pawl/runtime';
 import { startAppNode } from '../../../test/support/app-node';
 import { eventually } from '../../../test/support/eventually';
 import { executingLog, FakeEvm, word } from '../../../test/support/fake-evm';
 import { headNumbers, headsReach, monitorOf } from '../../../test/support/following';
+import { tamper } from '../../../test/support/history';
 import { ANCHOR, MessageWorld } from '../../../test/support/message-world';
 import { startTestNode, type TestNodeOptions } from '../../../test/support/node';
 
@@ -170,6 +173,55 @@ describe('followed chains', () => {
     expect(node.status().watermarks.high).toBe(high);
   });
 
+  test('a node that has had no finalized block for a minute shows in status', async () => {
+    const evm = new FakeEvm(901);
+    evm.tags = { safe: null, finalized: null };
+    const clock = { ...systemClock, monotonic: () => 1000 * performance.now() };
+    const { node } = await startTestNode({ ...following([evm], 0), clock });
+    await eventually(() =>
+      expect(monitorOf(node, 'evm901')?.error).toMatch(/no finalized block.*confirmations/),
+    );
+  });
+
+  test('blocks that need each other advance together, also if a timestamp falls between them', async () => {
+    const [a, b] = [new FakeEvm(901), new FakeEvm(902)];
+    const time = a.tip.timestamp + 10;
+    const payloadHash = await keccak256(word(0xa));
+    const execute = (chainId: number, block: number, timestamp: number) =>
+      executingLog({ ...LOG, chainId, block, logIndex: 0, timestamp, payloadHash });
+    a.mine([LOG, execute(902, 2, time - 5)], time);
+    b.mine([execute(901, 1, time)], time);
+    b.mine([LOG, execute(902, 2, time - 5)], time - 5);
+    const { node } = await startTestNode(following([a, b], 0));
+    await headsReach(node.chain('evm901'), [1, 0, 0]);
+    await headsReach(node.chain('evm902'), [2, 0, 0]);
+  });
+
+  test.each([
+    ['block 1', ['f', 1], (node) => node.supervisor.checkBlock('evm901', 1, word(1))],
+    ['log 1 of block 1', ['g', 1, 1], (node) => node.chain('evm901').logs()],
+    [
+      'log 0 of block 2',
+      ['g', 2, 0],
+      (node) => node.supervisor.checkMessage('evm901', { block: 2, logIndex: 0 }),
+    ],
+  ] as const)(
+    'the lost row of %s stops the node, and gets no other answer',
+    async (what, [table, ...parts], ask) => {
+      const evm = new FakeEvm(901);
+      for (let i = 0; i < 3; i++) evm.mine([LOG, LOG, LOG]);
+      const first = await startTestNode(following([evm], 0));
+      await headsReach(first.node.chain('evm901'), [3, 0, 0]);
+      await first.node.drain();
+      await first.node.close();
+      const key = pack(Space.projections, Buffer.from(table), 'evm901', ...parts);
+      await tamper(first.data, async () => [{ kind: 'delete', key }]);
+      const { node } = await startTestNode({ ...following([evm], 0), data: first.data });
+      await expect(ask(node)).rejects.toThrow(`The index of "evm901" lacks ${what}`);
+      expect(node.failure).toMatchObject({ name: 'DamageError' });
+    },
+  );
+
   test('a malformed message is invalid, and indexing goes on', async () => {
     const evm = new FakeEvm(901);
     const { node } = await startTestNode(following([evm], 0));
@@ -213,7 +265,7 @@ describe('followed chains', () => {
     evm.mine();
     const { node, chain } = await startAppNode(relay, following([evm], 2));
     await headsReach(node.chain('evm901'), [2, 2, 2]);
-    const outage = jest.spyOn(evm, 'logs').mockRejectedValue(new Error('down'));
+    const outage = jest.spyOn(evm, 'receipts').mockRejectedValue(new Error('down'));
     const { id } = await chain.submit(
       JSON.stringify({ consume: { chain: 'evm901', block: 1, logIndex: 0 } }),
     );

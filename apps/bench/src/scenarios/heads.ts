@@ -6,7 +6,9 @@ import {
   type EvmHeader,
   type EvmLog,
   type EvmReader,
+  type EvmReceipt,
   type EvmTag,
+  type PlacedLog,
 } from '@pawl/actors';
 import { openDirectory } from '@pawl/journal';
 import { createLogger, Node, parseConfig } from '@pawl/node';
@@ -22,6 +24,7 @@ const REORG_DEPTH = 4;
 const TAG_DEPTHS = { latest: 0, safe: 32, finalized: 64 };
 
 const word = (value: number): string => value.toString(16).padStart(64, '0');
+const numberIn = (blockHash: string): number => Number.parseInt(blockHash.slice(34), 16);
 const SOURCE: EvmLog = { origin: `0x${'0'.repeat(40)}`, topics: [], data: '0x' };
 /** The Keccak-256 of no bytes. */
 const SOURCE_HASH = '0xc5d2460186f7233c927e7db2dcc703c0e500b653ca82273b7bfad8045d85a470';
@@ -66,19 +69,35 @@ class MadeUpChain implements EvmReader {
   async header(at: number | EvmTag): Promise<EvmHeader> {
     if (typeof at !== 'number') await this.news;
     const number = typeof at === 'number' ? at : Math.max(0, this.height - TAG_DEPTHS[at]);
+    const hash = this.hashAt(number);
+    // A block has one transaction, which shares its hash.
     return {
       number,
-      hash: this.hashAt(number),
+      hash,
       parent: this.hashAt(number - 1),
       timestamp: number,
-      hasLogs: true,
+      transactions: [hash],
+      bloom: null,
     };
   }
 
-  async logs(blockHash: string): Promise<EvmLog[]> {
-    const previous = Math.max(0, Number.parseInt(blockHash.slice(34), 16) - 1);
+  headerByHash(blockHash: string): Promise<EvmHeader> {
+    return this.header(numberIn(blockHash));
+  }
+
+  async receipts(blockHash: string): Promise<EvmReceipt[]> {
+    return [await this.receipt(blockHash)];
+  }
+
+  async receipt(txHash: string): Promise<EvmReceipt> {
+    return { blockHash: txHash, txHash, bloom: null, logs: await this.logs(txHash) };
+  }
+
+  async logs(blockHash: string): Promise<PlacedLog[]> {
+    const previous = Math.max(0, numberIn(blockHash) - 1);
     const data = `0x${[0, previous, 0, previous, this.peer].map(word).join('')}`;
-    return [SOURCE, { origin: CROSS_L2_INBOX, topics: [EXECUTING_MESSAGE_TOPIC, SOURCE_HASH], data }];
+    const logs = [SOURCE, { origin: CROSS_L2_INBOX, topics: [EXECUTING_MESSAGE_TOPIC, SOURCE_HASH], data }];
+    return logs.map((log, logIndex) => ({ ...log, blockHash, txHash: blockHash, logIndex, removed: false }));
   }
 }
 

@@ -2,15 +2,19 @@ import { rootMessage } from '@pawl/runtime';
 import { defineActor, type ChainHost, type Running } from '../definition';
 import { headTrackerActor } from '../head-tracker/actor';
 import { trackedIn } from '../head-tracker/model';
-import { readEvmHeader } from '../head-tracker/projection';
+import { firstEvmHeaderFrom, lastEvmBlockUpTo } from '../head-tracker/projection';
+import { headerOf } from '../head-tracker/validity';
 import type { EvmReader } from './evm-reader';
 import { chainMonitorMachine, type ChainMonitorPorts } from './machine';
 import { chainMonitor } from './model';
+import { throttled } from './throttle';
 
 /** Requests for blocks from before the anchor that may wait for one monitor. */
 const MAX_WAITING_FETCHES = 64;
 
-interface Needs extends ChainHost<Pick<ChainMonitorPorts, 'chainId' | 'startBlock' | 'pollMs'>> {
+interface Needs extends ChainHost<
+  Pick<ChainMonitorPorts, 'chainId' | 'startBlock' | 'confirmations' | 'pollMs'>
+> {
   /** Null for a retired chain, which is polled no more. */
   readonly evm: EvmReader | null;
 }
@@ -20,15 +24,24 @@ export const chainMonitorActor = defineActor({
   machine: chainMonitorMachine,
   scope: 'followed chain',
 
-  start({ chain, settings, evm, log, logger, oldBlocks, peer }: Needs, spawn): Running {
+  start({ chain, settings, evm, log, clock, keccak256, logger, oldBlocks, peer }: Needs, spawn): Running {
     if (!evm) return {};
     let latest = 0;
+    const anchor = (): number => trackedIn(log.durable, chain)?.followed?.anchor ?? 0;
     const actor = spawn({
       ports: {
         ...settings,
-        evm,
+        evm: throttled(evm, clock),
+        clock,
+        keccak256,
         tracked: () => trackedIn(log.durable, chain),
-        stored: (number) => log.read((view) => readEvmHeader(view, chain, number)),
+        stored: (height) =>
+          log.read(async (view, states) => {
+            const tracked = trackedIn(states, chain);
+            return tracked && headerOf(view, tracked, height);
+          }),
+        storedUpTo: (height) => log.read((view) => lastEvmBlockUpTo(view, chain, height)),
+        storedFrom: (height) => log.read((view) => firstEvmHeaderFrom(view, chain, height, anchor())),
         add: (addition) => peer(headTrackerActor, null).add(chain, addition),
         revise(revision) {
           if (revision.kind === 'rewind')

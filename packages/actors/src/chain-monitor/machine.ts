@@ -1,9 +1,12 @@
 import { task, type Durable } from '@pawl/runtime';
-import { assign, enqueueActions, setup } from 'xstate';
-import { fetchSource, poll } from './poll';
-import { FinalityViolation, type FollowingPorts } from './session';
+import { enqueueActions, setup } from 'xstate';
+import { fetchSource } from './anchor';
+import { poll, type PollResult } from './poll';
+import { FinalityViolation, inSession, type FollowingPorts } from './session';
 
 const MAX_BACK_OFF_MS = 10_000;
+/** One backend on a dead fork can contradict a finalized block, so it takes this many polls to halt. */
+const VIOLATIONS_TO_HALT = 4;
 
 export interface ChainMonitorPorts extends FollowingPorts {
   readonly pollMs: number;
@@ -19,48 +22,60 @@ export interface ChainMonitorMessage {
 }
 
 type Input = Durable<null, never, ChainMonitorPorts>;
-type Context = Input & {
-  readonly trouble: string | null;
-  readonly failures: number;
-  readonly behind: boolean;
-};
+type Context = Input &
+  PollResult & {
+    /** Both count from the last poll that succeeded. */
+    readonly failures: number;
+    readonly violations: number;
+  };
 
+const halts = ({ violations }: Context, error: unknown): boolean =>
+  error instanceof FinalityViolation && violations + 1 >= VIOLATIONS_TO_HALT;
 const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Polls one EVM node, and tells the head-tracker what changed. Whatever that node does holds only this chain. */
 export const chainMonitorMachine = setup({
   types: {} as { input: Input; context: Context; events: ChainMonitorMessage },
   actors: {
-    poll: task(({ ports, failures }: Context, signal) => poll({ ...ports, signal }, failures)),
+    poll: task((context: Context, signal) =>
+      inSession(context.ports, signal, (session) => poll(session, context)),
+    ),
     fetch: task(({ ports, request }: Context & { request: ChainMonitorMessage }, signal) =>
-      fetchSource({ ...ports, signal }, request.block).then(
+      inSession(ports, signal, (session) => fetchSource(session, request.block)).then(
         () => request.reply(null),
         (error: unknown) => request.reply(messageOf(error)),
       ),
     ),
   },
-  guards: { finalityViolated: (_, { error }: { error: unknown }) => error instanceof FinalityViolation },
+  guards: { finalityViolated: ({ context }, { error }: { error: unknown }) => halts(context, error) },
   delays: {
     poll: ({ context }) => (context.behind ? 0 : context.ports.pollMs),
     backOff: ({ context: { ports, failures } }) =>
       Math.min(ports.pollMs * 2 ** (failures - 1), Math.max(ports.pollMs, MAX_BACK_OFF_MS)),
   },
   actions: {
-    succeed: enqueueActions(({ context, enqueue }) => {
-      if (context.trouble !== null) enqueue(() => context.ports.onTrouble(null, false));
-      enqueue.assign({ trouble: null, failures: 0 });
+    succeed: enqueueActions(({ context, enqueue }, { output }: { output: PollResult }) => {
+      if (output.trouble !== context.trouble) enqueue(() => context.ports.onTrouble(output.trouble, false));
+      enqueue.assign({ ...output, failures: 0, violations: 0 });
     }),
     fail: enqueueActions(({ context, enqueue }, { error }: { error: unknown }) => {
-      const trouble = messageOf(error);
-      if (trouble !== context.trouble)
-        enqueue(() => context.ports.onTrouble(trouble, error instanceof FinalityViolation));
-      enqueue.assign({ trouble, failures: context.failures + 1 });
+      const [trouble, halted] = [messageOf(error), halts(context, error)];
+      if (trouble !== context.trouble || halted) enqueue(() => context.ports.onTrouble(trouble, halted));
+      const violations = context.violations + (error instanceof FinalityViolation ? 1 : 0);
+      enqueue.assign({ trouble, failures: context.failures + 1, violations });
     }),
     refuse: ({ context, event }) => event.reply(context.trouble),
   },
 }).createMachine({
   id: 'chain-monitor',
-  context: ({ input }) => ({ ...input, trouble: null, failures: 0, behind: false }),
+  context: ({ input }) => ({
+    ...input,
+    trouble: null,
+    behind: false,
+    unresolvedSince: null,
+    failures: 0,
+    violations: 0,
+  }),
   initial: 'polling',
   states: {
     polling: {
@@ -68,10 +83,7 @@ export const chainMonitorMachine = setup({
       invoke: {
         src: 'poll',
         input: ({ context }) => context,
-        onDone: {
-          target: 'waiting',
-          actions: ['succeed', assign({ behind: ({ event }) => event.output === 'behind' })],
-        },
+        onDone: { target: 'waiting', actions: { type: 'succeed', params: ({ event }) => event } },
         onError: [
           {
             guard: { type: 'finalityViolated', params: ({ event }) => event },

@@ -1,32 +1,44 @@
-import type { EvmBlock, Position } from '../head-tracker/events';
-import type { TrackedChain } from '../head-tracker/model';
-import type { EvmHeader } from './evm-reader';
-import { fetchBlocks, withLogs } from './fetch-blocks';
-import { findFork, isStored } from './reorg';
-import { checkChainId, requireHeader, type Session } from './session';
+import type { EvmBlock } from '../head-tracker/events';
+import { anchor } from './anchor';
+import { fetchBlocks } from './fetch-blocks';
+import { findFork } from './reorg';
+import { checkChainId, latestHeader, type Session } from './session';
+import { followTags, readTags } from './tags';
 
-/** A long catch-up is many polls, so that tags and requests for sources get their turn. */
-const BLOCKS_PER_POLL = 512;
-/** Blocks on their way at once. Each failure in a row halves it, for nodes that limit their callers' rate. */
+/** A long catch-up is many polls, so that fresh tags and requests for sources get their turn. */
+const POLL = { blocks: 512, ms: 10_000 };
+/** Blocks on their way at once. Each failure in a row halves it, for nodes that fail under load. */
 const WINDOW = 16;
-/** What one commit takes. */
-const REPORT = { blocks: 64, characters: 2 * 1024 * 1024 };
+/** What one commit takes, and how long blocks may gather for it. */
+const REPORT = { blocks: 64, characters: 2 * 1024 * 1024, ms: 1000 };
 /** About what a log's origin and topics add to its data. */
 const LOG_OVERHEAD = 256;
+/** A node that has just started has no finalized block for a while. */
+const UNRESOLVED_GRACE_MS = 60_000;
 
-/** Brings the head-tracker up to what the node has now. `behind` if there is more to do at once. */
-export async function poll(session: Session, failures: number): Promise<'behind' | 'current'> {
-  const window = Math.ceil(WINDOW / 2 ** Math.min(failures, WINDOW));
-  const { evm, signal } = session;
+export interface PollResult {
+  /** There is more to do at once. */
+  readonly behind: boolean;
+  /** What holds the safe or the finalized head, though blocks are indexed. */
+  readonly trouble: string | null;
+  /** Since when the node has had no finalized block, by the monotonic clock. */
+  readonly unresolvedSince: number | null;
+}
+
+/** Brings the head-tracker up to what the node has now. */
+export async function poll(
+  session: Session,
+  { failures, unresolvedSince }: { readonly failures: number } & Pick<PollResult, 'unresolvedSince'>,
+): Promise<PollResult> {
+  const { clock } = session;
   const tracked = session.tracked();
   if (!tracked) {
     await anchor(session);
-    return 'behind';
+    return { behind: true, trouble: null, unresolvedSince };
   }
-  const [latest, safe, finalized] = await Promise.all([
-    requireHeader(session, 'latest'),
-    evm.header('safe', signal),
-    evm.header('finalized', signal),
+  const [latest, tags] = await Promise.all([
+    latestHeader(session),
+    readTags(session),
     // Every time, since a URL can come to serve a chain that shares its past with this one.
     checkChainId(session),
   ]);
@@ -34,70 +46,55 @@ export async function poll(session: Session, failures: number): Promise<'behind'
 
   const fork = await findFork(session, tracked, latest);
   if (fork) await session.revise({ kind: 'rewind', to: fork });
-  const tip = (fork ?? tracked.local.unsafe).number;
-  const last = Math.min(latest.number, tip + BLOCKS_PER_POLL);
-  if (last > tip) await extend(session, tip, fetchBlocks(session, tip + 1, last, latest, window));
-  await followTags(session, session.tracked() ?? tracked, safe, finalized);
-  return last < latest.number ? 'behind' : 'current';
-}
+  const { number } = fork ?? tracked.local.unsafe;
+  if (number < latest.number) {
+    const began = clock.monotonic();
+    const blocks = fetchBlocks(session, {
+      tip: await session.storedUpTo(number),
+      latest,
+      window: Math.ceil(WINDOW / 2 ** Math.min(failures, WINDOW)),
+      isEnough: (next) => next > number + POLL.blocks || clock.monotonic() > began + POLL.ms,
+    });
+    await extend(session, blocks, () => followTags(session, tags, latest));
+  }
 
-async function anchor(session: Session): Promise<void> {
-  const { evm, startBlock, chainId, signal } = session;
-  await checkChainId(session);
-  const header = await (startBlock === null
-    ? evm.header('finalized', signal)
-    : requireHeader(session, startBlock));
-  if (!header)
-    throw new Error('the RPC has no finalized block to start from. If it never will, set startBlock');
-  await session.add({ kind: 'anchor', chainId, block: await withLogs(session, header) });
+  const now = clock.monotonic();
+  const since = tags.finalized === null && session.confirmations === null ? (unresolvedSince ?? now) : null;
+  const unresolved =
+    since !== null && now - since >= UNRESOLVED_GRACE_MS
+      ? 'the RPC has no finalized block. If the chain has no such tag, set confirmations'
+      : null;
+  return {
+    trouble: (await followTags(session, tags, latest)) ?? unresolved,
+    behind: (session.tracked() ?? tracked).local.unsafe.number < latest.number,
+    unresolvedSince: since,
+  };
 }
 
 /** What arrived before a failure is kept, so that a node that fails often still gets us there. */
-async function extend(session: Session, tip: number, blocks: AsyncIterable<EvmBlock>): Promise<void> {
-  let parent: Omit<EvmBlock, 'logs'> | null = await session.stored(tip);
+async function extend(
+  session: Session,
+  arriving: AsyncIterable<EvmBlock[]>,
+  afterReport: () => Promise<unknown>,
+): Promise<void> {
+  const { clock, signal } = session;
   const gathered: EvmBlock[] = [];
   let characters = 0;
-  const report = (): Promise<unknown> => session.add({ kind: 'blocks', blocks: gathered.splice(0) });
+  let due = clock.monotonic() + REPORT.ms;
+  async function report(): Promise<void> {
+    await session.add({ kind: 'blocks', blocks: gathered.splice(0) });
+    await afterReport();
+    characters = 0;
+    due = clock.monotonic() + REPORT.ms;
+  }
   try {
-    for await (const block of blocks) {
-      if (block.parent !== parent?.hash)
-        throw new Error(`the RPC's block ${block.number} is not a child of the one before`);
-      if (block.timestamp < parent.timestamp)
-        throw new Error(`the RPC's block ${block.number} is older than its parent`);
-      gathered.push((parent = block));
-      for (const { data } of block.logs) characters += LOG_OVERHEAD + data.length;
-      if (gathered.length < REPORT.blocks && characters < REPORT.characters) continue;
-      characters = 0;
-      await report();
+    for await (const blocks of arriving) {
+      gathered.push(...blocks);
+      for (const { data } of blocks.flatMap(({ logs }) => logs)) characters += LOG_OVERHEAD + data.length;
+      if (gathered.length >= REPORT.blocks || characters >= REPORT.characters || clock.monotonic() >= due)
+        await report();
     }
   } finally {
-    if (gathered.length > 0 && !session.signal.aborted) await report();
+    if (gathered.length > 0 && !signal.aborted) await report();
   }
-}
-
-/** A tag counts only if it lies on what is stored. `safe` may fall back as far as `finalized`, which never does. */
-async function followTags(
-  session: Session,
-  tracked: TrackedChain,
-  safeTag: EvmHeader | null,
-  finalizedTag: EvmHeader | null,
-): Promise<void> {
-  const { local } = tracked;
-  const accepted = async (tag: EvmHeader | null, otherwise: Position): Promise<Position> =>
-    tag && (await isStored(session, tracked, tag)) ? { number: tag.number, hash: tag.hash } : otherwise;
-  const finalized = higher(local.finalized, await accepted(finalizedTag, local.finalized));
-  const safe = higher(finalized, await accepted(safeTag, local.safe));
-  if (safe.hash !== local.safe.hash || finalized.hash !== local.finalized.hash)
-    await session.revise({ kind: 'tags', safe, finalized });
-}
-
-function higher(a: Position, b: Position): Position {
-  return b.number > a.number ? b : a;
-}
-
-/** Stores a block from before the anchor. Only its number ties it to this chain, so the node is taken at its word. */
-export async function fetchSource(session: Session, number: number): Promise<void> {
-  if (await session.stored(number)) return;
-  await checkChainId(session);
-  await session.add({ kind: 'source', block: await withLogs(session, await requireHeader(session, number)) });
 }

@@ -1,15 +1,27 @@
+import { setMaxListeners } from 'node:events';
 import type { TrackedChain } from '../head-tracker/model';
 import type { Addition, Revision } from '../head-tracker/observations';
 import type { StoredHeader } from '../head-tracker/projection';
+import type { Keccak256 } from '../head-tracker/validity';
 import type { EvmHeader, EvmReader } from './evm-reader';
+import type { Timers } from './sleep';
 
 export interface FollowingPorts {
   readonly chainId: number;
   readonly startBlock: number | null;
+  /** The depth at which a block is final. Null leaves that to the node's tags. */
+  readonly confirmations: number | null;
   readonly evm: EvmReader;
+  readonly clock: Timers;
+  readonly keccak256: Keccak256;
   /** What the head-tracker has made durable of this chain. */
   tracked(): TrackedChain | null;
-  stored(number: number): Promise<StoredHeader | null>;
+  /** Null for a height past the tip, and for one before the anchor that nothing has asked for. */
+  stored(height: number): Promise<StoredHeader | null>;
+  /** The last block at or below a height between the anchor and the tip. */
+  storedUpTo(height: number): Promise<StoredHeader>;
+  /** The first that is stored from a height before the anchor on. */
+  storedFrom(height: number): Promise<StoredHeader>;
   /** These two tell the head-tracker, and resolve once it has made that durable. */
   add(addition: Addition): Promise<unknown>;
   revise(revision: Revision): Promise<unknown>;
@@ -20,6 +32,20 @@ export interface FollowingPorts {
 /** One task's dealings with the node. */
 export interface Session extends FollowingPorts {
   readonly signal: AbortSignal;
+}
+
+/** Calls that are still on their way when `work` ends are given up, since they would only use up a provider's quota. */
+export async function inSession<T>(
+  ports: FollowingPorts,
+  signal: AbortSignal,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const ended = new AbortController();
+  const end = (): void => ended.abort();
+  // Calls and pauses listen to it only while they last, but there may be more of them than Node's warning allows.
+  setMaxListeners(0, ended.signal);
+  signal.addEventListener('abort', end);
+  return work({ ...ports, signal: ended.signal }).finally(end);
 }
 
 /** The node contradicts a block that is final here. Nothing can put that right but an operator. */
@@ -39,10 +65,8 @@ export async function checkChainId({ evm, chainId, signal }: Session): Promise<v
   if (actual !== chainId) throw new Error(`the RPC serves chain ${actual}, not chain ${chainId}`);
 }
 
-export async function requireHeader({ evm, signal }: Session, at: number | 'latest'): Promise<EvmHeader> {
-  const header = await evm.header(at, signal);
-  if (!header) throw new Error(`the RPC has no block ${at}`);
-  if (at !== 'latest' && header.number !== at)
-    throw new Error(`the RPC gave block ${header.number} for block ${at}`);
+export async function latestHeader({ evm, signal }: Session): Promise<EvmHeader> {
+  const header = await evm.header('latest', signal);
+  if (!header) throw new Error('the RPC has no latest block');
   return header;
 }

@@ -8,6 +8,7 @@ const blockAt = (number: number) => ({ number, hash: '0'.repeat(64), end: number
 const chain = {
   address: '0xab',
   gasPrice: async () => 1n,
+  suggestedTip: async () => null,
   balance: async () => 10n ** 18n,
   estimateGas: async () => 30_000n,
   sign: async () => ({ hash: '0x01', raw: '0x02' }),
@@ -27,8 +28,22 @@ function busySettler(intervalMs: number | null) {
     async at(now: number) {
       const { events = [], trouble } = await plan({
         state,
-        outlook: { chainId: 901, nonce, tip: { height: nonce, hash: '0x', baseFee: 1n, txHashes: [] } },
-        evm: { chain, chainId: null, intervalMs, pollMs: 1000, feeCap: 1000n },
+        outlook: {
+          chainId: 901,
+          nonce,
+          tip: { height: nonce, hash: '0x', baseFee: 1n, txHashes: [] },
+          tagFailure: null,
+          hasFinalized: true,
+        },
+        evm: {
+          chain,
+          chainId: null,
+          intervalMs,
+          pollMs: 1000,
+          feeCap: 1000n,
+          minTipGwei: 0,
+          confirmations: null,
+        },
         blocks: {
           coveredTo: () => nonce + 1,
           genesis: async () => blockAt(0),

@@ -12,6 +12,8 @@ const RECEIPT_GRACE_MS = 10_000;
  * posted to at once, and Ethereum about every 45 s. `MAX_POSTS` lasts for half an hour to finality.
  */
 const PAUSE_PER_POST_MS = 2000;
+/** A node that has just started has no finalized block for a while. */
+const UNRESOLVED_GRACE_MS = 60_000;
 
 export interface Plan {
   readonly events?: readonly SettlerEvent[];
@@ -31,11 +33,27 @@ export interface Situation {
   readonly missing: Plan['missing'];
 }
 
+export async function plan(situation: Situation): Promise<Plan> {
+  const next = await nextPost(situation);
+  const trouble = [next.trouble ?? [], tagTrouble(situation) ?? []].flat().join('; ');
+  return trouble ? { ...next, trouble } : next;
+}
+
+function tagTrouble({ state, outlook: { tagFailure, hasFinalized }, evm, now }: Situation): string | null {
+  const advice = 'If the chain has no such tag, set settlement.confirmations';
+  if (tagFailure) return `${tagFailure}. ${advice}`;
+  if (hasFinalized || evm.confirmations !== null) return null;
+  const isOverdue = state.posts.some(
+    (post) => post.inclusion && now - post.attempt.time >= UNRESOLVED_GRACE_MS,
+  );
+  return isOverdue ? `the RPC has no finalized block. ${advice}` : null;
+}
+
 /**
  * Only the account's next nonce is ever signed or sent, so one transaction is in flight, and none leaves a gap.
  * If the journal has a post with that nonce, it is that one, whether it was never sent, forgotten or reorganised away.
  */
-export async function plan(situation: Situation): Promise<Plan> {
+async function nextPost(situation: Situation): Promise<Plan> {
   const { state, outlook, evm, now } = situation;
   const { posts } = state;
   const inFlight = posts.find((post) => post.nonce === outlook.nonce);

@@ -40,6 +40,8 @@ export interface SettlementChain {
   nonce(height: number): Promise<number>;
   balance(): Promise<bigint>;
   gasPrice(): Promise<bigint>;
+  /** In wei a unit of gas. Null if the node has no method for it. */
+  suggestedTip(): Promise<bigint | null>;
   estimateGas(data: string): Promise<bigint>;
   receipt(txHash: string): Promise<{ readonly height: number; readonly blockHash: string } | null>;
   sign(tx: PostTx): Promise<{ readonly hash: string; readonly raw: string }>;
@@ -56,6 +58,9 @@ export interface EvmPorts {
   readonly pollMs: number;
   /** In wei a unit of gas. */
   readonly feeCap: bigint;
+  readonly minTipGwei: number;
+  /** The depth at which a post is final. Null leaves that to the node's tags. */
+  readonly confirmations: number | null;
 }
 
 export interface SettlerPorts {

@@ -1,7 +1,7 @@
 import { postCalldata } from './calldata';
 import type { Attempt } from './events';
 import type { Post } from './model';
-import type { EvmPorts } from './ports';
+import type { EvmPorts, SettlementChain } from './ports';
 import type { Outlook } from './survey';
 
 const STUCK_AFTER = { blocks: 3, ms: 30_000 };
@@ -9,6 +9,8 @@ const STUCK_AFTER = { blocks: 3, ms: 30_000 };
 const MAX_GAS = 10_000_000n;
 /** A post that offers this many times the going price is not held up by its price. */
 const MAX_PREMIUM = 3n;
+/** Where the node advises no tip at all, the base fee is divided by this. */
+const UNADVISED_TIP_DIVISOR = 10n;
 const GWEI = 1_000_000_000n;
 
 /** A block has passed it over for its price, or several have, for no known reason. */
@@ -22,14 +24,14 @@ export async function signAttempt(
   { nonce, block, checkpoint }: Pick<Post, 'nonce' | 'block' | 'checkpoint'>,
   outbid: Attempt | null,
   { chainId, tip: { baseFee, height } }: Outlook,
-  { chain, feeCap }: EvmPorts,
+  { chain, feeCap, minTipGwei }: EvmPorts,
   time: number,
 ): Promise<Attempt | string> {
-  const [gasPrice, balance] = await Promise.all([chain.gasPrice(), chain.balance()]);
-  if (outbid && gasPrice * MAX_PREMIUM <= offer(outbid, baseFee))
+  const [going, balance] = await Promise.all([goingPrice(chain, baseFee, minTipGwei), chain.balance()]);
+  if (outbid && going.price * MAX_PREMIUM <= offer(outbid, baseFee))
     return `the post with nonce ${nonce} offers ${MAX_PREMIUM} times the going price, and is not mined`;
-  const tip = max(gasPrice - (baseFee ?? gasPrice), raise(outbid?.tip));
-  const least = max((baseFee ?? gasPrice) + tip, raise(outbid?.maxFee));
+  const tip = max(going.tip, raise(outbid?.tip));
+  const least = max(baseFee === null ? going.price : baseFee + tip, raise(outbid?.maxFee));
   if (least > feeCap) {
     return `a post needs ${ceilGwei(least)} gwei a unit of gas, and settlement.maxFeeGwei is ${feeCap / GWEI}`;
   }
@@ -46,6 +48,19 @@ export async function signAttempt(
 
   const signed = await chain.sign({ chainId, nonce, data, gas, maxFee, tip: baseFee === null ? null : tip });
   return { ...signed, maxFee: String(maxFee), tip: String(tip), time, height };
+}
+
+/** What a unit of gas should cost, and how much of that is the tip. Pools drop what offers no tip. */
+async function goingPrice(
+  chain: SettlementChain,
+  baseFee: bigint | null,
+  minTipGwei: number,
+): Promise<{ price: bigint; tip: bigint }> {
+  const minTip = BigInt(Math.round(minTipGwei * Number(GWEI)));
+  if (baseFee === null) return { price: max(await chain.gasPrice(), minTip), tip: 0n };
+  const advised = (await chain.suggestedTip()) || (await chain.gasPrice()) - baseFee;
+  const tip = max(advised > 0n ? advised : baseFee / UNADVISED_TIP_DIVISOR + 1n, minTip);
+  return { price: baseFee + tip, tip };
 }
 
 function offer({ maxFee, tip }: Attempt, baseFee: bigint | null): bigint {

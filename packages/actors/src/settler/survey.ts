@@ -4,12 +4,18 @@ import { headsIn, higher, moveHeads } from './heads';
 import type { Post, SettlerState } from './model';
 import type { EvmPorts, SettlementBlock, SettlementChain } from './ports';
 
+/** How far to look for a block below an empty height. */
+const MAX_EMPTY_HEIGHTS = 64;
+
 /** The settlement chain at one moment. */
 export interface Outlook {
   readonly chainId: number;
   readonly tip: SettlementBlock;
   /** The account's next nonce after `tip`. */
   readonly nonce: number;
+  /** Why a tag could not be read. That holds its head, and posts go on. */
+  readonly tagFailure: string | null;
+  readonly hasFinalized: boolean;
 }
 
 export interface Survey {
@@ -23,10 +29,16 @@ export async function survey(state: SettlerState, ports: EvmPorts): Promise<Surv
   const chainId = await chain.chainId();
   requireChain(chainId, ports.chainId, state.account?.chainId);
   // Tags come first: a block that is then found on the chain below a tag was there when the tag was read.
-  const [safeTag, finalizedTag] = await Promise.all([chain.block('safe'), chain.block('finalized')]);
+  const { safeTag, finalizedTag, tagFailure } = await readTags(ports);
   const tip = await chain.block('latest');
   if (!tip) throw new Error('the RPC has no latest block');
-  const outlook = { chainId, tip, nonce: await chain.nonce(tip.height) };
+  const outlook = {
+    chainId,
+    tip,
+    nonce: await chain.nonce(tip.height),
+    tagFailure,
+    hasFinalized: finalizedTag !== null,
+  };
 
   if (state.account?.chainId !== chainId || state.account.address !== chain.address)
     return { outlook, events: [AccountChosen.make({ chainId, address: chain.address })] };
@@ -50,6 +62,33 @@ export async function survey(state: SettlerState, ports: EvmPorts): Promise<Surv
 
   const safe = higher(standing, safePost?.block);
   return { outlook, events: [...events, ...moveHeads(state, { safe, finalized: finalPost?.block })] };
+}
+
+type Tags = Readonly<Record<'safeTag' | 'finalizedTag', SettlementBlock | null>> &
+  Pick<Outlook, 'tagFailure'>;
+
+async function readTags({ chain, confirmations }: EvmPorts): Promise<Tags> {
+  if (confirmations !== null) {
+    const block = await blockAtDepth(chain, confirmations);
+    return { safeTag: block, finalizedTag: block, tagFailure: null };
+  }
+  const failures: Partial<Record<'safe' | 'finalized', string>> = {};
+  const read = (tag: 'safe' | 'finalized'): Promise<SettlementBlock | null> =>
+    chain.block(tag).catch(({ message }: Error) => {
+      failures[tag] = `the ${tag} tag cannot be read: ${message}`;
+      return null;
+    });
+  const [safeTag, finalizedTag] = await Promise.all([read('safe'), read('finalized')]);
+  return { safeTag, finalizedTag, tagFailure: failures.finalized ?? failures.safe ?? null };
+}
+
+async function blockAtDepth(chain: SettlementChain, depth: number): Promise<SettlementBlock | null> {
+  const highest = ((await chain.block('latest'))?.height ?? -1) - depth;
+  for (let height = highest; height >= Math.max(0, highest - MAX_EMPTY_HEIGHTS); height--) {
+    const block = await chain.block(height);
+    if (block) return block;
+  }
+  return null;
 }
 
 function requireChain(found: number, configured: number | null, known: number | undefined): void {

@@ -67,6 +67,14 @@ test.each([
   ['chains: { main: { params: { limit: .inf } } }', /params must be plain JSON/],
   ['chains: { main: { settlement: { kind: evm, rpc: "http://localhost" } } }', /settlement needs keyEnv/],
   ['chains: { main: { settlement: { rpc: "http://localhost" } } }', /need "kind: evm"/],
+  [
+    'chains: { main: { settlement: { kind: evm, minTipGwei: -0.5 } } }',
+    /minTipGwei must be a number of at least 0/,
+  ],
+  [
+    'chains: { main: { settlement: { kind: evm, minTipGwei: "2.5", maxFeeGwei: 2 } } }',
+    /minTipGwei above its maxFeeGwei/,
+  ],
   ['follow: { l1: { rpc: "http://localhost" } }', /follow\.l1\.chainId is missing/],
   ['follow: { main: { rpc: "http://localhost", chainId: 1 } }', /follow\.main has the name of a chain/],
   ['cors: ["https://app.example/"]', /cors\.0 must be .* with no path/],

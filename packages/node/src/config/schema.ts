@@ -22,6 +22,15 @@ function readJson(value: unknown): Json | undefined {
   }
 }
 
+/** Tips on a rollup are far below one gwei, so this takes a fraction. */
+function readGwei(value: unknown): number | undefined {
+  const number = typeof value === 'string' && /^\d+(\.\d+)?$/.test(value.trim()) ? Number(value) : value;
+  return typeof number === 'number' && number >= 0 && number <= ANY ? number : undefined;
+}
+
+/** The depth at which a block of an EVM chain is final. Null leaves that to its node's tags. */
+const confirmations = integer(0, ANY, null);
+
 function needsOneRpc({ rpc, rpcEnv }: Readonly<Record<'rpc' | 'rpcEnv', string | null>>): string | true {
   return (rpc === null) !== (rpcEnv === null) || 'needs either rpc or rpcEnv';
 }
@@ -47,13 +56,19 @@ const settlement = section({
   chainId: integer(1, ANY, null),
   /** For `evm`: the most that a post offers for a unit of gas. */
   maxFeeGwei: integer(1, ANY, 1000),
+  /** For `evm`: the least tip that a post offers for a unit of gas. */
+  minTipGwei: field('a number of at least 0', readGwei, 0),
+  confirmations,
 });
 export type SettlementSettings = typeof settlement.Type;
 
 function checkSettlement(settlement: SettlementSettings, retired: boolean): string | true {
-  const { kind, rpc, rpcEnv, keyEnv, chainId } = settlement;
+  const { kind, rpc, rpcEnv, keyEnv, chainId, confirmations, minTipGwei, maxFeeGwei } = settlement;
   if (kind !== 'evm')
-    return (rpc ?? rpcEnv ?? keyEnv ?? chainId) === null || 'has settings that need "kind: evm"';
+    return (
+      (rpc ?? rpcEnv ?? keyEnv ?? chainId ?? confirmations) === null || 'has settings that need "kind: evm"'
+    );
+  if (minTipGwei > maxFeeGwei) return 'has a minTipGwei above its maxFeeGwei';
   return retired || (keyEnv === null ? 'needs keyEnv' : needsOneRpc(settlement));
 }
 
@@ -100,6 +115,7 @@ const followed = section({
   rpcEnv: variable,
   chainId: integer(1, ANY),
   startBlock: integer(0, ANY, null),
+  confirmations,
   pollMs: integer(1, DAY_MS, 1000),
   readTokenEnv: variable,
   archive,

@@ -10,7 +10,10 @@ export type SettlementConfig =
       readonly kind: 'evm';
       /** Null on a retired chain, which posts no more. */
       readonly account: { readonly rpc: RpcSource; readonly keyEnv: string } | null;
-    } & Pick<SettlementSettings, 'intervalMs' | 'pollMs' | 'chainId' | 'maxFeeGwei'>);
+    } & Pick<
+      SettlementSettings,
+      'intervalMs' | 'pollMs' | 'chainId' | 'maxFeeGwei' | 'minTipGwei' | 'confirmations'
+    >);
 
 export interface ChainConfig extends Omit<ChainSettings, 'settlement'> {
   readonly settlement: SettlementConfig;

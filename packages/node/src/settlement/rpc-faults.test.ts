@@ -11,10 +11,10 @@ test('a post that the RPC fails to take is kept and retried, and each fault show
   });
   const faults: [RpcFault, string][] = [
     ['cut', 'eth_sendRawTransaction failed: UND_ERR_SOCKET'],
-    [429, 'eth_sendRawTransaction failed: HTTP 429'],
+    [502, 'eth_sendRawTransaction failed: HTTP 502'],
     [200, 'eth_sendRawTransaction failed: the answer is not JSON'],
     [
-      { error: { code: -32005, message: `quota of ${RPC_API_KEY} at ${proxy.url}` } },
+      { error: { code: -32001, message: `quota of ${RPC_API_KEY} at ${proxy.url}` } },
       'failed: quota of *** at ***',
     ],
   ];
