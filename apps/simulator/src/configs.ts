@@ -1,6 +1,7 @@
 import { parseConfig } from '@pawl/node';
 import type { ChainConfig, Config, FollowConfig, SettlementConfig } from '@pawl/node';
-import type { FollowedChain } from './evm/followed';
+import { FINAL_DEPTH, type FollowedChain } from './evm/followed';
+import { SETTLEMENT_DEPTH } from './evm/settlement';
 import type { Random } from './random';
 
 export const ORIGIN = 'pawl.test/sim';
@@ -63,15 +64,18 @@ export class Configs {
     this.current = { ...current, chains: Object.fromEntries(chains), follow: Object.fromEntries(follow) };
   }
 
-  /** Brings back every retired chain. */
+  /** Brings back every retired chain. The followed chains are final up to their tips, so none needs confirmations. */
   revive(): void {
-    const chains = Object.entries(this.current.chains);
-    if (!chains.some(([, { retired }]) => retired)) return;
-    const revived = chains.map(([name, chain]): [string, ChainConfig] => [
-      name,
-      { ...chain, retired: false },
-    ]);
-    this.current = { ...this.current, chains: Object.fromEntries(revived) };
+    const [chains, follow] = [Object.entries(this.current.chains), Object.entries(this.current.follow)];
+    if (!chains.some(([, { retired }]) => retired) && !follow.some(([, { confirmations }]) => confirmations))
+      return;
+    this.current = {
+      ...this.current,
+      chains: Object.fromEntries(chains.map(([name, chain]) => [name, { ...chain, retired: false }])),
+      follow: Object.fromEntries(
+        follow.map(([name, chain]) => [name, { ...chain, confirmations: chain.confirmations && 0 }]),
+      ),
+    };
   }
 
   private chain(): ChainConfig {
@@ -100,14 +104,25 @@ export class Configs {
     const kind = random.pick(['local', 'local', 'manual', 'evm'] as const);
     const [finalizeAfterMs, intervalMs] = [random.pick([0, 100, 400]), random.pick([0, 200])];
     if (kind !== 'evm') return kind === 'local' ? { kind, finalizeAfterMs } : { kind };
-    return { kind, account: ACCOUNT, intervalMs, pollMs: 150, chainId: null, maxFeeGwei: 1000 };
+    const fees = { maxFeeGwei: 1000, minTipGwei: random.pick([0, 2]) };
+    const confirmations = random.pick([null, null, SETTLEMENT_DEPTH]);
+    return { kind, account: ACCOUNT, intervalMs, pollMs: 150, chainId: null, confirmations, ...fees };
   }
 
-  private follow({ name, id, finalized }: FollowedChain): FollowConfig {
+  private follow({ name, id, finalized, quirks }: FollowedChain): FollowConfig {
     const { random } = this;
     const startBlock = random.chance(0.5) ? null : random.between(0, finalized);
     const pollMs = random.between(50, 150);
-    return { ...DEFAULT_FOLLOW, rpc: RPC + name, chainId: id, startBlock, pollMs, archive: this.archive() };
+    const confirmations = quirks.has('quirk: no tags') ? FINAL_DEPTH : null;
+    return {
+      ...DEFAULT_FOLLOW,
+      rpc: RPC + name,
+      chainId: id,
+      startBlock,
+      confirmations,
+      pollMs,
+      archive: this.archive(),
+    };
   }
 
   private archive(): ChainConfig['archive'] {

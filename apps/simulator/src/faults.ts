@@ -1,4 +1,5 @@
 import type { CLUSTER_FAULTS } from './cluster/faults';
+import { WRONG_ANSWERS } from './evm/faults';
 
 /** Each fault, and its probability at each chance that it gets. A seed turns some off and others up. */
 export const FAULTS = {
@@ -40,6 +41,7 @@ export const FAULTS = {
   'slow RPC': 0.02,
   'RPC behind': 0.02,
   'RPC without an answer': 0.02,
+  ...WRONG_ANSWERS,
 } as const;
 
 export type Fault = keyof typeof FAULTS | keyof typeof CLUSTER_FAULTS;

@@ -1,5 +1,6 @@
 import type { CLUSTER_PATHS } from './cluster/faults';
 import { TEAR_NAMES } from './disk/tears';
+import { QUIRKS } from './evm/faults';
 
 /** What runs should come to now and then. The report shows each, so that one that is never reached is seen. */
 export const PATHS = [
@@ -45,6 +46,8 @@ export const PATHS = [
   'segment read',
   'read of a missing segment',
   'read of a damaged segment',
+  ...QUIRKS,
+  'followed chain sprints',
   'ChainRewound',
   'SourceFetched',
   'cross head fell with its source',

@@ -17,11 +17,11 @@ const describe = (heads: Started): string =>
     (level) => `${level.toLowerCase()} ${heads[`local${level}`].number}/${heads[`cross${level}`].number}`,
   ).join(', ');
 
-/** A block and its ancestors, by number. */
+/** A block and its ancestors, by height. A null round leaves a hole. */
 export function pathTo(chain: FollowedChain, hash: string): FollowedBlock[] {
   const path: FollowedBlock[] = [];
-  for (let block = chain.byHash.get(hash) ?? null; block; block = block.parent) path.push(block);
-  return path.reverse();
+  for (let block = chain.byHash.get(hash) ?? null; block; block = block.parent) path[block.number] = block;
+  return path;
 }
 
 /** Holds the heads of all chains, as they are after each commit, against the chains themselves and the oracle. */
@@ -127,12 +127,19 @@ export class HeadsChecker {
       const cut: Cut = new Map(
         [...this.latest].map(([chain, heads]) => [chain, heads[`${within}${level}`].number]),
       );
-      for (const [chain, wanted] of largestValidCut(chains, cut)) {
+      for (const [chain, height] of largestValidCut(chains, cut)) {
+        const wanted = this.lastBlockUpTo(chain, height);
         const given = this.latest.get(chain)?.[`cross${level}`].number;
         if (given !== wanted)
           this.fail(chain, `cross${level} is block ${given}, and the oracle has ${wanted}`);
       }
     }
+  }
+
+  /** No head stands on a null round. */
+  private lastBlockUpTo(chain: string, height: number): number {
+    const [evm, tip] = [this.followed.named(chain), this.latest.get(chain)?.localUnsafe];
+    return evm && tip ? pathTo(evm, tip.hash).findLastIndex((block, at) => block && at <= height) : height;
   }
 
   private oracleChains(): Map<string, OracleChain> {

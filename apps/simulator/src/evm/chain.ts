@@ -3,6 +3,7 @@ import type { EvmTag } from '@pawl/actors';
 import { injected } from '../faults';
 import type { Life } from '../life';
 import type { World } from '../world';
+import type { Quirk } from './faults';
 
 export interface MinedBlock<Body> {
   readonly number: number;
@@ -15,8 +16,8 @@ const SLOW_RPC_MS = 400;
 
 /** An honest EVM chain: it reorganises, its safe tag falls back with that, and what it has finalized stays. */
 export class EvmChain<Body> {
-  /** The blocks that are on the chain now. */
-  readonly blocks: MinedBlock<Body>[] = [];
+  /** The blocks that are on the chain now, by height. A null round leaves a hole. */
+  readonly blocks: (MinedBlock<Body> | undefined)[] = [];
   /** Every block that was ever mined. */
   readonly byHash = new Map<string, MinedBlock<Body>>();
   /** The hashes of those that were ever at or below the safe tag. */
@@ -29,6 +30,7 @@ export class EvmChain<Body> {
     readonly name: string,
     readonly id: number,
     genesis: Body,
+    readonly quirks: ReadonlySet<Quirk> = new Set(),
   ) {
     this.everSafe.add(this.mine(genesis).hash);
   }
@@ -37,31 +39,35 @@ export class EvmChain<Body> {
     return this.blocks.at(-1) as MinedBlock<Body>;
   }
 
-  mine(body: Body): MinedBlock<Body> {
-    const block = {
-      number: this.blocks.length,
-      hash: `0x${hash('sha256', `${this.id} ${this.byHash.size}`)}`,
-      parent: this.blocks.at(-1) ?? null,
-      body,
-    };
-    this.blocks.push(block);
-    this.byHash.set(block.hash, block);
-    return block;
+  /** The last block at or below a height. */
+  upTo(height: number): MinedBlock<Body> {
+    return this.blocks.slice(0, Math.max(0, height) + 1).findLast((block) => block) as MinedBlock<Body>;
+  }
+
+  mine(body: Body, nullRounds = 0): MinedBlock<Body> {
+    const block = this.create(this.blocks.length + nullRounds, this.blocks.at(-1) ?? null, body);
+    return (this.blocks[block.number] = block);
+  }
+
+  /** A block that lost the race for a height. */
+  mineUncle({ number, parent }: MinedBlock<Body>, body: Body): MinedBlock<Body> {
+    return this.create(number, parent, body);
   }
 
   /** Takes some unfinalized blocks off the chain, and returns them. */
   reorganise(): MinedBlock<Body>[] {
-    const kept = this.world.random.between(this.finalized, this.tip.number - 1);
+    const kept = this.upTo(this.world.random.between(this.finalized, this.tip.number - 1)).number;
     this.world.note('evm', `${this.name} goes back to block ${kept}`);
     this.safe = Math.min(this.safe, kept);
-    return this.blocks.splice(kept + 1);
+    return this.blocks.splice(kept + 1).filter((block) => block !== undefined);
   }
 
-  /** Each tag stays at least this many blocks behind. */
+  /** Each tag moves up to the last block that is at least this many heights behind. */
   moveTags(safeLag: number, finalizedLag: number): void {
-    this.safe = Math.max(this.safe, this.tip.number - safeLag);
-    this.finalized = Math.max(this.finalized, Math.min(this.safe, this.tip.number - finalizedLag));
-    for (const block of this.blocks.slice(0, this.safe + 1)) this.everSafe.add(block.hash);
+    const behind = (lag: number): number => this.upTo(this.tip.number - lag).number;
+    this.safe = Math.max(this.safe, behind(safeLag));
+    this.finalized = Math.max(this.finalized, Math.min(this.safe, behind(finalizedLag)));
+    for (const block of this.blocks.slice(0, this.safe + 1)) if (block) this.everSafe.add(block.hash);
   }
 
   /** One call to a node of this chain. `answer` gets the height that this node has reached. */
@@ -79,9 +85,15 @@ export class EvmChain<Body> {
   }
 
   blockAt(at: number | EvmTag, height: number): MinedBlock<Body> | null {
-    if (at === 'latest') return this.blocks[height] ?? null;
+    if (at === 'latest') return this.upTo(height);
     if (typeof at === 'number') return at <= height ? (this.blocks[at] ?? null) : null;
     if (this.world.strikes('RPC without an answer', `${this.name} ${at}`)) return null;
-    return this.blocks[Math.min(this[at], height)] ?? null;
+    return this.upTo(Math.min(this[at], height));
+  }
+
+  private create(number: number, parent: MinedBlock<Body> | null, body: Body): MinedBlock<Body> {
+    const block = { number, hash: `0x${hash('sha256', `${this.id} ${this.byHash.size}`)}`, parent, body };
+    this.byHash.set(block.hash, block);
+    return block;
   }
 }

@@ -3,6 +3,8 @@ import { keccak256 } from 'viem/utils';
 import type { Life } from '../life';
 import type { World } from '../world';
 import { EvmChain, type MinedBlock } from './chain';
+import { QUIRKS } from './faults';
+import { FollowedNode } from './node';
 
 /** What an executing message says of its source. */
 export interface Claim {
@@ -25,11 +27,16 @@ export type FollowedChain = EvmChain<FollowedBody>;
 export type FollowedBlock = MinedBlock<FollowedBody>;
 
 export const WEEK_SECONDS = 604_800;
+/** A block is always finalized by the time that it is this deep. */
+export const FINAL_DEPTH = 6;
 const INBOX = '0x4200000000000000000000000000000000000022';
 const EXECUTING_MESSAGE = '0x5c37832d2e8d10e346e55ad62071a6a2f9fa5130614ef2ec6617555c6f467ba7';
 const GENESIS_TIME = 1_700_000_000;
 /** Mined before a node starts, so that messages can point to before its anchors. */
 const EARLY_ROUNDS = 3;
+const QUIRK_CHANCE = 0.25;
+/** So many blocks at once that the node catches up in several steps. */
+const SPRINT = { chance: 0.005, blocks: 90 };
 
 const word = (value: number | string): string => BigInt(value).toString(16).padStart(64, '0');
 
@@ -52,13 +59,18 @@ export const PAYLOAD_HASHES: ReadonlyMap<EvmLog, string> = new Map(
 export class FollowedChains {
   readonly chains: readonly FollowedChain[];
   private time = GENESIS_TIME;
+  private readonly wronged = new Set<string>();
 
   constructor(
     private readonly world: World,
     names: readonly string[],
   ) {
     const genesis = { timestamp: GENESIS_TIME, logs: [], claims: new Map() };
-    this.chains = names.map((name, i) => new EvmChain<FollowedBody>(world, name, 901 + i, genesis));
+    this.chains = names.map((name, i) => {
+      const quirks = new Set(QUIRKS.filter(() => world.random.chance(QUIRK_CHANCE)));
+      if (quirks.has('quirk: no tags')) world.reach('quirk: no tags');
+      return new EvmChain<FollowedBody>(world, name, 901 + i, genesis, quirks);
+    });
     for (let round = 0; round < EARLY_ROUNDS; round++) {
       this.time++;
       for (const chain of this.chains) this.mineBlock(chain);
@@ -70,7 +82,7 @@ export class FollowedChains {
     return this.chains.find((chain) => chain.name === name);
   }
 
-  /** Some chains mine a block each, all with one timestamp, so that they can point at each other. */
+  /** Some chains mine a block each, all with one timestamp as a rule, so that they can point at each other. */
   mineRound(): void {
     const { world } = this;
     const { random } = world;
@@ -79,8 +91,13 @@ export class FollowedChains {
     for (const chain of miners) {
       if (chain.tip.number > chain.finalized && world.strikes('followed chain reorg', chain.name)) {
         // The new fork is at least as long, or the node could not tell it from an RPC that is behind.
-        for (let lost = chain.reorganise().length; lost > 1; lost--) this.mineBlock(chain);
+        const { number } = chain.tip;
+        chain.reorganise();
+        while (chain.tip.number < number - 1) this.mineBlock(chain);
       }
+      if (!random.chance(SPRINT.chance)) continue;
+      for (let i = 0; i < SPRINT.blocks; i++) this.mineBlock(chain);
+      world.reach('followed chain sprints');
     }
     const mined = miners.map((chain) => ({ chain, block: this.mineBlock(chain) }));
     const slots = mined.flatMap(({ block: { body } }) =>
@@ -89,7 +106,7 @@ export class FollowedChains {
     for (const { body, logIndex } of slots) body.logs[logIndex] = { origin: INBOX, topics: [], data: '0x' };
     for (const { body, logIndex } of slots) this.writeMessage(body, logIndex);
     for (const { chain, block } of mined) {
-      chain.moveTags(random.between(1, 3), random.between(3, 6));
+      chain.moveTags(random.between(1, 3), random.between(3, FINAL_DEPTH));
       const claims = [...block.body.claims].map(
         ([at, claim]) => `, log ${at} claims ${claim.chainId}/${claim.block}/${claim.logIndex}`,
       );
@@ -105,22 +122,20 @@ export class FollowedChains {
   }
 
   reader(chain: FollowedChain, life: Life): EvmReader {
-    return {
-      chainId: async () => chain.id,
-      header: (at) => chain.call(life, 'header', (height) => headerOf(chain.blockAt(at, height))),
-      logs: (hash) =>
-        chain.call(life, 'logs', (height) => {
-          const block = chain.byHash.get(hash);
-          if (!block || block.number > height) return null;
-          return this.world.strikes('RPC without an answer', `${chain.name} logs`) ? [] : block.body.logs;
-        }),
-    };
+    return new FollowedNode(this.world, chain, life, this.wronged);
   }
 
   private mineBlock(chain: FollowedChain): FollowedBlock {
-    const { random } = this.world;
+    const { world } = this;
+    const { random } = world;
+    const shows = (quirk: 'quirk: null rounds' | 'quirk: older timestamps'): boolean =>
+      chain.quirks.has(quirk) && random.chance(0.3) && (world.reach(quirk), true);
     const logs = Array.from({ length: random.below(4) }, () => random.pick(PLAIN_LOGS));
-    return chain.mine({ timestamp: this.time, logs, claims: new Map() });
+    const timestamp = this.time - (shows('quirk: older timestamps') ? random.pick([1, 2, 509]) : 0);
+    return chain.mine(
+      { timestamp, logs, claims: new Map() },
+      shows('quirk: null rounds') ? random.between(1, 3) : 0,
+    );
   }
 
   private writeMessage(body: FollowedBody, logIndex: number): void {
@@ -131,8 +146,7 @@ export class FollowedChains {
     const truths = this.chains.flatMap(({ id, blocks }) =>
       blocks
         .slice(-depth)
-        .filter((each) => ownToo || each.body !== body)
-        .flatMap((each) => claimsOn(id, each)),
+        .flatMap((each) => (each && (ownToo || each.body !== body) ? claimsOn(id, each) : [])),
     );
     if (truths.length === 0) return;
     const truth = world.random.pick(truths);
@@ -161,11 +175,4 @@ function claimsOn(chainId: number, { number: block, body: { timestamp, logs } }:
     const payloadHash = PAYLOAD_HASHES.get(log);
     return payloadHash ? [{ chainId, block, logIndex, timestamp, origin: log.origin, payloadHash }] : [];
   });
-}
-
-function headerOf(block: FollowedBlock | null): Awaited<ReturnType<EvmReader['header']>> {
-  if (!block) return null;
-  const { number, hash, parent, body } = block;
-  const { timestamp, logs } = body;
-  return { number, hash, parent: parent?.hash ?? `0x${word(0)}`, timestamp, hasLogs: logs.length > 0 };
 }

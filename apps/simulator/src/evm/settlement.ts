@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { SettlementChain } from '@pawl/actors';
+import { injected } from '../faults';
 import type { Life } from '../life';
 import type { World } from '../world';
 import { EvmChain } from './chain';
@@ -22,6 +23,9 @@ interface Body {
   readonly tx: Transaction | null;
 }
 
+/** A block is always finalized by the time that it is this deep. */
+export const SETTLEMENT_DEPTH = 5;
+
 const GWEI = 1_000_000_000n;
 const CALLDATA = /^0x7061776c01(.{16})(.{64})(.*)$/;
 
@@ -34,12 +38,14 @@ export class SettlementNetwork {
   /** Nodes keep the receipts of blocks that are gone. */
   private readonly receipts = new Map<string, { height: number; blockHash: string }>();
   private everSafe = 0;
+  private readonly advisesTips: boolean;
 
   constructor(
     private readonly world: World,
     private readonly settled: string,
   ) {
     this.chain = new EvmChain<Body>(world, `${settled}'s L1`, 1, { baseFee: GWEI, tx: null });
+    this.advisesTips = world.random.chance(0.5);
   }
 
   /** The highest blocks whose posts were ever at or below each tag. */
@@ -70,7 +76,7 @@ export class SettlementNetwork {
       this.receipts.set(tx.hash, { height: block.number, blockHash: block.hash });
       world.note('evm', `${chain.name} mines the post of block ${tx.block} in its block ${block.number}`);
     }
-    chain.moveTags(world.random.between(0, 1), world.stormy ? world.random.between(3, 5) : 1);
+    chain.moveTags(world.random.between(0, 1), world.stormy ? world.random.between(3, SETTLEMENT_DEPTH) : 1);
     this.everSafe = Math.max(this.everSafe, this.postedBy(chain.safe));
   }
 
@@ -83,9 +89,12 @@ export class SettlementNetwork {
       balance: async () => GWEI * GWEI,
       estimateGas: async () => 50_000n,
       gasPrice: () => chain.call(life, 'gasPrice', () => chain.tip.body.baseFee + GWEI),
+      suggestedTip: () => chain.call(life, 'suggestedTip', () => (this.advisesTips ? GWEI : null)),
       nonce: (at) => chain.call(life, 'nonce', (height) => this.nonceAfter(Math.min(at, height))),
       block: (at) =>
         chain.call(life, 'block', (height) => {
+          if ((at === 'safe' || at === 'finalized') && this.world.strikes('RPC fails a tag', chain.name))
+            throw injected('tag that cannot be read');
           const block = chain.blockAt(at, height);
           if (!block) return null;
           const { baseFee, tx } = block.body;
@@ -117,7 +126,7 @@ export class SettlementNetwork {
   }
 
   private minedBy(height: number): Transaction[] {
-    return this.chain.blocks.slice(0, height + 1).flatMap(({ body }) => body.tx ?? []);
+    return this.chain.blocks.slice(0, height + 1).flatMap((block) => block?.body.tx ?? []);
   }
 
   private nonceAfter(height: number): number {
