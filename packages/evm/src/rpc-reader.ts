@@ -28,7 +28,8 @@ const Header = Schema.NullOr(
     timestamp: Count,
     transactions: Schema.optional(Schema.NullOr(Schema.Array(Hash))),
     logsBloom: Bloom,
-  }),
+    // No block is its own parent, and one that was would be stored as an empty height.
+  }).pipe(Schema.filter(({ number, hash, parentHash }) => number === 0 || hash !== parentHash)),
 );
 const Log = Schema.Struct({
   blockHash: Hash,

@@ -9,7 +9,7 @@
 // - Each height has a block. A height is empty if the next block's parent is from before it (`heights.ts`).
 // - The tags `safe` and `finalized` exist. Blocks are indexed without them (`tags.ts`).
 // - A block is no older than its parent. Nothing here looks at timestamps.
-// - The habits of logs are the `DOUBTS` below. An answer that raises one needs a second opinion (`fetch-logs.ts`).
+// - The habits of logs are the `DOUBTS` below. An answer that raises one needs a second opinion (`log-answers.ts`).
 import type { Keccak256 } from '../head-tracker/validity';
 import { matchBloom } from './bloom';
 import type { EvmHeader, EvmReceipt, PlacedLog } from './evm-reader';
@@ -27,6 +27,7 @@ export const DOUBTS = {
   unlisted: 'has a transaction that the block does not list',
   renumbered: 'numbers logs from 0 again within the block',
   removed: 'marks logs as removed',
+  noLogs: 'has no logs, though the bloom filter is not empty',
   silentEnd: "has no logs for the block's last transactions",
 } as const;
 export type Doubt = keyof typeof DOUBTS;
@@ -40,6 +41,8 @@ export interface Plausible {
 /** A string says what is wrong with the answer. */
 export type Judgement = Plausible | string;
 
+export const LACKS_RECEIPT = 'leaves out a receipt';
+
 export async function judgeReceipts(
   header: EvmHeader,
   receipts: readonly EvmReceipt[],
@@ -48,17 +51,14 @@ export async function judgeReceipts(
   if (receipts.some(({ blockHash }) => blockHash !== header.hash)) return "has another block's receipt";
   const answered = new Set(receipts.map(({ txHash }) => txHash));
   if (answered.size < receipts.length) return 'repeats a receipt';
-  if (!header.transactions.every((txHash) => answered.has(txHash))) return 'leaves out a receipt';
-
-  const logs = receipts.flatMap((receipt) => receipt.logs);
-  const judgement = await judge(header, logs, keccak256);
-  if (typeof judgement === 'string' || !judgement.doubts.includes('extraBits')) return judgement;
-  // A receipt's own filter tells a log that is missing from a bit that is only set in the header.
+  if (!header.transactions.every((txHash) => answered.has(txHash))) return LACKS_RECEIPT;
+  // The header's filter misses a lost log whose bits another transaction sets too. The receipt's own filter does not.
   for (const receipt of receipts) {
     if ((await matchBloom(receipt.bloom, receipt.logs, keccak256)).extraBits)
       return "leaves out a log that its receipt's bloom filter has";
   }
-  return judgement;
+  const logs = receipts.flatMap((receipt) => receipt.logs);
+  return judge(header, logs, keccak256);
 }
 
 /** Bare logs do not show whether the list was cut short after some transaction. */
@@ -89,8 +89,11 @@ async function judge(
   const order = logs.filter(({ txHash }) => places.has(txHash)).map(placeOf);
   if (order.some((place, i) => place < (order[i - 1] ?? 0))) return 'numbers logs out of order';
 
+  const match = await matchBloom(header.bloom, logs, keccak256);
   const raised: Partial<Record<Doubt, boolean>> = {
-    ...(await matchBloom(header.bloom, logs, keccak256)),
+    ...match,
+    // This is all that a filter with every bit set can say.
+    noLogs: logs.length === 0 && !match.extraBits && /[1-9a-f]/.test(header.bloom ?? ''),
     unlisted: order.length < logs.length,
     renumbered,
     removed: logs.some(({ removed }) => removed),

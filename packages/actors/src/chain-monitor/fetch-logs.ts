@@ -1,6 +1,8 @@
-import type { EvmBlock, EvmLog } from '../head-tracker/events';
+import type { EvmBlock } from '../head-tracker/events';
+import type { Keccak256 } from '../head-tracker/validity';
 import { EvmError, type EvmHeader, type EvmReceipt } from './evm-reader';
-import { DOUBTS, judgeLogs, judgeReceipts, type Judgement, type Plausible } from './evm-rules';
+import { judgeLogs, judgeReceipts, LACKS_RECEIPT, type Judgement, type Plausible } from './evm-rules';
+import { LogAnswers } from './log-answers';
 import type { Session } from './session';
 import { sleep } from './sleep';
 
@@ -25,43 +27,30 @@ const METHODS: Readonly<Record<string, Ask>> = {
   eth_getTransactionReceipt: askByTransaction,
 };
 
-interface Witness extends Plausible {
-  readonly method: string;
-  readonly round: number;
-}
-
 /** Asks by each method in turn, twice round, until an answer raises no doubt or is confirmed by the ones before it. */
 export async function withLogs(session: Session, header: EvmHeader): Promise<EvmBlock> {
   const { number, hash, parent, timestamp } = header;
-  const problems = new Map<string, string>();
-  let agreeing: Witness[] = [];
+  const asking = { ...session, keccak256: memoized(session.keccak256) };
+  const answers = new LogAnswers(header);
   for (const round of [1, 2]) {
-    if (agreeing.length > 0) await sleep(session.clock, SECOND_ROUND_AFTER_MS, session.signal);
+    if (answers.inDoubt) await sleep(session.clock, SECOND_ROUND_AFTER_MS, session.signal);
     for (const [method, ask] of Object.entries(METHODS)) {
-      const answer = await ask(session, header, agreeing.at(-1)).catch(unlessUnreachable);
-      if (typeof answer === 'string' || answer instanceof EvmError) {
-        problems.set(method, typeof answer === 'string' ? `${method} ${answer}` : answer.message);
-        continue;
-      }
-      agreeing = [...agreeing.filter((other) => agree(other, answer)), { ...answer, method, round }];
-      if (answer.doubts.length === 0 || isConfirmed(header, agreeing))
-        return { number, hash, parent, timestamp, logs: contentsOf(answer) };
-      problems.set(method, `${method} ${answer.doubts.map((doubt) => DOUBTS[doubt]).join(', and ')}`);
+      const answer = await ask(asking, header, answers.inDoubt).catch(unlessUnreachable);
+      const logs = answers.weigh(method, round, answer);
+      if (logs) return { number, hash, parent, timestamp, logs };
     }
   }
-  throw new Error(`the logs of block ${number} are in doubt: ${[...problems.values()].join('; ')}`);
+  throw new Error(`the logs of block ${number} are in doubt: ${answers.describe()}`);
 }
 
-/**
- * Two answers settle most doubts. But extra bits in the filter of a block with transactions are just what a missing
- * log looks like, so there the answers must come from different methods, and from both rounds.
- */
-function isConfirmed({ transactions }: EvmHeader, agreeing: readonly Witness[]): boolean {
-  const [first, ...others] = agreeing;
-  if (!first?.doubts.includes('extraBits') || transactions.length === 0) return others.length > 0;
-  return (
-    others.some(({ method }) => method !== first.method) && others.some(({ round }) => round > first.round)
-  );
+/** A block's addresses and topics come up again in each filter and each answer. */
+function memoized(keccak256: Keccak256): Keccak256 {
+  const hashes = new Map<string, Promise<string>>();
+  return (hex) => {
+    const hash = hashes.get(hex) ?? keccak256(hex);
+    hashes.set(hex, hash);
+    return hash;
+  };
 }
 
 /** Even a lasting rate limit is a reason to try the next method, since some providers turn a method off that way. */
@@ -70,39 +59,41 @@ function unlessUnreachable(error: unknown): EvmError {
   throw error;
 }
 
-function agree(a: Plausible, b: Plausible): boolean {
-  return JSON.stringify(contentsOf(a)) === JSON.stringify(contentsOf(b));
-}
-
-function contentsOf({ logs }: Plausible): EvmLog[] {
-  return logs.map(({ origin, topics, data }) => ({ origin, topics, data }));
-}
-
 /** It takes a call for each transaction, so it leaves out those that are in no doubt. */
 async function askByTransaction(
   { evm, keccak256, signal }: Session,
   header: EvmHeader,
   earlier: Plausible | undefined,
 ): Promise<Judgement> {
-  const receipts = earlier?.doubts.join() === 'silentEnd' ? receiptsUpToLastLog(header, earlier) : [];
+  const receipts = earlier?.doubts.join() === 'silentEnd' ? receiptsBeforeLastLog(header, earlier) : [];
   const listed = new Set(header.transactions);
   const named = new Set([...listed, ...(earlier?.logs ?? []).map(({ txHash }) => txHash)]);
   const wanted = [...named].slice(receipts.length);
   while (wanted.length > 0) {
     const asked = wanted.splice(0, RECEIPTS_AT_ONCE);
     const answers = await Promise.all(asked.map((txHash) => evm.receipt(txHash, signal)));
-    if (asked.some((txHash, i) => listed.has(txHash) && !answers[i])) return 'does not know a transaction';
+    if (asked.some((txHash, i) => listed.has(txHash) && !answers[i])) return LACKS_RECEIPT;
     for (const receipt of answers)
       if (receipt && (listed.has(receipt.txHash) || receipt.blockHash === header.hash))
         receipts.push(receipt);
   }
-  return judgeReceipts(header, receipts, keccak256);
+  const judgement = await judgeReceipts(header, receipts, keccak256);
+  // With no receipt to show, this method only repeats the header, and so confirms nothing.
+  const isMute = receipts.length === 0 && typeof judgement !== 'string' && judgement.doubts.length > 0;
+  return isMute ? 'has no transaction to ask about' : judgement;
 }
 
-function receiptsUpToLastLog({ hash, transactions }: EvmHeader, { logs }: Plausible): EvmReceipt[] {
+/** A list that was cut short may end inside a transaction, so the one with the last log is asked for too. */
+function receiptsBeforeLastLog({ hash, transactions }: EvmHeader, { logs }: Plausible): EvmReceipt[] {
   const logged = new Set(logs.map(({ txHash }) => txHash));
   return transactions
-    .slice(0, transactions.findLastIndex((txHash) => logged.has(txHash)) + 1)
+    .slice(
+      0,
+      Math.max(
+        0,
+        transactions.findLastIndex((txHash) => logged.has(txHash)),
+      ),
+    )
     .map((txHash) => ({
       blockHash: hash,
       txHash,
