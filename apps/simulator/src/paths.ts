@@ -1,6 +1,6 @@
 import type { CLUSTER_PATHS } from './cluster/faults';
 import { TEAR_NAMES } from './disk/tears';
-import { QUIRKS } from './evm/faults';
+import { QUIRKS, SETTLEMENT_QUIRKS } from './evm/faults';
 
 /** What runs should come to now and then. The report shows each, so that one that is never reached is seen. */
 export const PATHS = [
@@ -47,6 +47,7 @@ export const PATHS = [
   'read of a missing segment',
   'read of a damaged segment',
   ...QUIRKS,
+  ...SETTLEMENT_QUIRKS,
   'followed chain sprints',
   'ChainRewound',
   'SourceFetched',

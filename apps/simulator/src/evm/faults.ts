@@ -3,9 +3,10 @@ export const WRONG_ANSWERS = {
   'RPC over its limit': 0.01,
   'RPC fails a tag': 0.02,
   'RPC gives an uncle': 0.04,
-  'RPC calls a block a null round': 0.01,
+  'RPC calls a block a null round': 0.02,
   'RPC leaves out a transaction': 0.05,
-  'RPC leaves out a log': 0.1,
+  'RPC leaves out a log': 0.25,
+  'RPC empties a receipt': 0.05,
   'RPC repeats a transaction': 0.03,
   'RPC adds a transaction': 0.03,
   'RPC reorders logs': 0.03,
@@ -25,3 +26,7 @@ export const QUIRKS = [
   'quirk: no eth_getBlockByHash',
 ] as const;
 export type Quirk = (typeof QUIRKS)[number];
+
+/** The same, of a chain that takes posts. */
+export const SETTLEMENT_QUIRKS = ['quirk: pool demands a tip', 'quirk: null rounds among posts'] as const;
+export type SettlementQuirk = (typeof SETTLEMENT_QUIRKS)[number];

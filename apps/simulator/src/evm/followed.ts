@@ -36,7 +36,7 @@ const GENESIS_TIME = 1_700_000_000;
 const EARLY_ROUNDS = 3;
 const QUIRK_CHANCE = 0.25;
 /** So many blocks at once that the node catches up in several steps. */
-const SPRINT = { chance: 0.005, blocks: 90 };
+const SPRINT = { chance: 0.01, blocks: 90 };
 
 const word = (value: number | string): string => BigInt(value).toString(16).padStart(64, '0');
 

@@ -60,9 +60,12 @@ export class FollowedNode implements EvmReader {
     return this.call('receipts', (height) => {
       if (this.has('quirk: no eth_getBlockReceipts')) throw refusal('lack of a method');
       const block = this.known(blockHash, height);
-      return (
-        block && this.spoil(block, this.receiptsOf(block, this.has('quirk: receipts number logs from 0')))
-      );
+      if (!block) return null;
+      const receipts = this.receiptsOf(block, this.has('quirk: receipts number logs from 0'));
+      const last = receipts.findLast(({ logs }) => logs.length > 0);
+      if (last && this.wrongs('RPC empties a receipt', `logs ${block.hash}`))
+        return receipts.map((receipt) => (receipt === last ? { ...receipt, logs: [] } : receipt));
+      return this.spoil(block, receipts);
     });
   }
 

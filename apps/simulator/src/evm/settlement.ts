@@ -4,6 +4,7 @@ import { injected } from '../faults';
 import type { Life } from '../life';
 import type { World } from '../world';
 import { EvmChain } from './chain';
+import { SETTLEMENT_QUIRKS, type SettlementQuirk } from './faults';
 
 /** A commitment to a block, as anyone who watches the settlement chain would read it. */
 export interface Post {
@@ -16,6 +17,7 @@ interface Transaction extends Post {
   readonly hash: string;
   readonly nonce: number;
   readonly maxFee: bigint;
+  readonly tip: bigint;
 }
 
 interface Body {
@@ -38,14 +40,14 @@ export class SettlementNetwork {
   /** Nodes keep the receipts of blocks that are gone. */
   private readonly receipts = new Map<string, { height: number; blockHash: string }>();
   private everSafe = 0;
-  private readonly advisesTips: boolean;
+  private readonly quirks: ReadonlySet<SettlementQuirk>;
 
   constructor(
     private readonly world: World,
     private readonly settled: string,
   ) {
     this.chain = new EvmChain<Body>(world, `${settled}'s L1`, 1, { baseFee: GWEI, tx: null });
-    this.advisesTips = world.random.chance(0.5);
+    this.quirks = new Set(SETTLEMENT_QUIRKS.filter(() => world.random.chance(0.4)));
   }
 
   /** The highest blocks whose posts were ever at or below each tag. */
@@ -56,9 +58,9 @@ export class SettlementNetwork {
   mine(): void {
     const { world, chain, pool } = this;
     if (chain.tip.number > chain.finalized && world.strikes('settlement reorg', chain.name)) {
-      const lost = chain.reorganise();
-      for (const { body } of lost) if (body.tx) pool.set(body.tx.nonce, body.tx);
-      for (let left = lost.length; left > 0; left--) chain.mine({ baseFee: GWEI, tx: null });
+      const { number } = chain.tip;
+      for (const { body } of chain.reorganise()) if (body.tx) pool.set(body.tx.nonce, body.tx);
+      while (chain.tip.number < number) chain.mine({ baseFee: GWEI, tx: null }, this.nullRounds());
     }
     const nonce = this.nonceAfter(chain.tip.number);
     if (pool.has(nonce) && world.strikes('post dropped from the pool', chain.name)) pool.delete(nonce);
@@ -70,7 +72,7 @@ export class SettlementNetwork {
         : eased;
     const offered = pool.get(nonce);
     const tx = offered && offered.maxFee >= baseFee ? offered : null;
-    const block = chain.mine({ baseFee, tx });
+    const block = chain.mine({ baseFee, tx }, this.nullRounds());
     if (tx) {
       pool.delete(nonce);
       this.receipts.set(tx.hash, { height: block.number, blockHash: block.hash });
@@ -83,13 +85,15 @@ export class SettlementNetwork {
   /** `onPost` hears of each post that leaves the process. */
   account(life: Life, onPost: (post: Post) => void): SettlementChain {
     const { chain, signed } = this;
+    // Where the pool demands a tip, only `suggestedTip` tells of it. Elsewhere the node lacks that method.
+    const demandsTip = this.quirks.has('quirk: pool demands a tip');
     return {
       address: `0x${hash('sha1', this.settled)}`,
       chainId: async () => chain.id,
       balance: async () => GWEI * GWEI,
       estimateGas: async () => 50_000n,
-      gasPrice: () => chain.call(life, 'gasPrice', () => chain.tip.body.baseFee + GWEI),
-      suggestedTip: () => chain.call(life, 'suggestedTip', () => (this.advisesTips ? GWEI : null)),
+      gasPrice: () => chain.call(life, 'gasPrice', () => chain.tip.body.baseFee + (demandsTip ? 0n : GWEI)),
+      suggestedTip: () => chain.call(life, 'suggestedTip', () => (demandsTip ? GWEI : null)),
       nonce: (at) => chain.call(life, 'nonce', (height) => this.nonceAfter(Math.min(at, height))),
       block: (at) =>
         chain.call(life, 'block', (height) => {
@@ -107,7 +111,7 @@ export class SettlementNetwork {
         }),
       async sign({ nonce, data, maxFee, tip }) {
         const txHash = `0x${hash('sha256', `${nonce} ${data} ${maxFee} ${tip}`)}`;
-        signed.set(txHash, { ...postIn(data), hash: txHash, nonce, maxFee });
+        signed.set(txHash, { ...postIn(data), hash: txHash, nonce, maxFee, tip: tip ?? 0n });
         return { hash: txHash, raw: txHash };
       },
       send: async (raw) => {
@@ -118,7 +122,17 @@ export class SettlementNetwork {
     };
   }
 
+  private has(quirk: SettlementQuirk): boolean {
+    if (this.quirks.has(quirk)) this.world.reach(quirk);
+    return this.quirks.has(quirk);
+  }
+
+  private nullRounds(): number {
+    return this.world.random.chance(0.2) && this.has('quirk: null rounds among posts') ? 1 : 0;
+  }
+
   private offer(tx: Transaction): void {
+    if (this.has('quirk: pool demands a tip') && tx.tip < GWEI) return;
     const rival = this.pool.get(tx.nonce);
     if (tx.nonce < this.nonceAfter(this.chain.tip.number) || rival?.hash === tx.hash) return;
     if (rival && tx.maxFee * 10n < rival.maxFee * 11n) throw new Error('replacement transaction underpriced');
