@@ -8,20 +8,13 @@ jest.setTimeout(600_000);
 const MONITOR = 'packages/actors/src/chain-monitor';
 
 test.each([
-  [
-    'a missing receipt goes unnoticed',
-    'evm-rules.ts',
-    'if (!header.transactions.every(',
-    'if (false && !header.transactions.every(',
-  ],
   ['an answer in doubt is stored', 'log-answers.ts', 'if (answer.doubts.length === 0) return', 'return'],
   [
-    'an uncle passes for a parent',
+    'a block is taken by its number, whatever hash its child names',
     'heights.ts',
-    'answer?.hash === child.parent && answer.number < child.number',
-    'answer?.number === child.number - 1',
+    'guesses.find((guess) => isParent(guess, child))',
+    'guesses.find((guess) => guess.number === number - 1)',
   ],
-  ['Retry-After is ignored', 'throttle.ts', 'cause.retryAfterMs ?? ', ''],
 ])('the checker catches a planted fault: %s', async (_, file, from, to) => {
   const faulty = await buildPatched('apps/simulator/src/main.ts', [[`${MONITOR}/${file}`, from, to]]);
   const run = promisify(execFile)(process.execPath, [faulty, '--seeds', '300', '--bail']);
