@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { unescape } from 'node:querystring';
 import * as Schema from '@effect/schema/Schema';
 import { rootMessage } from '@pawl/journal';
@@ -39,6 +40,8 @@ export function rpcCaller(url: string): Call {
   });
 
   return async (method, params, answer, signal) => {
+    // Each call that is open listens to the signal, and Node warns of more than ten listeners.
+    setMaxListeners(0, signal);
     let response: Reply['response'] = null;
     const failure = (cause: string, code: number | null = null): RpcError => {
       const safe = secrets.reduce((text, secret) => text.replaceAll(secret, '***'), cause);

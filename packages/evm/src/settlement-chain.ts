@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import * as Schema from '@effect/schema/Schema';
 import { EvmError, refusalOf, Throttle, type SettlementChain } from '@pawl/actors';
 import { keccak256, toHex, type Hex } from 'viem';
@@ -46,8 +45,6 @@ export function evmChain(url: string, key: Hex, signal: AbortSignal): Settlement
   });
   const call = <T, Wire>(method: string, params: unknown[], answer: Schema.Schema<T, Wire>): Promise<T> =>
     throttle.run(() => callNow(method, params, answer, signal), signal);
-  // Calls listen to it only while they last, but there may be more of them than Node's warning allows.
-  setMaxListeners(0, signal);
 
   return {
     address,

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import type { TrackedChain } from '../head-tracker/model';
 import type { Addition, Revision } from '../head-tracker/observations';
 import type { StoredHeader } from '../head-tracker/projection';
@@ -42,8 +41,6 @@ export async function inSession<T>(
 ): Promise<T> {
   const ended = new AbortController();
   const end = (): void => ended.abort();
-  // Calls and pauses listen to it only while they last, but there may be more of them than Node's warning allows.
-  setMaxListeners(0, ended.signal);
   signal.addEventListener('abort', end);
   return work({ ...ports, signal: ended.signal }).finally(end);
 }
