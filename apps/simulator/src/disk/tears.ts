@@ -1,6 +1,6 @@
 import type { Random } from '../random';
 
-const PAGE_BYTES = 4096;
+export const PAGE_BYTES = 4096;
 
 /** Gives what the disk has of a log whose bytes from `synced` on were not yet synced. It may change `log`. */
 type Tear = (log: Buffer, synced: number, random: Random) => Buffer;
