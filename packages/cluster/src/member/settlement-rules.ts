@@ -11,12 +11,10 @@ const HOW: Readonly<Record<SettlementRule['kind'], string>> = {
   outside: 'on an EVM chain or by hand',
 };
 
-export function ruleOf(
-  settlement: SettlementConfig & { readonly confirmations?: number | null },
-): SettlementRule {
+export function ruleOf(settlement: SettlementConfig): SettlementRule {
   if (settlement.kind === 'local') return { kind: 'local', finalizeAfterMs: settlement.finalizeAfterMs };
   if (settlement.kind === 'manual') return { kind: 'manual' };
-  return { kind: 'evm', chainId: settlement.chainId, confirmations: settlement.confirmations ?? null };
+  return { kind: 'evm', chainId: settlement.chainId, confirmations: settlement.confirmations };
 }
 
 /** For a chain with no rule in etcd. Null unless its journal shows that the clock did not settle it. */
