@@ -2,6 +2,9 @@
 import { ANVIL_ACCOUNTS, startAnvil } from './support/anvil';
 import { guardedCluster, PATIENCE_MS } from './support/cluster';
 import { eventually } from './support/eventually';
+import { answerFrom } from './support/evm-wire';
+import { chainWith } from './support/rpc-follower';
+import { startRpcProxy } from './support/rpc-proxy';
 
 jest.setTimeout(240_000);
 
@@ -76,4 +79,33 @@ it("keeps the cluster's longer delay until a shorter one is confirmed", async ()
 
   await chain.admin.settle({ confirm: 'local' });
   await soon(async () => expect((await chain.heads()).localFinalized.number).toBe(2));
+});
+
+it("holds a followed chain's finality until fewer confirmations are confirmed", async () => {
+  const evm = chainWith([], [], [], [], []);
+  const [cluster, rpc] = [await newCluster(), await startRpcProxy((request) => answerFrom(evm, request))];
+  const following = (confirmations) => ({
+    follow: { l2: { rpc: rpc.url, chainId: evm.id, startBlock: 0, pollMs: 20, confirmations } },
+  });
+  const expectHeads = (node, unsafe, finalized) =>
+    soon(async () =>
+      expect(await node.client('l2').heads()).toMatchObject({
+        localUnsafe: { number: unsafe },
+        localFinalized: { number: finalized },
+      }),
+    );
+  const careful = await (await cluster.add(following(4))).start();
+  await expectHeads(careful, 5, 1);
+  await careful.stop('SIGTERM');
+
+  const hasty = await (await cluster.add(following(0))).start();
+  for (const tip of [6, 7]) {
+    evm.mine([]);
+    await expectHeads(hasty, tip, 1);
+  }
+  const monitor = (await hasty.status()).actors.find(({ actor }) => actor === 'chain-monitor');
+  expect(monitor.error).toMatch(/finality is held.*confirmations 0.*after 4/);
+
+  await hasty.client('l2').admin.settle({ confirm: 'evm' });
+  await expectHeads(hasty, 7, 7);
 });

@@ -58,8 +58,8 @@ export class ClusterNode {
     return (await server?.kill(signal))?.code;
   }
 
-  client(): Chain {
-    return connect({ url: this.url, adminToken: ADMIN_TOKEN, retryForMs: PATIENCE_MS });
+  client(chain?: string): Chain {
+    return connect({ url: this.url, chain, adminToken: ADMIN_TOKEN, retryForMs: PATIENCE_MS });
   }
 
   async get<T>(path: string, timeoutMs = 5000): Promise<T> {

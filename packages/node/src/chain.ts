@@ -140,7 +140,7 @@ export function createChain(
     resume: () => send((actors) => actors.commandsOf(name).resume()),
     // It only waits, so a node that is stopping does not wait for it in turn.
     flush: async () => (await send(async (actors) => actors)).flush(name, progress().sequenced),
-    settle: (blocks) => send((actors) => actors.commandsOf(name).settle(blocks)),
+    settle: (order) => send((actors) => actors.settle(name, order)),
   };
 }
 

@@ -68,6 +68,11 @@ export class LiveActors {
     throw new PawlError('invalid', `"${chain}" is followed, and this node does not sequence it`);
   }
 
+  /** A followed chain takes this one command, to confirm a change of its `confirmations`. */
+  settle(chain: string, order: Parameters<Commands['settle']>[0]): Promise<void> {
+    return (this.commands.get(chain)?.settle ?? this.commandsOf(chain).settle)(order);
+  }
+
   /** Resolves once every actor that can be hurried has taken its cursor up to `end`. */
   async flush(chain: string, end: number): Promise<void> {
     this.commandsOf(chain);

@@ -1,9 +1,12 @@
+import { PawlError } from '@pawl/protocol';
 import { rootMessage } from '@pawl/runtime';
+import type { ChainCommands } from '../api';
 import { defineActor, type ChainHost, type Running } from '../definition';
 import { headTrackerActor } from '../head-tracker/actor';
 import { trackedIn } from '../head-tracker/model';
 import { firstEvmHeaderFrom, lastEvmBlockUpTo } from '../head-tracker/projection';
 import { headerOf } from '../head-tracker/validity';
+import { liftRestraint } from '../settler/restraint';
 import type { EvmReader } from './evm-reader';
 import { chainMonitorMachine, type ChainMonitorPorts } from './machine';
 import { chainMonitor } from './model';
@@ -24,13 +27,15 @@ export const chainMonitorActor = defineActor({
   machine: chainMonitorMachine,
   scope: 'followed chain',
 
-  start({ chain, settings, evm, log, clock, keccak256, logger, oldBlocks, peer }: Needs, spawn): Running {
+  start(host: Needs, spawn): Running {
+    const { chain, settings, evm, log, clock, keccak256, logger, oldBlocks, peer, settlementGuard } = host;
     if (!evm) return {};
     let latest = 0;
     const anchor = (): number => trackedIn(log.durable, chain)?.followed?.anchor ?? 0;
     const actor = spawn({
       ports: {
         ...settings,
+        restraint: () => settlementGuard?.restraintOn(chain)?.reason ?? null,
         evm: throttled(evm, clock),
         clock,
         keccak256,
@@ -62,7 +67,12 @@ export const chainMonitorActor = defineActor({
     oldBlocks.serve(chain, (block) =>
       actor.ask<string | null>((reply) => ({ type: 'fetch', block, reply })).catch(rootMessage),
     );
+    const settle: ChainCommands['settle'] = async ({ confirm, safe, finalized }) => {
+      if (confirm === undefined || (safe ?? finalized) !== undefined)
+        throw new PawlError('invalid', `"${chain}" is followed, and takes no block numbers to settle`);
+      await liftRestraint(host, 'evm', confirm);
+    };
     // It stops at once, so that nothing waits for an RPC while the node stops.
-    return { drain: () => actor.stop() };
+    return { commands: { settle }, drain: () => actor.stop() };
   },
 });

@@ -10,6 +10,8 @@ export interface FollowingPorts {
   readonly startBlock: number | null;
   /** The depth at which a block is final. Null leaves that to the node's tags. */
   readonly confirmations: number | null;
+  /** Why a cluster holds the safe and finalized heads where they are, if it does. */
+  restraint(): string | null;
   readonly evm: EvmReader;
   readonly clock: Timers;
   readonly keccak256: Keccak256;

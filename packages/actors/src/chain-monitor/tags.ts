@@ -22,7 +22,8 @@ export async function readTags({ evm, confirmations, signal }: Session): Promise
 /** `safe` may fall back as far as `finalized`, which never does. Returns what holds either of them, if anything. */
 export async function followTags(session: Session, tags: Tags, latest: EvmHeader): Promise<string | null> {
   const tracked = session.tracked();
-  if (!tracked) return null;
+  const restraint = session.restraint();
+  if (!tracked || restraint !== null) return restraint;
   const { local } = tracked;
   const troubles: string[] = [];
   async function headAt(level: Level): Promise<Position> {

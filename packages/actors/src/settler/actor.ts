@@ -14,6 +14,7 @@ import type { SettledHeads } from './heads';
 import { settlerMachine } from './machine';
 import { settler } from './model';
 import type { EvmPorts, SettlementChain, SettlerPorts } from './ports';
+import { liftRestraint } from './restraint';
 import { readSettledBlock, sealedBlocks } from './sealed-blocks';
 
 /** How long `settle` waits for another actor. */
@@ -61,7 +62,8 @@ export const settlerActor = defineActor({
 
     const settle: ChainCommands['settle'] = async ({ confirm, ...numbers }) => {
       if (confirm !== undefined) {
-        if (await liftRestraint(host, confirm)) actor.nudge({ type: 'confirmed' });
+        if (await liftRestraint(host, host.settings.settlement.kind, confirm))
+          actor.nudge({ type: 'confirmed' });
         if (numbers.safe === undefined && numbers.finalized === undefined) return;
       }
       const blocks = await blocksToSettle(host, numbers);
@@ -88,23 +90,6 @@ function settlementPorts({ settings: { settlement }, account }: Needs): SettlerP
   // With no account to post from, the heads stay where they are: `settle` takes no orders for that kind.
   if (!account) return { kind: 'manual' };
   return { ...settlement, chain: account, feeCap: BigInt(settlement.maxFeeGwei) * WEI_PER_GWEI };
-}
-
-/** False if there was no restraint. The operator names the kind, in case another node has come to lead meanwhile. */
-async function liftRestraint(
-  { chain, settings, settlementGuard, logger }: Needs,
-  kind: string,
-): Promise<boolean> {
-  const own = settings.settlement.kind;
-  if (kind !== own)
-    throw new PawlError(
-      'conflict',
-      `"${chain}" has ${own} settlement in this node's config, so only that can be confirmed`,
-    );
-  if (!settlementGuard?.restraintOn(chain)) return false;
-  await settlementGuard.confirm(chain);
-  logger.warn('A change of settlement is confirmed', { chain, kind });
-  return true;
 }
 
 /** The blocks that an operator names, once each is sealed and batched. */

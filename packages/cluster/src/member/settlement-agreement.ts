@@ -73,10 +73,14 @@ export class SettlementAgreement implements SettlementGuard {
   }
 }
 
-export function rulesOf({ chains }: Holder['config']): SettlementRules {
-  return Object.fromEntries(
-    Object.entries(chains).map(([chain, { settlement }]) => [chain, ruleOf(settlement)]),
-  );
+/** A followed chain has a rule too, since too few `confirmations` would finalize its blocks early. */
+export function rulesOf({ chains, follow }: Holder['config']): SettlementRules {
+  return Object.fromEntries<SettlementRule>([
+    ...Object.entries(chains).map(([chain, { settlement }]) => [chain, ruleOf(settlement)] as const),
+    ...Object.entries(follow).map(
+      ([chain, { chainId, confirmations }]) => [chain, { kind: 'evm', chainId, confirmations }] as const,
+    ),
+  ]);
 }
 
 /**

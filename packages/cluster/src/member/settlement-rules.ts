@@ -58,5 +58,5 @@ export function restraintOf(
   // No depth is as sure as the chain's own word that a block is final.
   if (own.confirmations === null || own.confirmations >= (confirmations ?? Infinity)) return null;
   const there = confirmations === null ? "by the EVM chain's tags" : `after ${confirmations}`;
-  return differs(`settlement.confirmations ${own.confirmations}`, there);
+  return differs(`confirmations ${own.confirmations}`, there);
 }
