@@ -196,7 +196,8 @@ export class DurableActor<Message extends EventObject = never> {
   private watchProgress(instance: Actor<AnyStateMachine>, lagBefore: number): void {
     this.timer = this.surroundings.clock.setTimeout(() => {
       const { lag } = this;
-      const hasTask = Object.values((instance.getSnapshot() as AnyMachineSnapshot).children).some(Boolean);
+      const { children } = instance.getSnapshot() as { children: Readonly<Record<string, unknown>> };
+      const hasTask = Object.values(children).some(Boolean);
       if (lag < lagBefore || !hasTask) this.noteProgress();
       if (this.crashesInRow > 0) this.watchProgress(instance, lag);
     }, PROGRESS_CHECK_MS);
