@@ -1,6 +1,7 @@
 // Wrong answers that real EVM nodes have given, played to a node over JSON-RPC.
+import { eventually } from './support/eventually';
 import { answerFrom, quantity } from './support/evm-wire';
-import { FakeEvm, word } from './support/fake-evm';
+import { bloomOf, FakeEvm, word } from './support/fake-evm';
 import { headNumbers, headsReach } from './support/following';
 import {
   atFirst,
@@ -107,6 +108,47 @@ describe('a wrong answer is not stored', () => {
     await (await follow(chainWith(TWO_LOGS), answer)).hasEveryLog();
   });
 
+  test.each([
+    ['no transactions and an empty filter', { transactions: [], logsBloom: bloomOf([]) }],
+    ['neither transactions nor a filter', { transactions: undefined, logsBloom: undefined }],
+  ])('two calls that fail are not taken for no logs, where a header has %s', async (_, fields) => {
+    const headers = rewriting({ eth_getBlockByNumber: (block) => ({ ...block, ...fields }) });
+    const evm = chainWith(TWO_LOGS);
+    let failures = 2;
+    const answer = (request, forward) =>
+      JSON.stringify(request.params).includes(evm.tip.hash) && failures-- > 0
+        ? { error: { code: -32000, message: 'upstream timeout' } }
+        : headers(request, forward);
+    await (await follow(evm, answer)).hasEveryLog();
+  });
+
+  test('two methods give no logs for three rounds, and the header does not list its transactions', async () => {
+    const lagging = () => {
+      let rounds = 3;
+      return (list) => (list.length > 0 && rounds-- > 0 ? [] : list);
+    };
+    const answer = rewriting({
+      eth_getBlockByNumber: (block) => ({ ...block, transactions: undefined }),
+      eth_getBlockReceipts: lagging(),
+      eth_getLogs: lagging(),
+    });
+    await (await follow(chainWith(TWO_LOGS), answer)).hasEveryLog();
+  });
+
+  test('a latest block with too high a number does not cut confirmations short', async () => {
+    const evm = new FakeEvm(901);
+    evm.mineEmpty(50);
+    const { chain, proxy } = await follow(evm, null, { confirmations: 40 });
+    await headsReach(chain, [50, 10, 10]);
+    proxy.answer = async ({ params }, forward) => {
+      if (params[0] !== 'latest') return forward();
+      proxy.answer = null;
+      evm.mineEmpty(100);
+      return { result: { ...(await forward()).result, number: quantity(5000), hash: word(9) } };
+    };
+    await headsReach(chain, [150, 110, 110]);
+  });
+
   test('a block that is its own parent is refused', async () => {
     const evm = chainWith([], []);
     const { proxy, troubled, hasEveryLog } = await follow(
@@ -146,6 +188,21 @@ describe('a wrong answer is not stored', () => {
     await headsReach(chain, [startBlock, startBlock, startBlock]);
     expect([await checkBlock(uncle), await checkBlock(evm.blocks[5])]).toEqual(['invalid', 'finalized']);
     expect(proxy.requests.length).toBeLessThan(1000);
+  });
+
+  test('a long walk down from the anchor goes on where a quota cut it short', async () => {
+    const { evm } = withUncle(5, 200, 0);
+    const { chain, checkBlock, proxy } = await follow(evm, null, { startBlock: 200 });
+    await headsReach(chain, [200, 200, 200]);
+    let quota;
+    proxy.answer = ({ method, params: [at] }, forward) =>
+      (Number(at) < 200 || method === 'eth_getBlockByHash') && quota-- <= 0
+        ? { error: { code: -32000, message: 'quota used up' } }
+        : forward();
+    await eventually(async () => {
+      quota = 50;
+      expect(await checkBlock(evm.blocks[5])).toBe('finalized');
+    });
   });
 
   test('an uncle that is given for startBlock', async () => {

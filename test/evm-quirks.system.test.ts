@@ -7,7 +7,17 @@ import { answerFrom } from './support/evm-wire';
 import { bloomOf, executingLog, word } from './support/fake-evm';
 import { headsReach, monitorOf } from './support/following';
 import { runPawl } from './support/process';
-import { chainWith, follow, isTag, logOf, ORIGIN, rewriting, TWO_LOGS } from './support/rpc-follower';
+import {
+  atFirst,
+  chainWith,
+  follow,
+  isTag,
+  logOf,
+  ORIGIN,
+  rewriting,
+  TWINS,
+  TWO_LOGS,
+} from './support/rpc-follower';
 
 describe('the head reaches the tip, with every log under its index', () => {
   const fromZero = (logs) => logs.map((log) => ({ ...log, logIndex: '0x0' }));
@@ -42,6 +52,41 @@ describe('the head reaches the tip, with every log under its index', () => {
     ],
   ])('when %s', async (_, changes) => {
     await (await follow(chainWith(TWO_LOGS, [], TWO_LOGS), rewriting(changes))).hasEveryLog();
+  });
+
+  const nameless = (logs) => logs.map((log) => ({ ...log, transactionHash: undefined }));
+  test.each([
+    [
+      'answers have no more fields than the logs need',
+      {
+        eth_getBlockByNumber: (block) => ({ ...block, transactions: undefined, logsBloom: undefined }),
+        eth_getBlockReceipts: (all) => all.map(({ logs }) => ({ logs: nameless(logs) })),
+        eth_getLogs: null,
+      },
+    ],
+    [
+      'receipts name no transaction, and the first answer lacks one',
+      { eth_getBlockReceipts: atFirst((all) => [{ logs: nameless(all[0].logs) }]) },
+    ],
+    [
+      'a header lists whole transactions',
+      {
+        eth_getBlockByNumber: (block) => ({
+          ...block,
+          transactions: block.transactions.map((hash) => ({ hash })),
+        }),
+      },
+    ],
+    [
+      'the last transaction has no logs, on a node with neither block receipts nor an index of transactions',
+      {
+        eth_getBlockByNumber: (block) => ({ ...block, transactions: [...block.transactions, word(9)] }),
+        eth_getBlockReceipts: null,
+        eth_getTransactionReceipt: () => null,
+      },
+    ],
+  ])('when %s', async (_, changes) => {
+    await (await follow(chainWith(TWINS, [], TWO_LOGS), rewriting(changes))).hasEveryLog();
   });
 
   test('when a block is 509 s older than its parent, and messages to and from it stay valid', async () => {

@@ -19,6 +19,9 @@ const Count = Schema.transform(Schema.String.pipe(Schema.pattern(/^0x[0-9a-f]+$/
 });
 
 const Bloom = Schema.optional(Schema.NullOr(Data));
+/** It is only compared, and never stored, so any text will do. */
+const TxHash = Schema.Lowercase;
+const Transaction = Schema.Union(TxHash, Schema.pluck(Schema.Struct({ hash: TxHash }), 'hash'));
 
 const Header = Schema.NullOr(
   Schema.Struct({
@@ -26,14 +29,14 @@ const Header = Schema.NullOr(
     hash: Hash,
     parentHash: Hash,
     timestamp: Count,
-    transactions: Schema.optional(Schema.NullOr(Schema.Array(Hash))),
+    transactions: Schema.optional(Schema.NullOr(Schema.Array(Transaction))),
     logsBloom: Bloom,
     // No block is its own parent, and one that was would be stored as an empty height.
   }).pipe(Schema.filter(({ number, hash, parentHash }) => number === 0 || hash !== parentHash)),
 );
 const Log = Schema.Struct({
   blockHash: Hash,
-  transactionHash: Hash,
+  transactionHash: Schema.optional(Schema.NullOr(TxHash)),
   logIndex: Count,
   removed: Schema.optional(Schema.NullOr(Schema.Boolean)),
   address: hex(20),
@@ -41,8 +44,8 @@ const Log = Schema.Struct({
   data: Data,
 });
 const Receipt = Schema.Struct({
-  blockHash: Hash,
-  transactionHash: Hash,
+  blockHash: Schema.optional(Schema.NullOr(Hash)),
+  transactionHash: Schema.optional(Schema.NullOr(TxHash)),
   logsBloom: Bloom,
   logs: Schema.Array(Log),
 });
@@ -96,13 +99,19 @@ export function rpcReader(url: string): EvmReader {
 function headerOf(header: typeof Header.Type): EvmHeader | null {
   if (!header) return null;
   const { number, hash, parentHash: parent, timestamp, transactions, logsBloom } = header;
-  return { number, hash, parent, timestamp, transactions: transactions ?? [], bloom: logsBloom ?? null };
+  return { number, hash, parent, timestamp, transactions: transactions ?? null, bloom: logsBloom ?? null };
 }
 
 function receiptOf({ blockHash, transactionHash, logsBloom, logs }: typeof Receipt.Type): EvmReceipt {
-  return { blockHash, txHash: transactionHash, bloom: logsBloom ?? null, logs: logs.map(logOf) };
+  const txHash = transactionHash ?? null;
+  return {
+    blockHash: blockHash ?? null,
+    txHash,
+    bloom: logsBloom ?? null,
+    logs: logs.map((log) => logOf({ transactionHash: txHash, ...log })),
+  };
 }
 
 function logOf({ address, transactionHash, removed, ...log }: typeof Log.Type): PlacedLog {
-  return { ...log, origin: address, txHash: transactionHash, removed: removed ?? false };
+  return { ...log, origin: address, txHash: transactionHash ?? null, removed: removed ?? false };
 }

@@ -40,6 +40,8 @@ export class FollowedNode implements EvmReader {
       if (isTag && (chain.quirks.has('quirk: no tags') || world.strikes('RPC fails a tag', chain.name)))
         throw refusal('tag that cannot be read');
       const block = chain.blockAt(at, height);
+      if (at === 'latest' && block && world.strikes('RPC overstates its latest block', chain.name))
+        return this.headerOf({ ...block, number: block.number + 1000, hash: `0x${'5a'.repeat(32)}` });
       if (typeof at !== 'number' || at > height) return this.headerOf(block);
       if (!block) return this.nullRound(at);
       if (world.strikes('RPC calls a block a null round', `${chain.name} ${at}`)) return this.nullRound(at);
@@ -71,6 +73,9 @@ export class FollowedNode implements EvmReader {
 
   receipt(txHash: string): Promise<EvmReceipt | null> {
     return this.call('receipt', (height) => {
+      // With eth_getLogs alone, extra bloom bits cannot be told from a lost log.
+      if (!this.chain.quirks.has('quirk: extra bloom bits') && this.has('quirk: no index of transactions'))
+        return null;
       const block = this.chain.blocks
         .slice(0, height + 1)
         .find((each) => each?.hash.startsWith(txHash.slice(0, -2)));

@@ -8,6 +8,8 @@ import { checkChainId, latestHeader, type Session } from './session';
 
 /** The longest walk from a stored block down to a source. The chain is not polled meanwhile. */
 const MAX_WALK = 256;
+/** A walk stores a block this often, so that one which a provider's quota cuts short goes on from there. */
+const STRIDE = 32;
 
 export async function anchor(session: Session): Promise<void> {
   await checkChainId(session);
@@ -46,12 +48,15 @@ async function askAgain(session: Session, header: EvmHeader): Promise<EvmHeader>
 
 /** Stores a block from before the anchor. Parent hashes link it to a stored block, if one is near enough. */
 export async function fetchSource(session: Session, height: number): Promise<void> {
-  const stored = await session.storedFrom(height);
-  if (stored.number === height) return;
+  let top = await session.storedFrom(height);
+  if (top.number === height) return;
   await checkChainId(session);
-  const top =
-    stored.number - height <= MAX_WALK ? stored : await firstFrom(session, height + TRUSTED_DEPTH, stored);
-  const { block } = await descend(session, top, height);
+  if (top.number - height > MAX_WALK) top = await firstFrom(session, height + TRUSTED_DEPTH, top);
+  let { block } = await descend(session, top, Math.max(height, top.number - STRIDE));
+  while (block.number > height) {
+    await session.add({ kind: 'source', block: await withLogs(session, block) });
+    ({ block } = await descend(session, block, Math.max(height, block.number - STRIDE)));
+  }
   await session.add({
     kind: 'source',
     block: block.number === height ? await withLogs(session, block) : emptyHeight(height, block),

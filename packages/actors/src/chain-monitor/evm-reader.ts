@@ -4,21 +4,21 @@ export type EvmTag = 'latest' | 'safe' | 'finalized';
 
 export interface EvmHeader extends Omit<EvmBlock, 'logs'> {
   /** Their hashes, in order. */
-  readonly transactions: readonly string[];
+  readonly transactions: readonly string[] | null;
   readonly bloom: string | null;
 }
 
 /** A log, with the place that the node gives it. */
 export interface PlacedLog extends EvmLog {
   readonly blockHash: string;
-  readonly txHash: string;
+  readonly txHash: string | null;
   readonly logIndex: number;
   readonly removed: boolean;
 }
 
 export interface EvmReceipt {
-  readonly blockHash: string;
-  readonly txHash: string;
+  readonly blockHash: string | null;
+  readonly txHash: string | null;
   readonly bloom: string | null;
   readonly logs: readonly PlacedLog[];
 }
@@ -26,6 +26,7 @@ export interface EvmReceipt {
 /**
  * All that a chain-monitor knows of an EVM node. The answers are well-formed, in lowercase hex, and need not be true.
  * Each is null if the node does not know the block or the transaction, or cannot resolve the tag yet.
+ * A field is null if the node leaves it out, and the checks that need that field are then skipped.
  */
 export interface EvmReader {
   chainId(signal: AbortSignal): Promise<number>;

@@ -48,10 +48,14 @@ export async function judgeReceipts(
   receipts: readonly EvmReceipt[],
   keccak256: Keccak256,
 ): Promise<Judgement> {
-  if (receipts.some(({ blockHash }) => blockHash !== header.hash)) return "has another block's receipt";
-  const answered = new Set(receipts.map(({ txHash }) => txHash));
-  if (answered.size < receipts.length) return 'repeats a receipt';
-  if (!header.transactions.every((txHash) => answered.has(txHash))) return LACKS_RECEIPT;
+  if (receipts.some(({ blockHash }) => blockHash !== null && blockHash !== header.hash))
+    return "has another block's receipt";
+  const named = receipts.flatMap(({ txHash }) => txHash ?? []);
+  const answered = new Set(named);
+  if (answered.size < named.length) return 'repeats a receipt';
+  const unanswered = header.transactions?.filter((txHash) => !answered.has(txHash)) ?? [];
+  // Receipts that name no transaction can only be counted.
+  if (unanswered.length > receipts.length - named.length) return LACKS_RECEIPT;
   // The header's filter misses a lost log whose bits another transaction sets too. The receipt's own filter does not.
   for (const receipt of receipts) {
     if ((await matchBloom(receipt.bloom, receipt.logs, keccak256)).extraBits)
@@ -68,7 +72,7 @@ export async function judgeLogs(
   keccak256: Keccak256,
 ): Promise<Judgement> {
   const judgement = await judge(header, logs, keccak256);
-  const last = header.transactions.at(-1);
+  const last = header.transactions?.at(-1);
   if (typeof judgement === 'string' || !last || logs.some(({ txHash }) => txHash === last)) return judgement;
   return { ...judgement, doubts: [...judgement.doubts, 'silentEnd'] };
 }
@@ -79,7 +83,8 @@ async function judge(
   keccak256: Keccak256,
 ): Promise<Judgement> {
   if (given.some(({ blockHash }) => blockHash !== header.hash)) return "has another block's log";
-  const places = new Map(header.transactions.map((txHash, place) => [txHash, place]));
+  const transactions = header.transactions ?? [...new Set(given.map(({ txHash }) => txHash))];
+  const places = new Map(transactions.map((txHash, place) => [txHash, place] as const));
   const placeOf = ({ txHash }: PlacedLog): number => places.get(txHash) ?? places.size;
 
   const byNumber = given.toSorted((a, b) => a.logIndex - b.logIndex);
@@ -87,14 +92,15 @@ async function judge(
   const logs = renumbered ? byNumber.toSorted((a, b) => placeOf(a) - placeOf(b)) : byNumber;
   if (!logs.every((log, index) => isNext(log, index, logs[index - 1]))) return 'leaves out or repeats a log';
   const order = logs.filter(({ txHash }) => places.has(txHash)).map(placeOf);
-  if (order.some((place, i) => place < (order[i - 1] ?? 0))) return 'numbers logs out of order';
+  if (header.transactions && order.some((place, i) => place < (order[i - 1] ?? 0)))
+    return 'numbers logs out of order';
 
   const match = await matchBloom(header.bloom, logs, keccak256);
   const raised: Partial<Record<Doubt, boolean>> = {
     ...match,
     // This is all that a filter with every bit set can say.
     noLogs: logs.length === 0 && !match.extraBits && /[1-9a-f]/.test(header.bloom ?? ''),
-    unlisted: order.length < logs.length,
+    unlisted: logs.some(({ txHash }) => txHash !== null && !places.has(txHash)),
     renumbered,
     removed: logs.some(({ removed }) => removed),
   };

@@ -1,13 +1,13 @@
 import type { EvmBlock } from '../head-tracker/events';
 import type { Keccak256 } from '../head-tracker/validity';
 import { EvmError, type EvmHeader, type EvmReceipt } from './evm-reader';
-import { judgeLogs, judgeReceipts, LACKS_RECEIPT, type Judgement, type Plausible } from './evm-rules';
+import { judgeLogs, judgeReceipts, type Judgement, type Plausible } from './evm-rules';
 import { LogAnswers } from './log-answers';
 import type { Session } from './session';
 import { sleep } from './sleep';
 
-/** Time for a backend that has the header to finish indexing the logs. */
-const SECOND_ROUND_AFTER_MS = 1000;
+/** Before each round but the first: time for a backend that has the header to finish indexing the logs. */
+const pauseMs = (round: number): number => 1000 * 2 ** (round - 2);
 const RECEIPTS_AT_ONCE = 8;
 const UNKNOWN = 'does not know the block';
 
@@ -27,13 +27,13 @@ const METHODS: Readonly<Record<string, Ask>> = {
   eth_getTransactionReceipt: askByTransaction,
 };
 
-/** Asks by each method in turn, twice round, until an answer raises no doubt or is confirmed by the ones before it. */
+/** Asks by each method in turn, round after round, until an answer raises no doubt or is confirmed by the ones before it. */
 export async function withLogs(session: Session, header: EvmHeader): Promise<EvmBlock> {
   const { number, hash, parent, timestamp } = header;
   const asking = { ...session, keccak256: memoized(session.keccak256) };
   const answers = new LogAnswers(header);
-  for (const round of [1, 2]) {
-    if (answers.inDoubt) await sleep(session.clock, SECOND_ROUND_AFTER_MS, session.signal);
+  for (let round = 1; round <= answers.rounds; round++) {
+    if (answers.inDoubt) await sleep(session.clock, pauseMs(round), session.signal);
     for (const [method, ask] of Object.entries(METHODS)) {
       const answer = await ask(asking, header, answers.inDoubt).catch(unlessUnreachable);
       const logs = answers.weigh(method, round, answer);
@@ -67,31 +67,32 @@ async function askByTransaction(
 ): Promise<Judgement> {
   const receipts = earlier?.doubts.join() === 'silentEnd' ? receiptsBeforeLastLog(header, earlier) : [];
   const listed = new Set(header.transactions);
-  const named = new Set([...listed, ...(earlier?.logs ?? []).map(({ txHash }) => txHash)]);
+  const named = new Set([...listed, ...(earlier?.logs ?? []).flatMap(({ txHash }) => txHash ?? [])]);
   const wanted = [...named].slice(receipts.length);
+  const taken = receipts.length;
   while (wanted.length > 0) {
     const asked = wanted.splice(0, RECEIPTS_AT_ONCE);
     const answers = await Promise.all(asked.map((txHash) => evm.receipt(txHash, signal)));
-    if (asked.some((txHash, i) => listed.has(txHash) && !answers[i])) return LACKS_RECEIPT;
-    for (const receipt of answers)
-      if (receipt && (listed.has(receipt.txHash) || receipt.blockHash === header.hash))
-        receipts.push(receipt);
+    for (const [i, txHash] of asked.entries()) {
+      const receipt = answers[i];
+      if (receipt && (listed.has(txHash) || receipt.blockHash === header.hash)) receipts.push(receipt);
+    }
+    if (asked.some((txHash, i) => listed.has(txHash) && !answers[i])) break;
   }
-  const judgement = await judgeReceipts(header, receipts, keccak256);
-  // With no receipt to show, this method only repeats the header, and so confirms nothing.
-  const isMute = receipts.length === 0 && typeof judgement !== 'string' && judgement.doubts.length > 0;
-  return isMute ? 'has no transaction to ask about' : judgement;
+  // A node may keep no index of transactions. With no receipt to show, this method confirms and denies nothing.
+  return receipts.length === taken ? 'gives no receipt' : judgeReceipts(header, receipts, keccak256);
 }
 
 /** A list that was cut short may end inside a transaction, so the one with the last log is asked for too. */
 function receiptsBeforeLastLog({ hash, transactions }: EvmHeader, { logs }: Plausible): EvmReceipt[] {
   const logged = new Set(logs.map(({ txHash }) => txHash));
-  return transactions
+  const listed = transactions ?? [];
+  return listed
     .slice(
       0,
       Math.max(
         0,
-        transactions.findLastIndex((txHash) => logged.has(txHash)),
+        listed.findLastIndex((txHash) => logged.has(txHash)),
       ),
     )
     .map((txHash) => ({

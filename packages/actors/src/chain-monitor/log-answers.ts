@@ -7,6 +7,9 @@ interface Witness extends Plausible {
   readonly round: number;
 }
 
+/** For how many rounds a doubt must stand. A backend that has yet to index a block may answer with no logs at all. */
+const ROUNDS = { usual: 2, withoutLogs: 4 };
+
 /** What a node has said about one block's logs, and whether that is enough to store them. */
 export class LogAnswers {
   /** The last plausible answers in a row that have the same logs. */
@@ -18,6 +21,12 @@ export class LogAnswers {
 
   get inDoubt(): Plausible | undefined {
     return this.agreeing.at(-1);
+  }
+
+  /** How many rounds of asking the present doubt takes. */
+  get rounds(): number {
+    const { inDoubt } = this;
+    return inDoubt?.logs.length === 0 && this.mayLackLogs(inDoubt) ? ROUNDS.withoutLogs : ROUNDS.usual;
   }
 
   /** Returns the block's logs, if this answer settles them. */
@@ -49,11 +58,16 @@ export class LogAnswers {
     const isIncomplete = [...this.problems.values()].includes(LACKS_RECEIPT);
     if (isIncomplete && [...earlier, witness].every(({ doubts }) => doubts.includes('silentEnd')))
       return false;
-    if (!hasExtraBits(witness) || this.header.transactions.length === 0) return earlier.length > 0;
+    if (!this.mayLackLogs(witness)) return earlier.length > 0;
     return (
       earlier.some(({ method }) => method !== witness.method) &&
-      earlier.some(({ round }) => round < witness.round)
+      earlier.some(({ round }) => witness.round - round + 1 >= this.rounds)
     );
+  }
+
+  /** A block that lists no transactions has no logs to lack, whatever its filter says. */
+  private mayLackLogs(answer: Plausible): boolean {
+    return hasExtraBits(answer) && this.header.transactions?.length !== 0;
   }
 }
 

@@ -61,8 +61,9 @@ async function locate(
 
   const reached = session.confirmations === null ? tag?.number : latest.number - session.confirmations;
   if (reached === undefined || reached > latest.number) return local[level];
-  // Until the tip is the node's latest block, no hash shows that the last few blocks lead there.
-  const height = tip >= latest.number ? reached : Math.min(reached, tip - TRUSTED_DEPTH);
+  // Until the tip is the node's latest block, no hash leads there, and its number may be wrong.
+  const depth = Math.max(TRUSTED_DEPTH, session.confirmations ?? 0);
+  const height = tip >= latest.number ? reached : Math.min(reached, tip - depth);
   return height > local[level].number ? positionOf(await session.storedUpTo(height)) : local[level];
 }
 
