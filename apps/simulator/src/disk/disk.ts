@@ -51,8 +51,11 @@ export class Disk {
   outlive(death: Death): void {
     const { world, store } = this;
     if (store.hasUnsynced) {
-      const lost = death !== 'kill' && world.random.chance(0.6) && tearLog(world, store.lastCommits);
-      if (lost) store.dropUnsynced();
+      const lost = death !== 'kill' && world.random.chance(0.6);
+      if (lost) {
+        tearLog(world, store.lastCommits);
+        store.dropUnsynced();
+      }
       world.reach(lost ? 'unsynced commit lost' : 'unsynced commit kept');
       world.note('disk', `the unsynced commit is ${lost ? 'lost' : 'kept'}`);
     }

@@ -8,10 +8,10 @@ const MAX_EARLIER_PAGES = 8;
 type Commits = readonly (readonly Write[])[];
 
 /**
- * Lays out a store's last commits as RocksDB logs them, tears the very last, and has the journal's own rule read the
- * result. True if that commit is lost. A tear may miss it.
+ * Lays out a store's last commits as RocksDB logs them, and tears the very last in each way that a power cut can.
+ * The journal's own rule must cut off that commit and no other, whichever way it is torn.
  */
-export function tearLog(world: World, commits: Commits): boolean {
+export function tearLog(world: World, commits: Commits): void {
   const { random } = world;
   // Most commits are smaller than a page, so what came earlier is sized to make a page end within the last.
   const bare = layOut(commits, 0);
@@ -19,18 +19,16 @@ export function tearLog(world: World, commits: Commits): boolean {
   const earlierBytes = random.between(1, MAX_EARLIER_PAGES) * PAGE_BYTES - (pageEnd % PAGE_BYTES);
   const { written, synced } = layOut(commits, earlierBytes);
 
-  const how = random.pick(TEAR_NAMES);
-  const torn = TEARS[how](Buffer.from(written), synced, random);
-  if (torn.equals(written)) return false;
-  world.note('disk', `the unsynced commit is torn: ${how}`);
-  world.reach(`torn commit: ${how}`);
-
-  const { wholeBytes, rest } = examineLog(torn, 'commits');
-  if (rest === 'damage') world.fail('Everything finalizes', `a torn commit (${how}) is refused as damage`);
-  if (wholeBytes < synced)
-    world.fail('Acknowledged means durable', 'a synced commit is cut off with a torn one');
-  if (wholeBytes > synced) world.fail('Loud', `a torn commit (${how}) is taken for whole`);
-  return true;
+  for (const how of TEAR_NAMES) {
+    const torn = TEARS[how](Buffer.from(written), synced, random);
+    if (torn.equals(written)) continue;
+    world.reach(`torn commit: ${how}`);
+    const { wholeBytes, rest } = examineLog(torn, 'commits');
+    if (rest === 'damage') world.fail('Everything finalizes', `a torn commit (${how}) is refused as damage`);
+    if (wholeBytes < synced)
+      world.fail('Acknowledged means durable', `a synced commit is cut off with a torn one (${how})`);
+    if (wholeBytes > synced) world.fail('Loud', `a torn commit (${how}) is taken for whole`);
+  }
 }
 
 /** The log, and its length without the last commit. */

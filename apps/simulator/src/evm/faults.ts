@@ -2,7 +2,7 @@
 export const WRONG_ANSWERS = {
   'RPC over its limit': 0.01,
   'RPC fails a tag': 0.02,
-  'RPC overstates its latest block': 0.01,
+  'RPC overstates its latest block': 0.05,
   'RPC gives an uncle': 0.04,
   'RPC calls a block a null round': 0.02,
   'RPC leaves out a transaction': 0.05,
