@@ -6,20 +6,20 @@ import { eventually } from './support/eventually';
 import { runPawl, startServer } from './support/process';
 
 const APP = `export default { name: 'last', version: '1', execute(tx, ctx) { ctx.set('last', tx.index); } };`;
-const bodiesOf = (start, end, text = 'tx') =>
-  Array.from({ length: end - start }, (_, i) => `${text} ${start + i} `.padEnd(300, '.'));
+const bodiesOf = (start, end, text = 'tx', bytes = 300) =>
+  Array.from({ length: end - start }, (_, i) => `${text} ${start + i} `.padEnd(bytes, '.'));
 const indexesIn = (stdout) => stdout.match(/^\d+/gm)?.map(Number) ?? [];
 const range = (start, end) => Array.from({ length: end - start }, (_, i) => start + i);
 
 /** 1,000 transactions, with an archive file for each 200 of them. A batch holds 400, so some span two files. */
-async function startArchived({ data = undefined, text = 'tx' } = {}) {
+async function startArchived({ data = undefined, text = 'tx', bytes = 300, archivedTo = 1000 } = {}) {
   const cwd = scratchDirectory();
   const main = {
     app: './app.js',
     batch: { maxDelayMs: 600_000 },
     block: { timeMs: 600_000 },
     settlement: { finalizeAfterMs: 0 },
-    archive: { keepBytes: 0, segmentBytes: 60_000 },
+    archive: { keepBytes: 0, segmentBytes: 200 * bytes },
   };
   writeFileSync(join(cwd, 'app.js'), APP);
   writeFileSync(join(cwd, 'pawl.yaml'), JSON.stringify({ chains: { main } }));
@@ -27,10 +27,10 @@ async function startArchived({ data = undefined, text = 'tx' } = {}) {
   let server = await startServer({ cwd, data, env });
   const chain = connect({ url: server.url, adminToken: env.PAWL_ADMIN_TOKEN });
   for (let start = 0; start < 1000; start += 200) {
-    await chain.submitMany(bodiesOf(start, start + 200, text), { wait: 'executed' });
+    await chain.submitMany(bodiesOf(start, start + 200, text, bytes), { wait: 'executed' });
     if (start % 400 === 200 || start === 800) await chain.admin.flush();
   }
-  await eventually(async () => expect((await chain.info()).archivedTo).toBe(1000));
+  await eventually(async () => expect((await chain.info()).archivedTo).toBeGreaterThanOrEqual(archivedTo));
   const { verifierKey } = await chain.info();
 
   /** Moves away the files that hold these transactions, or harms them in another way. */
@@ -70,6 +70,26 @@ describe('with archive files in cold storage', () => {
     await chain.submit('new');
     await chain.admin.flush();
     expect((await next).value.text()).toBe('new');
+  });
+
+  it.each([
+    ['is away', undefined, '(pruned)'],
+    ['is damaged', (file) => writeFileSync(file, 'half a copy'), '(internal)'],
+  ])('tail ends with the last whole batch if the second half of the next %s', async (_, harm, code) => {
+    const { moveAway, pawl } = await startArchived();
+    await moveAway([600], harm);
+    const tail = await pawl('tail', '--from', '0', '--until-idle');
+    expect(indexesIn(tail.stdout)).toEqual(range(0, 400));
+    expect(tail).toMatchObject({ code: 1, stderr: expect.stringContaining(code) });
+  });
+
+  it('tail is refused, and does not try for ever, where the batch is too large for one read', async () => {
+    const { moveAway, pawl } = await startArchived({ bytes: 8000, archivedTo: 400 });
+    await moveAway([399]);
+    expect(await pawl('tail', '--from', '0', '--until-idle')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('(pruned)'),
+    });
   });
 
   it('tail starts in the middle of a batch, behind a damaged file', async () => {

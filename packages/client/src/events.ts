@@ -23,7 +23,7 @@ export interface StreamEvent {
 export async function* streamEvents<Name extends RouteName>(
   session: Session,
   name: Name,
-  resume: () => ParametersOf<Name>,
+  resume: () => ParametersOf<Name> | Promise<ParametersOf<Name>>,
   signal: AbortSignal | undefined,
   verified?: VerifiedHeaders,
 ): AsyncGenerator<StreamEvent> {
@@ -32,7 +32,7 @@ export async function* streamEvents<Name extends RouteName>(
   for (let failures = 1; ; failures++) {
     const hangUp = new AbortController();
     const either = AbortSignal.any(signal ? [signal, hangUp.signal] : [hangUp.signal]);
-    const call = { ...session.call(name, resume(), either), accept: EVENT_STREAM_TYPE };
+    const call = { ...session.call(name, await resume(), either), accept: EVENT_STREAM_TYPE };
     const reply = await requester.request({ ...call, waitMs: HEARTBEAT_MS, retryForMs }, expectStream);
     const openedAt = performance.now();
     retryForMs = Infinity;

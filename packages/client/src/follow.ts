@@ -80,8 +80,11 @@ async function* streamAfter(
   verified: VerifiedHeaders,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<StreamEvent> {
-  // A node that does not know `packed` ignores it.
-  const resume = (): ParametersOf<'streamTxs'> => ({ ...held.restart(), packed: true });
+  async function resume(): Promise<ParametersOf<'streamTxs'>> {
+    if (held.cutAt !== null) await throwIfPruned(session, held.cutAt, signal);
+    // A node that does not know `packed` ignores it.
+    return { ...held.restart(), packed: true };
+  }
   try {
     yield* streamEvents(session, 'streamTxs', resume, signal, verified);
   } catch (error) {
@@ -92,6 +95,14 @@ async function* streamAfter(
     held.start = { index, chainHash: await chainHashBelow(session, index, signal) };
     yield* streamEvents(session, 'streamTxs', resume, signal, verified);
   }
+}
+
+/** A stream that meets cold storage in the middle of a batch can only close, and would do so again on every resume. */
+async function throwIfPruned(session: Session, from: number, signal: AbortSignal | undefined): Promise<void> {
+  const call = { ...session.call('listTxs', { from, limit: 1 }, signal), retryForMs: 0 };
+  await session.requester.json(call).catch((error: unknown) => {
+    if (isPruned(error)) throw error;
+  });
 }
 
 /** The transactions that were received, and that no batch has vouched for yet. */
@@ -109,6 +120,11 @@ class Held {
   constructor(from: number, maxBytes: number) {
     this.start = { index: from, chainHash: from === 0 ? ZERO_HASH : '' };
     this.#maxBytes = maxBytes;
+  }
+
+  /** The first index that is missing, if a stream has ended within a batch. */
+  get cutAt(): number | null {
+    return this.#txs.length > 0 ? this.#end.index : null;
   }
 
   /** Forgets what is held, and says where a new stream must start. */

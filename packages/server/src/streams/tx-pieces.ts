@@ -54,20 +54,29 @@ function bytesOf({ position, bytes, offsets }: TxChunk, start: number, end: numb
   return bytes.subarray(offsets[start - position], offsets[end - position]);
 }
 
-/** Stops short of an archive file that is away, so that a subscriber still gets all that comes before it. */
-async function readAhead<Page>(read: (limit: number) => Promise<Page>): Promise<Page> {
-  for (let limit = TXS_PER_READ; ; limit = Math.ceil(limit / 2)) {
-    try {
-      return await read(limit);
-    } catch (error) {
-      if (limit === 1 || !(error instanceof PawlError) || error.code !== 'pruned') throw error;
-    }
+/**
+ * Near an archive file that is away or damaged, it reads one batch at a time. So a subscriber gets every whole batch
+ * before that file, and is refused where it resumes. It could do nothing with a part of a batch but ask again.
+ */
+async function readAhead<Page>(
+  chain: Chain,
+  from: number,
+  read: (page: { from: number; limit: number; maxBytes: number }) => Promise<Page>,
+): Promise<Page> {
+  try {
+    return await read({ from, limit: TXS_PER_READ, maxBytes: STREAM_READ_BYTES });
+  } catch (error) {
+    if (!(error instanceof PawlError) || !['pruned', 'internal'].includes(error.code)) throw error;
+    const latest = await chain.batch('latest');
+    const { end } = await chain.batch(await firstBatchReaching(chain, from + 1, latest.number));
+    if (end <= from || end - from >= TXS_PER_READ) throw error;
+    return read({ from, limit: end - from, maxBytes: STREAM_READ_BYTES });
   }
 }
 
 /** Each transaction has a comma after it. */
 async function readJsonChunks(chain: Chain, from: number): Promise<TxChunk[]> {
-  const { txs, next } = await readAhead((limit) => chain.txs({ from, limit, maxBytes: STREAM_READ_BYTES }));
+  const { txs, next } = await readAhead(chain, from, (page) => chain.txs(page));
   const chunks: TxChunk[] = [];
   let text = '';
   let offsets = [0];
@@ -84,7 +93,7 @@ async function readJsonChunks(chain: Chain, from: number): Promise<TxChunk[]> {
 }
 
 async function readFrameChunks(chain: Chain, from: number): Promise<TxChunk[]> {
-  const frames = await readAhead((limit) => chain.frames({ from, limit, maxBytes: STREAM_READ_BYTES }));
+  const frames = await readAhead(chain, from, (page) => chain.frames(page));
   const chunks: TxChunk[] = [];
   for (let first = 0, end = 1; end <= frameCount(frames); end++) {
     const length = (frames.starts[end] as number) - (frames.starts[first] as number);
@@ -114,4 +123,15 @@ export async function readBatchPieces(chain: Chain, from: number): Promise<Batch
     end: batch.end,
     bytes: encodeText(formatEvent('batch', batch)),
   }));
+}
+
+/** The number of the first batch that ends at or after `index`, given that `latest` does. */
+export async function firstBatchReaching(chain: Chain, index: number, latest: number): Promise<number> {
+  let [low, high] = [0, latest];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if ((await chain.batch(middle)).end >= index) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }

@@ -1,7 +1,7 @@
-import type { Chain } from '@pawl/node';
 import type { Call } from '../http/call';
 import { formatPosition, streamEvents } from './event-stream';
-import { AS_JSON, PACKED, readBatchPieces, readLoneTx, type BatchPiece, type TxChunk } from './tx-pieces';
+import { AS_JSON, firstBatchReaching, PACKED, readBatchPieces, readLoneTx } from './tx-pieces';
+import type { BatchPiece, TxChunk } from './tx-pieces';
 
 /** History and live are one loop over two cursors, so there is no seam at which to lose or repeat anything. */
 export async function streamTxs(call: Call, from: number | undefined, packed = false): Promise<void> {
@@ -53,15 +53,4 @@ export async function streamTxs(call: Call, from: number | undefined, packed = f
       }
     }
   });
-}
-
-/** The number of the first batch that ends at or after `index`, given that `latest` does. */
-async function firstBatchReaching(chain: Chain, index: number, latest: number): Promise<number> {
-  let [low, high] = [0, latest];
-  while (low < high) {
-    const middle = Math.floor((low + high) / 2);
-    if ((await chain.batch(middle)).end >= index) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }
