@@ -82,11 +82,18 @@ test('the remains of an older log are no later commits', () => {
   }
 });
 
-test("a log in a transaction's body is no later commit", () => {
-  const value = Buffer.concat([logWith([100, 100]).log, Buffer.alloc(BLOCK_BYTES, 7)]);
+test.each([
+  ['in a whole fragment', 0, BLOCK_BYTES, (log) => log.fill(0, BLOCK_BYTES)],
+  ['in the fragment that is cut short', 0, 500, (log) => log.subarray(0, -100)],
+  ['in a later fragment whose end is zeros', 2 * BLOCK_BYTES, 500, (log) => log.fill(0, log.length - 100)],
+])("a log in a transaction's body is no later commit, %s", (_, before, after, tear) => {
+  const value = Buffer.concat([Buffer.alloc(before, 7), logWith([100, 100]).log, Buffer.alloc(after, 7)]);
   const log = logOf(batchOf(1, [{ kind: 'put', key: Buffer.of(1), value }]));
-  expect(examineLog(log.fill(0, BLOCK_BYTES), 'commits')).toEqual({
-    wholeBytes: 0,
-    rest: 'an unfinished record',
-  });
+  expect(examineLog(tear(log), 'commits')).toEqual({ wholeBytes: 0, rest: 'an unfinished record' });
+});
+
+test('a length that is harmed does not hide the commits that it comes to cover', () => {
+  const { log, ends } = logWith([100, 100, 100]);
+  log.writeUInt16LE(20_000, ends[0] + 4);
+  expect(examineLog(log, 'commits')).toEqual({ wholeBytes: ends[0], rest: 'damage' });
 });

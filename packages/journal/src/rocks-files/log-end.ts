@@ -56,11 +56,26 @@ function readWholeRecords(log: Buffer, areNumbered: boolean): { wholeBytes: numb
 function hasLaterCommit(log: Buffer, harmed: number, due: number): boolean {
   const afterHarmed =
     numbersAt(log, harmed) && beginsRecord(log, harmed) ? nextHeader(endOf(log, harmed)) : null;
+  const own = numbersAt(log, harmed);
+  const claimedEnd = own && (due === 0 || own.first === due) ? claimedEndOf(log, harmed) : harmed;
   for (const { at, followsIntact } of beginningsAfter(log, harmed)) {
-    const isLater = (numbersAt(log, at)?.first ?? 0) > due;
+    const first = numbersAt(log, at)?.first ?? 0;
+    // Inside the harmed commit, a user's bytes may look like a log. But its length may be the very thing that is harmed.
+    const isLater = own && at < claimedEnd ? first === own.first + own.count : first > due;
     if (isLater && (followsIntact || at === afterHarmed || isIntact(log, at))) return true;
   }
   return false;
+}
+
+/** Where the record that begins here ends, as far as the headers of its fragments can be followed. */
+function claimedEndOf(log: Buffer, start: number): number {
+  let end = start;
+  while (end + HEADER_BYTES <= log.length && beginsRecord(log, end) === (end === start)) {
+    const at = end;
+    end = endOf(log, at);
+    if (endsRecord(log, at) || end % BLOCK_BYTES !== 0) break;
+  }
+  return end;
 }
 
 function hasLaterEdit(log: Buffer, harmed: number): boolean {
