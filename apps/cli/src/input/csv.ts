@@ -116,7 +116,10 @@ class Header {
       const key = this.#keys[i];
       if (key) members.push(key + JSON.stringify(field));
       else if (!isBlank(field))
-        throw malformed(line, `column ${i + 1} has a value, and no name in ${header}${advice}`);
+        throw malformed(
+          line,
+          `column ${i + 1} has a value, and no name in ${header}; name that column${advice}`,
+        );
     }
     const body = Buffer.from(`{${members.join()}}`, 'latin1');
     if (!isUtf8(body)) throw notUtf8(line);

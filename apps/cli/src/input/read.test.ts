@@ -65,11 +65,10 @@ describe('without --format', () => {
     await expect(read(input)).rejects.toThrow(cause);
   });
 
-  it('a file that is named as JSON lines must not have one cut off', async () => {
-    expect(await read('"é"\n{"a":NaN}\n# note\n', { name: 'a.jsonl' })).toMatchObject({
-      lines: [1, 2, 3],
-      warnings: [expect.stringContaining('line 2 is not JSON')],
-    });
+  it('a file that is named as JSON lines must hold nothing else', async () => {
+    await expect(read('"é"\n{"a":1,}\n', { name: 'a.ndjson' })).rejects.toThrow(
+      /line 2: the line is not JSON.*--format lines/,
+    );
     await expect(read('{"a":1}\n{"a":{}', { name: 'a.jsonl' })).rejects.toThrow(
       'line 2: the JSON does not end',
     );
@@ -80,6 +79,7 @@ describe('without --format', () => {
     ['id;note\r\n"1\n2";a', '', '--format csv'],
     ['1\n2\n', 'A.TSV', '--format csv'],
     ['[{"a":1},{"a":2}]\n', '', '--format json'],
+    ['[1,2,3]', 'a.json', '--format json'],
   ])('%j is lines, after a warning', async (input, name, flag) => {
     const { bodies, warnings } = await read(input, { name });
     expect([bodies, warnings]).toEqual([input.trim().split(/\r?\n/), [expect.stringContaining(flag)]]);

@@ -58,7 +58,7 @@ async function* readText(
     warnOfOtherFormat(input.name, head, warn);
     const first = from ? 'save the input as plain UTF-8 and ' : isPacked ? 'unpack the input and ' : '';
     const asLines = `to send the lines as they are, ${first}use --format lines`;
-    yield* refuseJsonPieces(readLines(chunks, MAX_TX_BYTES), input.name, asLines, warn);
+    yield* refuseJsonPieces(readLines(chunks, MAX_TX_BYTES), input.name, asLines);
   }
 }
 
@@ -67,7 +67,7 @@ function warnOfOtherFormat(name: string, head: Buffer, warn: Warn): void {
     warn(
       'the input looks like CSV, and is read as lines, header too; --format csv sends each record as JSON',
     );
-  else if (looksLikeJsonArray(head))
+  else if (looksLikeJsonArray(name, head))
     warn('the input looks like a JSON array, and is read as one line; --format json sends each element');
 }
 

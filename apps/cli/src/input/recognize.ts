@@ -1,7 +1,7 @@
 // Tells input that is not what it is being read as. What is sequenced stays for good, so nothing is guessed.
 import { isUtf8 } from 'node:buffer';
 import { UsageError } from '../failure';
-import { malformed, type Entries, type Entry, type Warn } from './entry';
+import { malformed, type Entries, type Entry } from './entry';
 import { isStartOfJson } from './json-array';
 import { bomLength } from './peek';
 
@@ -55,16 +55,14 @@ const JSON_NAME = /\.(json|jsonl|ndjson)(\.gz)?$/i;
 const [TAB, SPACE, QUOTE, BACKSLASH] = [0x09, 0x20, 0x22, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
-/** Passes lines on, unless they are pieces of JSON. `asLines` says how to send them all the same. */
+/** Passes lines on, unless they are pieces of JSON, or are not JSON in a file that is named as such. `asLines` says how to send them all the same. */
 export async function* refuseJsonPieces(
   lines: Entries,
   name: string,
   asLines: string,
-  warn: Warn,
 ): AsyncGenerator<Entry[]> {
   const isNamedJson = JSON_NAME.test(name);
   let isFirst = true;
-  let hasWarned = false;
   for await (const group of lines) {
     const entries = [...group];
     for (const { line, body } of entries) {
@@ -73,9 +71,11 @@ export async function* refuseJsonPieces(
         const opened = unclosedBracket(body);
         if (opened && isFirst && goesOn(body))
           throw malformed(line, `${printedOverLines(opened)}; ${asLines}`);
-        if (opened && isNamedJson) throw malformed(line, `the JSON does not end on its line; ${asLines}`);
-        if (isNamedJson && !hasWarned) warn(`line ${line} is not JSON, and is read as a line all the same`);
-        hasWarned = true;
+        if (isNamedJson)
+          throw malformed(
+            line,
+            `${opened ? 'the JSON does not end on its line' : 'the line is not JSON'}; ${asLines}`,
+          );
       }
       isFirst = false;
     }
@@ -119,7 +119,8 @@ function unclosedBracket(line: Buffer): number | undefined {
   return depth > 0 ? first : undefined;
 }
 
-/** One line that is a whole array of objects is more likely a list of transactions than a transaction. */
-export function looksLikeJsonArray(head: Buffer): boolean {
-  return /^\[ ?\{ ?"[^\n]*(?:\]\r?\n)?$/.test(head.toString('latin1', bomLength(head)));
+/** One line that is a whole array of objects, or any array in a `.json` file, is more likely a list of transactions than a transaction. */
+export function looksLikeJsonArray(name: string, head: Buffer): boolean {
+  const text = head.toString('latin1', bomLength(head));
+  return /^\[[^\n]*(?:\]\r?\n)?$/.test(text) && (/^\[ ?\{ ?"/.test(text) || /\.json(\.gz)?$/i.test(name));
 }
