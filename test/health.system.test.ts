@@ -51,6 +51,7 @@ test('/metrics refuses a wrong token, where it would leave a guarded chain out',
   const { url } = await startServer({ cwd, env: { MAIN: 'for-main', OTHER: 'for-other' } });
   const scrape = (token) => statusOf(`${url}/metrics`, token && { authorization: `Bearer ${token}` });
   expect([await scrape('stale'), await scrape('for-main'), await scrape(undefined)]).toEqual([401, 200, 200]);
+  expect(await scrape(' ')).toBe(401);
 });
 
 test('a chain that signed a time from a clock that was ahead says so in status, the log and a metric', async () => {
@@ -128,7 +129,7 @@ describe('/readyz?role=leader', () => {
   });
 });
 
-test.each(['', '\n', '# The settings were here.\n'])(
+test.each(['', '# The settings were here.\n', 'chains:\n  main:\n'])(
   'the config %j is served with a warning that it is empty',
   async (text) => {
     const server = await startServer({ cwd: home({ 'pawl.yaml': text }) });
@@ -183,6 +184,7 @@ describe('a node that may not write', () => {
 test.each([
   ['chains: { main: { submitTokenEnv: SECRET } }', 'sk_live_4eC39HqLyjWD'],
   ['chains: { main: { readTokenEnv: SECRET } }', 'JBSWY3DPEHPK3PXP'],
+  ['chains: { main: { readTokenEnv: SECRET } }', 'SUPERSECRET1'],
   ['follow: { l1: { chainId: 1, rpcEnv: SECRET } }', 'a1b2c3d4e5f60718'],
 ])('a secret that is pasted into %j is not printed', async (config, secret) => {
   const { code, stderr } = await serve([], { cwd: home({ 'pawl.yaml': config.replace('SECRET', secret) }) });
@@ -193,8 +195,17 @@ test.each([
   expect(stderr).not.toContain(secret);
 });
 
-test('a key that is pasted as keyFile is not printed', async () => {
-  const { code, stderr } = await serve([], { cwd: home({ 'pawl.yaml': JSON.stringify({ keyFile: KEY }) }) });
-  expect([code, stderr]).toEqual([2, expect.stringContaining('keyFile must be the path of a file')]);
-  expect(stderr).not.toContain(KEY.split('\n')[1].slice(-8));
+const KEY_LINE = KEY.split('\n')[1];
+test.each([
+  ['as keyFile', JSON.stringify({ keyFile: KEY }), 'keyFile must be the path of a file'],
+  [
+    'as keyFile, without its first and last line',
+    `keyFile: ${KEY_LINE}`,
+    'keyFile must be the path of a file',
+  ],
+  ['where YAML reads an alias', `keyFile: *${KEY_LINE}`, 'Unresolved alias'],
+])('a key that is pasted %s is not printed', async (_, config, cause) => {
+  const { code, stderr } = await serve([], { cwd: home({ 'pawl.yaml': config }) });
+  expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
+  expect(stderr).not.toContain(KEY_LINE.slice(-8));
 });

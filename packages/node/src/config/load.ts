@@ -61,18 +61,21 @@ export async function loadConfig(file: string, logger?: Logger): Promise<Config>
 
     input = parse(text, { merge: true, logLevel: 'error' });
   } catch (error) {
-    // Drops the excerpt that follows a syntax error, since a line may hold an API key.
-    throw new ConfigError(`${file}: ${rootMessage(error).replace(/:\n[^]*/, '')}`);
+    // Drops the excerpt that follows a syntax error, and the name of an alias, since either may be an API key.
+    throw new ConfigError(`${file}: ${rootMessage(error).replace(/:\n[^]*|(?<=alias\)): .*/, '')}`);
   }
-  if (input === null)
-    logger?.warn('The config file is empty, so every setting has its default and no token guards a chain', {
-      file,
-    });
-  return parseConfig(input, dirname(file), file);
+  const config = parseConfig(input, dirname(file), file);
+  if (!hasValue(input) && Object.keys(config.chains).join() === 'main')
+    logger?.warn('The config file is empty of settings, so no token guards a chain', { file });
+  return config;
+}
+
+function hasValue(input: unknown): boolean {
+  return typeof input === 'object' ? Object.values(input ?? {}).some(hasValue) : true;
 }
 
 /** Short words in capitals, such as L1_RPC_URL. Anything else may be a secret that was pasted in, so no error repeats it. */
-const USUAL_NAME = /^[A-Z]{1,12}\d{0,2}(_[A-Z]{0,12}\d{0,2})*$/;
+const USUAL_NAME = /^([A-Z]{1,8}|[A-Z]{1,12}\d{0,2}(_[A-Z]{0,12}\d{0,2})+)$/;
 
 /** The value of a variable that the config names. One that is unset must not leave a chain unguarded. */
 export function requireEnv(name: string, setting: string): string {

@@ -8,8 +8,8 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 const CHAIN_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
 export const isHttpUrl = (value: string): boolean => /^https?:\/\//.test(value) && URL.canParse(value);
-// A key pasted here by mistake would be repeated in the error that no such file exists.
-const path = text('the path of a file', (value) => value !== '' && !value.includes('-----BEGIN'), null);
+// A key pasted here by mistake, as PEM or as its line of base64, would be repeated in the error that no such file exists.
+const path = text('the path of a file', (value) => value !== '' && !/-----BEGIN|^MC4CAQAw/.test(value), null);
 const url = text('an http or https URL', isHttpUrl, null);
 const isVariable = (value: string): boolean => /^[A-Za-z_]\w*$/.test(value);
 const variable = text('the name of an environment variable', isVariable, null);

@@ -109,11 +109,14 @@ export class Access {
     );
   }
 
-  /** Throws if a token was sent, and it is none of this node's. */
+  /** Throws if credentials were sent, even empty ones, and they are no token of this node's. */
   refuseUnknownToken({ authorization }: IncomingHttpHeaders): void {
     const known = [...this.tokens.values()].flatMap(({ read, submit }) => [read ?? [], submit ?? []].flat());
-    if (tokenIn(authorization) !== undefined && !bears(authorization, [this.admin, ...known]))
-      throw new PawlError('unauthorized', "the bearer token is not the admin token, nor any chain's");
+    if (authorization !== undefined && !bears(authorization, [this.admin, ...known]))
+      throw new PawlError(
+        'unauthorized',
+        "Authorization must be Bearer with the admin token, or with a chain's",
+      );
   }
 
   /** A page whose DNS name was pointed at 127.0.0.1 counts as same-origin, and only its Host gives it away. */
