@@ -75,8 +75,7 @@ describe('follow', () => {
     first.hangUp();
     history.seal(bodiesFrom(6, 12));
     expect(textsOf(await following)).toEqual(bodiesFrom(0, 12));
-    const streams = second.seen.filter(({ query }) => query.packed);
-    expect(streams.map(({ query }) => query.from)).toEqual(['5']);
+    expect(second.seen.flatMap(({ query }) => query.from ?? [])).toEqual(['5']);
   });
 
   it('ends with the reason of its signal, and hangs up', async () => {

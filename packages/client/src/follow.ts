@@ -15,6 +15,9 @@ export const MAX_HELD_BYTES = 32 * 1024 * 1024;
 /** Roughly what a held transaction costs beside its body. */
 const OVERHEAD_BYTES = 400;
 
+/** How far a node reads ahead of what it has streamed. */
+const STREAM_PAGE_TXS = 4000;
+
 export interface VouchedRun {
   readonly batch: Batch;
   readonly txs: readonly HashedTx[];
@@ -80,8 +83,11 @@ async function* streamAfter(
   verified: VerifiedHeaders,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<StreamEvent> {
+  let lastCut: number | null = null;
   async function resume(): Promise<ParametersOf<'streamTxs'>> {
-    if (held.cutAt !== null) await throwIfPruned(session, held.cutAt, signal);
+    const { cutAt } = held;
+    if (cutAt !== null && cutAt === lastCut) await throwIfPruned(session, cutAt, signal);
+    lastCut = cutAt;
     // A node that does not know `packed` ignores it.
     return { ...held.restart(), packed: true };
   }
@@ -97,9 +103,9 @@ async function* streamAfter(
   }
 }
 
-/** A stream that meets cold storage in the middle of a batch can only close, and would do so again on every resume. */
+/** A stream that meets cold storage in the middle of a batch can only close, and does so at the same place on every resume. */
 async function throwIfPruned(session: Session, from: number, signal: AbortSignal | undefined): Promise<void> {
-  const call = { ...session.call('listTxs', { from, limit: 1 }, signal), retryForMs: 0 };
+  const call = { ...session.call('listTxs', { from, limit: STREAM_PAGE_TXS }, signal), retryForMs: 0 };
   await session.requester.json(call).catch((error: unknown) => {
     if (isPruned(error)) throw error;
   });
