@@ -28,8 +28,15 @@ const results = await Promise.all([
     banner: { js: REQUIRE },
     entryPoints: { cli: 'apps/cli/src/main.ts', index: 'src/index.ts', testing: 'src/testing.ts' },
   }),
-  // On its own, so that a worker starts without loading the rest of the node.
-  build({ ...shared, platform: 'node', entryPoints: { 'app-worker': 'packages/app-host/src/worker.ts' } }),
+  // On their own, so that an app's process starts without loading the rest of the node.
+  build({
+    ...shared,
+    platform: 'node',
+    entryPoints: {
+      'app-process': 'packages/app-host/src/child/main.ts',
+      'app-guard': 'packages/app-host/src/child/guard.ts',
+    },
+  }),
   build({ ...shared, platform: 'browser', entryPoints: { client: 'src/client.ts' } }),
 ]);
 

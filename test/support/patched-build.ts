@@ -19,7 +19,7 @@ export async function buildPatched(entry: string, patches: readonly Patch[]): Pr
     sources.set(path, pieces.join(to));
   }
   const directory = scratchDirectory();
-  for (const name of ['node_modules', 'dist/app-worker.js', 'dist/inspector'])
+  for (const name of ['node_modules', 'dist/app-process.js', 'dist/app-guard.js', 'dist/inspector'])
     symlinkSync(join(ROOT, name), join(directory, name.replace('dist/', '')));
   const outfile = join(directory, 'patched.mjs');
   await build({

@@ -1,4 +1,5 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestEnd, scratchDirectory } from './cleanup';
 
@@ -93,4 +94,17 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
     );
   });
   return { ...running, url, port: Number(new URL(url).port), data };
+}
+
+/** False also for a process that has ended and that nobody has waited for. */
+export function isRunning(pid: number): boolean {
+  try {
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  } catch {
+    return false;
+  }
+}
+
+export function childrenOf(pid: number): number[] {
+  return readFileSync(`/proc/${pid}/task/${pid}/children`, 'latin1').split(' ').filter(Boolean).map(Number);
 }

@@ -13,7 +13,7 @@ export { readSourceLog } from './queries/source-logs';
 
 // Ports, for the adapters that implement them.
 export * from './block-producer/app-port';
-export { appStorage } from './block-producer/app-storage';
+export { appStorage, recentState } from './block-producer/app-storage';
 export * from './block-producer/results';
 export * from './chain-monitor/evm-reader';
 export { Throttle } from './chain-monitor/throttle';

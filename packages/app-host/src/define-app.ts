@@ -1,6 +1,8 @@
 import type { ConsumedLog, LogRef } from '@pawl/actors';
 import type { Json } from '@pawl/protocol';
 
+type DefaultParams = Readonly<Record<string, Json>>;
+
 /** A transaction as an app sees it. */
 export interface AppTx {
   readonly index: number;
@@ -13,6 +15,11 @@ export interface AppTx {
   json<T = unknown>(): T;
 }
 
+/** What `check` and `execute` find on a transaction: a copy of what `prepare` returned. */
+export type WithPrepared<Prepared> = unknown extends Prepared
+  ? { readonly prepared?: Prepared }
+  : { readonly prepared: Prepared };
+
 export interface ListOptions {
   /** Continue past this key, in the direction of the listing. */
   readonly after?: string;
@@ -21,18 +28,27 @@ export interface ListOptions {
   readonly reverse?: boolean;
 }
 
-export interface AppContext<Params = Readonly<Record<string, Json>>> {
+/** What `prepare` is given. */
+export interface ChainContext<Params = DefaultParams> {
   readonly chain: string;
   readonly origin: string;
   readonly params: Params;
-  readonly block: { readonly number: number; readonly timestamp: number };
+}
+
+/** What `check` is given. Its reads may lack the newest transactions. */
+export interface CheckContext<Params = DefaultParams> extends ChainContext<Params> {
   /** A copy of the value, or null if there is none. */
   get<T = Json>(key: string): Promise<T | null>;
+  /** Entries in the order of their keys' UTF-8 bytes. */
+  list<T = Json>(prefix: string, options?: ListOptions): Promise<{ key: string; value: T }[]>;
+}
+
+/** What `execute`, `genesis` and `migrate` are given. Their reads see all earlier writes, their own included. */
+export interface AppContext<Params = DefaultParams> extends CheckContext<Params> {
+  readonly block: { readonly number: number; readonly timestamp: number };
   /** Stores a copy; null deletes. Throws on a value that JSON cannot hold. */
   set(key: string, value: unknown): void;
   delete(key: string): void;
-  /** Entries in the order of their keys' UTF-8 bytes. Like `get`, it sees this transaction's writes. */
-  list<T = Json>(prefix: string, options?: ListOptions): Promise<{ key: string; value: T }[]>;
   emit(topic: string, data?: unknown): void;
   /** The only thing that costs gas. */
   useGas(amount: number): void;
@@ -42,20 +58,27 @@ export interface AppContext<Params = Readonly<Record<string, Json>>> {
   consume(ref: LogRef): Promise<ConsumedLog>;
 }
 
-export interface App<Params = Readonly<Record<string, Json>>> {
+export interface App<Params = DefaultParams, Prepared = unknown> {
   readonly name: string;
   readonly version: string;
-  /** Stateless. A throw refuses the transaction before it is sequenced. */
-  check?(tx: Omit<AppTx, 'index'>): unknown;
+  /**
+   * A pure function of the body, for parsing and signature checks. It runs ahead of execution, on all cores.
+   * What it returns must survive a structured clone. A throw refuses the transaction before it is sequenced.
+   */
+  prepare?(tx: Omit<AppTx, 'index'>, ctx: ChainContext<Params>): Prepared | Promise<Prepared>;
+  /** A throw refuses the transaction before it is sequenced. `execute` still has the last word. */
+  check?(tx: Omit<AppTx, 'index'> & WithPrepared<Prepared>, ctx: CheckContext<Params>): unknown;
   /** Writes the state of block 0. */
   genesis?(ctx: AppContext<Params>): unknown;
   /** Runs as the first block under a new version opens; `from` is the version before. */
   migrate?(ctx: AppContext<Params>, from: string): unknown;
   /** What it returns is the receipt's output. A throw reverts the transaction. */
-  execute(tx: AppTx, ctx: AppContext<Params>): unknown;
+  execute(tx: AppTx & WithPrepared<Prepared>, ctx: AppContext<Params>): unknown;
 }
 
 /** Only adds types: a plain object is an app too. */
-export function defineApp<Params = Readonly<Record<string, Json>>>(app: App<Params>): App<Params> {
+export function defineApp<Params = DefaultParams, Prepared = unknown>(
+  app: App<Params, Prepared>,
+): App<Params, Prepared> {
   return app;
 }

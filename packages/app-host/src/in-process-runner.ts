@@ -1,36 +1,54 @@
 import type { AppStorage } from '@pawl/actors';
-import type { AppRunner } from './app-runner';
-import { asApp } from './app-shape';
-import type { App } from './define-app';
-import { Engine, refusalOf, type EngineOptions } from './engine';
+import { parseFrames, sliceFrames } from '@pawl/protocol';
+import type { App, ChainContext } from './define-app';
+import { Engine } from './engine/engine';
+import type { AppRunner } from './host/app-runner';
+import { Gate } from './host/gate';
+import { STATE_CACHE_BYTES } from './limits';
+import { asApp } from './loading/app-shape';
 
-/** Runs an app on the caller's thread, and so with no timeout: for tests and simulations. */
-export function inProcessRunner(app: App<unknown>, storage: AppStorage, options: EngineOptions): AppRunner {
-  const engine = new Engine(asApp(app), storage, options);
+export interface InProcessOptions extends ChainContext<unknown> {
+  readonly cacheBytes?: number;
+}
+
+/** Runs an app on the caller's thread, and so with no limits of time or memory: for tests. */
+export function inProcessRunner(
+  app: App<unknown>,
+  storage: AppStorage,
+  options: InProcessOptions,
+): AppRunner {
+  const engine = new Engine(asApp(app), storage, {
+    ...options,
+    cacheBytes: options.cacheBytes ?? STATE_CACHE_BYTES,
+  });
+  // The app gets a copy of each body, as it does in a process of its own.
+  const gate = new Gate(async ({ bodies, check, onAdmission }) => {
+    const admit = engine.admitter(check);
+    for (const [at, body] of bodies.entries()) onAdmission(at, await admit(new Uint8Array(body)));
+  });
   return {
     identity: { name: app.name, version: app.version },
     setUp: async (setup, block) => Buffer.from(await engine.setUp(setup, block)),
     async execute(run) {
-      let text = '';
+      const ahead = app.prepare ? await gate.forRun(run.frames, []) : null;
+      const prepared = ahead?.prepared ?? null;
+      const frames = new Uint8Array(
+        prepared ? sliceFrames(parseFrames(run.frames), 0, prepared.length).bytes : run.frames,
+      );
+      const lines: string[] = [];
       const sink = {
         bytes: 0,
         append(line: string): void {
-          text += line;
+          lines.push(line);
           sink.bytes += Buffer.byteLength(line);
         },
-        savepoint: (): void => undefined,
       };
-      // The app gets a copy of the bodies, as it does in a worker.
-      const stop = await engine.execute({ ...run, frames: new Uint8Array(run.frames) }, sink);
-      return { results: Buffer.from(text), stop };
+      engine.warm(run.start);
+      const { stop } = await engine.execute({ ...run, frames, prepared, findings: [] }, sink);
+      ahead?.done(lines.length);
+      return { results: Buffer.from(lines.join('')), stop };
     },
-    check:
-      app.check &&
-      (async (bodies) => {
-        const refusals = [];
-        for (const body of bodies) refusals.push(await refusalOf(app, new Uint8Array(body)));
-        return refusals;
-      }),
+    check: app.prepare || app.check ? (bodies) => gate.check(bodies) : undefined,
     close: () => undefined,
   };
 }

@@ -1,6 +1,15 @@
-export { AppError } from './app-bundle';
-export { startAppRunner, type AppRunner, type AppRunnerOptions } from './app-runner';
 export * from './define-app';
-export { inProcessRunner } from './in-process-runner';
-export { testApp, type TestAppOptions, type TestChain } from './test-app';
 export { distFile } from './dist-file';
+export { createAppHost, type AppRunnerOptions, type StartRunner } from './host/app-host';
+export type { AppRunner } from './host/app-runner';
+export { processMachine } from './host/process-machine';
+export { inProcessRunner } from './in-process-runner';
+export { STATE_CACHE_BYTES } from './limits';
+export { AppError } from './loading/app-bundle';
+export { testApp, type TestAppOptions, type TestChain } from './test-app';
+
+// The two sides of an app's process, for a simulator to join.
+export { Scoreboard } from './child/scoreboard';
+export { Session } from './child/session';
+export type { Launch } from './host/app-process';
+export { createRunner } from './host/app-runner';

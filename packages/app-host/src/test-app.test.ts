@@ -168,6 +168,50 @@ test('migrate runs once for a new version, and one that fails writes nothing', a
   expect((await chain.submit('x')).output).toBe('one after 1');
 });
 
+test('`prepare` runs once, and `check` and `execute` each get their own copy of its result', async () => {
+  const seen = [];
+  const app = defineApp({
+    name: 'a',
+    version: '1',
+    async prepare(tx, ctx) {
+      seen.push(ctx);
+      return { amount: BigInt(tx.text()), bytes: tx.body.subarray(1), names: new Map([['a', 1]]) };
+    },
+    genesis: (ctx) => ctx.set('most', 50),
+    async check({ prepared }, ctx) {
+      seen.push(Object.keys(ctx).sort().join(), await ctx.list(''));
+      if (prepared.amount > (await ctx.get<number>('most'))) throw new Error('too much');
+      prepared.bytes.fill(0);
+      prepared.names.clear();
+    },
+    execute: ({ prepared: { amount, bytes, names } }) => [
+      `${amount + 1n}`,
+      [...new Uint8Array(bytes.buffer)],
+      names.size,
+    ],
+  });
+  const chain = await testApp(app, { params: { fee: 1 } });
+  expect((await chain.submit('42')).output).toEqual(['43', [50], 1]);
+  expect(seen).toEqual([
+    { chain: 'main', origin: 'pawl.test/main', params: { fee: 1 } },
+    'chain,get,list,origin,params',
+    [{ key: 'most', value: 50 }],
+  ]);
+  await expect(chain.submit('51')).rejects.toMatchObject({ code: 'rejected', message: 'too much' });
+  await expect(chain.submit('x')).rejects.toMatchObject({
+    code: 'rejected',
+    message: expect.stringContaining('BigInt'),
+  });
+});
+
+test.each([
+  ['a function', () => () => 1, /must be plain data: .*could not be cloned/],
+  ['9 MB', () => new Uint8Array(9e6), /may take 8388608 bytes/],
+])('a body for which `prepare` returns %s is refused with the cause', async (_, prepare, message) => {
+  const chain = await testApp({ name: 'a', version: '1', prepare, execute: () => null });
+  await expect(chain.submit('x')).rejects.toThrow(message);
+});
+
 test('the same bytes get their first receipt', async () => {
   const chain = await testApp({ name: 'a', version: '1', execute: () => Math.random() });
   const [first, again] = await Promise.all([chain.submit({ a: 1 }), chain.submit(Buffer.from('{"a":1}'))]);

@@ -1,11 +1,12 @@
 import { MAX_RUN_RESULT_BYTES, parseResults, parseWrites, receiptOf } from '@pawl/actors';
 import type { ConsumedLog, LogLookup, LogRef, Setup } from '@pawl/actors';
 import { PawlError, sha256Hex, toFrames, type Json, type Receipt } from '@pawl/protocol';
-import type { AppRunner } from './app-runner';
-import { checkKey, checkRange } from './arguments';
+import type { AppRunner } from './host/app-runner';
+import { checkKey, checkRange } from './engine/arguments';
 import type { App, ListOptions } from './define-app';
 import { inProcessRunner } from './in-process-runner';
-import { MemoryStorage } from './memory-storage';
+import { spanOf } from './state/key-order';
+import { MemoryStorage } from './state/memory-storage';
 
 export interface TestAppOptions<Params> {
   /** `main` unless given. */
@@ -24,7 +25,7 @@ export interface TestChain<Params> {
   readonly origin: string;
   /**
    * Executes a transaction in a block of its own. Anything but text or bytes is sent as JSON. A body sent before
-   * gets its first receipt; one that `check` refuses throws an error whose `code` is `rejected`.
+   * gets its first receipt; one that `prepare` or `check` refuses throws an error whose `code` is `rejected`.
    */
   submit(body: string | Uint8Array | object): Promise<Receipt>;
   get<T = Json>(key: string): Promise<T | null>;
@@ -37,7 +38,7 @@ export interface TestChain<Params> {
   upgrade(app: App<Params>): Promise<void>;
 }
 
-/** Runs an app in memory, on the code that a node runs it with, but with no thread and so no timeout. */
+/** Runs an app in memory, on the code that a node runs it with, but with no process of its own and so no timeout. */
 export async function testApp<Params>(
   app: App<Params>,
   options: TestAppOptions<Params> = {},
@@ -100,9 +101,10 @@ export async function testApp<Params>(
   return {
     origin,
     submit: (body) => inTurn(() => execute(bytesOf(body))),
-    get: async <T>(key: string) => JSON.parse(await storage.get(checkKey(key))) as T | null,
+    get: async <T>(key: string) => JSON.parse((await storage.getMany([checkKey(key)])).join()) as T | null,
     async list<T>(prefix: string, listOptions: ListOptions = {}) {
-      const { entries } = await storage.list(checkRange(prefix, listOptions));
+      const range = checkRange(prefix, listOptions);
+      const { entries } = await storage.scan({ ...range, ...spanOf(range) });
       return entries.map(([key, json]) => ({ key, value: JSON.parse(json) as T }));
     },
     setTime: (to) => void (time = to),

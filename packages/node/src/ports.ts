@@ -1,7 +1,7 @@
 // The world outside, as actors meet it. This is where an actor's own port is opened.
-import { appStorage, identityOf } from '@pawl/actors';
+import { appStorage, identityOf, recentState } from '@pawl/actors';
 import type { Core, EvmReader, Identity, SettlementChain } from '@pawl/actors';
-import { startAppRunner, type AppRunner, type AppRunnerOptions } from '@pawl/app-host';
+import { createAppHost, type AppRunner, type StartRunner } from '@pawl/app-host';
 import { readOverRpc, settleOverRpc } from '@pawl/evm';
 import { ConfigError, type Signer } from '@pawl/protocol';
 import type { EventLog, Inspect } from '@pawl/runtime';
@@ -13,8 +13,8 @@ import { KEY_FILE } from './secrets';
 /** What a node's actors are started with. A simulator passes its own adapters. */
 export interface Adapters {
   readonly signer: Signer;
-  /** Loads an app: into worker threads, unless this is given. */
-  readonly startRunner?: (options: AppRunnerOptions) => Promise<AppRunner>;
+  /** Loads an app: into child processes, unless this is given. */
+  readonly startRunner?: StartRunner;
   /** For `evm` settlement: the account and the RPC that the config names, unless this is given. */
   readonly openSettlement?: (target: SettlementTarget) => Promise<SettlementChain>;
   /** Reads a followed chain: over JSON-RPC, unless this is given. */
@@ -51,7 +51,10 @@ export async function openPorts(
   adapters: Adapters,
   signal: AbortSignal,
 ): Promise<Map<string, SequencedPorts | FollowedPorts>> {
-  const { signer, startRunner = startAppRunner, readEvm = readOverRpc, openSettlement } = adapters;
+  const { signer, readEvm = readOverRpc, openSettlement } = adapters;
+  const apps = Object.values(config.chains).filter(({ app, retired }) => app && !retired).length;
+  const startRunner =
+    adapters.startRunner ?? createAppHost({ apps, secretVariables: config.secretVariables });
   const { logger } = core;
   const chains = Object.entries(config.chains).map(([chain, settings]) => ({
     chain,
@@ -67,12 +70,15 @@ export async function openPorts(
       !file || retired
         ? null
         : await startRunner({
+            ...settings.appHost,
             file,
             chain,
             origin: identity.origin,
             params,
             txTimeoutMs: block.txTimeoutMs,
             storage: appStorage(core, chain),
+            recent: recentState(core, chain),
+            onDeath: (reason) => logger.warn("The app's process ended, and is replaced", { chain, reason }),
             log: (level, text) => logger[level]('The app printed', { chain, text }),
           });
     signal.addEventListener('abort', () => app?.close());

@@ -40,7 +40,7 @@ async function runBlocks(data, app, step, blocks) {
   await node.close();
 }
 
-const again = (data, app) => reexecute(data, { chain: 'main', app, txTimeoutMs: 0 });
+const again = (data, app) => reexecute(data, { chain: 'main', app });
 
 test('timeouts, consumed logs and params come from the journal, and nothing is written', async () => {
   const data = scratchDirectory();

@@ -3,8 +3,8 @@ import {
   parseResults,
   parseWrites,
   projectState,
-  readStatePage,
-  readStateValue,
+  readStateValues,
+  scanState,
   sequencer,
 } from '@pawl/actors';
 import type {
@@ -16,18 +16,20 @@ import type {
   StateWrite,
   StoredResult,
 } from '@pawl/actors';
-import { startAppRunner, type AppRunner } from '@pawl/app-host';
+import { createAppHost, type AppRunner } from '@pawl/app-host';
 import { withSnapshot, type Store } from '@pawl/journal';
-import type { Node } from '@pawl/node';
+import { parseConfig, type ChainConfig, type Config, type Node } from '@pawl/node';
 import { ConfigError, type BlockConfig, type Receipt } from '@pawl/protocol';
 
 /** Far above a usual limit, so that a slow machine is not taken for another result. */
 const LEAST_TIMEOUT_MS = 10_000;
+const DEFAULTS = parseConfig({});
 
 export interface ScratchAppOptions {
   readonly chain: string;
   readonly app: string;
-  readonly txTimeoutMs: number;
+  /** For the app's limits and the node's secrets. A chain that it does not name has the defaults. */
+  readonly config?: Config;
 }
 
 export interface Result extends StoredResult {
@@ -110,22 +112,25 @@ export class ScratchApp {
   }
 
   private async load(): Promise<AppRunner> {
-    const { chain, app, txTimeoutMs } = this.options;
+    const { chain, app, config = DEFAULTS } = this.options;
+    const { appHost, block } = config.chains[chain] ?? (DEFAULTS.chains.main as ChainConfig);
     const { identity } = this.node.log.durable.of(sequencer, chain);
     if (!identity)
       throw new ConfigError(`The data directory has no sequenced chain ${JSON.stringify(chain)}`);
-    return (this.runner ??= await startAppRunner({
+    return (this.runner ??= await createAppHost({ apps: 1, secretVariables: config.secretVariables })({
+      ...appHost,
       file: app,
       chain,
       origin: identity.origin,
       params: this.config?.params ?? {},
-      txTimeoutMs: Math.max(LEAST_TIMEOUT_MS, txTimeoutMs),
+      txTimeoutMs: Math.max(LEAST_TIMEOUT_MS, block.txTimeoutMs),
       storage: {
-        get: (key) => withSnapshot(this.state, (reader) => readStateValue(reader, chain, key)),
-        list: (range) => withSnapshot(this.state, (reader) => readStatePage(reader, chain, range)),
+        getMany: (keys) => withSnapshot(this.state, (reader) => readStateValues(reader, chain, keys)),
+        scan: (scan) => withSnapshot(this.state, (reader) => scanState(reader, chain, scan)),
         readLog: (ref) => this.readLog(ref),
       },
       log: () => undefined,
+      onDeath: () => undefined,
     }));
   }
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { loadConfig, parseConfig } from '@pawl/node';
+import { loadConfig, parseConfig, type Config } from '@pawl/node';
 import {
   checkDirectory,
   readEvents,
@@ -88,14 +88,15 @@ async function appsOf({
   app,
   chain,
   config: given,
-}: ReplayFlags): Promise<{ chain: string; app: string; txTimeoutMs: number }[]> {
+}: ReplayFlags): Promise<{ chain: string; app: string; config: Config }[]> {
   const file = given ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
-  const { chains } = file === undefined ? parseConfig({}) : await loadConfig(file);
+  const config = file === undefined ? parseConfig({}) : await loadConfig(file);
+  const { chains } = config;
   const names = Object.keys(chains);
   const only = chain ?? (app === undefined ? undefined : names.length === 1 ? names[0] : 'main');
   const apps = (only === undefined ? names : [only]).flatMap((name) => {
     const path = app === undefined ? chains[name]?.app : resolve(app);
-    return path ? [{ chain: name, app: path, txTimeoutMs: chains[name]?.block.txTimeoutMs ?? 0 }] : [];
+    return path ? [{ chain: name, app: path, config }] : [];
   });
   if (apps.length === 0)
     throw new UsageError('--reexecute needs an app: pass --app, or a --config that names one');

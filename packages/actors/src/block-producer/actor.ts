@@ -54,7 +54,8 @@ function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running 
   const config = { app: app && app.identity, params: settings.params, maxTxs, maxBytes, maxGas };
   const state = log.latest.of(blockProducer, chain);
   const { latest, pending } = state;
-  const txs = app ? readingAhead(host.runs.of(chain)) : host.runs.of(chain);
+  const ahead = app && readingAhead(host.runs.of(chain));
+  const txs = ahead ?? host.runs.of(chain);
   const turns = host.turns.line();
   const hold = reasonToHold(chain, settings, state.app);
   if (hold && !settings.retired) logger.error('No blocks are made', { chain, reason: hold });
@@ -73,6 +74,7 @@ function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running 
       origin: host.identity.origin,
       signer: host.signer,
       txs,
+      upcoming: ahead?.held,
       turns,
       config,
       configHash: configHash(config),

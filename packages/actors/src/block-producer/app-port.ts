@@ -1,5 +1,5 @@
 import type { Json } from '@pawl/protocol';
-import type { StateRange, StoredPage } from './app-state';
+import type { SpanScan, StoredPage } from './app-state';
 import type { AppIdentity } from './events';
 
 /** What prepares the state for an app: `genesis` on a chain that never had one, `migrate` after another. */
@@ -16,6 +16,8 @@ export interface AppRun {
   /** The index of the first transaction. */
   readonly start: number;
   readonly frames: Uint8Array;
+  /** The frames that follow these, as far as they are in memory, so that work on them can begin early. */
+  readonly upcoming?: readonly Uint8Array[];
   readonly firstLogIndex: number;
   readonly gasLeft: number;
   readonly maxGas: number;
@@ -46,7 +48,10 @@ export interface AppPort {
   /** Resolves with the hook's writes, which take effect only once they are journaled. Rejects if it fails. */
   setUp(setup: Setup, block: BlockContext): Promise<Uint8Array>;
   execute(run: AppRun): Promise<RunOutcome>;
-  /** For each body, why the app refuses it, or null. Absent if the app has no `check`. */
+  /**
+   * For each body, why the app refuses it, or null. Absent if the app has neither `prepare` nor `check`.
+   * Many calls may be in progress at once.
+   */
   readonly check: ((bodies: readonly Uint8Array[]) => Promise<(string | null)[]>) | undefined;
   /** A hint, once block 0 is sealed: the first run will begin at `start`, so the cache can fill meanwhile. */
   warm?(start: number): void;
@@ -68,10 +73,19 @@ export type ConsumedLog =
 
 export type LogLookup = ConsumedLog | 'not_yet' | 'no_such_log';
 
+export interface StateStorage {
+  /** Each value's JSON, which is `null` for an absent key. */
+  getMany(keys: readonly string[]): Promise<readonly string[]>;
+  scan(scan: SpanScan): Promise<StoredPage>;
+}
+
 /** What an app reads. It shows every run before the current one. A rejection stalls and never reverts. */
-export interface AppStorage {
-  /** The value's JSON, which is `null` for an absent key. */
-  get(key: string): Promise<string>;
-  list(range: StateRange): Promise<StoredPage>;
+export interface AppStorage extends StateStorage {
   readLog(ref: LogRef): Promise<LogLookup>;
+}
+
+/** What an app's `check` reads: the durable state, which may lack the newest runs. */
+export interface RecentState extends StateStorage {
+  /** The hook that must still run before the state is this app's, and the block that would open now. */
+  dueSetup(app: AppIdentity): { readonly setup: Setup; readonly block: BlockContext } | null;
 }

@@ -14,6 +14,14 @@ export interface StateRange {
   readonly reverse: boolean;
 }
 
+/** The keys from `start` up to, and without, `end`, in the order of their UTF-8 bytes. */
+export interface KeySpan {
+  readonly start: string;
+  readonly end: string;
+}
+
+export interface SpanScan extends KeySpan, Pick<StateRange, 'limit' | 'reverse'> {}
+
 export interface StoredPage {
   /** At least one, if `more`. A page may be cut short by bytes. */
   readonly entries: readonly StateWrite[];
@@ -33,15 +41,37 @@ export function projectState(chain: string, writes: readonly StateWrite[]): Writ
   return projected;
 }
 
-/** The value's JSON, which is `null` for an absent key. */
-export async function readStateValue(reader: Reader, chain: string, key: string): Promise<string> {
-  const [value] = await reader.getMany([stateValues.key(chain, Buffer.from(key))]);
-  return value?.toString() ?? DELETED;
+/** Each value's JSON, which is `null` for an absent key. */
+export async function readStateValues(
+  reader: Reader,
+  chain: string,
+  keys: readonly string[],
+): Promise<string[]> {
+  const prefix = stateValues.key(chain).toString();
+  const values = await reader.getMany(keys.map((key) => Buffer.from(prefix + key)));
+  return values.map((value) => value?.toString() ?? DELETED);
 }
 
-export async function readStatePage(reader: Reader, chain: string, range: StateRange): Promise<StoredPage> {
-  const { limit, reverse } = range;
-  const keys = keysOf(chain, range);
+export async function readStateValue(reader: Reader, chain: string, key: string): Promise<string> {
+  const [json = DELETED] = await readStateValues(reader, chain, [key]);
+  return json;
+}
+
+export function readStatePage(reader: Reader, chain: string, range: StateRange): Promise<StoredPage> {
+  return readPage(reader, chain, keysOf(chain, range), range);
+}
+
+export function scanState(reader: Reader, chain: string, scan: SpanScan): Promise<StoredPage> {
+  const keyOf = (name: string): Buffer => stateValues.key(chain, Buffer.from(name));
+  return readPage(reader, chain, { start: keyOf(scan.start), end: keyOf(scan.end) }, scan);
+}
+
+async function readPage(
+  reader: Reader,
+  chain: string,
+  keys: KeyRange,
+  { limit, reverse }: Pick<StateRange, 'limit' | 'reverse'>,
+): Promise<StoredPage> {
   const entries: StateWrite[] = [];
   if (Buffer.compare(keys.start, keys.end) >= 0) return { entries, more: false };
   const nameAt = stateValues.key(chain).length;

@@ -1,9 +1,10 @@
 import { DamageError, type View } from '@pawl/runtime';
 import type { Core } from '../core';
 import { readSourceLog } from '../queries/source-logs';
-import type { AppStorage } from './app-port';
-import { readStatePage, readStateValue } from './app-state';
+import type { AppStorage, RecentState } from './app-port';
+import { readStateValues, scanState } from './app-state';
 import { blockProducer } from './model';
+import { nextBlock, setupFor } from './open';
 
 /** Lends a view that holds all that the chain's block-producer has recorded. */
 export async function readOwnWrites<T>(
@@ -18,16 +19,35 @@ export async function readOwnWrites<T>(
 }
 
 export function appStorage(core: Core, chain: string): AppStorage {
-  // To the app's runner any fault is a stall, but damage must stop the node.
-  function failOnDamage(error: unknown): never {
-    if (error instanceof DamageError) core.log.journal.fail(error);
+  const read = <T>(use: (view: View) => Promise<T>): Promise<T> =>
+    failOnDamage(core, readOwnWrites(core, chain, use));
+  return {
+    getMany: (keys) => read((view) => readStateValues(view, chain, keys)),
+    scan: (scan) => read((view) => scanState(view, chain, scan)),
+    // A chain may consume its own logs, from the block that it has just sealed.
+    readLog: (ref) => read(() => readSourceLog(core, ref)),
+  };
+}
+
+export function recentState(core: Core, chain: string): RecentState {
+  const read = <T>(use: (view: View) => Promise<T>): Promise<T> => failOnDamage(core, core.log.read(use));
+  return {
+    getMany: (keys) => read((view) => readStateValues(view, chain, keys)),
+    scan: (scan) => read((view) => scanState(view, chain, scan)),
+    dueSetup(app) {
+      const state = core.log.durable.of(blockProducer, chain);
+      const setup = setupFor(app, state.app);
+      return setup && { setup, block: nextBlock(state, core.clock.now()) };
+    },
+  };
+}
+
+/** To the app's runner any fault is a stall, but damage must stop the node. */
+async function failOnDamage<T>({ log }: Core, reading: Promise<T>): Promise<T> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof DamageError) log.journal.fail(error);
     throw error;
   }
-  return {
-    get: (key) => readOwnWrites(core, chain, (view) => readStateValue(view, chain, key)).catch(failOnDamage),
-    list: (range) =>
-      readOwnWrites(core, chain, (view) => readStatePage(view, chain, range)).catch(failOnDamage),
-    // A chain may consume its own logs, from the block that it has just sealed.
-    readLog: (ref) => readOwnWrites(core, chain, () => readSourceLog(core, ref)).catch(failOnDamage),
-  };
 }

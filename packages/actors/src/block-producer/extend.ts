@@ -10,11 +10,13 @@ import { bodyBytesOf, takeFitting, type Room } from './take-run';
 
 /** A block closes at this many bytes of receipts and writes, which bounds the work of sealing or serving one. */
 export const MAX_BLOCK_RESULT_BYTES = 16 * 1024 * 1024;
-/** What the app gets at once. Large enough to hide the cost of a thread hop and a commit. */
+/** What the app gets at once. Large enough to hide the cost of a trip to the app's process and a commit. */
 const MAX_RUN = { txs: 2000, bytes: 2 * 1024 * 1024 };
 
 export interface ExtendingPorts {
   readonly txs: SequencedTxs;
+  /** The frames from an index on that have been read ahead. */
+  readonly upcoming?: (start: number) => Uint8Array[];
   readonly app: AppPort | null;
   readonly config: BlockConfig;
   readonly turns: Line;
@@ -73,7 +75,7 @@ async function group(block: Pending, room: Room, { txs, turns }: ExtendingPorts)
 async function execute(
   block: Pending,
   room: Room,
-  { txs, config, turns }: ExtendingPorts,
+  { txs, upcoming, config, turns }: ExtendingPorts,
   app: AppPort,
   setupWrites: Uint8Array | null,
 ): Promise<Extension> {
@@ -84,7 +86,11 @@ async function execute(
     bytes: Math.min(room.bytes, MAX_RUN.bytes),
   };
   const pieces: Uint8Array[] = [];
-  for await (const { bytes } of takeFitting(txs, start, runRoom)) pieces.push(bytes);
+  let end = start;
+  for await (const piece of takeFitting(txs, start, runRoom)) {
+    pieces.push(piece.bytes);
+    end += frameCount(piece);
+  }
   const frames = Buffer.concat(pieces);
   if (frames.length === 0) return NOTHING_FITS;
 
@@ -92,6 +98,7 @@ async function execute(
     block: { number, timestamp },
     start,
     frames,
+    upcoming: upcoming?.(end),
     firstLogIndex: block.logCount,
     gasLeft: config.maxGas - block.gasUsed,
     maxGas: config.maxGas,

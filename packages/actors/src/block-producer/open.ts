@@ -1,4 +1,4 @@
-import type { Setup } from './app-port';
+import type { BlockContext, Setup } from './app-port';
 import { BlockOpened, type AppIdentity } from './events';
 import type { ExtendingPorts } from './extend';
 import { nextBlockNumber, type BlockProducerState } from './model';
@@ -12,10 +12,7 @@ export interface OpeningPorts extends ExtendingPorts {
 /** The next block under today's app and config, with the writes of `genesis` or `migrate` if one is due. */
 export async function nextOpening(state: BlockProducerState, ports: OpeningPorts): Promise<BlockOpened> {
   const { app, config, configHash } = ports;
-  const block = {
-    number: nextBlockNumber(state),
-    timestamp: Math.max(ports.now(), state.latest?.timestamp ?? 0),
-  };
+  const block = nextBlock(state, ports.now());
   const setup = app && setupFor(app.identity, state.app);
   return BlockOpened.make({
     ...block,
@@ -26,7 +23,11 @@ export async function nextOpening(state: BlockProducerState, ports: OpeningPorts
   });
 }
 
-function setupFor(app: AppIdentity, before: AppIdentity | null): Setup | null {
+export function nextBlock(state: BlockProducerState, now: number): BlockContext {
+  return { number: nextBlockNumber(state), timestamp: Math.max(now, state.latest?.timestamp ?? 0) };
+}
+
+export function setupFor(app: AppIdentity, before: AppIdentity | null): Setup | null {
   if (!before) return { hook: 'genesis' };
   return app.name === before.name && app.version === before.version
     ? null

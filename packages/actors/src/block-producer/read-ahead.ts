@@ -2,8 +2,13 @@ import type { SequencedRun, SequencedTxs } from '../sequencer/sequenced-run';
 
 const AHEAD = { bytes: 2 * 1024 * 1024, txs: 6000 };
 
+export interface TxsReadAhead extends SequencedTxs {
+  /** The frames from `start` on that have been read already. */
+  readonly held: (start: number) => Uint8Array[];
+}
+
 /** For one consumer that moves forward through a backlog: its next runs are read while it works on the last. */
-export function readingAhead(txs: SequencedTxs): SequencedTxs {
+export function readingAhead(txs: SequencedTxs): TxsReadAhead {
   let held: SequencedRun[] = [];
   let reading: Promise<void> | null = null;
 
@@ -18,6 +23,8 @@ export function readingAhead(txs: SequencedTxs): SequencedTxs {
 
   return {
     size: txs.size,
+    held: (start) =>
+      held.filter((run) => run.end > start).map((run) => run.slice(start, run.end).frames.bytes),
     async *runs(start, end) {
       await reading;
       held = held.filter((run) => run.end > start);

@@ -55,11 +55,11 @@ export function oneOf<const T extends string>(choices: readonly T[], fallback: T
   );
 }
 
-export const flag: Field<boolean> = field(
-  'true or false',
-  (value) => [true, false].find((each) => each === value || String(each) === value),
-  false,
-);
+export function flag(fallback: boolean): Field<boolean> {
+  const read = (value: unknown): boolean | undefined =>
+    [true, false].find((each) => each === value || String(each) === value);
+  return field('true or false', read, fallback);
+}
 
 export function list<T>(item: Field<T>): Field<readonly T[]> {
   const items = field<readonly unknown[]>(

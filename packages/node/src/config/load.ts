@@ -6,7 +6,7 @@ import { rootMessage } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
 import type { Logger } from '@pawl/runtime';
 import { parse } from 'yaml';
-import { isHttpUrl, SettingsSchema, type ChainSettings, type FollowConfig } from './schema';
+import { isHttpUrl, SettingsSchema, type ChainSettings, type FollowConfig, type Settings } from './schema';
 import type { Config, RpcSource, SettlementConfig } from './types';
 
 /** Checks a config and fills in its defaults. Its paths are relative to `directory`. */
@@ -35,7 +35,27 @@ export function parseConfig(input: unknown, directory = '.', source = 'config'):
       keyFile: absolute(config.cluster.tls.keyFile),
     },
   };
-  return { ...config, keyFile: absolute(config.keyFile), chains: Object.fromEntries(chains), cluster };
+  return {
+    ...config,
+    keyFile: absolute(config.keyFile),
+    chains: Object.fromEntries(chains),
+    cluster,
+    secretVariables: secretVariablesOf(config),
+  };
+}
+
+function secretVariablesOf({ chains, follow, cluster }: Settings): string[] {
+  const sections = [
+    ...Object.values(chains).flatMap((chain) => [chain, chain.settlement]),
+    ...Object.values(follow),
+    cluster,
+  ];
+  const named = sections.flatMap((section) =>
+    Object.entries(section ?? {}).flatMap(([key, name]) =>
+      key.endsWith('Env') && typeof name === 'string' ? [name] : [],
+    ),
+  );
+  return ['PAWL_ADMIN_TOKEN', 'PAWL_TOKEN', ...named];
 }
 
 function settlementOf({ settlement, retired }: ChainSettings): SettlementConfig {

@@ -1,4 +1,5 @@
 import * as Schema from '@effect/schema/Schema';
+import { STATE_CACHE_BYTES } from '@pawl/app-host';
 import { canonicalJson, isOrigin, MAX_TX_BYTES, type Json } from '@pawl/protocol';
 import { field, flag, integer, list, named, oneOf, orNull, section, text } from './fields';
 
@@ -85,6 +86,11 @@ const chain = section({
     null,
   ),
   params: field<Json>('plain JSON', readJson, {}),
+  appHost: section({
+    cacheBytes: integer(0, 2048 * MiB, STATE_CACHE_BYTES),
+    idleMs: integer(1, 24 * DAY_MS, 60_000),
+    readAhead: flag(true),
+  }),
   submitTokenEnv: variable,
   readTokenEnv: variable,
   maxTxBytes: integer(1, MAX_TX_BYTES, 128 * 1024),
@@ -101,7 +107,7 @@ const chain = section({
   }),
   settlement,
   archive,
-  retired: flag,
+  retired: flag(false),
 }).pipe(
   Schema.filter((each) => {
     const message = checkSettlement(each.settlement, each.retired);
@@ -119,7 +125,7 @@ const followed = section({
   pollMs: integer(1, DAY_MS, 1000),
   readTokenEnv: variable,
   archive,
-  retired: flag,
+  retired: flag(false),
 }).pipe(Schema.filter((each) => each.retired || needsOneRpc(each)));
 export type FollowConfig = typeof followed.Type;
 
@@ -137,7 +143,7 @@ const cluster = section({
   name: text(`a name that matches ${CHAIN_NAME.source}`, (value) => CHAIN_NAME.test(value), 'pawl'),
   /** The URL at which clients and other nodes reach this one. Only a read-only node may have none. */
   advertise: text('a URL such as http://10.0.0.1:7340, with no credentials or query', isBareUrl, null),
-  readOnly: flag,
+  readOnly: flag(false),
   /** How long a silent leader keeps its place. */
   leaseSeconds: integer(2, 600, 5),
   /** How much of the journal etcd may hold before submits are refused. */

@@ -22,4 +22,6 @@ export interface ChainConfig extends Omit<ChainSettings, 'settlement'> {
 /** The settings as a node uses them: every path is absolute, and each kind of settlement has only its own keys. */
 export interface Config extends Omit<Settings, 'chains'> {
   readonly chains: Readonly<Record<string, ChainConfig>>;
+  /** The environment variables that hold the node's secrets. */
+  readonly secretVariables: readonly string[];
 }

@@ -1,0 +1,130 @@
+import type { AppStorage } from '@pawl/actors';
+import type { Clock } from '@pawl/runtime';
+import { Engine, type ResultSink, type RunReport } from '../engine/engine';
+import { reasonOf, stackOf } from '../engine/reason';
+import { LOAD_TIMEOUT_MS, RUN_MS, SETUP_TIMEOUT_MS } from '../limits';
+import { asApp, traitsOf } from '../loading/app-shape';
+import type { AppSettings, FromApp, Job, JobAnswers, JobReply, Read, ToApp } from '../messages';
+import { admitInTurn, admitTogether, rehearse } from './concurrent-jobs';
+import { OpenJob } from './open-job';
+import type { Scoreboard } from './scoreboard';
+
+export interface SessionPorts {
+  readonly board: Scoreboard;
+  readonly clock: Clock;
+  /** The message must be on its way when this returns, since the process may die right after. */
+  send(message: FromApp): void;
+  /** Gives the app's default export. */
+  importApp(code: string, settings: AppSettings): Promise<unknown>;
+}
+
+type JobOf<Kind extends Job['kind']> = Extract<Job, { kind: Kind }>;
+
+/** Does the node's jobs inside an app's process. It does no I/O of its own, so the simulator runs it too. */
+export class Session {
+  private readonly reads = new Map<number, { resolve(value: unknown): void; reject(fault: Error): void }>();
+  private lastRead = 0;
+  private loaded: { readonly engine: Engine; readonly txTimeoutMs: number } | null = null;
+
+  constructor(private readonly ports: SessionPorts) {}
+
+  receive(message: ToApp): void {
+    if (message.kind === 'job') return void this.answer(message.id, message.job);
+    const waiting = this.reads.get(message.id);
+    this.reads.delete(message.id);
+    this.ports.board.countWaits(-1);
+    if (message.kind === 'read') waiting?.resolve(message.value);
+    else waiting?.reject(new Error(message.detail));
+  }
+
+  private async answer(id: number, job: Job): Promise<void> {
+    const limits: Partial<Record<Job['kind'], number>> = { setUp: SETUP_TIMEOUT_MS };
+    const open = new OpenJob(this.ports, id, limits[job.kind] ?? this.loaded?.txTimeoutMs ?? LOAD_TIMEOUT_MS);
+    const reply = await this.perform(job, open).then(
+      (answer): JobReply => ({ kind: 'answered', answer }),
+      (thrown: unknown): JobReply => ({ kind: 'failed', reason: reasonOf(thrown), stack: stackOf(thrown) }),
+    );
+    open.close(reply);
+  }
+
+  private async perform(job: Job, open: OpenJob): Promise<JobAnswers[Job['kind']]> {
+    if (job.kind === 'load') return this.load(job);
+    if (!this.loaded) throw new Error('The app is not loaded');
+    const { engine } = this.loaded;
+    switch (job.kind) {
+      case 'setUp':
+        return engine.setUp(job.setup, job.block);
+      case 'warm':
+        engine.warm(job.start);
+        return null;
+      case 'execute':
+        return this.execute(engine, job, open);
+      case 'admit':
+        return (job.stepwise ? admitInTurn : admitTogether)(engine, job, open);
+      case 'rehearse':
+        return rehearse(engine, job, open);
+    }
+  }
+
+  private async load({ code, settings }: JobOf<'load'>): Promise<JobAnswers['load']> {
+    const { board, clock, importApp } = this.ports;
+    const app = asApp(await importApp(code, settings));
+    const storage: AppStorage = {
+      getMany: (keys) => this.ask({ method: 'getMany', keys }),
+      scan: (scan) => this.ask({ method: 'scan', scan }),
+      readLog: (ref) => this.ask({ method: 'readLog', ref }),
+    };
+    const engine = new Engine(app, storage, {
+      ...settings,
+      now: () => clock.monotonic(),
+      onWarming: () => board.step(),
+    });
+    this.loaded = { engine, txTimeoutMs: settings.txTimeoutMs };
+    return traitsOf(app);
+  }
+
+  private async execute(engine: Engine, job: JobOf<'execute'>, open: OpenJob): Promise<RunReport> {
+    const { board, clock } = this.ports;
+    const due = clock.monotonic() + RUN_MS;
+    const isOverdue = (): boolean => clock.monotonic() > due;
+    if (job.warm) engine.warm(job.run.start);
+    if (job.stepwise) return engine.execute(job.run, stepwiseSink(open, isOverdue));
+
+    board.keepResultsOf(open.id);
+    const report = await engine.execute(job.run, {
+      get bytes() {
+        return board.resultBytes;
+      },
+      append: (line) => board.append(line),
+      isOverdue,
+    });
+    open.add({ kind: 'results', bytes: board.results() });
+    return report;
+  }
+
+  private ask<T>(read: Read): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const id = ++this.lastRead;
+      this.reads.set(id, { resolve, reject });
+      this.ports.board.countWaits(1);
+      this.ports.send({ kind: 'read', id, read });
+    });
+  }
+}
+
+function stepwiseSink(open: OpenJob, isOverdue: () => boolean): ResultSink {
+  open.tell({ kind: 'began' });
+  const sink = {
+    bytes: 0,
+    append(line: string): void {
+      const bytes = Buffer.from(line);
+      sink.bytes += bytes.length;
+      open.tell({ kind: 'results', bytes });
+      open.step();
+    },
+    savepoint: ((kept, gasUsed) =>
+      open.tell({ kind: 'savepoint', savepoint: { ...kept, gasUsed } })) satisfies ResultSink['savepoint'],
+    isOverdue,
+  };
+  return sink;
+}

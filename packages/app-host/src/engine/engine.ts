@@ -1,0 +1,191 @@
+import { formatResult, formatWrites, parseWrites } from '@pawl/actors';
+import type { AppRun, AppStorage, BlockContext, RunStop, Setup } from '@pawl/actors';
+import type { App, ChainContext } from '../define-app';
+import { MAX_SETUP_WRITE_BYTES, MAX_TX_EFFECT_BYTES, READER_CACHE_BYTES } from '../limits';
+import { splitFrames } from '../split-frames';
+import { AppState, type Finding } from '../state/app-state';
+import { Reads } from '../state/reads';
+import { admit, type Admission } from './admit';
+import { unsequencedTx } from './app-tx';
+import { Call, type CallTerms, type Verdict } from './call';
+import type { KeptEffects } from './effects';
+import { isRevert, unpackPrepared, type Prepared } from './prepared';
+
+/** A run, with the work that was done ahead of it. */
+export interface PreparedRun extends Omit<AppRun, 'upcoming'> {
+  /** One for each transaction, if the app has `prepare`. */
+  readonly prepared: readonly Prepared[] | null;
+  readonly findings: readonly Finding[];
+}
+
+/** Takes a run's results as each one is finished. */
+export interface ResultSink {
+  readonly bytes: number;
+  append(line: string): void;
+  /** What to keep of the transaction in hand, should its process die. */
+  readonly savepoint?: (kept: KeptEffects, gasUsed: number) => void;
+  /** Ends the run after any transaction. */
+  isOverdue?(): boolean;
+}
+
+export interface RunReport {
+  readonly stop: RunStop;
+  /** How long the run waited for state that was not cached. */
+  readonly waitedMs: number;
+  /** How many of the run's findings were new to the cache. */
+  readonly sparedReads: number;
+}
+
+export interface EngineOptions extends ChainContext<unknown> {
+  readonly cacheBytes: number;
+  readonly now?: () => number;
+  /** Hears of each page that is loaded in the background. */
+  readonly onWarming?: () => void;
+}
+
+/** Runs an app over storage. It knows no processes or timers, so an app's process and `testApp` share it. */
+export class Engine {
+  readonly reads: Reads;
+  private readonly chain: ChainContext<unknown>;
+  private state: AppState | null = null;
+  private warmed: AppState | null = null;
+  /** Null unless a transaction is running. */
+  private afterTransaction: (() => void)[] | null = null;
+
+  constructor(
+    private readonly app: App<unknown>,
+    storage: AppStorage,
+    private readonly options: EngineOptions,
+  ) {
+    const { chain, origin, params } = options;
+    this.reads = new Reads(storage);
+    this.chain = {
+      chain,
+      origin,
+      params: JSON.parse(JSON.stringify(params), (_, value) => Object.freeze(value) as unknown),
+    };
+  }
+
+  /** The hook's writes, as `formatWrites` gives them. Throws what the hook threw. */
+  async setUp(setup: Setup, block: BlockContext): Promise<string> {
+    const state = new AppState(this.reads, this.options.cacheBytes);
+    // Genesis starts from nothing, and a cache that knows it saves a read for each new key.
+    if (setup.hook === 'genesis') await state.warm();
+    const call = new Call(this.chain, state, { block, maxBytes: MAX_SETUP_WRITE_BYTES, receipt: null });
+    const verdict = await call.run(async (ctx) => {
+      await (setup.hook === 'genesis' ? this.app.genesis?.(ctx) : this.app.migrate?.(ctx, setup.from));
+    });
+    if (verdict.kind === 'succeeded') return formatWrites(call.effects.writes);
+    if (verdict.kind === 'stalled') throw new Error(verdict.detail);
+    throw verdict.kind === 'reverted' && verdict.code !== 'app' ? new Error(verdict.reason) : call.thrown;
+  }
+
+  /** Begins to fill the cache for a run from `start`, unless it has begun. Storage must hold all before that. */
+  warm(start: number): void {
+    const state = this.stateAt(start);
+    if (this.warmed === state) return;
+    this.warmed = state;
+    void state.warm(() => this.betweenTransactions());
+  }
+
+  async execute(run: PreparedRun, sink: ResultSink): Promise<RunReport> {
+    const state = this.stateAt(run.start);
+    state.beginRun();
+    const sparedReads = run.findings.reduce((sum, finding) => sum + state.learn(finding), 0);
+    if (run.setupWrites) state.apply(parseWrites(run.setupWrites));
+    const waitedBefore = state.waitedMs;
+    const stop = await this.executeEach(run, state, sink);
+    // Setup writes are journaled only with a first result.
+    if (run.setupWrites && state.index === run.start) this.dropState();
+    return { stop, sparedReads, waitedMs: state.waitedMs - waitedBefore };
+  }
+
+  /** For bodies that are admitted together, which share what they read. */
+  admitter(withCheck: boolean): (body: Uint8Array) => Promise<Admission> {
+    const state = withCheck ? new AppState(this.reads, READER_CACHE_BYTES) : null;
+    return (body) => admit(this.app, this.chain, body, state);
+  }
+
+  /** Runs all of a run's transactions at once, for the sake of what they read. All that they do is thrown away. */
+  rehearse(run: PreparedRun): Promise<unknown>[] {
+    const state = new AppState(this.reads, READER_CACHE_BYTES);
+    const receipt = { firstLogIndex: 0, gasLeft: run.maxGas, maxGas: run.maxGas };
+    const terms = { block: run.block, maxBytes: MAX_TX_EFFECT_BYTES, receipt };
+    return splitFrames(run.frames).map((body, at) =>
+      this.runTx(new Call(this.chain, state, terms), run.start + at, unsequencedTx(body), run.prepared?.[at]),
+    );
+  }
+
+  private async executeEach(run: PreparedRun, state: AppState, sink: ResultSink): Promise<RunStop> {
+    let { gasLeft, firstLogIndex } = run;
+    for (const body of splitFrames(run.frames)) {
+      const { index } = state;
+      const tx = unsequencedTx(body);
+      const terms: CallTerms = {
+        block: run.block,
+        maxBytes: MAX_TX_EFFECT_BYTES,
+        receipt: { firstLogIndex, gasLeft, maxGas: run.maxGas, onSavepoint: sink.savepoint },
+      };
+      const call = new Call(this.chain, state, terms);
+      this.afterTransaction = [];
+      const verdict = await this.runTx(call, index, tx, run.prepared?.[index - run.start]);
+      for (const resume of this.afterTransaction) resume();
+      this.afterTransaction = null;
+      if (verdict.kind === 'block_full' || verdict.kind === 'stalled') return verdict;
+
+      const succeeded = verdict.kind === 'succeeded';
+      const { writes, logsJson, consumedJson } = succeeded ? call.effects : call.saved;
+      sink.append(
+        formatResult({
+          index,
+          id: tx.id,
+          code: succeeded ? null : verdict.code,
+          reason: succeeded ? null : verdict.reason,
+          outputJson: succeeded ? verdict.outputJson : 'null',
+          gasUsed: call.gasUsed,
+          logsJson,
+          consumedJson,
+          writes,
+        }),
+      );
+      state.apply(writes);
+      state.index++;
+      gasLeft -= call.gasUsed;
+      firstLogIndex += logsJson.length;
+      if (gasLeft === 0 || sink.bytes >= run.maxResultBytes || sink.isOverdue?.()) break;
+    }
+    return { kind: 'done' };
+  }
+
+  private runTx(
+    call: Call,
+    index: number,
+    { id, body, text, json }: ReturnType<typeof unsequencedTx>,
+    packed: Prepared | undefined,
+  ): Promise<Verdict> {
+    if (!packed) return call.run((ctx) => this.app.execute({ index, id, body, text, json }, ctx));
+    if (isRevert(packed)) return Promise.resolve(packed);
+    return call.run((ctx) =>
+      this.app.execute({ index, id, body, text, json, prepared: unpackPrepared(packed) }, ctx),
+    );
+  }
+
+  /** A run that starts elsewhere means that cached writes were never journaled, or that others were. */
+  private stateAt(start: number): AppState {
+    if (this.state?.index === start) return this.state;
+    this.dropState();
+    return (this.state = new AppState(this.reads, this.options.cacheBytes, start, this.options.now));
+  }
+
+  /** Warming waits here, so that no transaction's time pays for more than a page of it. */
+  private async betweenTransactions(): Promise<void> {
+    const waiting = this.afterTransaction;
+    if (waiting) await new Promise<void>((resume) => waiting.push(resume));
+    this.options.onWarming?.();
+  }
+
+  private dropState(): void {
+    this.state?.stopWarming();
+    this.state = this.warmed = null;
+  }
+}

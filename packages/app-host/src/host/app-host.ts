@@ -1,0 +1,70 @@
+import { availableParallelism } from 'node:os';
+import type { AppStorage, RecentState } from '@pawl/actors';
+import { systemClock } from '@pawl/runtime';
+import type { ChainContext } from '../define-app';
+import { bundleApp, type AppBundle } from '../loading/app-bundle';
+import type { AppTraits } from '../messages';
+import { createRunner, type AppRunner } from './app-runner';
+import { Slots } from './slots';
+import { spawning } from './spawn';
+
+const MAX_LOGGED_CHARS = 8192;
+/** With more apps than this, a node starts no app's process before that app has a transaction. */
+const FEW_APPS = 4;
+
+export interface AppHostOptions {
+  /** How many chains have an app. */
+  readonly apps: number;
+  /** Environment variables that no app is given. */
+  readonly secretVariables: readonly string[];
+}
+
+export interface AppRunnerOptions extends ChainContext<unknown> {
+  readonly file: string;
+  readonly txTimeoutMs: number;
+  readonly cacheBytes: number;
+  readonly idleMs: number;
+  readonly readAhead: boolean;
+  readonly storage: AppStorage;
+  readonly recent?: RecentState;
+  /** Takes what the app prints, as text that may hold anything. */
+  log(level: 'info' | 'warn', text: string): void;
+  /** Hears why one of the app's processes ended in the middle of its work. */
+  onDeath(reason: string): void;
+}
+
+/** Loads one chain's app. Throws an `AppError` that names the file and line if it cannot. */
+export type StartRunner = (options: AppRunnerOptions) => Promise<AppRunner>;
+
+/** Runs apps in child processes. Chains that name the same file share one compilation and one trial load. */
+export function createAppHost({ apps, secretVariables }: AppHostOptions): StartRunner {
+  const cores = availableParallelism();
+  const crowd = apps > FEW_APPS ? new Slots(cores) : null;
+  const known = new Map<string, { readonly bundle: AppBundle; readonly traits: AppTraits }>();
+
+  return async (options) => {
+    const { file, chain, origin, params, txTimeoutMs, cacheBytes } = options;
+    const { bundle = await bundleApp(file), traits } = known.get(file) ?? {};
+    const runner = await createRunner({
+      ...options,
+      bundle,
+      traits,
+      cores,
+      crowd,
+      clock: systemClock,
+      settings: { chain, origin, params, txTimeoutMs, cacheBytes },
+      launch: spawning({
+        chain,
+        cacheBytes,
+        secretVariables,
+        onOutput: (stream, text) =>
+          options.log(
+            stream === 'stdout' ? 'info' : 'warn',
+            bundle.mapStack(text.slice(0, MAX_LOGGED_CHARS).trimEnd()),
+          ),
+      }),
+    });
+    known.set(file, { bundle, traits: runner.traits });
+    return runner;
+  };
+}

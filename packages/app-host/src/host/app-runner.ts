@@ -1,0 +1,78 @@
+import { splitResults } from '@pawl/actors';
+import type { AppPort, AppRun, AppStorage, RecentState, RunOutcome } from '@pawl/actors';
+import { parseFrames, sliceFrames } from '@pawl/protocol';
+import type { AppTraits } from '../messages';
+import { AdmitPool } from './admit-pool';
+import { checkStorage } from './check-storage';
+import { Executor } from './executor';
+import { Gate } from './gate';
+import { Processes, type ProcessesOptions } from './processes';
+import { Rehearsals } from './rehearsals';
+import type { Slots } from './slots';
+
+/** An app as a node uses it, in processes or not. */
+export interface AppRunner extends AppPort {
+  close(): void;
+}
+
+export interface RunnerParts extends ProcessesOptions {
+  readonly storage: AppStorage;
+  /** For `check`. Without it, `check` reads `storage`. */
+  readonly recent?: RecentState;
+  readonly readAhead: boolean;
+  readonly cores: number;
+  /** Known if another chain has loaded the same app. */
+  readonly traits?: AppTraits;
+  /** If set, the node has many apps. Then none keeps a process before it has a transaction, and block 0 takes a slot. */
+  readonly crowd: Slots | null;
+}
+
+/** Puts together the processes that execute, admit and rehearse. Throws an `AppError` if the app cannot be loaded. */
+export async function createRunner(parts: RunnerParts): Promise<AppRunner & { readonly traits: AppTraits }> {
+  const { storage, recent, crowd, clock } = parts;
+  const processes = new Processes(parts);
+  const executor = new Executor(processes, storage);
+  const traits = parts.traits ?? (await executor.load());
+  if (crowd) await executor.release();
+  const { identity, hooks } = traits;
+  const prepares = hooks.includes('prepare');
+
+  const setUp: AppPort['setUp'] = async (setup, block) => {
+    if (!hooks.includes(setup.hook)) return new Uint8Array();
+    if (!crowd || block.number > 0) return executor.setUp(setup, block);
+    return crowd.run(() => executor.setUp(setup, block).finally(() => void executor.release()));
+  };
+  const pool = new AdmitPool(
+    processes,
+    recent ? checkStorage(recent, identity, setUp) : storage,
+    parts.cores,
+  );
+  const gate = new Gate((request) => pool.run(request));
+  const rehearsals = parts.readAhead
+    ? new Rehearsals(processes, storage, prepares ? (frames) => gate.ready(frames) : null)
+    : null;
+
+  async function execute(whole: AppRun): Promise<RunOutcome> {
+    const { upcoming = [], ...run } = whole;
+    const ahead = prepares ? await gate.forRun(run.frames, upcoming) : null;
+    const frames = ahead ? sliceFrames(parseFrames(run.frames), 0, ahead.prepared.length).bytes : run.frames;
+    const findings = (await rehearsals?.before(whole)) ?? [];
+    const began = clock.monotonic();
+    const executed = await executor.execute({ ...run, frames, prepared: ahead?.prepared ?? null, findings });
+    const count = splitResults(executed.results).length;
+    rehearsals?.after(executed, count, clock.monotonic() - began);
+    ahead?.done(count);
+    return { results: executed.results, stop: executed.stop };
+  }
+
+  return {
+    traits,
+    identity,
+    setUp,
+    execute,
+    check: prepares || hooks.includes('check') ? (bodies) => gate.check(bodies) : undefined,
+    // If the process cannot even do this, the first run will say why.
+    warm: crowd ? undefined : (start) => void executor.warm(start).catch(() => null),
+    close: () => processes.close(),
+  };
+}

@@ -1,0 +1,43 @@
+import { parseWrites } from '@pawl/actors';
+import type { AppIdentity, AppPort, AppStorage, RecentState } from '@pawl/actors';
+import { isEmpty, splitAtPage, withWrites } from '../state/key-order';
+
+/**
+ * The state that `check` reads. `genesis` and `migrate` take effect only with a transaction, and a `check` that
+ * needs their writes would never let that first transaction in. So while one is due, it is run for `check` alone,
+ * and its writes lie over the stored state.
+ */
+export function checkStorage(recent: RecentState, app: AppIdentity, setUp: AppPort['setUp']): AppStorage {
+  let setupWrites: Promise<Map<string, string>> | null = null;
+
+  /** Reads, and gives the writes to lay over what was read. */
+  async function read<T>(from: () => Promise<T>): Promise<[T, Map<string, string> | null]> {
+    const due = recent.dueSetup(app);
+    if (!due) return [await from(), (setupWrites = null)];
+    // A hook that fails is the block-producer's to report. Sequencing goes on meanwhile.
+    setupWrites ??= setUp(due.setup, due.block).then(
+      (bytes) => new Map(parseWrites(bytes)),
+      () => new Map<string, string>(),
+    );
+    const [writes, stored] = [await setupWrites, await from()];
+    // If the hook has taken effect meanwhile, it may just have run on its own writes.
+    return recent.dueSetup(app) ? [stored, writes] : read(from);
+  }
+
+  const storage: AppStorage = {
+    async getMany(keys) {
+      const [values, writes] = await read(() => recent.getMany(keys));
+      return writes ? values.map((json, at) => writes.get(keys[at] as string) ?? json) : values;
+    },
+    async scan(scan) {
+      const [page, writes] = await read(() => recent.scan(scan));
+      if (!writes) return page;
+      const { read: span, rest } = splitAtPage(scan, page);
+      const entries = withWrites(page.entries, [writes], span, scan.reverse);
+      if (entries.length === 0 && !isEmpty(rest)) return storage.scan({ ...scan, ...rest });
+      return { entries: entries.slice(0, scan.limit), more: page.more || entries.length > scan.limit };
+    },
+    readLog: async () => 'not_yet',
+  };
+  return storage;
+}

@@ -1,0 +1,124 @@
+import { formatResult, splitResults } from '@pawl/actors';
+import type { AppStorage, BlockContext, RunOutcome, Setup } from '@pawl/actors';
+import { frameBody, frameCount, parseFrames, sha256Hex, sliceFrames } from '@pawl/protocol';
+import { NO_EFFECTS } from '../engine/effects';
+import type { PreparedRun, RunReport } from '../engine/engine';
+import { AppError } from '../loading/app-bundle';
+import type { AppTraits, Death, Savepoint } from '../messages';
+import type { AppProcess } from './app-process';
+import type { Loaded, Processes } from './processes';
+import { Slots } from './slots';
+
+const NO_SAVEPOINT: Savepoint = { ...NO_EFFECTS, gasUsed: 0 };
+const DONE: RunReport = { stop: { kind: 'done' }, waitedMs: 0, sparedReads: 0 };
+
+export type Executed = RunOutcome & RunReport;
+
+interface Attempt {
+  readonly results: Buffer;
+  readonly end: RunReport | Death;
+  /** These two are known only of a stepwise attempt. */
+  readonly began: boolean;
+  readonly savepoint: Savepoint;
+}
+
+/**
+ * Does the block-producer's jobs, one at a time, in a process that is replaced when it dies.
+ *
+ * A death is no verdict: an earlier transaction, another program or the machine may have caused it. The first
+ * transaction without a result becomes the suspect, and runs again alone in a fresh process. Only if that process
+ * dies in it too does the transaction revert.
+ */
+export class Executor {
+  private loaded: Loaded | null = null;
+  private readonly turns = new Slots(1);
+  private suspect: number | null = null;
+  /** Below this index a crash may be waiting, so runs are stepwise and the next death names its transaction. */
+  private waryTo = 0;
+
+  constructor(
+    private readonly processes: Processes,
+    private readonly storage: AppStorage,
+  ) {}
+
+  load(): Promise<AppTraits> {
+    return this.turns.run(async () => (await this.current()).traits);
+  }
+
+  /** Ends the process now, and not once it has been idle for long. */
+  release(): Promise<void> {
+    return this.turns.run(async () => this.loaded?.process.stop());
+  }
+
+  warm(start: number): Promise<unknown> {
+    return this.turns.run(async () => (await this.current()).process.perform({ kind: 'warm', start }));
+  }
+
+  setUp(setup: Setup, block: BlockContext): Promise<Uint8Array> {
+    return this.turns.run(async () => {
+      for (let isLastTry = false; ; isLastTry = true) {
+        const { process } = await this.current();
+        const end = await process.perform({ kind: 'setUp', setup, block });
+        if (end.kind === 'answered') return Buffer.from(end.answer);
+        if (end.kind === 'died') this.processes.bury(process, end);
+        if (end.kind === 'died' && !isLastTry) continue;
+        const why = this.processes.options.bundle.explain(end);
+        throw new AppError(`The app's ${setup.hook} failed, and wrote nothing: ${why}`);
+      }
+    });
+  }
+
+  execute(run: PreparedRun): Promise<Executed> {
+    return this.turns.run(async () => {
+      if (run.start === this.suspect) return this.judge(run);
+      const { process } = await this.current();
+      const { results, end } = await this.attempt(process, run, run.start < this.waryTo);
+      if ('stop' in end) return { ...end, results };
+      this.suspect = run.start + splitResults(results).length;
+      this.waryTo = run.start + frameCount(parseFrames(run.frames));
+      if (this.suspect === this.waryTo) this.suspect = null;
+      return results.length > 0 ? { ...DONE, results } : this.judge(run);
+    });
+  }
+
+  /** Runs the first transaction alone, in a fresh process. If that process lives, it goes on with the next run. */
+  private async judge(run: PreparedRun): Promise<Executed> {
+    const first = sliceFrames(parseFrames(run.frames), 0, 1);
+    const alone = { ...run, frames: first.bytes, prepared: run.prepared?.slice(0, 1) ?? null, findings: [] };
+    this.loaded?.process.stop();
+    const { results, end, began, savepoint } = await this.attempt(
+      (await this.current()).process,
+      alone,
+      true,
+    );
+    if ('stop' in end || results.length > 0) return { ...('stop' in end ? end : DONE), results };
+    if (!began) throw new AppError(`The app fails before any transaction reaches it: ${end.reason}`);
+    const { code, reason } = end;
+    const kept = code === 'timeout' ? NO_SAVEPOINT : savepoint;
+    const id = sha256Hex(frameBody(first, 0));
+    const line = formatResult({ ...kept, index: run.start, id, code, reason, outputJson: 'null' });
+    return { ...DONE, results: Buffer.from(line) };
+  }
+
+  private async attempt(process: AppProcess, run: PreparedRun, stepwise: boolean): Promise<Attempt> {
+    const results: Uint8Array[] = [];
+    const heard = { began: false, savepoint: NO_SAVEPOINT };
+    // Filling the cache would add to the time and memory that a suspect is charged.
+    const warm = run.start !== this.suspect;
+    const end = await process.perform({ kind: 'execute', run, stepwise, warm }, (note) => {
+      if (note.kind === 'began') heard.began = true;
+      if (note.kind === 'results') results.push(note.bytes);
+      if (note.kind === 'savepoint') heard.savepoint = note.savepoint;
+    });
+    return {
+      ...heard,
+      results: Buffer.concat(results),
+      end: end.kind === 'answered' ? end.answer : this.processes.bury(process, end),
+    };
+  }
+
+  private async current(): Promise<Loaded> {
+    if (this.loaded?.process.alive) return this.loaded;
+    return (this.loaded = await this.processes.start('execute', this.storage));
+  }
+}

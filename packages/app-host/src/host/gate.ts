@@ -1,0 +1,131 @@
+import { HASH_BYTES, hashFrames, parseFrames, PawlError, toFrames, type Frames } from '@pawl/protocol';
+import { hasPassed } from '../engine/admit';
+import type { Prepared } from '../engine/prepared';
+import { reasonOf } from '../engine/reason';
+import { splitFrames } from '../split-frames';
+import type { AdmitRequest } from './admit-pool';
+
+/** What `prepare` has made of the transactions that wait to be executed. The oldest leave first. */
+const KEPT_BYTES = 64 * 1024 * 1024;
+const ENTRY_OVERHEAD_BYTES = 256;
+/** A run ends with the transaction that takes what was prepared for it to this size. */
+const RUN_BYTES = 8 * 1024 * 1024;
+
+/**
+ * Where bodies meet `prepare` and `check`. What `prepare` makes of a body at admission is kept until the body has
+ * been executed. What is not there then, as after a restart, is made again, well ahead of the run that needs it.
+ */
+export class Gate {
+  private readonly kept = new Map<string, Prepared>();
+  private keptBytes = 0;
+  /** The ids that are being prepared for execution, each with the run that waits for it, if one does. */
+  private readonly awaited = new Map<string, (outcome: Prepared | Error) => void>();
+
+  constructor(private readonly admit: (request: AdmitRequest) => Promise<void>) {}
+
+  /** For each body, why the app refuses it, or null. */
+  async check(bodies: readonly Uint8Array[]): Promise<(string | null)[]> {
+    const refusals = bodies.map((): string | null => null);
+    const faults: string[] = [];
+    let ids: string[] | undefined;
+    await this.admit({
+      bodies,
+      check: true,
+      onAdmission: (at, admission) => {
+        if (hasPassed(admission))
+          return admission && this.keep((ids ??= idsOf(toFrames(bodies)))[at] as string, admission);
+        if (admission.kind === 'reverted') refusals[at] = admission.reason;
+        if (admission.kind === 'stalled') faults.push(admission.detail);
+      },
+    }).catch((error: unknown) => faults.push(reasonOf(error)));
+    if (faults.length > 0)
+      throw new PawlError('unavailable', `the app cannot check transactions now: ${faults[0]}`);
+    return refusals;
+  }
+
+  /** What was prepared for the first of these frames, and for as many more as are ready. `done` forgets some of it. */
+  async forRun(
+    frames: Uint8Array,
+    upcoming: readonly Uint8Array[],
+  ): Promise<{ readonly prepared: Prepared[]; done(count: number): void }> {
+    const ids = idsOf(parseFrames(frames));
+    const [firstId = ''] = ids;
+    if (ids.some((id) => !this.kept.has(id)))
+      for (const each of [frames, ...upcoming]) this.prepareMissing(each);
+    const first =
+      this.kept.get(firstId) ??
+      (await new Promise<Prepared | Error>((resolve) => this.awaited.set(firstId, resolve)));
+    if (first instanceof Error) throw first;
+    return {
+      prepared: this.leading(ids.slice(1), [first]),
+      done: (count) => ids.slice(0, count).forEach((id) => this.forget(id)),
+    };
+  }
+
+  /** What is ready for the first of these frames. */
+  ready(frames: Frames): Prepared[] {
+    return this.leading(idsOf(frames), []);
+  }
+
+  private leading(ids: readonly string[], found: Prepared[]): Prepared[] {
+    let bytes = 0;
+    for (const id of ids) {
+      const prepared = this.kept.get(id);
+      if (!prepared || (bytes += bytesOf(prepared)) > RUN_BYTES) break;
+      found.push(prepared);
+    }
+    return found;
+  }
+
+  private prepareMissing(frames: Uint8Array): void {
+    const all = splitFrames(frames);
+    const missing = idsOf(parseFrames(frames))
+      .map((id, at) => ({ id, body: all[at] as Uint8Array }))
+      .filter(({ id }) => !this.kept.has(id) && !this.awaited.has(id));
+    const open = new Set(missing.map(({ id }) => id));
+    const settle = (id: string, outcome: Prepared | Error): void => {
+      if (!open.delete(id)) return;
+      this.awaited.get(id)?.(outcome);
+      this.awaited.delete(id);
+      if (!(outcome instanceof Error)) this.keep(id, outcome);
+    };
+    for (const id of open) this.awaited.set(id, () => undefined);
+    this.admit({
+      bodies: missing.map(({ body }) => body),
+      check: false,
+      onAdmission: (at, admission) => settle(missing[at]?.id as string, admission as Prepared),
+    }).catch((error: unknown) =>
+      open.forEach((id) => settle(id, new Error(reasonOf(error), { cause: error }))),
+    );
+  }
+
+  private keep(id: string, prepared: Prepared): void {
+    this.forget(id);
+    this.kept.set(id, prepared);
+    this.keptBytes += bytesOf(prepared);
+    if (this.keptBytes <= KEPT_BYTES) return;
+    // Many at once, since finding the oldest walks over all that has left the map.
+    for (const oldest of this.kept.keys()) {
+      if (this.keptBytes <= 0.9 * KEPT_BYTES) break;
+      this.forget(oldest);
+    }
+  }
+
+  private forget(id: string): void {
+    const prepared = this.kept.get(id);
+    if (prepared) this.keptBytes -= bytesOf(prepared);
+    this.kept.delete(id);
+  }
+}
+
+function idsOf(frames: Frames): string[] {
+  const { buffer, byteOffset, length } = hashFrames(frames);
+  const packed = Buffer.from(buffer, byteOffset, length);
+  return Array.from({ length: length / HASH_BYTES }, (_, at) =>
+    packed.toString('latin1', at * HASH_BYTES, (at + 1) * HASH_BYTES),
+  );
+}
+
+function bytesOf(prepared: Prepared): number {
+  return ENTRY_OVERHEAD_BYTES + ('reason' in prepared ? 2 * prepared.reason.length : prepared.length);
+}
