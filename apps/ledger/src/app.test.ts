@@ -66,7 +66,7 @@ test.each([
   ['a negative amount', toBob('-5', 0), 'amount must be a positive whole number'],
   ['a bad account', { ...toBob('1', 0), to: 'bob' }, 'to must be an Ed25519 public key'],
   ['text that is not JSON', 'pay bob', 'JSON'],
-])('check refuses %s', async (_, body, reason) => {
+])('prepare refuses %s', async (_, body, reason) => {
   const { chain } = await startLedger();
   await expect(chain.submit(body)).rejects.toMatchObject({
     code: 'rejected',

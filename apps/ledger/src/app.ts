@@ -5,14 +5,17 @@ import { parseAccount, parseAmount, verifyTransfer, type Account, type Transfer 
 
 const TX_GAS = 1000;
 
-export default defineApp<LedgerParams>({
+type Request = { readonly source: Source } | { readonly transfer: Transfer };
+
+export default defineApp<LedgerParams, Request>({
   name: 'ledger',
   version: '1',
 
-  // Keeps what can never succeed out of the order.
-  check(tx) {
+  // Checks each signature once, ahead of execution, and keeps what can never succeed out of the order.
+  prepare(tx) {
     const json = tx.json();
-    if (!parseClaim(json)) verifyTransfer(json);
+    const source = parseClaim(json);
+    return source ? { source } : { transfer: verifyTransfer(json) };
   },
 
   async genesis(ctx) {
@@ -24,12 +27,9 @@ export default defineApp<LedgerParams>({
       );
   },
 
-  execute(tx, ctx) {
+  execute({ prepared: request, index }, ctx) {
     ctx.useGas(TX_GAS);
-    // Checked again, because the order may hold transactions from before this `check` was in force.
-    const json = tx.json();
-    const source = parseClaim(json);
-    return source ? claim(ctx, source, tx.index) : transfer(ctx, verifyTransfer(json));
+    return 'source' in request ? claim(ctx, request.source, index) : transfer(ctx, request.transfer);
   },
 });
 

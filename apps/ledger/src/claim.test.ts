@@ -114,7 +114,7 @@ describe('a deposit', () => {
 });
 
 test.each([null, { chain: 'l1', block: '7', logIndex: 0 }, { chain: 'l1', block: 7, logIndex: -1 }])(
-  'check refuses the claim %j',
+  'prepare refuses the claim %j',
   async (claim) => {
     await expect((await start('main', [])).submit({ claim })).rejects.toThrow('claim must hold');
   },
