@@ -34,6 +34,8 @@ export interface Running {
   readonly ready?: Promise<unknown>;
   /** Takes its cursor up to `end` without waiting for a deadline. */
   flush?(end: number): void;
+  /** Fails the commands that wait for the app, when a stopping node has waited long enough for them. */
+  giveUp?(): void;
   /** Finishes what it must before a clean stop. */
   drain?(): unknown;
   /** What it adds to its chain's commands. An actor of the whole node adds them to every sequenced chain. */

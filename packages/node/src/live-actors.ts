@@ -88,14 +88,21 @@ export class LiveActors {
     );
   }
 
+  giveUp(): void {
+    for (const each of this.all) each.giveUp?.();
+  }
+
   async drain(): Promise<void> {
-    const all = [...this.running.values()].flatMap((actors) => [...actors.values()]);
-    await Promise.all(all.map((each) => each.drain?.()));
+    await Promise.all(this.all.map((each) => each.drain?.()));
   }
 
   stop(): void {
     this.system.stop();
     this.stopping.abort();
+  }
+
+  private get all(): Running[] {
+    return [...this.running.values()].flatMap((actors) => [...actors.values()]);
   }
 
   private async startAll(

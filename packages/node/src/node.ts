@@ -13,6 +13,9 @@ import type { Membership } from './membership';
 import type { Adapters } from './ports';
 import { VERSION } from './version';
 
+/** How long a drain waits for the app's checks. Their requests were not sequenced, so they can be sent again. */
+const CHECK_GRACE_MS = 2000;
+
 export interface NodeParts {
   readonly config: Config;
   readonly storage: Storage;
@@ -209,7 +212,9 @@ export class Node {
   /** Refuses new commands, finishes those admitted, batches and seals, and ends every wait. Reads go on. */
   drain(): Promise<void> {
     return (this.draining ??= (async () => {
+      const grace = this.clock.setTimeout(() => this.actors?.giveUp(), CHECK_GRACE_MS);
       await Promise.allSettled(this.commands);
+      this.clock.clearTimeout(grace);
       if (!this.failure) await this.actors?.drain();
       this.core.watcher.releaseAll();
     })());

@@ -2,6 +2,7 @@ import { frameCount, type Frames, type Placement, type Refusal } from '@pawl/pro
 import type { AppPort } from '../block-producer/app-port';
 import { defineActor, type ChainHost } from '../definition';
 import { sequencerActor } from '../sequencer/actor';
+import { Checker } from './checker';
 import { ingestMachine } from './machine';
 import { ingest } from './model';
 
@@ -22,13 +23,14 @@ export const ingestActor = defineActor({
   askedBy: [{ sender: null, label: 'submit' }],
 
   start({ chain, settings, limits, app, ids, runs, turns, peer }: Needs, spawn) {
+    const checker = new Checker(app?.check);
     const actor = spawn({
       ports: {
         maxTxBytes: settings.maxTxBytes,
         size: runs.of(chain).size,
         findSuspects: ids.startFilter(chain),
         lookUp: (packed) => ids.of(chain).find(packed),
-        check: app?.check,
+        checker,
         turns: turns.line(),
         sequence: (proposal) =>
           peer(sequencerActor, chain).sequence(
@@ -41,17 +43,17 @@ export const ingestActor = defineActor({
     /** Sequences one request, and resolves once its results are durable. */
     async function place(frames: Frames): Promise<Placement> {
       const bytes = frames.bytes.length + frameCount(frames) * TX_OVERHEAD_BYTES;
-      for (;;) {
-        const outcome = await actor.ask<Placement | 'stale' | Error>(
-          (reply) => ({ type: 'submit', frames, reply }),
-          { bytes },
-        );
-        if (outcome instanceof Error) throw outcome;
-        if (outcome !== 'stale') return outcome;
-      }
+      const outcome = await actor.ask<Placement | Error>((reply) => ({ type: 'submit', frames, reply }), {
+        bytes,
+      });
+      if (outcome instanceof Error) throw outcome;
+      return outcome;
     }
     const order = (type: 'pause' | 'resume') => async (): Promise<void> =>
       void (await actor.ask<null>((reply) => ({ type, reply }), { control: true }));
-    return { commands: { place, pause: order('pause'), resume: order('resume') } };
+    return {
+      commands: { place, pause: order('pause'), resume: order('resume') },
+      giveUp: () => checker.giveUp(),
+    };
   },
 });

@@ -1,17 +1,17 @@
-import type { Frames, Placement, Refusal } from '@pawl/protocol';
+import type { Frames, Refusal } from '@pawl/protocol';
 import { record, task, type Decision, type Durable } from '@pawl/runtime';
 import { assign, enqueueActions, setup } from 'xstate';
-import type { Proposal, Screened } from '../sequencer/place';
 import { IngestPaused, IngestResumed, type IngestEvent } from './events';
+import { handOn, type HandOnPorts } from './hand-on';
 import type { IngestState } from './model';
-import { firstToFit, receive, screen, type Reply, type Request, type ScreenPorts } from './screen';
+import { firstToFit, receive, receiveAgain, screen } from './screen';
+import type { Reply, Request, ScreenedRequest, ScreenPorts } from './screen';
 
-export interface IngestPorts extends ScreenPorts {
-  sequence(proposal: Proposal): Promise<readonly Placement[] | 'stale'>;
-}
+export type IngestPorts = ScreenPorts & HandOnPorts;
 
 export type IngestMessage =
   | { readonly type: 'submit'; readonly frames: Frames; readonly reply: Reply }
+  | { readonly type: 'requeue'; readonly requests: readonly ScreenedRequest[] }
   | { readonly type: 'pause' | 'resume'; readonly reply: (done: null) => void };
 
 type Input = Durable<IngestState, IngestEvent, IngestPorts>;
@@ -19,7 +19,7 @@ type Context = Input & { readonly waiting: readonly Request[] };
 
 const PAUSED: Refusal = { code: 'paused', detail: 'the operator has paused this chain' };
 
-/** Finds the ids that are already known, and proposes requests to the sequencer in the order in which they came. */
+/** Finds the ids that are already known, has the app check the others, and proposes requests to the sequencer. */
 export const ingestMachine = setup({
   types: {} as { input: Input; context: Context; events: IngestMessage },
   actors: { screen: task(({ waiting, ports }: Context) => screen(firstToFit(waiting), ports)) },
@@ -30,10 +30,16 @@ export const ingestMachine = setup({
     anyWaiting: ({ context }) => context.waiting.length > 0,
   },
   actions: {
-    propose: enqueueActions(({ context: { waiting, ports }, enqueue }, closed: Refusal | null) => {
+    handOn: enqueueActions(({ context: { waiting, ports }, enqueue, self }, closed: Refusal | null) => {
       const unscreened = waiting.findIndex(({ screened }) => !screened);
-      const requests = firstToFit(unscreened < 0 ? waiting : waiting.slice(0, unscreened));
-      enqueue(record(() => ({ effect: () => propose(requests, closed, ports) })));
+      const requests = firstToFit(
+        unscreened < 0 ? waiting : waiting.slice(0, unscreened),
+      ) as ScreenedRequest[];
+      // A machine that has crashed or stopped has already failed its requests.
+      const requeue = (again: readonly ScreenedRequest[]): void => {
+        if (self.getSnapshot().status === 'active') self.send({ type: 'requeue', requests: again });
+      };
+      enqueue(record(() => ({ effect: () => handOn(requests, closed, ports, requeue) })));
       enqueue.assign({ waiting: waiting.slice(requests.length) });
     }),
   },
@@ -49,6 +55,14 @@ export const ingestMachine = setup({
         ],
       }),
     },
+    requeue: {
+      actions: assign({
+        waiting: ({ context, event }) => [
+          ...context.waiting,
+          ...event.requests.map((request) => receiveAgain(request, context.ports)),
+        ],
+      }),
+    },
     pause: { actions: record(({ context, event }) => setPaused(true, context.state, event.reply)) },
     resume: { actions: record(({ context, event }) => setPaused(false, context.state, event.reply)) },
   },
@@ -57,7 +71,7 @@ export const ingestMachine = setup({
     open: {
       always: [
         { guard: 'paused', target: 'paused' },
-        { guard: 'screened', actions: { type: 'propose', params: null } },
+        { guard: 'screened', actions: { type: 'handOn', params: null } },
         { guard: 'anyWaiting', target: 'screening' },
       ],
     },
@@ -65,7 +79,7 @@ export const ingestMachine = setup({
     paused: {
       always: [
         { guard: 'resumed', target: 'open' },
-        { guard: 'screened', actions: { type: 'propose', params: PAUSED } },
+        { guard: 'screened', actions: { type: 'handOn', params: PAUSED } },
         { guard: 'anyWaiting', target: 'screening' },
       ],
     },
@@ -87,14 +101,4 @@ export const ingestMachine = setup({
 function setPaused(paused: boolean, state: IngestState, reply: (done: null) => void): Decision<IngestEvent> {
   const event = paused ? IngestPaused.make({}) : IngestResumed.make({});
   return { events: paused === state.paused ? [] : [event], effect: () => reply(null) };
-}
-
-function propose(requests: readonly Request[], closed: Refusal | null, ports: IngestPorts): void {
-  const screened = requests.map((request) => request.screened as Screened);
-  // The first request's look-up began first.
-  ports.sequence({ requests: screened, lookedUpAt: requests[0]?.lookedUpAt ?? 0, closed }).then(
-    (outcome) =>
-      requests.forEach(({ reply }, i) => reply(outcome === 'stale' ? outcome : (outcome[i] as Placement))),
-    (error: Error) => requests.forEach(({ reply }) => reply(error)),
-  );
 }

@@ -1,5 +1,5 @@
-import { frameBody, frameCount, frameLength, HASH_BYTES, MAX_REQUEST_TXS } from '@pawl/protocol';
-import type { Frames, Placement, Refusal } from '@pawl/protocol';
+import { frameCount, HASH_BYTES, MAX_REQUEST_TXS } from '@pawl/protocol';
+import type { Frames, Placement } from '@pawl/protocol';
 import type { Work } from '@pawl/runtime';
 import type { Screened } from '../sequencer/place';
 import { identify, identifyInTurns, type Findings, type IdentifyPorts } from './identify';
@@ -9,27 +9,29 @@ export interface ScreenPorts extends IdentifyPorts {
   size(): number;
   /** The index of each packed id, or null. */
   lookUp(ids: Uint8Array): Promise<readonly (number | null)[]>;
-  /** The app's verdict on each body, if it has a `check`: why it is refused, or null. */
-  readonly check?: (bodies: readonly Uint8Array[]) => Promise<readonly (string | null)[]>;
 }
 
-/** `stale` means that nothing was placed, and the request should simply be sent again. */
-export type Reply = (outcome: Placement | 'stale' | Error) => void;
+export type Reply = (outcome: Placement | Error) => void;
 
 export interface Request {
   readonly frames: Frames;
   readonly lookedUpAt: number;
   /** Null if the request was too large to hash as it arrived. */
   readonly findings: Findings | null;
-  /** Null while anything is left to hash, look up or check. */
+  /** Null while anything is left to hash or look up. */
   readonly screened: Screened | null;
+  /** Whether the app's verdicts are among its refusals. */
+  readonly checked: boolean;
   readonly reply: Reply;
+}
+
+export interface ScreenedRequest extends Request {
+  readonly screened: Screened;
 }
 
 /** A request while it is screened. */
 interface Draft extends Screened, Pick<Findings, 'suspects'> {
   readonly known: Map<number, number>;
-  readonly refusals: Map<number, Refusal>;
 }
 
 /** A proposal is one step of the sequencer and one commit, so it takes no more requests once it is this large. */
@@ -42,10 +44,31 @@ const NONE_KNOWN: Screened['known'] = new Map();
 export function receive(frames: Frames, reply: Reply, ports: ScreenPorts): Request {
   const findings = ports.turns.fitsOneTurn(workOf([{ frames }])) ? identify(frames, ports) : null;
   const screened =
-    findings?.suspects.length === 0 && !ports.check
+    findings?.suspects.length === 0
       ? { frames, ids: findings.ids, known: NONE_KNOWN, refusals: findings.refusals }
       : null;
-  return { frames, lookedUpAt: ports.size(), findings, screened, reply };
+  return { frames, lookedUpAt: ports.size(), findings, screened, checked: false, reply };
+}
+
+/**
+ * A request that left the queue and joins it again at the back. Others may have placed its ids meanwhile, so its
+ * look-up begins anew. That keeps look-ups in the order of their proposals, which the sequencer relies on.
+ */
+export function receiveAgain(request: ScreenedRequest, ports: ScreenPorts): Request {
+  const { ids, known, refusals } = request.screened;
+  const lookedUpAt = ports.size();
+  const overtaken = lookedUpAt > request.lookedUpAt;
+  // The filter has seen all of these ids by now, so it can no longer rule any out.
+  const suspects = overtaken
+    ? Array.from({ length: frameCount(request.frames) }, (_, at) => at)
+    : [...known.keys()];
+  const ready = !overtaken && ports.turns.fitsOneTurn(workOf([request]));
+  return {
+    ...request,
+    lookedUpAt,
+    findings: { ids, suspects, refusals },
+    screened: ready ? request.screened : null,
+  };
 }
 
 /** The first requests, as many as fit one proposal. */
@@ -64,11 +87,10 @@ export async function screen(requests: readonly Request[], ports: ScreenPorts): 
   const drafts: Draft[] = [];
   for (const { frames, findings } of requests) {
     const { ids, suspects, refusals } = findings ?? (await identifyInTurns(frames, ports));
-    drafts.push({ frames, ids, suspects, known: new Map(), refusals: new Map(refusals) });
+    drafts.push({ frames, ids, suspects, known: new Map(), refusals });
   }
   await lookUpSuspects(drafts, ports);
-  await checkFresh(drafts, ports);
-  // This turn is the sequencer's. Waiting for it any later would let a pause overtake the proposal.
+  // This turn is for handing the requests on. Waiting for it any later would let a pause overtake a proposal.
   await ports.turns.take(workOf(requests));
   return requests.map((request, i) => ({ ...request, screened: drafts[i] as Draft }));
 }
@@ -81,23 +103,6 @@ async function lookUpSuspects(drafts: readonly Draft[], { lookUp, turns }: Scree
     const ids = some.map(({ draft, at }) => draft.ids.subarray(at * HASH_BYTES, (at + 1) * HASH_BYTES));
     const indexes = await lookUp(Buffer.concat(ids));
     some.forEach(({ draft, at }, i) => typeof indexes[i] === 'number' && draft.known.set(at, indexes[i]));
-  }
-}
-
-async function checkFresh(drafts: readonly Draft[], { check, turns }: ScreenPorts): Promise<void> {
-  if (!check) return;
-  const fresh: { draft: Draft; at: number; bytes: number }[] = [];
-  for (const draft of drafts)
-    for (let at = 0; at < frameCount(draft.frames); at++)
-      if (!draft.known.has(at) && !draft.refusals.has(at))
-        fresh.push({ draft, at, bytes: frameLength(draft.frames, at) });
-  for await (const { start, end } of turns.slices(fresh.length, (i) => fresh[i]?.bytes ?? 0)) {
-    const some = fresh.slice(start, end);
-    const reasons = await check(some.map(({ draft, at }) => frameBody(draft.frames, at)));
-    some.forEach(({ draft, at }, i) => {
-      const detail = reasons[i];
-      if (typeof detail === 'string') draft.refusals.set(at, { code: 'rejected', detail });
-    });
   }
 }
 

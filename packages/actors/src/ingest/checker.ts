@@ -1,0 +1,64 @@
+import { frameBody, frameCount, PawlError } from '@pawl/protocol';
+import { rootMessage } from '@pawl/runtime';
+import type { AppPort } from '../block-producer/app-port';
+import type { Screened } from '../sequencer/place';
+import type { ScreenedRequest } from './screen';
+
+/** Runs the app's `check` for any number of requests at once. Each of them still holds its room in the mailbox. */
+export class Checker {
+  /** For each call that the app has not answered, the function that fails it. */
+  private readonly running = new Set<(error: Error) => void>();
+  private givenUp = false;
+
+  constructor(private readonly appCheck: AppPort['check']) {}
+
+  /** Whether the app has yet to see any of the request's bodies. */
+  isDue({ checked, screened }: ScreenedRequest): boolean {
+    return this.appCheck !== undefined && !checked && freshPositions(screened).length > 0;
+  }
+
+  /** The request with the app's verdicts among its refusals. It rejects only with a `PawlError`. */
+  async check(request: ScreenedRequest): Promise<ScreenedRequest> {
+    const { screened } = request;
+    const fresh = freshPositions(screened);
+    const reasons = await this.ask(fresh.map((at) => frameBody(screened.frames, at))).catch(
+      (error: unknown) => {
+        if (error instanceof PawlError) throw error;
+        throw new PawlError('unavailable', `the app's check could not run: ${rootMessage(error)}`);
+      },
+    );
+    const refusals = new Map(screened.refusals);
+    fresh.forEach((at, i) => {
+      const detail = reasons[i];
+      if (typeof detail === 'string') refusals.set(at, { code: 'rejected', detail });
+    });
+    return { ...request, screened: { ...screened, refusals }, checked: true };
+  }
+
+  /** Fails every check that is running, and every later one. */
+  giveUp(): void {
+    this.givenUp = true;
+    for (const fail of this.running) fail(shuttingDown());
+  }
+
+  private async ask(bodies: readonly Uint8Array[]): Promise<readonly (string | null)[]> {
+    if (this.givenUp) throw shuttingDown();
+    const answer = this.appCheck?.(bodies) ?? Promise.resolve([]);
+    return new Promise((resolve, reject) => {
+      this.running.add(reject);
+      void answer.then(resolve, reject).finally(() => this.running.delete(reject));
+    });
+  }
+}
+
+/** The transactions that are neither known nor refused for their size. */
+function freshPositions({ frames, known, refusals }: Screened): number[] {
+  const fresh: number[] = [];
+  for (let at = 0, count = frameCount(frames); at < count; at++)
+    if (!known.has(at) && !refusals.has(at)) fresh.push(at);
+  return fresh;
+}
+
+function shuttingDown(): PawlError {
+  return new PawlError('unavailable', "the node is shutting down, and did not wait for the app's check");
+}
