@@ -3,6 +3,9 @@ import type { Serving } from '../host';
 import type { Stage } from '../stage';
 import { send } from './request';
 
+/** Ingest records only pauses and resumes, so those are the few chances to crash it with requests in their checks. */
+const INGEST_CRASH_WEIGHT = 100;
+
 /** Uses the admin commands. */
 export class Operator {
   /** By chain, what the last command that was answered left. Absent while one is in doubt. */
@@ -65,6 +68,7 @@ export class Operator {
     send(this.stage, serving, {
       what: `${paused ? 'pause' : 'resume'} ${name}`,
       run: async () => {
+        serving.life.crashWeight = INGEST_CRASH_WEIGHT;
         await (paused ? chain.pause() : chain.resume());
         if (this.commands.get(name) === command) this.paused.set(name, paused);
       },
