@@ -7,7 +7,7 @@ export interface Params {
 
 /** A transaction of the simulated app. `n` makes it unlike any other. */
 export type Order = { readonly n: number; readonly gas: number; readonly pad?: string } & (
-  | { readonly op: 'add' | 'delete' | 'fail'; readonly key: string }
+  | { readonly op: 'add' | 'delete' | 'fail' | 'crash'; readonly key: string }
   | { readonly op: 'list' | 'forbidden' }
   | { readonly op: 'take'; readonly source: LogRef }
 );
@@ -21,20 +21,27 @@ export interface Witness {
 
 export const KEYS = ['k/a', 'k/b', 'k/c', 'k/é'];
 
-/** Uses all of `ctx`, and gives other results under other params or another version. */
-export function createApp(version: string, witness: Witness): App<Params> {
+/** Uses every hook and all of `ctx`, and gives other results under other params or another version. */
+export function createApp(
+  version: string,
+  witness: Witness,
+  crash: () => Promise<never>,
+): App<Params, Order> {
   return {
     name: 'simulated',
     version,
-    check(tx) {
-      if (tx.json<Order>().op === 'forbidden') throw new Error('that is forbidden');
+    prepare: (tx) => tx.json<Order>(),
+    async check({ prepared: order }, ctx) {
+      if (order.op === 'forbidden') throw new Error('that is forbidden');
+      if (!(await ctx.get<string>('version'))?.endsWith(version))
+        throw new Error('the state is of other code');
     },
     genesis: (ctx) => ctx.set('version', version),
     async migrate(ctx, from) {
       ctx.set('version', [await ctx.get('version'), from, version].join(' '));
     },
     async execute(tx, ctx) {
-      const order = tx.json<Order>();
+      const order = tx.prepared;
       const execution = witness.executing(tx, ctx);
       ctx.useGas(order.gas);
       ctx.set('last', { execution, version, block: ctx.block });
@@ -52,6 +59,10 @@ export function createApp(version: string, witness: Witness): App<Params> {
           ctx.savepoint();
           ctx.set(order.key, -1);
           throw new Error('as ordered');
+        case 'crash':
+          ctx.savepoint();
+          ctx.set(order.key, -1);
+          return crash();
         case 'take': {
           const log = await witness.consuming(tx, order.source, () => ctx.consume(order.source));
           ctx.emit('taken', execution);

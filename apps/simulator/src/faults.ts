@@ -17,6 +17,8 @@ export const FAULTS = {
   'crash in recovery': 0.01,
   // At each call from an actor to its clock, its signer or its app.
   'actor crash': 0.006,
+  // At each message from an app's process.
+  'app process killed': 0.01,
   // At each tick of the storm.
   'power loss': 0.01,
   kill: 0.01,

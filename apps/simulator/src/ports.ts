@@ -1,8 +1,8 @@
 // The world as one process meets it.
-import { inProcessRunner, type App, type AppRunner, type AppRunnerOptions } from '@pawl/app-host';
+import { createRunner, type AppRunner, type AppRunnerOptions } from '@pawl/app-host';
 import type { Logger, Adapters } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
-import { createApp } from './app';
+import { launchOf } from './app-processes';
 import { chainAt } from './configs';
 import type { FollowedChain } from './evm/followed';
 import type { SettlementNetwork } from './evm/settlement';
@@ -48,35 +48,24 @@ export function loggerOf({ world }: Stage): Logger {
   return { debug: log, info: log, warn: log, error: log };
 }
 
-/** As on a worker thread, jobs take their turns and their time, and the worker can fail with its work done. */
-async function startRunner(
-  { world, checker }: Stage,
-  life: Life,
-  options: AppRunnerOptions,
-): Promise<AppRunner> {
-  const { random } = world;
-  const app = createApp(options.file, checker.of(options.chain).executions) as App<unknown>;
-  const runner = inProcessRunner(app, options.storage, {
+/** The real runner, over simulated processes. It can also fail with its work done, as if its actor had crashed. */
+async function startRunner(stage: Stage, life: Life, options: AppRunnerOptions): Promise<AppRunner> {
+  const { random } = stage.world;
+  const { chain, origin, params, txTimeoutMs, file } = options;
+  const runner = await createRunner({
     ...options,
-    cacheBytes: random.pick([300, 1 << 20]),
+    bundle: { code: '', explain: ({ reason }) => reason, mapStack: (text) => text },
+    settings: { chain, origin, params, txTimeoutMs, cacheBytes: random.pick([300, 3000, 1 << 20]) },
+    launch: launchOf(stage, life, chain, file),
+    clock: life.clock,
+    idleMs: random.pick([30, 60_000]),
+    cores: random.pick([1, 2]),
+    crowd: null,
   });
-  const { check } = runner;
-  const hop = (): Promise<void> => life.wait(random.fraction() * random.pick([1, 1, 20]));
-  let turn: Promise<unknown> = Promise.resolve();
-  function inTurn<T>(job: () => Promise<T>): Promise<T> {
-    const done = turn.then(job).then(async (result) => {
-      await hop();
-      life.mayCrashActor("app's worker");
-      return result;
-    });
-    turn = done.catch(() => undefined);
-    return done;
-  }
-  await hop();
+  const mayFail = <T>(result: T): T => (life.mayCrashActor("app's runner"), result);
   return {
     ...runner,
-    setUp: (setup, block) => inTurn(() => runner.setUp(setup, block)),
-    execute: (run) => inTurn(() => runner.execute(run)),
-    check: check && ((bodies) => hop().then(() => (life.mayCrashActor("app's check"), check(bodies)))),
+    setUp: (setup, block) => runner.setUp(setup, block).then(mayFail),
+    execute: (run) => runner.execute(run).then(mayFail),
   };
 }

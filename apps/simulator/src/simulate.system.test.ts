@@ -7,7 +7,7 @@ const SEEDS = 200;
 const ONCE_FAILED = [120, 634, 6143];
 /** Few seeds reach these, so any change to the product could move them out of the range. */
 const RARE =
-  /^(nothing|full Merkle tile|blocked: (conflict|expired)|Post(Dropped|Repriced)|read of a \w+ segment)$/;
+  /^(nothing|full Merkle tile|run rehearsed|blocked: (conflict|expired)|Post(Dropped|Repriced)|read of a \w+ segment)$/;
 const BUSY_MACHINE_MS = 600_000;
 
 const node = (...args) =>

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { processMachine } from '@pawl/app-host';
 import { memberMachine } from '@pawl/cluster';
 import { and, createMachine, fromPromise, not, or } from 'xstate';
 import { chartOf } from './chart';
@@ -8,7 +9,8 @@ import { statechartsPage } from './statecharts';
 describe('statecharts', () => {
   it('in the docs are those of the machines', () => {
     if (
-      readFileSync(join(__dirname, '../../../docs/statecharts.md'), 'utf8') !== statechartsPage(memberMachine)
+      readFileSync(join(__dirname, '../../../docs/statecharts.md'), 'utf8') !==
+      statechartsPage(memberMachine, processMachine)
     )
       throw new Error('docs/statecharts.md is stale. Run: npm run statecharts');
   });

@@ -121,10 +121,14 @@ export class History {
     };
     const app =
       config.app &&
-      createApp(config.app.version, {
-        executing: ({ index }) => choices.execution(index).number,
-        consuming: (_tx, _source, consume) => consume(),
-      });
+      createApp(
+        config.app.version,
+        {
+          executing: ({ index }) => choices.execution(index).number,
+          consuming: (_tx, _source, consume) => consume(),
+        },
+        () => Promise.reject(new Error('crashed')),
+      );
 
     if (app && app.version !== this.appVersion) {
       keep(await newCall().setUp(app, this.appVersion));

@@ -1,7 +1,7 @@
 import type { ConsumedLog, LogRef } from '@pawl/actors';
 import type { App, AppContext } from '@pawl/app-host';
 import type { BlockConfig, Consumed, Json, Log, Receipt, Tx } from '@pawl/protocol';
-import type { Params } from '../app';
+import type { Order, Params } from '../app';
 import { digest, jcs } from './formats';
 import type { Choices } from './history';
 
@@ -44,13 +44,13 @@ export class ModelCall {
 
   constructor(private readonly setting: Setting) {}
 
-  async setUp(app: App<Params>, from: string | null): Promise<Effects['writes']> {
+  async setUp(app: App<Params, Order>, from: string | null): Promise<Effects['writes']> {
     await (from === null ? app.genesis?.(this.context()) : app.migrate?.(this.context(), from));
     return this.effects.writes;
   }
 
   async execute(
-    app: App<Params>,
+    app: App<Params, Order>,
     { index, id, body }: Tx,
   ): Promise<{ receipt: ModelReceipt; writes: State }> {
     const bytes = Buffer.from(body, 'base64');
@@ -64,7 +64,8 @@ export class ModelCall {
     this.tooEarly = this.setting.choices.execution(index).tooEarly;
     let ending: Pick<Receipt, 'outcome' | 'code' | 'output'> & Effects;
     try {
-      const output = ((await app.execute(tx, this.context())) ?? null) as Json;
+      const prepared = (await app.prepare?.(tx, this.context())) as Order;
+      const output = ((await app.execute({ ...tx, prepared }, this.context())) ?? null) as Json;
       ending = { outcome: 'succeeded', code: null, output, ...this.effects };
     } catch {
       ending = { outcome: 'reverted', code: this.code, output: null, ...this.saved };

@@ -1,5 +1,6 @@
 import type { Progress, Submitted } from '@pawl/node';
 import type { ItemError, TxState } from '@pawl/protocol';
+import type { Order } from '../app';
 import type { World } from '../world';
 import { digest } from './formats';
 import type { Shown } from './shown';
@@ -29,7 +30,7 @@ export class Submissions {
       const tries = this.byId.get(id) ?? { sent: 0, refused: 0, answered: 0, calledNew: false };
       this.byId.set(id, tries);
       if (tries.sent++ > tries.answered) this.world.reach('duplicate in flight');
-      return { id, tries, wasKnown: this.shown.indexes.has(id) };
+      return { id, body, tries, wasKnown: this.shown.indexes.has(id) };
     });
     return (results, before) => {
       for (const [i, item] of items.entries()) this.check(item, results[i] as Result, before);
@@ -52,7 +53,7 @@ export class Submissions {
   }
 
   private check(
-    { id, tries, wasKnown }: { id: string; tries: Tries; wasKnown: boolean },
+    { id, body, tries, wasKnown }: { id: string; body: string; tries: Tries; wasKnown: boolean },
     result: Result,
     before: Progress,
   ): void {
@@ -62,6 +63,8 @@ export class Submissions {
       tries.refused++;
       world.reachIfListed(`refused: ${result.error.code}`);
       if (wasKnown) shown.fail('Exactly once', `${id} has an index, and was refused: ${result.error.detail}`);
+      if (result.error.code === 'rejected' && (JSON.parse(body) as Order).op !== 'forbidden')
+        shown.fail('Answers are right', `${id} was rejected: ${result.error.detail}`);
       return;
     }
     const { index, duplicate } = result;

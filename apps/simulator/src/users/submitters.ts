@@ -82,8 +82,8 @@ export class Submitters {
       gas: random.chance(0.05) ? 30 : random.below(8),
       ...(random.chance(0.05) && { pad: 'x'.repeat(150) }),
     };
-    const op = random.chance(0.03)
-      ? 'forbidden'
+    const op = random.chance(0.06)
+      ? random.pick(['forbidden', 'crash'] as const)
       : random.pick(['add', 'add', 'add', 'take', 'take', 'take', 'delete', 'fail', 'list'] as const);
     if (op === 'take') return { ...common, op, source: this.source() };
     return op === 'list' || op === 'forbidden'

@@ -14,10 +14,13 @@ export function checkStorage(recent: RecentState, app: AppIdentity, setUp: AppPo
   async function read<T>(from: () => Promise<T>): Promise<[T, Map<string, string> | null]> {
     const due = recent.dueSetup(app);
     if (!due) return [await from(), (setupWrites = null)];
-    // A hook that fails is the block-producer's to report. Sequencing goes on meanwhile.
+    // If the hook fails, so does the read, and the next one tries the hook again.
     setupWrites ??= setUp(due.setup, due.block).then(
       (bytes) => new Map(parseWrites(bytes)),
-      () => new Map<string, string>(),
+      (error: unknown) => {
+        setupWrites = null;
+        throw error;
+      },
     );
     const [writes, stored] = [await setupWrites, await from()];
     // If the hook has taken effect meanwhile, it may just have run on its own writes.
