@@ -4,11 +4,14 @@ import type { Scenario, Settings } from './scenario';
 import { backlog } from './scenarios/backlog';
 import { builds } from './scenarios/builds';
 import { cluster } from './scenarios/cluster';
-import { execute, grouping } from './scenarios/execute';
+import { ctxCosts } from './scenarios/ctx-costs';
+import { execute } from './scenarios/execute';
 import { fairness } from './scenarios/fairness';
 import { follower } from './scenarios/follower';
+import { grouping } from './scenarios/grouping';
 import { heads } from './scenarios/heads';
 import { inspector } from './scenarios/inspector';
+import { orderBook } from './scenarios/order-book';
 import { overload } from './scenarios/overload';
 import { scale } from './scenarios/scale';
 import { shapes } from './scenarios/shapes';
@@ -17,6 +20,8 @@ import { subscribers } from './scenarios/subscribers';
 const SCENARIOS: readonly Scenario[] = [
   shapes,
   execute,
+  ctxCosts,
+  orderBook,
   grouping,
   scale,
   follower,
@@ -40,7 +45,7 @@ await new Command('npm run bench --')
     new Argument('[scenarios...]').choices(SCENARIOS.map(({ name }) => name)).default([shapes.name]),
   )
   .option('--peers', 'also measure Redis and PostgreSQL', false)
-  .option('--against <file>', 'for builds and fairness: the dist/cli.js of another build')
+  .option('--against <file>', 'the dist/cli.js of another build, for the scenarios that compare')
   .option('--chart <file>', 'write the shapes as an SVG chart')
   .option('--seconds <n>', 'the length of each timed run', positive, 4)
   .option('--rounds <n>', 'interleaved rounds, of which the median is shown', positive, 3)

@@ -76,3 +76,10 @@ export async function startPawl(options: PawlOptions = {}): Promise<Pawl> {
     },
   };
 }
+
+/** A node whose chain `main` runs this app, with these settings. */
+export function startWithApp(source: string, chain: object, options: PawlOptions = {}): Promise<Pawl> {
+  const { directory = makeDirectory() } = options;
+  writeFileSync(join(directory, 'app.js'), source);
+  return startPawl({ ...options, directory, config: { chains: { main: { app: 'app.js', ...chain } } } });
+}

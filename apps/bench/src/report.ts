@@ -7,6 +7,7 @@ export const median = (values: readonly number[]): number => percentile(values, 
 
 export const perSecond = (rate: number): string => `${Math.round(rate).toLocaleString('en-US')}/s`;
 export const millis = (ms: number): string => `${ms.toFixed(ms < 10 ? 2 : 0)} ms`;
+export const micros = (us: number): string => `${us.toFixed(us < 100 ? 1 : 0)} µs`;
 export const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`;
 export const times = (ratio: number): string => `${ratio.toFixed(2)}×`;
 

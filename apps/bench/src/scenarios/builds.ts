@@ -2,12 +2,11 @@ import { compareRates } from '../comparison';
 import { measure, SHAPES, using } from '../load';
 import { CLI, startPawl } from '../pawl';
 import type { Scenario } from '../scenario';
-import { measureExecution } from './execute';
 
 export const builds: Scenario = {
   name: 'builds',
-  description: 'the three shapes and execute, against the build that --against names, or else against itself',
-  async run({ seconds, rounds, scale, against = CLI }) {
+  description: 'the three shapes, against the build that --against names, or else against itself',
+  async run({ seconds, rounds, against = CLI }) {
     const compare = (load: string, rate: (program: string) => Promise<number>): Promise<void> =>
       compareRates(rounds, {
         [`${load}, other build`]: () => rate(against),
@@ -17,6 +16,5 @@ export const builds: Scenario = {
       await compare(shape.name, (program) =>
         using(startPawl({ program }), async (pawl) => (await measure(pawl, shape, seconds)).rate),
       );
-    await compare('execute', async (program) => (await measureExecution(scale, program)).warm);
   },
 };

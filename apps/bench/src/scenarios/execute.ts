@@ -1,26 +1,31 @@
-import { writeFileSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { compareRates } from '../comparison';
-import { BULK, drive, using, WARM_UP_SECONDS } from '../load';
-import { startPawl, type Pawl } from '../pawl';
-import { makeDirectory } from '../processes';
-import { interleave, mebibytes, median, perSecond, printTable, progress } from '../report';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { compareBuilds } from '../comparison';
+import { BULK, drive, LONE, using, WARM_UP_SECONDS } from '../load';
+import { startWithApp, type Pawl } from '../pawl';
+import { makeDirectory, removeDirectory } from '../processes';
+import { mebibytes, millis, perSecond, progress, times } from '../report';
 import type { Scenario } from '../scenario';
 
 const KEYS = 1_000_000;
+/** The default cache holds 1,340,000 of these keys. */
+const MANY_KEYS = 4 * 1_340_000;
+const KEYS_PER_OPENING = 20_000;
 const OPENING_BALANCE = 1000;
 /** The load waits for execution after this many, so that the backlog stays within what a flush waits for. */
 const TXS_PER_STRETCH = 100_000;
-const DAY_MS = 86_400_000;
 
-/** Moves 1 between two accounts that the body's random bytes pick. */
+/** Moves 1 between two accounts that the body's random bytes pick. A body in JSON opens a range of accounts. */
 const TRANSFERS = `export default {
   name: 'transfers',
   version: '1',
-  genesis(ctx) {
-    for (let n = 0; n < ctx.params.keys; n++) ctx.set('account/' + n, ${OPENING_BALANCE});
-  },
-  async execute({ body }, ctx) {
+  async execute(tx, ctx) {
+    const { body } = tx;
+    if (body[0] === 0x5b) {
+      for (let [n, end] = tx.json(); n < end; n++) ctx.set('account/' + n, ${OPENING_BALANCE});
+      return;
+    }
     const view = new DataView(body.buffer, body.byteOffset);
     const [from, to] = [8, 12].map((at) => 'account/' + (view.getUint32(at) % ctx.params.keys));
     ctx.set(from, (await ctx.get(from)) - 1);
@@ -28,43 +33,65 @@ const TRANSFERS = `export default {
   },
 };`;
 
-/** Never finishes its first transaction, which holds block production still in an unchanged node. */
-const STANDSTILL = `export default { name: 'standstill', version: '1', execute: () => new Promise(() => {}) };`;
+/** A stopped node's directory, with accounts in it. Each run starts on a copy. */
+interface Accounts {
+  readonly directory: string;
+  readonly keys: number;
+  readonly txs: number;
+}
 
-function startWithApp(source: string, chain: object, program?: string): Promise<Pawl> {
+async function openAccounts(keys: number, program?: string): Promise<Accounts> {
+  progress(`Opening ${keys} accounts`);
+  const pawl = await startWithApp(
+    TRANSFERS,
+    { params: { keys }, block: { txTimeoutMs: 60_000 } },
+    { program },
+  );
+  let txs = 0;
+  for (let from = 0; from < keys; from += KEYS_PER_OPENING, txs++)
+    await pawl.client().submit(`[${from},${Math.min(from + KEYS_PER_OPENING, keys)}]`, { wait: 'executed' });
+  await pawl.catchUp();
+  await pawl.kill();
+  // The next start moves RocksDB's log into tables. That is done once, here, and not in each run.
+  const again = await startWithApp(TRANSFERS, { params: { keys } }, { program, directory: pawl.directory });
+  await untilQuiet(again);
+  await again.kill();
+  return { directory: pawl.directory, keys, txs };
+}
+
+function restart({ directory: original, keys }: Accounts, program: string): Promise<Pawl> {
   const directory = makeDirectory();
-  writeFileSync(join(directory, 'app.js'), source);
-  return startPawl({ program, directory, config: { chains: { main: { app: 'app.js', ...chain } } } });
+  cpSync(join(original, 'data'), join(directory, 'data'), { recursive: true });
+  return startWithApp(TRANSFERS, { params: { keys } }, { program, directory });
 }
 
-export async function measureExecution(
-  scale: number,
-  program?: string,
-): Promise<{ cold: number; warm: number; peakBytes: number }> {
-  const [keys, txs] = [Math.ceil(KEYS * scale), Math.ceil(500_000 * scale)];
-  // Measured after a restart, so that the cache is cold and the peak is not that of a genesis of a million keys.
-  const first = await startWithApp(TRANSFERS, { params: { keys } }, program);
-  await first.client().submit('x'.repeat(16), { wait: 'sealed' });
-  await first.kill();
-  const config = { chains: { main: { app: 'app.js', params: { keys } } } };
-  return using(startPawl({ program, directory: first.directory, config }), async (pawl) => {
-    const stretch = Math.min(txs, TXS_PER_STRETCH);
-    const cold = await drive(pawl, BULK, { txs: stretch });
-    const total = { txs: 0, seconds: 0 };
-    while (total.txs < txs) {
-      const { txs: sent, seconds } = await drive(pawl, BULK, { txs: stretch });
-      total.txs += sent;
-      total.seconds += seconds;
-    }
-    const { peakBytes } = pawl.usage();
-    await verifyBalances(pawl, keys, 1 + cold.txs + total.txs);
-    progress(`execute: ${perSecond(cold.rate)} cold, then ${perSecond(total.txs / total.seconds)}`);
-    return { cold: cold.rate, warm: total.txs / total.seconds, peakBytes };
-  });
+/** Waits until the cache has filled, and compactions have ended. */
+async function untilQuiet(pawl: Pawl): Promise<void> {
+  for (let before = -Infinity, now; (now = pawl.usage().cpuSeconds) - before > 0.05; before = now)
+    await sleep(500);
 }
 
-/** The run counts only if all of it executed, money moved, and none was made or lost. */
-async function verifyBalances(pawl: Pawl, keys: number, txs: number): Promise<void> {
+async function rateOf(pawl: Pawl, txs: number): Promise<number> {
+  let seconds = 0;
+  for (let left = txs; left > 0; left -= TXS_PER_STRETCH)
+    seconds += (await drive(pawl, BULK, { txs: Math.min(left, TXS_PER_STRETCH) })).seconds;
+  return txs / seconds;
+}
+
+async function latencyOf(pawl: Pawl, seconds: number): Promise<{ p50Ms: number; txs: number }> {
+  const chain = pawl.client();
+  const target = {
+    callers: async () => [([body]: readonly Buffer[]) => chain.submit(body ?? '', { wait: 'executed' })],
+    catchUp: pawl.catchUp,
+  };
+  const warmUp = await drive(target, LONE, { seconds: WARM_UP_SECONDS });
+  const { p50Ms, txs } = await drive(target, LONE, { seconds });
+  return { p50Ms, txs: warmUp.txs + txs };
+}
+
+/** A run counts only if all of it executed, money moved, and none was made or lost. */
+async function verifyBalances(pawl: Pawl, accounts: Accounts, txs: number): Promise<void> {
+  const { keys } = accounts;
   const found = { sum: 0, changed: 0, executedTo: 0 };
   for (let after: string | null = ''; after !== null;) {
     const page = await pawl.client().listState({ after, limit: 10_000 });
@@ -77,56 +104,51 @@ async function verifyBalances(pawl: Pawl, keys: number, txs: number): Promise<vo
   }
   if (
     found.sum !== keys * OPENING_BALANCE ||
-    found.executedTo !== txs ||
+    found.executedTo !== accounts.txs + txs ||
     found.changed < Math.min(keys, txs) / 4
   )
     throw new Error(`After ${txs} transfers between ${keys} accounts, the state is ${JSON.stringify(found)}`);
 }
 
-async function bulkRate(pawl: Pawl, seconds: number): Promise<{ rate: number; txs: number }> {
-  const withoutFlush = { callers: pawl.callers, catchUp: () => Promise.resolve() };
-  const warmUp = await drive(withoutFlush, BULK, { seconds: WARM_UP_SECONDS });
-  const { rate, txs } = await drive(withoutFlush, BULK, { seconds });
-  return { rate, txs: warmUp.txs + txs };
-}
+const ROWS = {
+  warm: ['Warm', perSecond],
+  cold: ['Just after a restart', perSecond],
+  coldShare: ['As a share of warm', times],
+  large: ['With four times the state that the cache holds', perSecond],
+  largeShare: ['As a share of warm', times],
+  latency: ["One caller's median wait for `executed`", millis],
+  peakBytes: ['Memory of all processes, warm', mebibytes],
+} as const;
 
 export const execute: Scenario = {
   name: 'execute',
   description: 'an app that reads two keys and writes two, over a million keys, from submit to sealed block',
-  async run({ rounds, scale }) {
-    const [runs = []] = await interleave(rounds, [null], () => measureExecution(scale));
-    const of = (field: keyof (typeof runs)[number]): number => median(runs.map((run) => run[field]));
-    printTable(
-      ['Keys', 'Just after a restart', 'From then on', 'Peak memory'],
-      [
-        [
-          String(Math.ceil(KEYS * scale)),
-          perSecond(of('cold')),
-          perSecond(of('warm')),
-          mebibytes(of('peakBytes')),
-        ],
-      ],
-    );
-  },
-};
+  async run(settings) {
+    const scaled = (count: number): number => Math.ceil(count * settings.scale);
+    // The other build may be the older, so it writes the data.
+    const few = await openAccounts(scaled(KEYS), settings.against);
+    const many = await openAccounts(scaled(MANY_KEYS), settings.against);
+    const txs = { cold: scaled(100_000), warm: scaled(300_000), large: scaled(200_000) };
 
-export const grouping: Scenario = {
-  name: 'grouping',
-  description: 'what block production costs bulk writes to a chain without an app',
-  run: ({ seconds, rounds }) =>
-    compareRates(rounds, {
-      'no blocks': () =>
-        using(
-          startWithApp(STANDSTILL, { block: { txTimeoutMs: DAY_MS } }),
-          async (pawl) => (await bulkRate(pawl, seconds)).rate,
-        ),
-      blocks: () =>
-        using(startPawl(), async (pawl) => {
-          const { rate, txs } = await bulkRate(pawl, seconds);
-          const { executedTo } = await pawl.client().listState();
-          if (executedTo < 0.9 * txs)
-            throw new Error(`Blocks held only ${executedTo} of ${txs} transactions`);
-          return rate;
-        }),
-    }),
+    await compareBuilds(settings, ROWS, async (program) => {
+      const fitting = await using(restart(few, program), async (pawl) => {
+        const cold = await rateOf(pawl, txs.cold);
+        await untilQuiet(pawl);
+        const warm = await rateOf(pawl, txs.warm);
+        const { peakBytes } = pawl.usage();
+        await untilQuiet(pawl);
+        const lone = await latencyOf(pawl, settings.seconds);
+        await verifyBalances(pawl, few, txs.cold + txs.warm + lone.txs);
+        return { cold, warm, peakBytes, latency: lone.p50Ms };
+      });
+      const large = await using(restart(many, program), async (pawl) => {
+        await untilQuiet(pawl);
+        const rate = await rateOf(pawl, txs.large);
+        await verifyBalances(pawl, many, txs.large);
+        return rate;
+      });
+      return { ...fitting, large, coldShare: fitting.cold / fitting.warm, largeShare: large / fitting.warm };
+    });
+    for (const { directory } of [few, many]) removeDirectory(directory);
+  },
 };
