@@ -6,6 +6,9 @@ import { onTestEnd, scratchDirectory } from './cleanup';
 /** The built command. `npm test` builds it first. PAWL_TEST_BUILD names another checkout to test. */
 export const CLI = join(process.env.PAWL_TEST_BUILD ?? join(__dirname, '../..'), 'dist/cli.js');
 
+/** A developer's own settings, and the machine's extra certificates: Node parses those at every start, and no test needs them. */
+const NOT_INHERITED = /^(PAWL_|NODE_EXTRA_CA_CERTS$)/;
+
 export interface ProcessOptions {
   /** Defaults to an empty directory. */
   readonly cwd?: string;
@@ -50,7 +53,7 @@ export interface ServerOptions extends ProcessOptions {
 /** Starts `pawl` with these arguments. It is killed when the test ends. */
 export function startPawl(args: readonly string[], options: ProcessOptions = {}): Running {
   const { cwd = scratchDirectory(), wrapper = [], nodeArgs = [], cli = CLI } = options;
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('PAWL_'));
+  const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
   const [command = '', ...rest] = [...wrapper, process.execPath, ...nodeArgs, cli, ...args];
   const child = spawn(command, rest, { cwd, env: { ...Object.fromEntries(inherited), ...options.env } });
   const output = { stdout: '', stderr: '' };
