@@ -5,7 +5,7 @@ import type { Config } from 'jest';
 const build = process.env.PAWL_TEST_BUILD ?? '<rootDir>';
 
 const shared: Config = {
-  testEnvironment: 'node',
+  testEnvironment: '<rootDir>/test/support/environment.cjs',
   transform: { '^.+\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2022' }, module: { type: 'commonjs' } }] },
   moduleNameMapper: { '^pawl$': `${build}/src/index.ts`, '^pawl/(client|testing)$': `${build}/src/$1.ts` },
   setupFilesAfterEnv: ['<rootDir>/test/support/after-each.ts'],
@@ -22,7 +22,12 @@ const config: Config = {
       testPathIgnorePatterns: ['/node_modules/', '\\.system\\.test\\.ts$'],
     },
     // These are slow, or need more than Node: strace, Chromium, etcd, a package registry.
-    { ...shared, displayName: 'system', testMatch: ['<rootDir>/**/*.system.test.ts'] },
+    {
+      ...shared,
+      displayName: 'system',
+      runner: '<rootDir>/test/support/runner.cjs',
+      testMatch: ['<rootDir>/**/*.system.test.ts'],
+    },
   ],
 };
 

@@ -1,6 +1,7 @@
-// The simulator runs as a bundle in a process of its own: Jest's sandbox is several times slower.
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
+import { run } from '../../../test/support/run';
+import { hashesIn, runSimulator, SIMULATOR_TIMEOUT_MS } from '../../../test/support/simulator';
+
+jest.setTimeout(SIMULATOR_TIMEOUT_MS);
 
 const SEEDS = 200;
 /** Each of these once failed. They stay, though a change to the product may take a seed elsewhere. */
@@ -8,21 +9,14 @@ const ONCE_FAILED = [120, 634, 6143];
 /** Few seeds reach these, so any change to the product could move them out of the range. */
 const RARE =
   /^(nothing|full Merkle tile|run rehearsed|blocked: (conflict|expired)|Post(Dropped|Repriced)|read of a \w+ segment)$/;
-const BUSY_MACHINE_MS = 600_000;
 
-const node = (...args) =>
-  promisify(execFile)(process.execPath, args, { maxBuffer: 1 << 26 }).then(
-    (result) => ({ ...result, code: 0 }),
-    (failure) => failure,
-  );
-const simulate = (flags) => node('apps/simulator/dist/simulator.js', ...flags.split(' '));
-const hashesIn = ({ stdout }) => stdout.match(/^Seed \d+ has the trace hash \w+$/gm);
+const simulate = (flags) => runSimulator('apps/simulator/dist/simulator.js', flags);
 
 let batch;
 beforeAll(async () => {
-  expect(await node('--import', 'tsx', 'apps/simulator/bundle.ts')).toMatchObject({ code: 0 });
+  await run('.', process.execPath, '--import', 'tsx', 'apps/simulator/bundle.ts');
   batch = await simulate(`--seeds ${SEEDS} --hashes`);
-}, BUSY_MACHINE_MS);
+});
 
 test(`the first ${SEEDS} seeds keep every promise`, () => {
   if (batch.code !== 0)

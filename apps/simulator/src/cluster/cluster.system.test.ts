@@ -1,19 +1,12 @@
 // These need only Node. They run with the system tests because they take minutes.
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { buildPatched } from '../../../../test/support/patched-build';
+import { hashesIn, runSimulator, SIMULATOR_TIMEOUT_MS } from '../../../../test/support/simulator';
 
-jest.setTimeout(600_000);
+jest.setTimeout(SIMULATOR_TIMEOUT_MS);
 
 const SEEDS = 300;
 
-const node = (...args) =>
-  promisify(execFile)(process.execPath, args, { maxBuffer: 1 << 26 }).then(
-    (result) => ({ ...result, code: 0 }),
-    (failure) => failure,
-  );
-const simulate = (program, flags) => node(program, '--cluster', ...flags.split(' '));
-const hashesIn = ({ stdout }) => stdout.match(/^Seed \d+ has the trace hash \w+$/gm);
+const simulate = (program, flags) => runSimulator(program, `--cluster ${flags}`);
 
 test(`the first ${SEEDS} seeds keep every promise, meet every fault, reach every path, and repeat exactly`, async () => {
   const simulator = await buildPatched('apps/simulator/src/main.ts', []);

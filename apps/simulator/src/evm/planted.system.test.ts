@@ -1,9 +1,8 @@
 // The simulated EVM nodes are only of use if a monitor that trusts them fails a seed.
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { buildPatched } from '../../../../test/support/patched-build';
+import { runSimulator, SIMULATOR_TIMEOUT_MS } from '../../../../test/support/simulator';
 
-jest.setTimeout(600_000);
+jest.setTimeout(SIMULATOR_TIMEOUT_MS);
 
 const MONITOR = 'packages/actors/src/chain-monitor';
 
@@ -17,6 +16,6 @@ test.each([
   ],
 ])('the checker catches a planted fault: %s', async (_, file, from, to) => {
   const faulty = await buildPatched('apps/simulator/src/main.ts', [[`${MONITOR}/${file}`, from, to]]);
-  const run = promisify(execFile)(process.execPath, [faulty, '--seeds', '300', '--bail']);
-  await expect(run).rejects.toMatchObject({ code: 1, stdout: expect.stringMatching(/^Seed \d+ breaks "/m) });
+  const { code, stdout } = await runSimulator(faulty, '--seeds 300 --bail');
+  expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(/^Seed \d+ breaks "/m) });
 });
