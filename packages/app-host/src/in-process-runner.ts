@@ -1,11 +1,11 @@
 import type { AppStorage } from '@pawl/actors';
-import { parseFrames, sliceFrames } from '@pawl/protocol';
 import type { App, ChainContext } from './define-app';
 import { Engine } from './engine/engine';
 import type { AppRunner } from './host/app-runner';
 import { Gate } from './host/gate';
 import { STATE_CACHE_BYTES } from './limits';
 import { asApp } from './loading/app-shape';
+import { sliceRun } from './packed-run';
 
 export interface InProcessOptions extends ChainContext<unknown> {
   readonly cacheBytes?: number;
@@ -30,11 +30,9 @@ export function inProcessRunner(
     identity: { name: app.name, version: app.version },
     setUp: async (setup, block) => Buffer.from(await engine.setUp(setup, block)),
     async execute(run) {
-      const ahead = app.prepare ? await gate.forRun(run.frames, []) : null;
+      const ahead = app.prepare ? await gate.forRun(run, []) : null;
       const prepared = ahead?.prepared ?? null;
-      const frames = new Uint8Array(
-        prepared ? sliceFrames(parseFrames(run.frames), 0, prepared.length).bytes : run.frames,
-      );
+      const { frames, ids } = prepared ? sliceRun(run, 0, prepared.length) : run;
       const lines: string[] = [];
       const sink = {
         bytes: 0,
@@ -44,7 +42,10 @@ export function inProcessRunner(
         },
       };
       engine.warm(run.start);
-      const { stop } = await engine.execute({ ...run, frames, prepared, findings: [] }, sink);
+      const { stop } = await engine.execute(
+        { ...run, frames: new Uint8Array(frames), ids, prepared, findings: [] },
+        sink,
+      );
       ahead?.done(lines.length);
       return { results: Buffer.from(lines.join('')), stop };
     },

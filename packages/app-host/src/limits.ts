@@ -16,8 +16,6 @@ export const MAX_RESULT_BYTES = MAX_TX_EFFECT_BYTES + 8 * MAX_REASON_CHARS;
 
 /** The default, which holds a million keys and values of about 20 characters each. */
 export const STATE_CACHE_BYTES = 192 * MIB;
-/** For the bodies that are checked or rehearsed together. It lasts only as long as their job. */
-export const READER_CACHE_BYTES = 16 * MIB;
 
 /** A run of slow transactions ends early, so that their receipts show and their block closes on time. */
 export const RUN_MS = 50;

@@ -1,10 +1,11 @@
 import { MAX_RUN_RESULT_BYTES, parseResults, parseWrites, receiptOf } from '@pawl/actors';
 import type { ConsumedLog, LogLookup, LogRef, Setup } from '@pawl/actors';
-import { PawlError, sha256Hex, toFrames, type Json, type Receipt } from '@pawl/protocol';
+import { PawlError, sha256Hex, type Json, type Receipt } from '@pawl/protocol';
 import type { AppRunner } from './host/app-runner';
 import { checkKey, checkRange } from './engine/arguments';
 import type { App, ListOptions } from './define-app';
 import { inProcessRunner } from './in-process-runner';
+import { packRun } from './packed-run';
 import { spanOf } from './state/key-order';
 import { MemoryStorage } from './state/memory-storage';
 
@@ -73,7 +74,7 @@ export async function testApp<Params>(
     const { results } = await runner.execute({
       block: tip,
       start: receipts.size,
-      frames: toFrames([body]).bytes,
+      ...packRun([body]),
       firstLogIndex: 0,
       gasLeft: maxGas,
       maxGas,

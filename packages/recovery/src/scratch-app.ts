@@ -13,13 +13,14 @@ import type {
   LogLookup,
   LogRef,
   Setup,
+  StateStorage,
   StateWrite,
   StoredResult,
 } from '@pawl/actors';
 import { createAppHost, type AppRunner } from '@pawl/app-host';
 import { withSnapshot, type Store } from '@pawl/journal';
 import { parseConfig, type ChainConfig, type Config, type Node } from '@pawl/node';
-import { ConfigError, type BlockConfig, type Receipt } from '@pawl/protocol';
+import { ConfigError, hashFrames, parseFrames, type BlockConfig, type Receipt } from '@pawl/protocol';
 
 /** Far above a usual limit, so that a slow machine is not taken for another result. */
 const LEAST_TIMEOUT_MS = 10_000;
@@ -41,6 +42,7 @@ export class ScratchApp {
   private runner: AppRunner | null = null;
   private config: BlockConfig | null = null;
   private block = { number: 0, timestamp: 0, gasUsed: 0, logCount: 0 };
+  private runStart = 0;
   /** If set, no other log had arrived. */
   private arrived: readonly LogRef[] | null = null;
 
@@ -78,10 +80,12 @@ export class ScratchApp {
     const maxGas = this.config?.maxGas ?? 0;
     const runner = await this.load();
     this.arrived = arrived;
+    this.runStart = start;
     const { results, stop } = await runner.execute({
       block: { number, timestamp },
       start,
       frames: bytes,
+      ids: hashFrames(parseFrames(bytes)),
       firstLogIndex: logCount,
       gasLeft: maxGas - gasUsed,
       maxGas,
@@ -117,6 +121,10 @@ export class ScratchApp {
     const { identity } = this.node.log.durable.of(sequencer, chain);
     if (!identity)
       throw new ConfigError(`The data directory has no sequenced chain ${JSON.stringify(chain)}`);
+    const stored: StateStorage = {
+      getMany: (keys) => withSnapshot(this.state, (reader) => readStateValues(reader, chain, keys)),
+      scan: (scan) => withSnapshot(this.state, (reader) => scanState(reader, chain, scan)),
+    };
     return (this.runner ??= await createAppHost({ apps: 1, secretVariables: config.secretVariables })({
       ...appHost,
       file: app,
@@ -124,11 +132,8 @@ export class ScratchApp {
       origin: identity.origin,
       params: this.config?.params ?? {},
       txTimeoutMs: Math.max(LEAST_TIMEOUT_MS, block.txTimeoutMs),
-      storage: {
-        getMany: (keys) => withSnapshot(this.state, (reader) => readStateValues(reader, chain, keys)),
-        scan: (scan) => withSnapshot(this.state, (reader) => scanState(reader, chain, scan)),
-        readLog: (ref) => this.readLog(ref),
-      },
+      storage: { ...stored, readLog: (ref) => this.readLog(ref) },
+      recent: { ...stored, executedTo: () => this.runStart, dueSetup: () => null },
       log: () => undefined,
       onDeath: () => undefined,
     }));

@@ -67,8 +67,8 @@ function restart({ directory: original, keys }: Accounts, program: string): Prom
 
 /** Waits until the cache has filled, and compactions have ended. */
 async function untilQuiet(pawl: Pawl): Promise<void> {
-  for (let before = -Infinity, now; (now = pawl.usage().cpuSeconds) - before > 0.05; before = now)
-    await sleep(500);
+  for (let before = -Infinity, now; (now = pawl.usage().cpuSeconds) - before > 0.1; before = now)
+    await sleep(1500);
 }
 
 async function rateOf(pawl: Pawl, txs: number): Promise<number> {

@@ -10,14 +10,19 @@ export interface BlockContext {
   readonly timestamp: number;
 }
 
+/** Consecutive transactions, packed. */
+export interface PackedRun {
+  readonly frames: Uint8Array;
+  readonly ids: Uint8Array;
+}
+
 /** Consecutive transactions to execute in one block. */
-export interface AppRun {
+export interface AppRun extends PackedRun {
   readonly block: BlockContext;
   /** The index of the first transaction. */
   readonly start: number;
-  readonly frames: Uint8Array;
-  /** The frames that follow these, as far as they are in memory, so that work on them can begin early. */
-  readonly upcoming?: readonly Uint8Array[];
+  /** The transactions that follow these, as far as they are in memory, so that work on them can begin early. */
+  readonly upcoming?: readonly PackedRun[];
   readonly firstLogIndex: number;
   readonly gasLeft: number;
   readonly maxGas: number;
@@ -84,8 +89,10 @@ export interface AppStorage extends StateStorage {
   readLog(ref: LogRef): Promise<LogLookup>;
 }
 
-/** What an app's `check` reads: the durable state, which may lack the newest runs. */
+/** The durable state, which may lack the newest runs, and never waits for them. */
 export interface RecentState extends StateStorage {
+  /** A read that begins now shows all runs below this index. */
+  executedTo(): number;
   /** The hook that must still run before the state is this app's, and the block that would open now. */
   dueSetup(app: AppIdentity): { readonly setup: Setup; readonly block: BlockContext } | null;
 }

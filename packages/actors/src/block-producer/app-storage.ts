@@ -3,7 +3,7 @@ import type { Core } from '../core';
 import { readSourceLog } from '../queries/source-logs';
 import type { AppStorage, RecentState } from './app-port';
 import { readStateValues, scanState } from './app-state';
-import { blockProducer } from './model';
+import { blockProducer, executedTo } from './model';
 import { nextBlock, setupFor } from './open';
 
 /** Lends a view that holds all that the chain's block-producer has recorded. */
@@ -34,6 +34,7 @@ export function recentState(core: Core, chain: string): RecentState {
   return {
     getMany: (keys) => read((view) => readStateValues(view, chain, keys)),
     scan: (scan) => read((view) => scanState(view, chain, scan)),
+    executedTo: () => executedTo(core.log.durable.of(blockProducer, chain)),
     dueSetup(app) {
       const state = core.log.durable.of(blockProducer, chain);
       const setup = setupFor(app, state.app);

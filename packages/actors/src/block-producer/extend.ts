@@ -1,7 +1,7 @@
 import { frameCount, parseFrames, sliceFrames, type BlockConfig } from '@pawl/protocol';
 import type { Line } from '@pawl/runtime';
-import type { SequencedTxs } from '../sequencer/sequenced-run';
-import { MAX_RUN_RESULT_BYTES, type AppPort, type RunStop } from './app-port';
+import type { SequencedRun, SequencedTxs } from '../sequencer/sequenced-run';
+import { MAX_RUN_RESULT_BYTES, type AppPort, type PackedRun, type RunStop } from './app-port';
 import { TxsExecuted } from './events';
 import type { Pending } from './model';
 import type { Part } from './parts';
@@ -10,13 +10,16 @@ import { bodyBytesOf, takeFitting, type Room } from './take-run';
 
 /** A block closes at this many bytes of receipts and writes, which bounds the work of sealing or serving one. */
 export const MAX_BLOCK_RESULT_BYTES = 16 * 1024 * 1024;
-/** What the app gets at once. Large enough to hide the cost of a trip to the app's process and a commit. */
-const MAX_RUN = { txs: 2000, bytes: 2 * 1024 * 1024 };
+/**
+ * What the app gets at once. That is enough to hide the cost of a trip to its process and a commit. A longer run of
+ * small transactions would not fit the pipe, and the app could not start on it while the last run is committed.
+ */
+const MAX_RUN = { txs: 800, bytes: 2 * 1024 * 1024 };
 
 export interface ExtendingPorts {
   readonly txs: SequencedTxs;
-  /** The frames from an index on that have been read ahead. */
-  readonly upcoming?: (start: number) => Uint8Array[];
+  /** The transactions from an index on that have been read ahead. */
+  readonly upcoming?: (start: number) => PackedRun[];
   readonly app: AppPort | null;
   readonly config: BlockConfig;
   readonly turns: Line;
@@ -60,7 +63,7 @@ const NO_RESULTS = { gasUsed: 0, logCount: 0, consumedCount: 0, results: new Uin
 async function group(block: Pending, room: Room, { txs, turns }: ExtendingPorts): Promise<Extension> {
   await turns.take({ items: Math.min(room.txs, txs.size() - block.end) });
   const grouped = { block: block.number, start: block.end, end: block.end, bodyBytes: 0 };
-  for await (const frames of takeFitting(txs, block.end, room)) {
+  for await (const { frames } of takeFitting(txs, block.end, room)) {
     grouped.end += frameCount(frames);
     grouped.bodyBytes += bodyBytesOf(frames);
   }
@@ -85,20 +88,17 @@ async function execute(
     txs: Math.min(room.txs, MAX_RUN.txs),
     bytes: Math.min(room.bytes, MAX_RUN.bytes),
   };
-  const pieces: Uint8Array[] = [];
-  let end = start;
-  for await (const piece of takeFitting(txs, start, runRoom)) {
-    pieces.push(piece.bytes);
-    end += frameCount(piece);
-  }
-  const frames = Buffer.concat(pieces);
+  const pieces: SequencedRun[] = [];
+  for await (const piece of takeFitting(txs, start, runRoom)) pieces.push(piece);
+  const frames = Buffer.concat(pieces.map((piece) => piece.frames.bytes));
   if (frames.length === 0) return NOTHING_FITS;
 
   const { results, stop } = await app.execute({
     block: { number, timestamp },
     start,
     frames,
-    upcoming: upcoming?.(end),
+    ids: Buffer.concat(pieces.map(({ ids }) => ids)),
+    upcoming: upcoming?.(pieces.at(-1)?.end ?? start),
     firstLogIndex: block.logCount,
     gasLeft: config.maxGas - block.gasUsed,
     maxGas: config.maxGas,

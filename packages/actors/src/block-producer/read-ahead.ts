@@ -1,10 +1,11 @@
 import type { SequencedRun, SequencedTxs } from '../sequencer/sequenced-run';
+import type { PackedRun } from './app-port';
 
 const AHEAD = { bytes: 2 * 1024 * 1024, txs: 6000 };
 
 export interface TxsReadAhead extends SequencedTxs {
-  /** The frames from `start` on that have been read already. */
-  readonly held: (start: number) => Uint8Array[];
+  /** The transactions from `start` on that have been read already. */
+  readonly held: (start: number) => PackedRun[];
 }
 
 /** For one consumer that moves forward through a backlog: its next runs are read while it works on the last. */
@@ -24,7 +25,10 @@ export function readingAhead(txs: SequencedTxs): TxsReadAhead {
   return {
     size: txs.size,
     held: (start) =>
-      held.filter((run) => run.end > start).map((run) => run.slice(start, run.end).frames.bytes),
+      held
+        .filter((run) => run.end > start)
+        .map((run) => run.slice(start, run.end))
+        .map(({ frames, ids }) => ({ frames: frames.bytes, ids })),
     async *runs(start, end) {
       await reading;
       held = held.filter((run) => run.end > start);

@@ -62,6 +62,12 @@ export function splitResults(bytes: Uint8Array): Uint8Array[] {
   return lines;
 }
 
+export function countResults(bytes: Uint8Array): number {
+  let count = 0;
+  for (let at = 0; (at = bytes.indexOf(LINE_FEED, at) + 1) > 0;) count++;
+  return count;
+}
+
 /** A run's results are needed twice in one step, for its event and for its projection, and parsed once. */
 const parsedAhead = new WeakMap<Uint8Array, StoredResult[]>();
 

@@ -1,5 +1,5 @@
-import { FRAME_HEADER_BYTES, frameCount, frameLength, sliceFrames, type Frames } from '@pawl/protocol';
-import type { SequencedTxs } from '../sequencer/sequenced-run';
+import { FRAME_HEADER_BYTES, frameCount, frameLength, type Frames } from '@pawl/protocol';
+import type { SequencedRun, SequencedTxs } from '../sequencer/sequenced-run';
 
 export interface Room {
   readonly txs: number;
@@ -13,17 +13,17 @@ export async function* takeFitting(
   txs: SequencedTxs,
   start: number,
   room: Room,
-): AsyncGenerator<Frames, void> {
+): AsyncGenerator<SequencedRun, void> {
   let bytesLeft = room.bytes;
   for await (const run of txs.runs(start, Math.min(txs.size(), start + room.txs))) {
     const { frames } = run;
     if (bodyBytesOf(frames) > bytesLeft) {
       const least = room.atLeastOne && run.start === start ? 1 : 0;
-      yield sliceFrames(frames, 0, Math.max(least, countFitting(frames, bytesLeft)));
+      yield run.slice(run.start, run.start + Math.max(least, countFitting(frames, bytesLeft)));
       return;
     }
     bytesLeft -= bodyBytesOf(frames);
-    yield frames;
+    yield run;
   }
 }
 

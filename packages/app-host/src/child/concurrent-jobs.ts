@@ -3,7 +3,7 @@ import type { Admission } from '../engine/admit';
 import type { Engine } from '../engine/engine';
 import { RUN_MS } from '../limits';
 import type { Job } from '../messages';
-import { splitFrames } from '../split-frames';
+import { bodiesOf } from '../packed-run';
 import type { OpenJob } from './open-job';
 
 /** Calls that have read nothing for this long are taken to wait for something else, such as the network. */
@@ -21,7 +21,7 @@ export async function admitTogether(
   const [positions, admissions]: [number[], Admission[]] = [[], []];
   const calls: Promise<void>[] = [];
   const due = open.clock.monotonic() + RUN_MS;
-  for (const [at, body] of splitFrames(frames).entries()) {
+  for (const [at, body] of bodiesOf({ frames }).entries()) {
     open.step();
     calls.push(
       admit(body).then((admission) => {
@@ -50,7 +50,7 @@ export async function admitInTurn(
   { frames, check }: AdmitJob,
   open: OpenJob,
 ): Promise<number> {
-  const bodies = splitFrames(frames);
+  const bodies = bodiesOf({ frames });
   open.tell({ kind: 'began' });
   for (const [at, body] of bodies.entries()) {
     open.tell({ kind: 'admitted', positions: [at], admissions: [await engine.admitter(check)(body)] });

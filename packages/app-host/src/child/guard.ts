@@ -2,7 +2,7 @@
  * The second thread of an app's process. It runs none of the app's code, so it can end the process whatever the
  * app is doing: when a call passes a limit, and when the node is gone.
  */
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
 import { FD, type FromApp } from '../messages';
@@ -69,6 +69,13 @@ function watch(): void {
     heartbeatAt = now;
     send({ kind: 'heartbeat' });
   }
+}
+
+try {
+  // When memory runs out, Linux should end this process and not the node.
+  writeFileSync('/proc/self/oom_score_adj', '1000');
+} catch {
+  // Other systems have no such setting.
 }
 
 try {

@@ -8,6 +8,7 @@ import type { AppSettings, FromApp, Job, JobAnswers, JobReply, Read, ToApp } fro
 import { admitInTurn, admitTogether, rehearse } from './concurrent-jobs';
 import { OpenJob } from './open-job';
 import type { Scoreboard } from './scoreboard';
+import { WarmingPace } from './warming-pace';
 
 export interface SessionPorts {
   readonly board: Scoreboard;
@@ -26,7 +27,11 @@ export class Session {
   private lastRead = 0;
   private loaded: { readonly engine: Engine; readonly txTimeoutMs: number } | null = null;
 
-  constructor(private readonly ports: SessionPorts) {}
+  private readonly pace: WarmingPace;
+
+  constructor(private readonly ports: SessionPorts) {
+    this.pace = new WarmingPace(ports.clock, ports.board);
+  }
 
   receive(message: ToApp): void {
     if (message.kind === 'job') return void this.answer(message.id, message.job);
@@ -67,7 +72,7 @@ export class Session {
   }
 
   private async load({ code, settings }: JobOf<'load'>): Promise<JobAnswers['load']> {
-    const { board, clock, importApp } = this.ports;
+    const { clock, importApp } = this.ports;
     const app = asApp(await importApp(code, settings));
     const storage: AppStorage = {
       getMany: (keys) => this.ask({ method: 'getMany', keys }),
@@ -77,7 +82,7 @@ export class Session {
     const engine = new Engine(app, storage, {
       ...settings,
       now: () => clock.monotonic(),
-      onWarming: () => board.step(),
+      paceWarming: () => this.pace.afterPage(),
     });
     this.loaded = { engine, txTimeoutMs: settings.txTimeoutMs };
     return traitsOf(app);
@@ -87,6 +92,7 @@ export class Session {
     const { board, clock } = this.ports;
     const due = clock.monotonic() + RUN_MS;
     const isOverdue = (): boolean => clock.monotonic() > due;
+    if (job.run.findings.length > 0) this.pace.giveWay();
     if (job.warm) engine.warm(job.run.start);
     if (job.stepwise) return engine.execute(job.run, stepwiseSink(open, isOverdue));
 

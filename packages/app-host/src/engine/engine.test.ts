@@ -1,8 +1,9 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { parseResults, receiptOf, type AppRun, type AppStorage } from '@pawl/actors';
-import { canonicalJson, receiptEntry, toFrames } from '@pawl/protocol';
+import { canonicalJson, receiptEntry } from '@pawl/protocol';
 import { defineApp } from '../define-app';
 import { inProcessRunner } from '../in-process-runner';
+import { packRun } from '../packed-run';
 import { MemoryStorage } from '../state/memory-storage';
 
 /** A body is a list of `ctx` calls, and the output is what they returned. */
@@ -37,7 +38,7 @@ function start(cacheBytes?: number, wrap = (storage: AppStorage): Partial<AppSto
     const { results, stop } = await runner.execute({
       block: { number: 1, timestamp: 1 },
       start: next,
-      frames: toFrames(txs.map((tx) => Buffer.from(JSON.stringify(tx)))).bytes,
+      ...packRun(txs.map((tx) => Buffer.from(JSON.stringify(tx)))),
       firstLogIndex: 0,
       gasLeft: 100,
       maxGas: 100,

@@ -1,15 +1,17 @@
 import { formatResult, formatWrites, parseWrites } from '@pawl/actors';
 import type { AppRun, AppStorage, BlockContext, RunStop, Setup } from '@pawl/actors';
 import type { App, ChainContext } from '../define-app';
-import { MAX_SETUP_WRITE_BYTES, MAX_TX_EFFECT_BYTES, READER_CACHE_BYTES } from '../limits';
-import { splitFrames } from '../split-frames';
+import { MAX_SETUP_WRITE_BYTES, MAX_TX_EFFECT_BYTES } from '../limits';
+import { bodiesOf, idsOf } from '../packed-run';
 import { AppState, type Finding } from '../state/app-state';
+import { PassingState } from '../state/passing-state';
 import { Reads } from '../state/reads';
 import { admit, type Admission } from './admit';
-import { unsequencedTx } from './app-tx';
-import { Call, type CallTerms, type Verdict } from './call';
+import { sequencedTx } from './app-tx';
+import { Call, type CallTerms } from './call';
 import type { KeptEffects } from './effects';
-import { isRevert, unpackPrepared, type Prepared } from './prepared';
+import { isRevert, type Prepared } from './prepared';
+import { RehearsedCall } from './rehearsed-call';
 
 /** A run, with the work that was done ahead of it. */
 export interface PreparedRun extends Omit<AppRun, 'upcoming'> {
@@ -39,8 +41,8 @@ export interface RunReport {
 export interface EngineOptions extends ChainContext<unknown> {
   readonly cacheBytes: number;
   readonly now?: () => number;
-  /** Hears of each page that is loaded in the background. */
-  readonly onWarming?: () => void;
+  /** Is awaited after each page that is loaded in the background. */
+  readonly paceWarming?: () => Promise<void>;
 }
 
 /** Runs an app over storage. It knows no processes or timers, so an app's process and `testApp` share it. */
@@ -102,25 +104,30 @@ export class Engine {
 
   /** For bodies that are admitted together, which share what they read. */
   admitter(withCheck: boolean): (body: Uint8Array) => Promise<Admission> {
-    const state = withCheck ? new AppState(this.reads, READER_CACHE_BYTES) : null;
+    const state = withCheck ? new PassingState(this.reads) : null;
     return (body) => admit(this.app, this.chain, body, state);
   }
 
   /** Runs all of a run's transactions at once, for the sake of what they read. All that they do is thrown away. */
-  rehearse(run: PreparedRun): Promise<unknown>[] {
-    const state = new AppState(this.reads, READER_CACHE_BYTES);
-    const receipt = { firstLogIndex: 0, gasLeft: run.maxGas, maxGas: run.maxGas };
-    const terms = { block: run.block, maxBytes: MAX_TX_EFFECT_BYTES, receipt };
-    return splitFrames(run.frames).map((body, at) =>
-      this.runTx(new Call(this.chain, state, terms), run.start + at, unsequencedTx(body), run.prepared?.[at]),
-    );
+  rehearse(run: PreparedRun): (Promise<void> | undefined)[] {
+    const state = new PassingState(this.reads);
+    const ids = idsOf(run, 'hex');
+    return bodiesOf(run).map((body, at) => {
+      const packed = run.prepared?.[at];
+      if (packed && isRevert(packed)) return undefined;
+      const call = new RehearsedCall(this.chain, state, run.block);
+      return call.run((ctx) =>
+        this.app.execute(sequencedTx(run.start + at, ids[at] as string, body, packed), ctx),
+      );
+    });
   }
 
   private async executeEach(run: PreparedRun, state: AppState, sink: ResultSink): Promise<RunStop> {
     let { gasLeft, firstLogIndex } = run;
-    for (const body of splitFrames(run.frames)) {
+    const ids = idsOf(run, 'hex');
+    for (const [at, body] of bodiesOf(run).entries()) {
       const { index } = state;
-      const tx = unsequencedTx(body);
+      const [id, packed] = [ids[at] as string, run.prepared?.[at]];
       const terms: CallTerms = {
         block: run.block,
         maxBytes: MAX_TX_EFFECT_BYTES,
@@ -128,7 +135,10 @@ export class Engine {
       };
       const call = new Call(this.chain, state, terms);
       this.afterTransaction = [];
-      const verdict = await this.runTx(call, index, tx, run.prepared?.[index - run.start]);
+      const verdict =
+        packed && isRevert(packed)
+          ? packed
+          : await call.run((ctx) => this.app.execute(sequencedTx(index, id, body, packed), ctx));
       for (const resume of this.afterTransaction) resume();
       this.afterTransaction = null;
       if (verdict.kind === 'block_full' || verdict.kind === 'stalled') return verdict;
@@ -138,7 +148,7 @@ export class Engine {
       sink.append(
         formatResult({
           index,
-          id: tx.id,
+          id,
           code: succeeded ? null : verdict.code,
           reason: succeeded ? null : verdict.reason,
           outputJson: succeeded ? verdict.outputJson : 'null',
@@ -157,19 +167,6 @@ export class Engine {
     return { kind: 'done' };
   }
 
-  private runTx(
-    call: Call,
-    index: number,
-    { id, body, text, json }: ReturnType<typeof unsequencedTx>,
-    packed: Prepared | undefined,
-  ): Promise<Verdict> {
-    if (!packed) return call.run((ctx) => this.app.execute({ index, id, body, text, json }, ctx));
-    if (isRevert(packed)) return Promise.resolve(packed);
-    return call.run((ctx) =>
-      this.app.execute({ index, id, body, text, json, prepared: unpackPrepared(packed) }, ctx),
-    );
-  }
-
   /** A run that starts elsewhere means that cached writes were never journaled, or that others were. */
   private stateAt(start: number): AppState {
     if (this.state?.index === start) return this.state;
@@ -179,9 +176,9 @@ export class Engine {
 
   /** Warming waits here, so that no transaction's time pays for more than a page of it. */
   private async betweenTransactions(): Promise<void> {
+    await this.options.paceWarming?.();
     const waiting = this.afterTransaction;
     if (waiting) await new Promise<void>((resume) => waiting.push(resume));
-    this.options.onWarming?.();
   }
 
   private dropState(): void {

@@ -105,6 +105,7 @@ test('`check` sees the writes of a `migrate` that waits for its first transactio
   const recent = {
     getMany: (keys) => storage.getMany(keys),
     scan: (scan) => storage.scan({ ...scan, limit: 1 }),
+    executedTo: () => 0,
     dueSetup: () => due,
   };
   const source = `${RUN} export default { name: 'a', version: '1', execute() {}, check: run,

@@ -103,7 +103,9 @@ export class AdmitPool {
     };
     const end = await process.perform(jobOf(work, piece, false), (note) => {
       for (const position of report(work, piece, note)) undecided.delete(position);
-      if (note.kind === 'waiting') (setFree(), this.dispatch());
+      if (note.kind !== 'waiting') return;
+      setFree();
+      this.dispatch();
     });
     if (end.kind === 'answered') {
       const notBegun = piece.slice(end.answer);
@@ -127,7 +129,10 @@ export class AdmitPool {
       heard.began ||= note.kind === 'began';
       heard.admissions += report(work, suspects, note).length;
     });
-    if (end.kind === 'answered') return (process.stop(), []);
+    if (end.kind === 'answered') {
+      process.stop();
+      return [];
+    }
     const { code, reason } = this.processes.bury(process, end);
     if (!heard.began) throw new Error(`The app fails before any transaction reaches it: ${reason}`);
     if (heard.admissions === 0) work.onAdmission(suspects[0] as number, { kind: 'reverted', code, reason });

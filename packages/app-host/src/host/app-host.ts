@@ -26,7 +26,7 @@ export interface AppRunnerOptions extends ChainContext<unknown> {
   readonly idleMs: number;
   readonly readAhead: boolean;
   readonly storage: AppStorage;
-  readonly recent?: RecentState;
+  readonly recent: RecentState;
   /** Takes what the app prints, as text that may hold anything. */
   log(level: 'info' | 'warn', text: string): void;
   /** Hears why one of the app's processes ended in the middle of its work. */

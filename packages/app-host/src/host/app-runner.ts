@@ -1,7 +1,7 @@
-import { splitResults } from '@pawl/actors';
+import { countResults } from '@pawl/actors';
 import type { AppPort, AppRun, AppStorage, RecentState, RunOutcome } from '@pawl/actors';
-import { parseFrames, sliceFrames } from '@pawl/protocol';
 import type { AppTraits } from '../messages';
+import { sliceRun } from '../packed-run';
 import { AdmitPool } from './admit-pool';
 import { checkStorage } from './check-storage';
 import { Executor } from './executor';
@@ -17,8 +17,8 @@ export interface AppRunner extends AppPort {
 
 export interface RunnerParts extends ProcessesOptions {
   readonly storage: AppStorage;
-  /** For `check`. Without it, `check` reads `storage`. */
-  readonly recent?: RecentState;
+  /** For `check` and for rehearsals. */
+  readonly recent: RecentState;
   readonly readAhead: boolean;
   readonly cores: number;
   /** Known if another chain has loaded the same app. */
@@ -42,24 +42,25 @@ export async function createRunner(parts: RunnerParts): Promise<AppRunner & { re
     if (!crowd || block.number > 0) return executor.setUp(setup, block);
     return crowd.run(() => executor.setUp(setup, block).finally(() => void executor.release()));
   };
-  const pool = new AdmitPool(
-    processes,
-    recent ? checkStorage(recent, identity, setUp) : storage,
-    parts.cores,
-  );
+  const pool = new AdmitPool(processes, checkStorage(recent, identity, setUp), parts.cores);
   const gate = new Gate((request) => pool.run(request));
   const rehearsals = parts.readAhead
-    ? new Rehearsals(processes, storage, prepares ? (frames) => gate.ready(frames) : null)
+    ? new Rehearsals(processes, recent, prepares ? (run) => gate.ready(run) : null)
     : null;
 
   async function execute(whole: AppRun): Promise<RunOutcome> {
     const { upcoming = [], ...run } = whole;
-    const ahead = prepares ? await gate.forRun(run.frames, upcoming) : null;
-    const frames = ahead ? sliceFrames(parseFrames(run.frames), 0, ahead.prepared.length).bytes : run.frames;
+    const ahead = prepares ? await gate.forRun(run, upcoming) : null;
+    const ready = ahead && sliceRun(run, 0, ahead.prepared.length);
     const findings = (await rehearsals?.before(whole)) ?? [];
     const began = clock.monotonic();
-    const executed = await executor.execute({ ...run, frames, prepared: ahead?.prepared ?? null, findings });
-    const count = splitResults(executed.results).length;
+    const executed = await executor.execute({
+      ...run,
+      ...ready,
+      prepared: ahead?.prepared ?? null,
+      findings,
+    });
+    const count = countResults(executed.results);
     rehearsals?.after(executed, count, clock.monotonic() - began);
     ahead?.done(count);
     return { results: executed.results, stop: executed.stop };

@@ -1,10 +1,11 @@
-import { formatResult, splitResults } from '@pawl/actors';
+import { countResults, formatResult } from '@pawl/actors';
 import type { AppStorage, BlockContext, RunOutcome, Setup } from '@pawl/actors';
-import { frameBody, frameCount, parseFrames, sha256Hex, sliceFrames } from '@pawl/protocol';
+import { toHex } from '@pawl/protocol';
 import { NO_EFFECTS } from '../engine/effects';
 import type { PreparedRun, RunReport } from '../engine/engine';
 import { AppError } from '../loading/app-bundle';
 import type { AppTraits, Death, Savepoint } from '../messages';
+import { countOf, sliceRun } from '../packed-run';
 import type { AppProcess } from './app-process';
 import type { Loaded, Processes } from './processes';
 import { Slots } from './slots';
@@ -74,8 +75,8 @@ export class Executor {
       const { process } = await this.current();
       const { results, end } = await this.attempt(process, run, run.start < this.waryTo);
       if ('stop' in end) return { ...end, results };
-      this.suspect = run.start + splitResults(results).length;
-      this.waryTo = run.start + frameCount(parseFrames(run.frames));
+      this.suspect = run.start + countResults(results);
+      this.waryTo = run.start + countOf(run);
       if (this.suspect === this.waryTo) this.suspect = null;
       return results.length > 0 ? { ...DONE, results } : this.judge(run);
     });
@@ -83,8 +84,12 @@ export class Executor {
 
   /** Runs the first transaction alone, in a fresh process. If that process lives, it goes on with the next run. */
   private async judge(run: PreparedRun): Promise<Executed> {
-    const first = sliceFrames(parseFrames(run.frames), 0, 1);
-    const alone = { ...run, frames: first.bytes, prepared: run.prepared?.slice(0, 1) ?? null, findings: [] };
+    const alone = {
+      ...run,
+      ...sliceRun(run, 0, 1),
+      prepared: run.prepared?.slice(0, 1) ?? null,
+      findings: [],
+    };
     this.loaded?.process.stop();
     const { results, end, began, savepoint } = await this.attempt(
       (await this.current()).process,
@@ -95,7 +100,7 @@ export class Executor {
     if (!began) throw new AppError(`The app fails before any transaction reaches it: ${end.reason}`);
     const { code, reason } = end;
     const kept = code === 'timeout' ? NO_SAVEPOINT : savepoint;
-    const id = sha256Hex(frameBody(first, 0));
+    const id = toHex(alone.ids);
     const line = formatResult({ ...kept, index: run.start, id, code, reason, outputJson: 'null' });
     return { ...DONE, results: Buffer.from(line) };
   }

@@ -1,8 +1,9 @@
-import { HASH_BYTES, hashFrames, parseFrames, PawlError, toFrames, type Frames } from '@pawl/protocol';
+import type { PackedRun } from '@pawl/actors';
+import { PawlError } from '@pawl/protocol';
 import { hasPassed } from '../engine/admit';
 import type { Prepared } from '../engine/prepared';
 import { reasonOf } from '../engine/reason';
-import { splitFrames } from '../split-frames';
+import { bodiesOf, idsOf, packRun } from '../packed-run';
 import type { AdmitRequest } from './admit-pool';
 
 /** What `prepare` has made of the transactions that wait to be executed. The oldest leave first. */
@@ -33,7 +34,7 @@ export class Gate {
       check: true,
       onAdmission: (at, admission) => {
         if (hasPassed(admission))
-          return admission && this.keep((ids ??= idsOf(toFrames(bodies)))[at] as string, admission);
+          return admission && this.keep((ids ??= keysOf(packRun(bodies)))[at] as string, admission);
         if (admission.kind === 'reverted') refusals[at] = admission.reason;
         if (admission.kind === 'stalled') faults.push(admission.detail);
       },
@@ -43,15 +44,15 @@ export class Gate {
     return refusals;
   }
 
-  /** What was prepared for the first of these frames, and for as many more as are ready. `done` forgets some of it. */
+  /** What was prepared for a run's first transaction, and for as many more as are ready. `done` forgets some of it. */
   async forRun(
-    frames: Uint8Array,
-    upcoming: readonly Uint8Array[],
+    run: PackedRun,
+    upcoming: readonly PackedRun[],
   ): Promise<{ readonly prepared: Prepared[]; done(count: number): void }> {
-    const ids = idsOf(parseFrames(frames));
+    const ids = keysOf(run);
     const [firstId = ''] = ids;
     if (ids.some((id) => !this.kept.has(id)))
-      for (const each of [frames, ...upcoming]) this.prepareMissing(each);
+      for (const each of [run, ...upcoming]) this.prepareMissing(each);
     const first =
       this.kept.get(firstId) ??
       (await new Promise<Prepared | Error>((resolve) => this.awaited.set(firstId, resolve)));
@@ -62,9 +63,9 @@ export class Gate {
     };
   }
 
-  /** What is ready for the first of these frames. */
-  ready(frames: Frames): Prepared[] {
-    return this.leading(idsOf(frames), []);
+  /** What is ready for a run's first transactions. */
+  ready(run: PackedRun): Prepared[] {
+    return this.leading(keysOf(run), []);
   }
 
   private leading(ids: readonly string[], found: Prepared[]): Prepared[] {
@@ -77,9 +78,9 @@ export class Gate {
     return found;
   }
 
-  private prepareMissing(frames: Uint8Array): void {
-    const all = splitFrames(frames);
-    const missing = idsOf(parseFrames(frames))
+  private prepareMissing(run: PackedRun): void {
+    const all = bodiesOf(run);
+    const missing = keysOf(run)
       .map((id, at) => ({ id, body: all[at] as Uint8Array }))
       .filter(({ id }) => !this.kept.has(id) && !this.awaited.has(id));
     const open = new Set(missing.map(({ id }) => id));
@@ -118,13 +119,7 @@ export class Gate {
   }
 }
 
-function idsOf(frames: Frames): string[] {
-  const { buffer, byteOffset, length } = hashFrames(frames);
-  const packed = Buffer.from(buffer, byteOffset, length);
-  return Array.from({ length: length / HASH_BYTES }, (_, at) =>
-    packed.toString('latin1', at * HASH_BYTES, (at + 1) * HASH_BYTES),
-  );
-}
+const keysOf = (run: PackedRun): string[] => idsOf(run, 'latin1');
 
 function bytesOf(prepared: Prepared): number {
   return ENTRY_OVERHEAD_BYTES + ('reason' in prepared ? 2 * prepared.reason.length : prepared.length);

@@ -1,13 +1,13 @@
-import type { AppRun, AppStorage, StateStorage } from '@pawl/actors';
-import { frameCount, parseFrames, sliceFrames, type Frames } from '@pawl/protocol';
+import type { AppRun, AppStorage, PackedRun, RecentState } from '@pawl/actors';
 import type { RunReport } from '../engine/engine';
 import type { Prepared } from '../engine/prepared';
+import { countOf, sliceRun, sliceRuns } from '../packed-run';
 import type { Finding } from '../state/app-state';
 import type { AppProcess } from './app-process';
 import type { Processes } from './processes';
 
-/** Fewer transactions than the least gain nothing from reading together. */
-const TXS = { least: 16, most: 2000 };
+/** The size of one rehearsal, and how far ahead of execution one may start. A few transactions gain nothing from reading together. */
+const TXS = { least: 16, most: 2000, ahead: 6000 };
 /** What one rehearsal may read. */
 const MAX_FOUND_CHARACTERS = 8 * 1024 * 1024;
 /** A rehearsal that takes longer is given up, and there is none for a while. */
@@ -39,25 +39,22 @@ export class Rehearsals {
   private inProgress: { readonly start: number; readonly over: Promise<void> } | null = null;
   /** The first index that has not been rehearsed. */
   private next = 0;
-  private runStart = 0;
+  private latest: AppRun | null = null;
   private savingMs = 0;
   private restsUntil = 0;
 
   constructor(
     private readonly processes: Processes,
-    private readonly storage: StateStorage,
-    /** What `prepare` has ready for the first of some frames. Null if the app has no `prepare`. */
-    private readonly prepared: ((frames: Frames) => Prepared[]) | null,
+    private readonly storage: Omit<RecentState, 'dueSetup'>,
+    /** What `prepare` has ready for a run's first transactions. Null if the app has no `prepare`. */
+    private readonly prepared: ((run: PackedRun) => Prepared[]) | null,
   ) {}
 
-  /** What has been found for a run. It also begins to rehearse what follows the run. */
+  /** What has been found for a run. Rehearsals go on with what follows it. */
   async before(run: AppRun): Promise<Finding[]> {
-    this.runStart = run.start;
-    if (!this.inProgress && !this.isWorthIt()) return this.findings.splice(0);
-    const end = run.start + frameCount(parseFrames(run.frames));
-    if (this.inProgress && this.inProgress.start < end) await this.inProgress.over;
-    if (this.next <= run.start) await this.begin(run);
-    if (this.next < end + TXS.most) void this.begin(run);
+    this.latest = run;
+    this.goOn();
+    while (this.inProgress && this.inProgress.start < run.start + countOf(run)) await this.inProgress.over;
     return this.findings.splice(0);
   }
 
@@ -74,20 +71,23 @@ export class Rehearsals {
     );
   }
 
-  private begin(run: AppRun): Promise<void> | undefined {
-    if (this.inProgress || !this.isWorthIt()) return undefined;
+  /** Begins the next rehearsal, if there is a reason for one and nothing in its way. */
+  private goOn(): void {
+    const run = this.latest;
+    if (!run || this.inProgress || !this.isWorthIt()) return;
     const start = Math.max(this.next, run.start);
-    const all = parseFrames(Buffer.concat([run.frames, ...(run.upcoming ?? [])]));
-    const from = Math.min(start - run.start, frameCount(all));
-    const ahead = sliceFrames(all, from, Math.min(from + TXS.most, frameCount(all)));
+    if (start >= run.start + TXS.ahead) return;
+    const ahead = sliceRuns([run, ...(run.upcoming ?? [])], start - run.start, TXS.most);
     const prepared = this.prepared?.(ahead) ?? null;
-    const count = prepared?.length ?? frameCount(ahead);
-    if (count < TXS.least) return undefined;
+    const count = prepared?.length ?? countOf(ahead);
+    if (count < TXS.least) return;
     this.next = start + count;
-    const frames = sliceFrames(ahead, 0, count).bytes;
-    const over = this.rehearse({ ...run, upcoming: undefined, start, frames }, prepared);
-    this.inProgress = { start, over: over.finally(() => (this.inProgress = null)) };
-    return this.inProgress.over;
+    const rehearsed = { ...run, ...sliceRun(ahead, 0, count), upcoming: undefined, start };
+    const over = this.rehearse(rehearsed, prepared).then(() => {
+      this.inProgress = null;
+      this.goOn();
+    });
+    this.inProgress = { start, over };
   }
 
   private async rehearse(run: AppRun, prepared: Prepared[] | null): Promise<void> {
@@ -110,14 +110,14 @@ export class Rehearsals {
     this.restsUntil = clock.monotonic() + REST_MS;
   }
 
-  /** Storage as a rehearsal reads it. Other chains' logs are left out, since reading one may ask an EVM node. */
+  /** Storage as a rehearsal reads it. */
   private recording(): AppStorage {
     const record = async <T>(
       read: () => Promise<T>,
       finding: (answer: T, asOf: number) => Finding,
     ): Promise<T> => {
       if (this.foundCharacters > MAX_FOUND_CHARACTERS) throw new Error('A rehearsal may read no more');
-      const asOf = this.runStart;
+      const asOf = this.storage.executedTo();
       const answer = await read();
       const found = finding(answer, asOf);
       this.findings.push(found);

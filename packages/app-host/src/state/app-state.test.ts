@@ -1,9 +1,9 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { parseResults, receiptOf, type AppStorage } from '@pawl/actors';
-import { toFrames } from '@pawl/protocol';
 import fc from 'fast-check';
 import { defineApp } from '../define-app';
 import { Engine } from '../engine/engine';
+import { packRun } from '../packed-run';
 import { AppState } from './app-state';
 import { ALL_KEYS } from './key-order';
 import { MAX_READS_IN_FLIGHT, Reads } from './reads';
@@ -142,10 +142,17 @@ test('reads agree with a sorted map, through writes, reverts, savepoints, evicti
 
         let [state, lines] = [journaled, ''];
         const expected = txs.map((each) => ([state] = modelOf(state, each))[1]);
-        const frames = toFrames(txs.map((tx) => Buffer.from(JSON.stringify(tx)))).bytes;
+        const packed = packRun(txs.map((tx) => Buffer.from(JSON.stringify(tx))));
         const terms = { firstLogIndex: 0, gasLeft: 1, maxGas: 1, maxResultBytes: 1e7, setupWrites: null };
         await engine.execute(
-          { ...terms, block: { number: 1, timestamp: 1 }, start, frames, prepared: null, findings: due[at] },
+          {
+            ...terms,
+            block: { number: 1, timestamp: 1 },
+            start,
+            ...packed,
+            prepared: null,
+            findings: due[at],
+          },
           { bytes: 0, append: (line) => (lines += line) },
         );
         const outputs = parseResults(Buffer.from(lines)).map((result) => receiptOf(result).output);

@@ -24,7 +24,7 @@ export class AppState {
   private isWarming = false;
 
   constructor(
-    private readonly reads: Reads,
+    protected readonly reads: Reads,
     cacheBytes: number,
     public index = 0,
     private readonly now: () => number = () => 0,
@@ -100,11 +100,9 @@ export class AppState {
     const later = this.recent.since(finding.asOf);
     if (!later) return 0;
     let learned = 0;
-    for (const [at, key] of finding.keys.entries()) {
-      if (this.cache.get(key) !== undefined || later.some((writes) => writes.has(key))) continue;
-      this.cache.set(key, finding.values[at] as string);
-      learned++;
-    }
+    for (const [at, key] of finding.keys.entries())
+      if (!later.some((writes) => writes.has(key)) && this.cache.learn(key, finding.values[at] as string))
+        learned++;
     return learned;
   }
 

@@ -30,21 +30,20 @@ export class KeyPages {
   }
 
   covers(key: string): boolean {
-    return this.holding(key) >= 0;
+    // The cache fills from the lowest key up, so most keys that it lacks lie beyond its last page.
+    return compareKeys(key, this.pages.at(-1)?.end ?? '') < 0 && this.holding(key) >= 0;
   }
 
-  /** Adds a key that is not there yet. False if no page covers it. */
-  add(key: string): boolean {
+  /** Adds a key that is covered, and not there yet. */
+  add(key: string): void {
     const at = this.holding(key);
-    const page = this.pages[at];
-    if (!page) return false;
+    const page = this.pages[at] as Page;
     page.keys.splice(countBelow(page.keys, key), 0, key);
-    if (page.keys.length < 2 * PAGE_KEYS) return true;
+    if (page.keys.length < 2 * PAGE_KEYS) return;
     const keys = page.keys.splice(PAGE_KEYS);
     const start = keys[0] as string;
     this.insert(at + 1, { start, end: page.end }, keys);
     page.end = start;
-    return true;
   }
 
   /** Removes a key that is there. */

@@ -51,6 +51,14 @@ export class StateCache {
     this.evict();
   }
 
+  /** Takes a key's present value, unless it is known. False if it was. */
+  learn(key: string, json: string): boolean {
+    if (this.pages.covers(key) || this.loose.has(key)) return false;
+    this.addLoose(detached(key), json);
+    this.evict();
+    return true;
+  }
+
   /** Takes all the entries of a span, in ascending order. */
   fill(span: KeySpan, entries: readonly StateWrite[]): void {
     for (const [key, json] of entries) if (!this.paged.has(key)) this.page(key, json);
@@ -67,14 +75,26 @@ export class StateCache {
     return this.pages.walk(span, reverse, (key) => found.push([key, this.paged.get(key) as string]) < count);
   }
 
-  private setUnpaged(given: string, json: string): void {
-    const key = detached(given);
-    if (json !== DELETED && this.pages.add(key)) return this.page(key, detached(json));
-    if (json === DELETED && this.pages.covers(key)) return;
+  private setUnpaged(key: string, json: string): void {
     const before = this.loose.get(key);
-    this.loose.set(key, detached(json));
-    this.looseBytes += bytesOf(key, json) - (before === undefined ? 0 : bytesOf(key, before));
-    if (before === undefined) this.addedBytes += bytesOf(key, json);
+    // A loose key that exists lies outside all pages, which spares the search.
+    const mayBeCovered = before === undefined || before === DELETED;
+    if (mayBeCovered && this.pages.covers(key)) {
+      if (json === DELETED) return;
+      const own = detached(key);
+      this.pages.add(own);
+      this.page(own, detached(json));
+    } else if (before === undefined) this.addLoose(detached(key), detached(json));
+    else {
+      this.loose.set(key, detached(json));
+      this.looseBytes += 2 * (json.length - before.length);
+    }
+  }
+
+  private addLoose(key: string, json: string): void {
+    this.loose.set(key, json);
+    this.looseBytes += bytesOf(key, json);
+    this.addedBytes += bytesOf(key, json);
   }
 
   private page(key: string, json: string): void {
