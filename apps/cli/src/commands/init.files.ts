@@ -25,6 +25,9 @@ chains:
     # A block closes at any of the first four. A transaction that outlasts txTimeoutMs reverts.
     # block: { maxTxs: 10000, maxBytes: 8388608, maxGas: 30000000, timeMs: 1000, txTimeoutMs: 1000 }
 
+    # The app's cache of state, and how long its processes stay without work.
+    # appHost: { cacheBytes: 201326592, idleMs: 60000, readAhead: true }
+
     # "local" finality is only as strong as this node's disk. The other kinds are "manual" and "evm".
     # settlement: { kind: local, finalizeAfterMs: 1000 }
 
