@@ -34,6 +34,7 @@ test('a transaction that is fatal to V8 reverts, and the node goes on and starts
   const { id } = await chain.submit(JSON.stringify({ execute: `'x'.repeat(1.4e8).split('')` }));
   expect(await receiptOf(chain, { execute: 'return 1' })).toMatchObject({ index: 1, output: 1 });
   expect((await chain.tx(id)).receipt).toMatchObject({ outcome: 'reverted', code: 'limit' });
+  expect((await chain.node.status()).chains[0].app).toEqual({ name: 'eval', version: '1' });
   expect((await first.kill()).stderr).toContain("The app's process ended");
 
   const second = await startServer({ args, data: first.data });

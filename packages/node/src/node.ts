@@ -1,4 +1,12 @@
-import { chainInfo, DEFINITIONS, MODELS, openCore, readSourceLog, supervisorOf } from '@pawl/actors';
+import {
+  blockProducer,
+  chainInfo,
+  DEFINITIONS,
+  MODELS,
+  openCore,
+  readSourceLog,
+  supervisorOf,
+} from '@pawl/actors';
 import type { Core, LogLookup, LogRef, Supervisor } from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
@@ -179,7 +187,9 @@ export class Node {
       chains: this.chainNames.map((name) => {
         const aheadOfClockMs = this.chainTime.aheadMs(name, now);
         const heads = this.chain(name).headsNow();
-        return { ...chainInfo(this.core, name), heads, ...(aheadOfClockMs && { aheadOfClockMs }) };
+        const { app } = this.log.durable.of(blockProducer, name);
+        const info = chainInfo(this.core, name);
+        return { ...info, heads, ...(app && { app }), ...(aheadOfClockMs && { aheadOfClockMs }) };
       }),
       actors: (this.actors?.system.actors ?? []).map((actor) => {
         const { stream, kind, ...report } = actor.report();

@@ -36,7 +36,7 @@ export async function serve({
       logLevel,
       http: { host, port, inspector: inspect },
     });
-    tuneV8({ isMember: Boolean(node.status().cluster) });
+    tuneV8(node.status());
     printLine(`pawl listening on ${node.url}`);
     if (inspect && node.url) announceInspector(node.url);
     await Promise.race([signalled, node.closed]);

@@ -33,6 +33,7 @@ export function spawning({ chain, cacheBytes, secretVariables, onOutput }: Spawn
     );
     const flags = [
       `--max-old-space-size=${heapMib(cacheBytes)}`,
+      '--min-semi-space-size=16',
       '--max-semi-space-size=32',
       '--heap-growing-percent=100',
     ];

@@ -3,7 +3,7 @@ import type { LogLookup, LogRef, SpanScan, StateRange, StateWrite, StoredPage } 
 import { ALL_KEYS, isEmpty, isInSpan, spanOf, splitAtPage, withWrites } from './key-order';
 import type { Caller, Reads } from './reads';
 import { RecentWrites } from './recent-writes';
-import { StateCache } from './state-cache';
+import { detached, StateCache } from './state-cache';
 
 /** A listing that goes to storage brings at least this many entries, since the next listing may want them. */
 const LEAST_SCAN_KEYS = 128;
@@ -53,7 +53,7 @@ export class AppState {
   async fetch(caller: Caller, key: string): Promise<string> {
     const asOf = this.recent.runStart;
     const json = await this.timed(this.reads.get(caller, key));
-    this.learn({ asOf, keys: [key], values: [json] });
+    this.learn({ asOf, keys: [detached(key)], values: [json] });
     return json;
   }
 

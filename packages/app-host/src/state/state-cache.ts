@@ -51,10 +51,10 @@ export class StateCache {
     this.evict();
   }
 
-  /** Takes a key's present value, unless it is known. False if it was. */
+  /** Takes a key's present value, unless it is known. False if it was. Both strings must be detached. */
   learn(key: string, json: string): boolean {
     if (this.pages.covers(key) || this.loose.has(key)) return false;
-    this.addLoose(detached(key), json);
+    this.addLoose(key, json);
     this.evict();
     return true;
   }
@@ -138,6 +138,6 @@ function bytesOf(key: string, json: string): number {
 }
 
 /** V8 keeps a string of 13 characters or more as a view of others, such as a whole body. A copy lets those go. */
-function detached(text: string): string {
+export function detached(text: string): string {
   return text.length < 13 ? text : Buffer.from(text).toString();
 }

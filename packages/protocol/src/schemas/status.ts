@@ -88,6 +88,8 @@ export type ClusterStatus = typeof ClusterStatusSchema.Type;
 const ChainStatusSchema = Schema.Struct({
   ...ChainInfoSchema.fields,
   heads: HeadsSchema,
+  /** The app of the chain's latest block, if it has one. */
+  app: Schema.optional(Schema.Struct({ name: Schema.String, version: Schema.String })),
   /** Only there while the chain's time stands still, because it has signed a time that is still to come. */
   aheadOfClockMs: Schema.optional(CountSchema),
 });
