@@ -128,7 +128,7 @@ export const execute: Scenario = {
     // The other build may be the older, so it writes the data.
     const few = await openAccounts(scaled(KEYS), settings.against);
     const many = await openAccounts(scaled(MANY_KEYS), settings.against);
-    const txs = { cold: scaled(100_000), warm: scaled(300_000), large: scaled(200_000) };
+    const txs = { cold: scaled(100_000), warm: scaled(300_000) };
 
     await compareBuilds(settings, ROWS, async (program) => {
       const fitting = await using(restart(few, program), async (pawl) => {
@@ -142,9 +142,11 @@ export const execute: Scenario = {
         return { cold, warm, peakBytes, latency: lone.p50Ms };
       });
       const large = await using(restart(many, program), async (pawl) => {
+        // The same steps as for the warm rate, so that only the size of the state differs.
+        await rateOf(pawl, txs.cold);
         await untilQuiet(pawl);
-        const rate = await rateOf(pawl, txs.large);
-        await verifyBalances(pawl, many, txs.large);
+        const rate = await rateOf(pawl, txs.warm);
+        await verifyBalances(pawl, many, txs.cold + txs.warm);
         return rate;
       });
       return { ...fitting, large, coldShare: fitting.cold / fitting.warm, largeShare: large / fitting.warm };
