@@ -1,14 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { connect } from '@pawl/client';
 import { loadConfig } from '@pawl/node';
 import { scratchDirectory } from '../../../../test/support/cleanup';
-import { startTestNode } from '../../../../test/support/node';
-import { runPawl } from '../../../../test/support/process';
+import { runPawl, startServer } from '../../../../test/support/process';
 
 test('init writes a config and an app that run as they are', async () => {
   const directory = join(scratchDirectory(), 'new', 'my chain');
   expect((await runPawl(['init', directory])).code).toBe(0);
-  const { chain } = await startTestNode({ config: await loadConfig(join(directory, 'pawl.yaml')) });
+  const { url } = await startServer({ args: ['--config', join(directory, 'pawl.yaml')] });
+  const chain = connect({ url });
   expect((await chain.submit('hello', { wait: 'executed' })).receipt).toMatchObject({ output: 1 });
 });
 
