@@ -159,6 +159,8 @@ export class AdmitPool {
     try {
       ({ process: member } = await this.processes.start('admit', this.storage, () => {
         if (member) this.members.delete(member);
+        // Its place is free now, and no timer may outlast the node.
+        this.cancelSpare();
       }));
       if (member.alive) this.members.add(member);
       this.free.push(member);
