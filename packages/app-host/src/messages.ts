@@ -34,7 +34,8 @@ export type Job =
       readonly kind: 'execute';
       readonly run: PreparedRun;
       readonly stepwise: boolean;
-      readonly warm: boolean;
+      /** The run is one suspect. Its savepoints are told, and no filling of the cache adds to its time or memory. */
+      readonly isTrial: boolean;
     }
   | {
       readonly kind: 'admit';
@@ -55,6 +56,7 @@ export interface JobAnswers {
   readonly rehearse: null;
 }
 
+/** What a savepoint adds to the one before, and all the gas used so far. */
 export interface Savepoint extends KeptEffects {
   readonly gasUsed: number;
 }

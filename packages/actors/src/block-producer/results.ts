@@ -31,6 +31,7 @@ export interface StoredResult {
   readonly writes: readonly StateWrite[];
 }
 
+const TAB = 0x09;
 const LINE_FEED = 0x0a;
 const decoder = new TextDecoder();
 
@@ -52,6 +53,14 @@ export function formatResult(result: ResultFields): string {
 
 export function parseWrites(bytes: Uint8Array): StateWrite[] {
   return pairUp(decoder.decode(bytes).split('\t'), 1);
+}
+
+/** Views of a setup hook's writes, with up to `count` in each. */
+export function* splitWrites(bytes: Uint8Array, count: number): Generator<Uint8Array, void> {
+  for (let start = 0, end = 0; end >= 0; start = end) {
+    for (let tabs = 0; tabs < 2 * count && end >= 0; tabs++) end = bytes.indexOf(TAB, end + 1);
+    yield bytes.subarray(start, end < 0 ? undefined : end);
+  }
 }
 
 /** A view of each result's bytes. */

@@ -17,12 +17,11 @@ export async function admitTogether(
   { frames, check }: AdmitJob,
   open: OpenJob,
 ): Promise<number> {
-  const admit = engine.admitter(check);
+  const admit = engine.admitter(check, () => open.step());
   const [positions, admissions]: [number[], Admission[]] = [[], []];
   const calls: Promise<void>[] = [];
   const due = open.clock.monotonic() + RUN_MS;
   for (const [at, body] of bodiesOf({ frames }).entries()) {
-    open.step();
     calls.push(
       admit(body).then((admission) => {
         open.step();
@@ -53,7 +52,8 @@ export async function admitInTurn(
   const bodies = bodiesOf({ frames });
   open.tell({ kind: 'began' });
   for (const [at, body] of bodies.entries()) {
-    open.tell({ kind: 'admitted', positions: [at], admissions: [await engine.admitter(check)(body)] });
+    const admission = await engine.admitter(check, () => open.step())(body);
+    open.tell({ kind: 'admitted', positions: [at], admissions: [admission] });
     open.step();
   }
   return bodies.length;

@@ -29,6 +29,7 @@ const guarded = once(guard, 'message');
 guard.on('exit', end);
 
 function send(message: FromApp): void {
+  board.countMessage();
   board.countWaits(1);
   try {
     writeNow(FD.fromApp, message);

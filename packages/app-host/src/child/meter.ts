@@ -9,6 +9,11 @@ export const PULSE_MS = 500;
 const LATE_PULSE_MS = 1500;
 /** Where it is not known why a thread waits, real time counts at this rate, so that a hang still ends. */
 const UNKNOWN_WAIT_RATE = 0.1;
+/**
+ * A message to the node is Pawl's work, and whether a read needs one depends on the cache and not on the transaction.
+ * So each is forgiven more time than it takes. A share of the CPU time still counts, so that endless reading ends.
+ */
+const MESSAGES = { forgivenMs: 0.5, leastCpuShare: 0.1 };
 
 export interface Sample extends Reading, ThreadTimes {
   /** Real time since the last sample. */
@@ -36,8 +41,10 @@ export class Meter {
     this.last = sample;
     const isNewCall = sample.steps !== last.steps;
     if (isNewCall) this.rssBefore = last.rss;
-    if (isNewCall || (!sample.hasJob && sample.pulses !== last.pulses)) this.spentMs = 0;
-    else this.spentMs += sample.hasJob || this.spentMs >= PULSE_MS ? charge(last, sample) : sample.passedMs;
+    const isAtRest = !sample.hasJob && sample.pulses !== last.pulses;
+    const awaitsPulse = !sample.hasJob && this.spentMs < PULSE_MS;
+    if (isNewCall || isAtRest) this.spentMs = 0;
+    else this.spentMs += awaitsPulse ? sample.passedMs : charge(last, sample);
 
     if (sample.rss - this.rssBefore > MAX_CALL_GROWTH_BYTES || sample.rss > this.maxRss())
       return OUT_OF_MEMORY;
@@ -52,10 +59,15 @@ const LEFT_BEHIND: Death = {
   reason: 'The app was busy outside any call, such as in a timer',
 };
 
-/** Computing costs its CPU time, so that waiting for a core is free. Waiting for anything but the node costs real time. */
 function charge(last: Sample, sample: Sample): number {
-  const { passedMs, waitsForNode } = sample;
   const appCpuMs = sample.appCpuMs - last.appCpuMs;
+  const forgivenMs = ((sample.messages - last.messages) >>> 0) * MESSAGES.forgivenMs;
+  return Math.max(timeTaken(last, sample, appCpuMs) - forgivenMs, appCpuMs * MESSAGES.leastCpuShare);
+}
+
+/** Computing takes its CPU time, so that waiting for a core is free. Waiting for anything but the node takes real time. */
+function timeTaken(last: Sample, sample: Sample, appCpuMs: number): number {
+  const { passedMs, waitsForNode } = sample;
   const processCpuMs = Math.min(sample.processCpuMs - last.processCpuMs, passedMs);
   const activity = sample.activity();
   if (activity === 'computing' || (activity === 'waiting' && waitsForNode)) return appCpuMs;

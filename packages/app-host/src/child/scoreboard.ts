@@ -2,7 +2,17 @@ import { MAX_RUN_RESULT_BYTES } from '@pawl/actors';
 import { MAX_RESULT_BYTES } from '../limits';
 import type { Salvage } from '../messages';
 
-const SLOT = { jobs: 0, limitMs: 1, steps: 2, pulses: 3, waits: 4, resultsOf: 5, resultBytes: 6, dozing: 7 };
+const SLOT = {
+  jobs: 0,
+  limitMs: 1,
+  steps: 2,
+  pulses: 3,
+  waits: 4,
+  messages: 5,
+  resultsOf: 6,
+  resultBytes: 7,
+  dozing: 8,
+};
 const RESULTS_AT = Object.keys(SLOT).length * Int32Array.BYTES_PER_ELEMENT;
 
 /** What the guard sees of the app's thread at one moment. */
@@ -15,6 +25,8 @@ export interface Reading {
   /** Changes now and then, for as long as the thread's event loop turns. */
   readonly pulses: number;
   readonly waitsForNode: boolean;
+  /** How many messages the thread has sent to the node, as a 32-bit integer that wraps. */
+  readonly messages: number;
 }
 
 /**
@@ -55,6 +67,10 @@ export class Scoreboard {
     Atomics.add(this.slots, SLOT.waits, change);
   }
 
+  countMessage(): void {
+    Atomics.add(this.slots, SLOT.messages, 1);
+  }
+
   get resultBytes(): number {
     return Atomics.load(this.slots, SLOT.resultBytes);
   }
@@ -91,6 +107,7 @@ export class Scoreboard {
       steps: load(SLOT.steps),
       pulses: load(SLOT.pulses),
       waitsForNode: load(SLOT.waits) > 0,
+      messages: load(SLOT.messages),
     };
   }
 

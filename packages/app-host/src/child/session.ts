@@ -89,12 +89,10 @@ export class Session {
   }
 
   private async execute(engine: Engine, job: JobOf<'execute'>, open: OpenJob): Promise<RunReport> {
-    const { board, clock } = this.ports;
-    const due = clock.monotonic() + RUN_MS;
-    const isOverdue = (): boolean => clock.monotonic() > due;
+    const { board } = this.ports;
     if (job.run.findings.length > 0) this.pace.giveWay();
-    if (job.warm) engine.warm(job.run.start);
-    if (job.stepwise) return engine.execute(job.run, stepwiseSink(open, isOverdue));
+    if (!job.isTrial) engine.warm(job.run.start);
+    if (job.stepwise) return engine.execute(job.run, stepwiseSink(open, job.isTrial));
 
     board.keepResultsOf(open.id);
     const report = await engine.execute(job.run, {
@@ -102,7 +100,7 @@ export class Session {
         return board.resultBytes;
       },
       append: (line) => board.append(line),
-      isOverdue,
+      ...pacing(open),
     });
     open.add({ kind: 'results', bytes: board.results() });
     return report;
@@ -118,19 +116,27 @@ export class Session {
   }
 }
 
-function stepwiseSink(open: OpenJob, isOverdue: () => boolean): ResultSink {
-  open.tell({ kind: 'began' });
-  const sink = {
-    bytes: 0,
-    append(line: string): void {
-      const bytes = Buffer.from(line);
-      sink.bytes += bytes.length;
-      open.tell({ kind: 'results', bytes });
+function stepwiseSink(open: OpenJob, isTrial: boolean): ResultSink {
+  let bytes = 0;
+  return {
+    get bytes() {
+      return bytes;
+    },
+    begin: () => open.tell({ kind: 'began' }),
+    append(line) {
+      const result = Buffer.from(line);
+      bytes += result.length;
+      open.tell({ kind: 'results', bytes: result });
       open.step();
     },
-    savepoint: ((kept, gasUsed) =>
-      open.tell({ kind: 'savepoint', savepoint: { ...kept, gasUsed } })) satisfies ResultSink['savepoint'],
-    isOverdue,
+    savepoint: isTrial
+      ? (added, gasUsed) => open.tell({ kind: 'savepoint', savepoint: { ...added, gasUsed } })
+      : undefined,
+    ...pacing(open),
   };
-  return sink;
+}
+
+function pacing(open: OpenJob): Pick<ResultSink, 'step' | 'isOverdue'> {
+  const due = open.clock.monotonic() + RUN_MS;
+  return { step: () => open.step(), isOverdue: () => open.clock.monotonic() > due };
 }

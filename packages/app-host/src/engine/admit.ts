@@ -17,9 +17,11 @@ export async function admit(
   chain: ChainContext<unknown>,
   body: Uint8Array,
   state: AppState | null,
+  onHook?: () => void,
 ): Promise<Admission> {
   const tx = unsequencedTx(body);
   let packed: Prepared | null = null;
+  onHook?.();
   try {
     if (app.prepare) packed = packPrepared(await app.prepare({ ...tx }, { ...chain }));
   } catch (thrown) {
@@ -27,6 +29,7 @@ export async function admit(
   }
   if (!state || !app.check || (packed && isRevert(packed))) return packed;
   const bytes = packed;
+  onHook?.();
   // `check` gets a copy too, so that it sees just what `execute` will.
   const ruling = await new ReadingCall(chain, state).check((ctx) =>
     app.check?.(bytes ? { ...tx, prepared: unpackPrepared(bytes) } : tx, ctx),

@@ -3,7 +3,7 @@ import { canonicalJson, sha256Hex } from '@pawl/protocol';
 import type { AppContext, ChainContext } from '../define-app';
 import type { AppState } from '../state/app-state';
 import { checkCount, checkKey, checkLogRef, checkText, jsonText } from './arguments';
-import { Effects, NO_EFFECTS, type KeptEffects } from './effects';
+import { Effects, SavedEffects, type KeptEffects } from './effects';
 import { ReadingCall, type Ruling } from './reading-call';
 import { reasonOf } from './reason';
 
@@ -15,7 +15,7 @@ export interface CallTerms {
     readonly firstLogIndex: number;
     readonly gasLeft: number;
     readonly maxGas: number;
-    readonly onSavepoint?: (kept: KeptEffects, gasUsed: number) => void;
+    readonly onSavepoint?: (added: KeptEffects, gasUsed: number) => void;
   } | null;
 }
 
@@ -36,7 +36,8 @@ function logUnavailable(code: 'not_yet' | 'no_such_log', { chain, block, logInde
 
 /** One call into the app that may also write. */
 export class Call extends ReadingCall {
-  saved = NO_EFFECTS;
+  /** Null until there is a savepoint. */
+  saved: SavedEffects | null = null;
   gasUsed = 0;
   /** What the app threw, if it did. */
   thrown: unknown;
@@ -114,8 +115,9 @@ export class Call extends ReadingCall {
   private savepoint(): void {
     this.assertLive();
     if (!this.terms.receipt) return;
-    this.saved = this.effects.copy();
-    this.terms.receipt.onSavepoint?.(this.saved, this.gasUsed);
+    const added = this.effects.savepoint();
+    (this.saved ??= new SavedEffects()).add(added);
+    this.terms.receipt.onSavepoint?.(added, this.gasUsed);
   }
 
   private async consume(given: LogRef): Promise<ConsumedLog> {

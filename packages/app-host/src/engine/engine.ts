@@ -1,4 +1,4 @@
-import { formatResult, formatWrites, parseWrites } from '@pawl/actors';
+import { formatResult, formatWrites, parseWrites, splitWrites } from '@pawl/actors';
 import type { AppRun, AppStorage, BlockContext, RunStop, Setup } from '@pawl/actors';
 import type { App, ChainContext } from '../define-app';
 import { MAX_SETUP_WRITE_BYTES, MAX_TX_EFFECT_BYTES } from '../limits';
@@ -9,9 +9,11 @@ import { Reads } from '../state/reads';
 import { admit, type Admission } from './admit';
 import { sequencedTx } from './app-tx';
 import { Call, type CallTerms } from './call';
-import type { KeptEffects } from './effects';
+import { NO_EFFECTS, type KeptEffects } from './effects';
 import { isRevert, type Prepared } from './prepared';
 import { RehearsedCall } from './rehearsed-call';
+
+const SETUP_WRITES_AT_ONCE = 1000;
 
 /** A run, with the work that was done ahead of it. */
 export interface PreparedRun extends Omit<AppRun, 'upcoming'> {
@@ -24,8 +26,12 @@ export interface PreparedRun extends Omit<AppRun, 'upcoming'> {
 export interface ResultSink {
   readonly bytes: number;
   append(line: string): void;
-  /** What to keep of the transaction in hand, should its process die. */
-  readonly savepoint?: (kept: KeptEffects, gasUsed: number) => void;
+  /** Is called between the pieces of work that come before the first transaction, and are not its own. */
+  step?(): void;
+  /** Is called just before the first transaction. */
+  begin?(): void;
+  /** What more to keep of the transaction in hand, should its process die. */
+  readonly savepoint?: (added: KeptEffects, gasUsed: number) => void;
   /** Ends the run after any transaction. */
   isOverdue?(): boolean;
 }
@@ -93,8 +99,16 @@ export class Engine {
   async execute(run: PreparedRun, sink: ResultSink): Promise<RunReport> {
     const state = this.stateAt(run.start);
     state.beginRun();
-    const sparedReads = run.findings.reduce((sum, finding) => sum + state.learn(finding), 0);
-    if (run.setupWrites) state.apply(parseWrites(run.setupWrites));
+    let sparedReads = 0;
+    for (const finding of run.findings) {
+      sparedReads += state.learn(finding);
+      sink.step?.();
+    }
+    for (const piece of run.setupWrites ? splitWrites(run.setupWrites, SETUP_WRITES_AT_ONCE) : []) {
+      state.apply(parseWrites(piece));
+      sink.step?.();
+    }
+    sink.begin?.();
     const waitedBefore = state.waitedMs;
     const stop = await this.executeEach(run, state, sink);
     // Setup writes are journaled only with a first result.
@@ -102,10 +116,10 @@ export class Engine {
     return { stop, sparedReads, waitedMs: state.waitedMs - waitedBefore };
   }
 
-  /** For bodies that are admitted together, which share what they read. */
-  admitter(withCheck: boolean): (body: Uint8Array) => Promise<Admission> {
+  /** For bodies that are admitted together, which share what they read. `onHook` is called as each hook begins. */
+  admitter(withCheck: boolean, onHook?: () => void): (body: Uint8Array) => Promise<Admission> {
     const state = withCheck ? new PassingState(this.reads) : null;
-    return (body) => admit(this.app, this.chain, body, state);
+    return (body) => admit(this.app, this.chain, body, state, onHook);
   }
 
   /** Runs all of a run's transactions at once, for the sake of what they read. All that they do is thrown away. */
@@ -144,7 +158,7 @@ export class Engine {
       if (verdict.kind === 'block_full' || verdict.kind === 'stalled') return verdict;
 
       const succeeded = verdict.kind === 'succeeded';
-      const { writes, logsJson, consumedJson } = succeeded ? call.effects : call.saved;
+      const { writes, logsJson, consumedJson } = succeeded ? call.effects : (call.saved ?? NO_EFFECTS);
       sink.append(
         formatResult({
           index,

@@ -63,6 +63,33 @@ test.each([
   expect(await Promise.all(slow)).toEqual(Array(count).fill([null]));
 });
 
+test('a check that was given up on reads no more', async () => {
+  const { check, storage } = await startApp(evalApp('check'), { txTimeoutMs: 300 });
+  const getMany = jest.spyOn(storage, 'getMany');
+  const poll = `for (;;) await new Promise((done) => setTimeout(done, 20)), await ctx.get('a');`;
+  expect(await check(poll)).toEqual(['The app did not finish within 300 ms']);
+  getMany.mockClear();
+  expect(await check('await new Promise((done) => setTimeout(done, 100));')).toEqual([null]);
+  expect(getMany).not.toHaveBeenCalled();
+});
+
+const compute = (ms: number) => `for (const end = Date.now() + ${ms}; Date.now() < end; );`;
+
+test('`prepare` and `check` each have the whole limit', async () => {
+  const { check, deaths } = await startApp(evalApp('prepare', 'check'), { txTimeoutMs: 600 });
+  expect([await check('await new Promise((done) => setTimeout(done, 400));')]).toEqual([[null]]);
+  expect(await check(...Array(100).fill(compute(10)))).toEqual(Array(100).fill(null));
+  expect(deaths).toEqual([]);
+});
+
+test('checks that compute after a read are given out in pieces that fit the limit', async () => {
+  const { check, deaths } = await startApp(evalApp('check'), { txTimeoutMs: 400 });
+  const body = `await ctx.get('a'); ${compute(10)}`;
+  await check(body, body);
+  expect(await check(...Array(160).fill(body))).toEqual(Array(160).fill(null));
+  expect(deaths).toEqual([]);
+});
+
 test('`check` answers while `execute` spins', async () => {
   const { execute, check, logged } = await startApp(evalApp('check', 'execute'));
   execute(`console.log('spinning'); for (;;);`).catch(() => undefined);

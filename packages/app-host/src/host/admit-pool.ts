@@ -8,6 +8,8 @@ import { Slots } from './slots';
 
 /** What one process is given at once. */
 const PIECE = { leastBodies: 16, mostBodies: 128, bytes: 1024 * 1024 };
+/** Calls that resume together are timed as one, so a piece should take no more than this share of one call's limit. */
+const PIECE_SHARE_OF_LIMIT = 0.25;
 /** Processes beyond one for each core, so that some slow bodies do not hold up everybody. */
 const SPARE_PROCESSES = 4;
 /** How long a request that has no process waits before a spare one is started for it. */
@@ -42,6 +44,8 @@ export class AdmitPool {
   /** The requests that have bodies to give out. The next is first. */
   private readonly waiting = new Set<Work>();
   private readonly trials: Slots;
+  /** How many bodies like the last ones fit the time of a piece. */
+  private fitting = PIECE.mostBodies;
   private isStarting = false;
   private spareTimer: unknown = null;
 
@@ -64,11 +68,15 @@ export class AdmitPool {
 
   private dispatch(): void {
     for (let work; (work = this.next());) {
-      const process = this.free.pop();
+      // One that still has a waiting job is the last resort, since that job may begin to compute.
+      const [process] = this.free.splice(
+        this.free.findLastIndex(({ isIdle }) => isIdle),
+        1,
+      );
       if (!process) return this.grow();
       if (!process.alive) continue;
       this.cancelSpare();
-      const piece = cutPiece(work, this.cores);
+      const piece = cutPiece(work, this.cores, this.fitting);
       this.waiting.delete(work);
       if (work.todo.length > 0) this.waiting.add(work);
       void this.finish(work, this.admit(process, work, piece));
@@ -96,24 +104,33 @@ export class AdmitPool {
 
   private async admit(process: AppProcess, work: Work, piece: readonly number[]): Promise<void> {
     const undecided = new Set(piece);
+    const { clock, settings } = this.processes.options;
+    const began = clock.monotonic();
     let isFree = false;
-    const setFree = (): void => {
-      if (!isFree) this.free.push(process);
+    const setFree = (count: number): void => {
+      if (isFree) return;
       isFree = true;
+      this.free.push(process);
+      const msPerBody = (clock.monotonic() - began) / count;
+      this.fitting = Math.ceil((PIECE_SHARE_OF_LIMIT * settings.txTimeoutMs) / msPerBody);
     };
     const end = await process.perform(jobOf(work, piece, false), (note) => {
       for (const position of report(work, piece, note)) undecided.delete(position);
       if (note.kind !== 'waiting') return;
-      setFree();
+      setFree(piece.length);
       this.dispatch();
+      // The next request should not have to share a process while a core has none.
+      if (this.members.size < this.cores) this.grow();
     });
     if (end.kind === 'answered') {
       const notBegun = piece.slice(end.answer);
       for (const position of notBegun) undecided.delete(position);
       work.todo.unshift(...notBegun);
       if (work.todo.length > 0) this.waiting.add(work);
-      setFree();
+      // The calls that it gave up on would otherwise go on for good.
+      if (undecided.size > 0) process.retire();
     } else this.processes.bury(process, end);
+    setFree(end.kind === 'answered' ? end.answer : piece.length);
     if (undecided.size > 0) this.dispatch();
     for (let suspects = [...undecided]; suspects.length > 0;) {
       const accused = suspects;
@@ -176,8 +193,9 @@ export class AdmitPool {
 }
 
 /** Takes the next positions from a request: a share for each core, within the limits of a piece. */
-function cutPiece({ todo, bodies }: Work, cores: number): number[] {
-  const most = Math.min(PIECE.mostBodies, Math.max(PIECE.leastBodies, Math.ceil(bodies.length / cores)));
+function cutPiece({ todo, bodies }: Work, cores: number, fitting: number): number[] {
+  const share = Math.max(PIECE.leastBodies, Math.ceil(bodies.length / cores));
+  const most = Math.min(PIECE.mostBodies, fitting, share);
   let [count, bytes] = [0, 0];
   while (count < Math.min(most, todo.length) && bytes < PIECE.bytes)
     bytes += bodies[todo[count++] as number]?.length ?? 0;

@@ -45,6 +45,7 @@ export class AppProcess {
   private lastJob = 0;
   private lastWords: { readonly death: Death | null; readonly salvage: Salvage | null } | null = null;
   private death: Death | null = null;
+  private isRetired = false;
 
   constructor(private readonly options: ProcessOptions) {
     const { launch, role, clock, idleMs } = options;
@@ -58,8 +59,13 @@ export class AppProcess {
     }).start();
   }
 
+  /** Whether it can take another job. */
   get alive(): boolean {
-    return this.death === null && this.lastWords === null;
+    return this.death === null && this.lastWords === null && !this.isRetired;
+  }
+
+  get isIdle(): boolean {
+    return this.jobs.size === 0;
   }
 
   /** Never rejects. All of a job's notes come before its end. */
@@ -77,6 +83,12 @@ export class AppProcess {
     this.end(why);
   }
 
+  /** Stops it once the jobs that it has are done. */
+  retire(): void {
+    this.isRetired = true;
+    if (this.isIdle) this.stop();
+  }
+
   private receive(message: FromApp): void {
     if (this.death) return;
     if (message.kind === 'read') return void this.serve(message.id, message.read);
@@ -87,7 +99,8 @@ export class AppProcess {
     if (!message.reply) return;
     this.jobs.delete(message.id);
     job?.end(message.reply);
-    if (this.jobs.size === 0) this.life.send({ type: 'rested' });
+    if (this.isRetired) this.retire();
+    else if (this.isIdle) this.life.send({ type: 'rested' });
   }
 
   private end(death: Death): void {

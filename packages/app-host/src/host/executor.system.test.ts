@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { formatWrites } from '@pawl/actors';
 import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
 import { eventually } from '../../../../test/support/eventually';
 import { isRunning } from '../../../../test/support/process';
@@ -18,6 +19,7 @@ function marking() {
   const file = join(scratchDirectory(), 'marks');
   writeFileSync(file, '');
   return {
+    file,
     mark: `require('fs').appendFileSync(${JSON.stringify(file)}, process.pid + ' ');`,
     pids: () => readFileSync(file, 'utf8').split(' ').slice(0, -1).map(Number),
   };
@@ -192,6 +194,28 @@ describe('an innocent transaction succeeds', () => {
       `await ctx.consume({ chain: 'x', block: 1, logIndex: 0 });`,
     );
     expect([receipts.map(({ code }) => code), deaths]).toEqual([Array(13).fill(null), []]);
+  });
+
+  test('when none of its many reads is cached, though a loop of such reads still ends', async () => {
+    const { execute } = await startApp(APP, { txTimeoutMs: 150, cacheBytes: 1 });
+    const read = (count) => `for (let n = 0; n < ${count}; n++) await ctx.get('key' + n);`;
+    expect(await execute(read(8000), read(Infinity))).toMatchObject([{ code: null }, { code: 'timeout' }]);
+  });
+
+  test('when it makes many savepoints, on trial or after a crash', async () => {
+    const { execute } = await startApp(APP, { txTimeoutMs: 300 });
+    const { mark, pids, file } = marking();
+    const save = `for (let n = 0; n < 4000; n++) ctx.set('key' + n, n), ctx.savepoint();`;
+    const diesOnce = `${mark} if (require('fs').readFileSync(${JSON.stringify(file)}, 'utf8').split(' ').length < 3) process.exit();`;
+    expect(await execute(diesOnce + save, save)).toMatchObject([{ code: null }, { code: null }]);
+    expect(pids()).toHaveLength(2);
+  });
+
+  test('when it is the first after a large `migrate`', async () => {
+    const { execute, setup, deaths } = await startApp(APP, { txTimeoutMs: 200 });
+    setup.writes = Buffer.from(formatWrites(Array.from({ length: 400_001 }, (_, n) => [`key${n}`, `${n}`])));
+    const look = `return Promise.all([0, 999, 1000, 400000].map((n) => ctx.get('key' + n)));`;
+    expect([await execute(look), deaths]).toMatchObject([[{ output: [0, 999, 1000, 400_000] }], []]);
   });
 
   test('after another has closed its output', async () => {

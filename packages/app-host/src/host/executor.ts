@@ -1,7 +1,7 @@
 import { countResults, formatResult } from '@pawl/actors';
 import type { AppStorage, BlockContext, RunOutcome, Setup } from '@pawl/actors';
 import { toHex } from '@pawl/protocol';
-import { NO_EFFECTS } from '../engine/effects';
+import { NO_EFFECTS, SavedEffects } from '../engine/effects';
 import type { PreparedRun, RunReport } from '../engine/engine';
 import { AppError } from '../loading/app-bundle';
 import type { AppTraits, Death, Savepoint } from '../messages';
@@ -18,7 +18,7 @@ export type Executed = RunOutcome & RunReport;
 interface Attempt {
   readonly results: Buffer;
   readonly end: RunReport | Death;
-  /** These two are known only of a stepwise attempt. */
+  /** These two are known only of a trial. */
   readonly began: boolean;
   readonly savepoint: Savepoint;
 }
@@ -73,7 +73,7 @@ export class Executor {
     return this.turns.run(async () => {
       if (run.start === this.suspect) return this.judge(run);
       const { process } = await this.current();
-      const { results, end } = await this.attempt(process, run, run.start < this.waryTo);
+      const { results, end } = await this.attempt(process, run, false);
       if ('stop' in end) return { ...end, results };
       this.suspect = run.start + countResults(results);
       this.waryTo = run.start + countOf(run);
@@ -105,15 +105,16 @@ export class Executor {
     return { ...DONE, results: Buffer.from(line) };
   }
 
-  private async attempt(process: AppProcess, run: PreparedRun, stepwise: boolean): Promise<Attempt> {
+  private async attempt(process: AppProcess, run: PreparedRun, isTrial: boolean): Promise<Attempt> {
     const results: Uint8Array[] = [];
-    const heard = { began: false, savepoint: NO_SAVEPOINT };
-    // Filling the cache would add to the time and memory that a suspect is charged.
-    const warm = run.start !== this.suspect;
-    const end = await process.perform({ kind: 'execute', run, stepwise, warm }, (note) => {
+    const heard = { began: false, savepoint: Object.assign(new SavedEffects(), { gasUsed: 0 }) };
+    const stepwise = isTrial || run.start < this.waryTo;
+    const end = await process.perform({ kind: 'execute', run, stepwise, isTrial }, (note) => {
       if (note.kind === 'began') heard.began = true;
       if (note.kind === 'results') results.push(note.bytes);
-      if (note.kind === 'savepoint') heard.savepoint = note.savepoint;
+      if (note.kind !== 'savepoint') return;
+      heard.savepoint.add(note.savepoint);
+      heard.savepoint.gasUsed = note.savepoint.gasUsed;
     });
     return {
       ...heard,

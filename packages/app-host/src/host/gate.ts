@@ -3,12 +3,14 @@ import { PawlError } from '@pawl/protocol';
 import { hasPassed } from '../engine/admit';
 import type { Prepared } from '../engine/prepared';
 import { reasonOf } from '../engine/reason';
-import { bodiesOf, idsOf, packRun } from '../packed-run';
+import { bodiesOf, idsOf, packRun, sliceRuns } from '../packed-run';
 import type { AdmitRequest } from './admit-pool';
 
 /** What `prepare` has made of the transactions that wait to be executed. The oldest leave first. */
 const KEPT_BYTES = 64 * 1024 * 1024;
 const ENTRY_OVERHEAD_BYTES = 256;
+/** How much is prepared again ahead of execution. More would push out what is needed first. */
+const AHEAD_BYTES = KEPT_BYTES / 4;
 /** A run ends with the transaction that takes what was prepared for it to this size. */
 const RUN_BYTES = 8 * 1024 * 1024;
 
@@ -19,8 +21,10 @@ const RUN_BYTES = 8 * 1024 * 1024;
 export class Gate {
   private readonly kept = new Map<string, Prepared>();
   private keptBytes = 0;
-  /** The ids that are being prepared for execution, each with the run that waits for it, if one does. */
-  private readonly awaited = new Map<string, (outcome: Prepared | Error) => void>();
+  /** Of the last few results. It starts high, so that little is prepared before their size is known. */
+  private meanBytes = AHEAD_BYTES / 64;
+  /** The ids that are being prepared for execution, each with the run that waits for it, or null. */
+  private readonly awaited = new Map<string, ((outcome: Prepared | Error) => void) | null>();
 
   constructor(private readonly admit: (request: AdmitRequest) => Promise<void>) {}
 
@@ -52,7 +56,7 @@ export class Gate {
     const ids = keysOf(run);
     const [firstId = ''] = ids;
     if (ids.some((id) => !this.kept.has(id)))
-      for (const each of [run, ...upcoming]) this.prepareMissing(each);
+      this.prepareMissing(sliceRuns([run, ...upcoming], 0, Math.ceil(AHEAD_BYTES / this.meanBytes)));
     const first =
       this.kept.get(firstId) ??
       (await new Promise<Prepared | Error>((resolve) => this.awaited.set(firstId, resolve)));
@@ -80,9 +84,13 @@ export class Gate {
 
   private prepareMissing(run: PackedRun): void {
     const all = bodiesOf(run);
-    const missing = keysOf(run)
-      .map((id, at) => ({ id, body: all[at] as Uint8Array }))
-      .filter(({ id }) => !this.kept.has(id) && !this.awaited.has(id));
+    const missing: { id: string; body: Uint8Array }[] = [];
+    for (const [at, id] of keysOf(run).entries()) {
+      const prepared = this.kept.get(id);
+      // Keeping it again makes it the newest, so that the missing ones do not push it out.
+      if (prepared) this.keep(id, prepared);
+      else if (!this.awaited.has(id)) missing.push({ id, body: all[at] as Uint8Array });
+    }
     const open = new Set(missing.map(({ id }) => id));
     const settle = (id: string, outcome: Prepared | Error): void => {
       if (!open.delete(id)) return;
@@ -90,7 +98,7 @@ export class Gate {
       this.awaited.delete(id);
       if (!(outcome instanceof Error)) this.keep(id, outcome);
     };
-    for (const id of open) this.awaited.set(id, () => undefined);
+    for (const id of open) this.awaited.set(id, null);
     this.admit({
       bodies: missing.map(({ body }) => body),
       check: false,
@@ -104,6 +112,7 @@ export class Gate {
     this.forget(id);
     this.kept.set(id, prepared);
     this.keptBytes += bytesOf(prepared);
+    this.meanBytes += (bytesOf(prepared) - this.meanBytes) / 8;
     if (this.keptBytes <= KEPT_BYTES) return;
     // Many at once, since finding the oldest walks over all that has left the map.
     for (const oldest of this.kept.keys()) {
