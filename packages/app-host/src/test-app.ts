@@ -36,19 +36,19 @@ export interface TestChain<Params> {
   /** Blocks of `ref.chain` up to this one count as sealed; later ones are `not_yet`. */
   addLog(ref: LogRef, log: ConsumedLog): void;
   /** Goes on with other code, whose `migrate` runs if its name or version differs. */
-  upgrade(app: App<Params>): Promise<void>;
+  upgrade<Prepared>(app: App<Params, Prepared>): Promise<void>;
 }
 
 /** Runs an app in memory, on the code that a node runs it with, but with no process of its own and so no timeout. */
-export async function testApp<Params>(
-  app: App<Params>,
+export async function testApp<Params, Prepared = unknown>(
+  app: App<Params, Prepared>,
   options: TestAppOptions<Params> = {},
 ): Promise<TestChain<Params>> {
   const { chain = 'main', origin = `pawl.test/${chain}`, params = {}, maxGas = 30_000_000 } = options;
   const logs = [...(options.logs ?? [])];
   const storage = new MemoryStorage(async (ref) => findLog(logs, ref));
   const receipts = new Map<string, Receipt>();
-  const start = (code: App<Params>): AppRunner =>
+  const start = <Made>(code: App<Params, Made>): AppRunner =>
     inProcessRunner(code as App<unknown>, storage, { chain, origin, params });
   let runner = start(app);
   let time = options.time ?? 1_700_000_000_000;
@@ -89,7 +89,7 @@ export async function testApp<Params>(
     return receipt;
   }
 
-  async function upgrade(code: App<Params>): Promise<void> {
+  async function upgrade<Made>(code: App<Params, Made>): Promise<void> {
     const next = start(code);
     const { name, version } = runner.identity;
     const setup: Setup = { hook: 'migrate', from: version };
