@@ -96,7 +96,7 @@ export interface ActorDefinition<
 }
 
 export type Spawn<Machine extends AnyStateMachine> = (
-  options: Pick<SpawnOptions<Machine>, 'ports' | 'mailbox' | 'lag' | 'restMs'>,
+  options: Pick<SpawnOptions<Machine>, 'ports' | 'mailbox' | 'lag' | 'trouble' | 'restMs'>,
 ) => DurableActor<EventFromLogic<Machine>>;
 
 /** Any actor's definition. With `Needs`, any whose `start` asks for no more than `Needs` has. */

@@ -47,6 +47,8 @@ export interface ActorOptions {
   readonly mailbox?: MailboxLimits;
   /** How far it is behind what it consumes, in its own unit. */
   readonly lag?: () => number;
+  /** A fault outside that only its ports know of. */
+  readonly trouble?: () => string | null;
 }
 
 export interface Surroundings {
@@ -148,7 +150,8 @@ export class DurableActor<Message extends EventObject = never> {
       mailbox: this.mailbox.depth,
       lag: this.lag,
       restarts,
-      error: this.crashesInRow > 0 ? this.lastCrash : (snapshot?.context?.trouble ?? null),
+      error:
+        this.crashesInRow > 0 ? this.lastCrash : (snapshot?.context?.trouble ?? options.trouble?.() ?? null),
       lastCrash: this.lastCrash,
     };
   }

@@ -22,8 +22,10 @@ export const ingestActor = defineActor({
   scope: 'sequenced chain',
   askedBy: [{ sender: null, label: 'submit' }],
 
-  start({ chain, settings, limits, app, ids, runs, turns, peer }: Needs, spawn) {
-    const checker = new Checker(app?.check);
+  start({ chain, settings, limits, app, ids, runs, turns, peer, logger }: Needs, spawn) {
+    const checker = new Checker(app?.check, (error) =>
+      logger.warn('Submits cannot be checked', { chain, error }),
+    );
     const actor = spawn({
       ports: {
         maxTxBytes: settings.maxTxBytes,
@@ -37,6 +39,7 @@ export const ingestActor = defineActor({
             settings.retired ? { ...proposal, closed: RETIRED } : proposal,
           ),
       },
+      trouble: () => checker.trouble,
       mailbox: { messages: limits.waitingRequests, bytes: limits.admittedBytes },
     });
 

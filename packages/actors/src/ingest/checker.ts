@@ -9,8 +9,14 @@ export class Checker {
   /** For each call that the app has not answered, the function that fails it. */
   private readonly running = new Set<(error: Error) => void>();
   private givenUp = false;
+  /** Why the last check could not run. */
+  trouble: string | null = null;
 
-  constructor(private readonly appCheck: AppPort['check']) {}
+  /** `onTrouble` hears of each new cause once. */
+  constructor(
+    private readonly appCheck: AppPort['check'],
+    private readonly onTrouble?: (cause: string) => void,
+  ) {}
 
   /** Whether the app has yet to see any of the request's bodies. */
   isDue({ checked, screened }: ScreenedRequest): boolean {
@@ -23,10 +29,16 @@ export class Checker {
     const fresh = freshPositions(screened);
     const reasons = await this.ask(fresh.map((at) => frameBody(screened.frames, at))).catch(
       (error: unknown) => {
-        if (error instanceof PawlError) throw error;
-        throw new PawlError('unavailable', `the app's check could not run: ${rootMessage(error)}`);
+        const failure =
+          error instanceof PawlError
+            ? error
+            : new PawlError('unavailable', `the app's check could not run: ${rootMessage(error)}`);
+        if (!this.givenUp && this.trouble !== failure.message)
+          this.onTrouble?.((this.trouble = failure.message));
+        throw failure;
       },
     );
+    this.trouble = null;
     const refusals = new Map(screened.refusals);
     fresh.forEach((at, i) => {
       const detail = reasons[i];
