@@ -118,6 +118,33 @@ test('a `check` that needs what `migrate` writes lets the first transaction of t
   expect(await receiptOf(chain, needs('open'))).toMatchObject({ index: 0, outcome: 'succeeded' });
 });
 
+test('a `migrate` that fails while `check` needs it shows in status, and once in the log', async () => {
+  const directory = scratchDirectory();
+  const first = await startServer({ args: project(EVAL_APP, undefined, directory) });
+  await first.kill('SIGTERM');
+  const upgraded = EVAL_APP.replace(`version: '1',`, `version: '2', migrate() { throw new Error('oops'); },`);
+  const server = await startServer({ args: project(upgraded, undefined, directory), data: first.data });
+  for (const key of ['a', 'b']) {
+    const body = JSON.stringify({ check: `await ctx.get('${key}')` });
+    expect((await fetch(`${server.url}/v1/chains/main/txs`, { method: 'POST', body })).status).toBe(503);
+  }
+  expect((await runPawl(['status', '--url', server.url])).stdout).toMatch(/migrate failed.*oops/);
+  expect((await server.kill()).stderr.match(/oops.*Submits cannot be checked/g)).toHaveLength(1);
+});
+
+test("the programs that an app starts end with its process, and with the node's", async () => {
+  const server = await startServer({ args: project(EVAL_APP) });
+  const chain = connect({ url: server.url });
+  const start = `const { pid } = process.getBuiltinModule('child_process').spawn('sleep', ['60']); console.log('started ' + pid);`;
+  const pids = () => [...server.stderr().matchAll(/started (\d+)/g)].map(([, pid]) => Number(pid));
+  await receiptOf(chain, { execute: `${start} process.exit();` });
+  await receiptOf(chain, { execute: start });
+  await eventually(() => expect(pids().map(isRunning)).toEqual([false, false, true]));
+  expect(server.stderr()).toContain('"hook":"execute","index":0');
+  await server.kill();
+  await eventually(() => expect(pids().map(isRunning)).toEqual([false, false, false]));
+});
+
 test("the ledger checks each transfer's signature once, and once more when it is executed again", async () => {
   const counter = join(scratchDirectory(), 'checks');
   const counting = `import crypto from 'node:crypto';

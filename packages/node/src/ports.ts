@@ -63,32 +63,33 @@ export async function openPorts(
   }));
   const { urls, accounts } = await openEvmSettings(config, signal, openSettlement);
 
-  const ports = new Map<string, SequencedPorts | FollowedPorts>();
-  for (const { chain, settings, identity } of chains) {
+  async function startApp({ chain, settings, identity }: (typeof chains)[number]): Promise<AppRunner | null> {
     const { app: file, params, block, retired } = settings;
-    const app =
-      !file || retired
-        ? null
-        : await startRunner({
-            ...settings.appHost,
-            file,
-            chain,
-            origin: identity.origin,
-            params,
-            txTimeoutMs: block.txTimeoutMs,
-            storage: appStorage(core, chain),
-            recent: recentState(core, chain),
-            onDeath: (reason) => logger.warn("The app's process ended, and is replaced", { chain, reason }),
-            log: (level, text) => logger[level]('The app printed', { chain, text }),
-          });
-    signal.addEventListener('abort', () => app?.close());
-    ports.set(chain, {
-      settings,
-      limits: config.limits,
-      identity,
-      account: accounts.get(chain) ?? null,
-      app,
+    if (!file || retired) return null;
+    const app = await startRunner({
+      ...settings.appHost,
+      file,
+      chain,
+      origin: identity.origin,
+      params,
+      txTimeoutMs: block.txTimeoutMs,
+      storage: appStorage(core, chain),
+      recent: recentState(core, chain),
+      onDeath: (report) => logger.warn("The app's process ended, and is replaced", { chain, ...report }),
+      log: (level, text) => logger[level]('The app printed', { chain, text }),
     });
+    signal.addEventListener('abort', () => app.close());
+    return app;
+  }
+  // All are waited for, so that none is left starting if one fails.
+  const started = await Promise.allSettled(chains.map(startApp));
+
+  const ports = new Map<string, SequencedPorts | FollowedPorts>();
+  for (const [at, { chain, settings, identity }] of chains.entries()) {
+    const app = started[at];
+    if (app?.status !== 'fulfilled') throw app?.reason;
+    const account = accounts.get(chain) ?? null;
+    ports.set(chain, { settings, limits: config.limits, identity, account, app: app.value });
   }
   for (const [chain, settings] of Object.entries(config.follow)) {
     const url = urls.get(chain);

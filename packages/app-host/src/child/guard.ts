@@ -6,6 +6,7 @@ import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
 import { FD, type FromApp } from '../messages';
+import { endGroup } from '../process-group';
 import { writeNow } from '../wire';
 import { Meter, type Sample } from './meter';
 import { Scoreboard } from './scoreboard';
@@ -81,5 +82,5 @@ try {
 try {
   watch();
 } finally {
-  process.kill(process.pid, 'SIGKILL');
+  endGroup(process.pid);
 }

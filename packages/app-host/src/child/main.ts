@@ -7,15 +7,14 @@ import { distFile } from '../dist-file';
 import { reasonOf, stackOf } from '../engine/reason';
 import { maxLifeGrowthBytes } from '../limits';
 import { BUNDLE_NAME, FD, type AppSettings, type FromApp, type ToApp } from '../messages';
+import { endGroup } from '../process-group';
 import { decoder, writeNow } from '../wire';
 import type { GuardData } from './guard';
 import { PULSE_MS } from './meter';
 import { Scoreboard } from './scoreboard';
 import { Session } from './session';
 
-// An app, or a library that it uses, may replace these.
-const kill = process.kill.bind(process);
-const end = (): void => void kill(process.pid, 'SIGKILL');
+const end = (): void => endGroup(process.pid);
 
 const board = new Scoreboard();
 const maxRss = new Float64Array(new SharedArrayBuffer(Float64Array.BYTES_PER_ELEMENT));
@@ -61,7 +60,7 @@ new Socket({ fd: FD.toApp, writable: false })
 setInterval(() => board.pulse(), PULSE_MS);
 
 process.on('exit', () => send({ kind: 'lastWords', death: null, salvage: board.salvage() }));
-// A terminal or a service manager signals the whole group. The node needs this process until it has drained.
+// A service manager signals all of a service's processes. The node needs this process until it has drained.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => undefined);
 // An app that closes its output only loses what it prints.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);

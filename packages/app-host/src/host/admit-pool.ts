@@ -15,6 +15,8 @@ const SPARE_PROCESSES = 4;
 /** How long a request that has no process waits before a spare one is started for it. */
 const SPARE_AFTER_MS = 50;
 
+const ADMITTING = { hook: 'prepare or check' };
+
 export interface AdmitRequest {
   readonly bodies: readonly Uint8Array[];
   /** False runs only `prepare`. */
@@ -129,7 +131,7 @@ export class AdmitPool {
       if (work.todo.length > 0) this.waiting.add(work);
       // The calls that it gave up on would otherwise go on for good.
       if (undecided.size > 0) process.retire();
-    } else this.processes.bury(process, end);
+    } else this.processes.bury(process, end, ADMITTING);
     setFree(end.kind === 'answered' ? end.answer : piece.length);
     if (undecided.size > 0) this.dispatch();
     for (let suspects = [...undecided]; suspects.length > 0;) {
@@ -150,7 +152,7 @@ export class AdmitPool {
       process.stop();
       return [];
     }
-    const { code, reason } = this.processes.bury(process, end);
+    const { code, reason } = this.processes.bury(process, end, ADMITTING);
     if (!heard.began) throw new Error(`The app fails before any transaction reaches it: ${reason}`);
     if (heard.admissions === 0) work.onAdmission(suspects[0] as number, { kind: 'reverted', code, reason });
     return suspects.slice(Math.max(1, heard.admissions));

@@ -5,10 +5,13 @@ import type { ChainContext } from '../define-app';
 import { bundleApp, type AppBundle } from '../loading/app-bundle';
 import type { AppTraits } from '../messages';
 import { createRunner, type AppRunner } from './app-runner';
+import type { DeathReport } from './processes';
 import { Slots } from './slots';
 import { spawning } from './spawn';
 
 const MAX_LOGGED_CHARS = 8192;
+/** The trace of an abort names the app by its whole code. */
+const BUNDLE_URL = /data:text\/javascript;base64,[\w+/=]+/g;
 /** With more apps than this, a node starts no app's process before that app has a transaction. */
 const FEW_APPS = 4;
 
@@ -29,26 +32,31 @@ export interface AppRunnerOptions extends ChainContext<unknown> {
   readonly recent: RecentState;
   /** Takes what the app prints, as text that may hold anything. */
   log(level: 'info' | 'warn', text: string): void;
-  /** Hears why one of the app's processes ended in the middle of its work. */
-  onDeath(reason: string): void;
+  onDeath(report: DeathReport): void;
 }
 
 /** Loads one chain's app. Throws an `AppError` that names the file and line if it cannot. */
 export type StartRunner = (options: AppRunnerOptions) => Promise<AppRunner>;
 
+interface Started {
+  readonly bundle: AppBundle;
+  readonly runner: AppRunner & { readonly traits: AppTraits };
+}
+
 /** Runs apps in child processes. Chains that name the same file share one compilation and one trial load. */
 export function createAppHost({ apps, secretVariables }: AppHostOptions): StartRunner {
   const cores = availableParallelism();
   const crowd = apps > FEW_APPS ? new Slots(cores) : null;
-  const known = new Map<string, { readonly bundle: AppBundle; readonly traits: AppTraits }>();
+  const loads = new Slots(cores);
+  const known = new Map<string, Promise<Started>>();
 
-  return async (options) => {
+  async function start(options: AppRunnerOptions, before?: Started): Promise<Started> {
     const { file, chain, origin, params, txTimeoutMs, cacheBytes } = options;
-    const { bundle = await bundleApp(file), traits } = known.get(file) ?? {};
+    const bundle = before?.bundle ?? (await bundleApp(file));
     const runner = await createRunner({
       ...options,
       bundle,
-      traits,
+      traits: before?.runner.traits,
       cores,
       crowd,
       clock: systemClock,
@@ -60,11 +68,17 @@ export function createAppHost({ apps, secretVariables }: AppHostOptions): StartR
         onOutput: (stream, text) =>
           options.log(
             stream === 'stdout' ? 'info' : 'warn',
-            bundle.mapStack(text.slice(0, MAX_LOGGED_CHARS).trimEnd()),
+            bundle.mapStack(text.replace(BUNDLE_URL, 'the app').slice(0, MAX_LOGGED_CHARS).trimEnd()),
           ),
       }),
     });
-    known.set(file, { bundle, traits: runner.traits });
-    return runner;
+    return { bundle, runner };
+  }
+
+  return async (options) => {
+    const first = known.get(options.file);
+    const starting = first ? start(options, await first) : loads.run(() => start(options));
+    if (!first) known.set(options.file, starting);
+    return (await starting).runner;
   };
 }

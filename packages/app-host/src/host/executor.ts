@@ -61,7 +61,7 @@ export class Executor {
         const { process } = await this.current();
         const end = await process.perform({ kind: 'setUp', setup, block });
         if (end.kind === 'answered') return Buffer.from(end.answer);
-        if (end.kind === 'died') this.processes.bury(process, end);
+        if (end.kind === 'died') this.processes.bury(process, end, { hook: setup.hook });
         if (end.kind === 'died' && !isLastTry) continue;
         const why = this.processes.options.bundle.explain(end);
         throw new AppError(`The app's ${setup.hook} failed, and wrote nothing: ${why}`);
@@ -116,11 +116,10 @@ export class Executor {
       heard.savepoint.add(note.savepoint);
       heard.savepoint.gasUsed = note.savepoint.gasUsed;
     });
-    return {
-      ...heard,
-      results: Buffer.concat(results),
-      end: end.kind === 'answered' ? end.answer : this.processes.bury(process, end),
-    };
+    const done = { ...heard, results: Buffer.concat(results) };
+    if (end.kind === 'answered') return { ...done, end: end.answer };
+    const index = run.start + countResults(done.results);
+    return { ...done, end: this.processes.bury(process, end, { hook: 'execute', index }) };
   }
 
   private async current(): Promise<Loaded> {

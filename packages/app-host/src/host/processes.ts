@@ -4,14 +4,22 @@ import { AppError, type AppBundle } from '../loading/app-bundle';
 import type { AppSettings, AppTraits, Death, JobFailure } from '../messages';
 import { AppProcess, type Launch, type Role } from './app-process';
 
+/** Why a process ended in the middle of a job, and what it was running. */
+export interface DeathReport {
+  readonly reason: string;
+  /** Such as `execute` or `migrate`. */
+  readonly hook: string;
+  /** For `execute`, the first transaction without a result. It need not be the cause. */
+  readonly index?: number;
+}
+
 export interface ProcessesOptions {
   readonly bundle: AppBundle;
   readonly settings: AppSettings;
   readonly launch: Launch;
   readonly clock: Clock;
   readonly idleMs: number;
-  /** Hears why a process ended in the middle of a job. */
-  onDeath(reason: string): void;
+  onDeath(report: DeathReport): void;
 }
 
 export interface Loaded {
@@ -48,11 +56,11 @@ export class Processes {
    * Ends a process whose job got no answer, and gives the cause. Pawl's own code fails a job only if the app has
    * broken what that code relies on, so such a failure counts as a death.
    */
-  bury(process: AppProcess, end: Death | JobFailure): Death {
+  bury(process: AppProcess, end: Death | JobFailure, during: Omit<DeathReport, 'reason'>): Death {
     process.stop();
     // A process that the node itself has ended says nothing about a transaction.
     this.assertOpen();
-    this.options.onDeath(end.reason);
+    this.options.onDeath({ ...during, reason: end.reason });
     return end.kind === 'died' ? end : { kind: 'died', code: 'app', reason: end.reason };
   }
 

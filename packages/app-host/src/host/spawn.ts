@@ -7,13 +7,14 @@ import { distFile } from '../dist-file';
 import { reasonOf } from '../engine/reason';
 import { heapMib } from '../limits';
 import { FD, OUT_OF_MEMORY, type Death, type FromApp } from '../messages';
+import { endGroup, HAS_GROUPS } from '../process-group';
 import { decoder, encode } from '../wire';
 import type { Launch } from './app-process';
 
 /** The last thing that V8 prints when it gives up for want of memory, or of room in one array or table. */
 const V8_OUT_OF_MEMORY =
   /FATAL ERROR: .*out of memory|Fatal (JavaScript|process) (invalid size|out of memory|OOM)/;
-/** A program that the app has started may keep the app's output open for good. */
+/** A program that the app has detached may keep the app's output open for good. */
 const OUTPUT_GRACE_MS = 200;
 
 export interface SpawnOptions {
@@ -43,12 +44,16 @@ export function spawning({ chain, cacheBytes, secretVariables, onOutput }: Spawn
       [...flags, fileURLToPath(distFile('app-process.js')), chain, role],
       {
         env,
+        detached: HAS_GROUPS,
         stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe', 'pipe'],
       },
     );
-    const kill = (): void => void child.kill('SIGKILL');
     child.on('error', (error) => onExit(died(`The app's process cannot start: ${reasonOf(error)}`)));
-    if (child.pid === undefined) return { send: () => undefined, kill: () => undefined };
+    const { pid } = child;
+    if (pid === undefined) return { send: () => undefined, kill: () => undefined };
+    // Some time after its exit, the id may be another's.
+    const kill = (): void => void (child.exitCode === null && child.signalCode === null && endGroup(pid));
+    child.on('exit', () => endGroup(pid));
 
     const pipes = child.stdio as unknown as Socket[];
     const pipe = (fd: number): Socket => pipes[fd] as Socket;

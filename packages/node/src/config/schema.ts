@@ -88,7 +88,7 @@ const chain = section({
   params: field<Json>('plain JSON', readJson, {}),
   appHost: section({
     cacheBytes: integer(0, 2048 * MiB, STATE_CACHE_BYTES),
-    idleMs: integer(1, 24 * DAY_MS, 60_000),
+    idleMs: integer(1000, 24 * DAY_MS, 60_000),
     readAhead: flag(true),
   }),
   submitTokenEnv: variable,
