@@ -89,7 +89,8 @@ function modelOf(before: Sorted, steps): [Sorted, unknown] {
 const LETTERS = ['\0', 'a', 'b', 'é', '\ud7ff', '\ue000', '\uffff', '😀', '\u{10ffff}'];
 const text = (minLength: number, maxLength: number) =>
   fc.string({ unit: fc.constantFrom(...LETTERS), minLength, maxLength });
-const key = text(1, 3);
+/** A stale value shows only if one key is read, written, evicted and read again. So a few keys come often. */
+const key = fc.oneof(text(1, 3), fc.constantFrom('a', 'bé', '😀'));
 const listOptions = fc.record(
   { after: key, limit: fc.constantFrom(0, 1, 2, 5, 200), reverse: fc.boolean() },
   { requiredKeys: [] },
@@ -162,7 +163,7 @@ test('reads agree with a sorted map, through writes, reverts, savepoints, evicti
       }
     },
   );
-  await fc.assert(property, { seed: 17, numRuns: 100 });
+  await fc.assert(property, { seed: 17, numRuns: 200 });
 });
 
 const caller = { ended: false, stall: (fault) => fault };
