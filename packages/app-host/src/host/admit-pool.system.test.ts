@@ -63,6 +63,18 @@ test.each([
   expect(await Promise.all(slow)).toEqual(Array(count).fill([null]));
 });
 
+test('a check that waits and then computes does not hold up the next request', async () => {
+  const { check, directory, logged } = await startApp(evalApp('check'));
+  const go = join(directory, 'go');
+  const slow = check(
+    `await new Promise((done) => setTimeout(done, 30)); console.log('computing'); while (!require('fs').existsSync('${go}'));`,
+  );
+  await eventually(() => expect(logged).toEqual(['info computing']));
+  expect(await check('1')).toEqual([null]);
+  writeFileSync(go, '');
+  expect([await slow, logged]).toEqual([[null], ['info computing']]);
+});
+
 test('a check that was given up on reads no more', async () => {
   const { check, storage } = await startApp(evalApp('check'), { txTimeoutMs: 300 });
   const getMany = jest.spyOn(storage, 'getMany');

@@ -70,11 +70,7 @@ export class AdmitPool {
 
   private dispatch(): void {
     for (let work; (work = this.next());) {
-      // One that still has a waiting job is the last resort, since that job may begin to compute.
-      const [process] = this.free.splice(
-        this.free.findLastIndex(({ isIdle }) => isIdle),
-        1,
-      );
+      const process = this.takeFree();
       if (!process) return this.grow();
       if (!process.alive) continue;
       this.cancelSpare();
@@ -83,6 +79,13 @@ export class AdmitPool {
       if (work.todo.length > 0) this.waiting.add(work);
       void this.finish(work, this.admit(process, work, piece));
     }
+  }
+
+  /** A job that waits may begin to compute. So its process is shared only once there are enough, and none is idle. */
+  private takeFree(): AppProcess | undefined {
+    const idle = this.free.findLastIndex(({ isIdle }) => isIdle);
+    if (idle >= 0) return this.free.splice(idle, 1)[0];
+    return this.members.size < Math.max(2, this.cores) ? undefined : this.free.pop();
   }
 
   /** One request never has more processes than there are cores, which leaves the spare ones to others. */
@@ -121,8 +124,6 @@ export class AdmitPool {
       if (note.kind !== 'waiting') return;
       setFree(piece.length);
       this.dispatch();
-      // The next request should not have to share a process while a core has none.
-      if (this.members.size < this.cores) this.grow();
     });
     if (end.kind === 'answered') {
       const notBegun = piece.slice(end.answer);
