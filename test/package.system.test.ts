@@ -22,7 +22,7 @@ const place: number = index;
 const wrong: string = index;
 for await (const tx of chain.follow({ from: 0, to: 1 })) console.log(place, wrong, tx.id.slice(0, 8), receipt?.outcome);
 await node.close();
-const typed = defineApp({ name: 'a', version: '1', prepare: () => ({ n: 1 }), execute: (tx) => tx.prepared.n });
+const typed = defineApp({ name: 'a', version: '1', prepare: () => ({ n: 1 }), check: (_, ctx) => ctx.get('a'), execute: (tx) => tx.prepared.n });
 await (await testApp(typed)).upgrade(typed);
 console.log(typeof (await testApp(defineApp({ name: 'a', version: '1', execute: () => 1 }))));
 `;

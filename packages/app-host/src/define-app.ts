@@ -66,8 +66,11 @@ export interface App<Params = DefaultParams, Prepared = unknown> {
    * What it returns must survive a structured clone. A throw refuses the transaction before it is sequenced.
    */
   prepare?(tx: Omit<AppTx, 'index'>, ctx: ChainContext<Params>): Prepared | Promise<Prepared>;
-  /** A throw refuses the transaction before it is sequenced. `execute` still has the last word. */
-  check?(tx: Omit<AppTx, 'index'> & WithPrepared<Prepared>, ctx: CheckContext<Params>): unknown;
+  /**
+   * A throw refuses the transaction before it is sequenced. `execute` still has the last word.
+   * Pawl always passes one `ctx`. It is typed as a rest so that a test may call a `check` that needs none without it.
+   */
+  check?(tx: Omit<AppTx, 'index'> & WithPrepared<Prepared>, ...ctx: CheckContext<Params>[]): unknown;
   /** Writes the state of block 0. */
   genesis?(ctx: AppContext<Params>): unknown;
   /** Runs as the first block under a new version opens; `from` is the version before. */

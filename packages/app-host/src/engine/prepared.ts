@@ -21,19 +21,18 @@ export function packPrepared(value: unknown): Prepared {
 }
 
 export function unpackPrepared(bytes: Uint8Array): unknown {
-  const reader = new CopyingDeserializer(bytes as Buffer);
+  const reader = new CopyingDeserializer(bytes);
   reader.readHeader();
   return reader.readValue();
 }
 
-declare module 'v8' {
-  interface DefaultDeserializer {
-    _readHostObject(): NodeJS.ArrayBufferView;
-  }
-}
+/** Node's types lack this documented method. Augmenting them would reach Pawl's published types. */
+const HostDeserializer = DefaultDeserializer as unknown as new (
+  bytes: Uint8Array,
+) => DefaultDeserializer & { _readHostObject(): NodeJS.ArrayBufferView };
 
 /** Node would give views of the serialized bytes. An app expects an array of its own, as from a structured clone. */
-class CopyingDeserializer extends DefaultDeserializer {
+class CopyingDeserializer extends HostDeserializer {
   override _readHostObject(): NodeJS.ArrayBufferView {
     const view = super._readHostObject();
     if (Buffer.isBuffer(view)) return Buffer.from(view);
