@@ -173,8 +173,9 @@ describe('an innocent transaction succeeds', () => {
 
   test('when it computes for most of its limit on a busy machine', async () => {
     const { execute, deaths } = await startApp(APP, { txTimeoutMs: 500 });
+    // Linux may share the cores between sessions first, and the app has a session of its own.
     const busy = Array.from({ length: 6 * availableParallelism() }, () =>
-      spawn('timeout', ['20', 'sh', '-c', 'while :; do :; done'], { stdio: 'ignore' }),
+      spawn('timeout', ['20', 'sh', '-c', 'while :; do :; done'], { stdio: 'ignore', detached: true }),
     );
     onTestEnd(() => busy.forEach((child) => child.kill()));
     const compute = `const [cpu, began] = [process.cpuUsage(), Date.now()];
