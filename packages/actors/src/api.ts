@@ -1,7 +1,7 @@
 // What a node offers to the server and to a program that embeds it. Every answer is durable.
 import type { Batch, BatchPage, Block, BlockContents, ChainInfo, Heads, ItemError } from '@pawl/protocol';
 import type { LogPage, PendingBlock, StatePage, StateValue, SubmitResult, TxPage } from '@pawl/protocol';
-import type { TxState, WaitLevel } from '@pawl/protocol';
+import type { QueryAnswer, TxState, WaitLevel } from '@pawl/protocol';
 
 export interface WaitOptions {
   /** Answer once this is reached, or else after `timeoutMs` with the status so far. */
@@ -46,6 +46,7 @@ export interface BlockQueries {
     readonly prefix?: string;
     readonly after?: string;
     readonly limit?: number;
+    readonly reverse?: boolean;
   }): Promise<StatePage>;
 }
 
@@ -65,7 +66,7 @@ export interface HeadQueries {
 
 export interface ChainCommands {
   submit(body: Body, options?: WaitOptions): Promise<Submitted>;
-  /** The new ones get consecutive indexes. Each has its own result, in order. */
+  /** Each has its own result, in order. Without a mempool, the new ones get consecutive indexes. */
   submitMany(bodies: readonly Body[], options?: WaitOptions): Promise<(Submitted | ItemError)[]>;
   pause(): Promise<void>;
   resume(): Promise<void>;
@@ -83,4 +84,6 @@ export interface ChainCommands {
 export interface NodeChain extends OrderQueries, BlockQueries, HeadQueries, ChainCommands {
   readonly name: string;
   info(): Promise<ChainInfo>;
+  /** Runs one of the app's `queries` on the durable state. `args` is `{}` unless given. */
+  query(name: string, args?: unknown): Promise<QueryAnswer>;
 }

@@ -2,6 +2,7 @@ import type { IdIndexes, IdIndexSettings } from '@pawl/id-index';
 import { Turns, Watcher, type Clock, type EventLog, type Logger } from '@pawl/runtime';
 import { OldBlocks } from './head-tracker/old-blocks';
 import type { Keccak256 } from './head-tracker/validity';
+import type { InboxEntry } from './inbox/settings';
 import { openIdIndexes } from './sequencer/ids';
 import { RunReader } from './sequencer/run-reader';
 
@@ -9,8 +10,12 @@ import { RunReader } from './sequencer/run-reader';
 export interface CoreParts {
   /** Which chains there are. An actor is given its own settings when it starts. */
   readonly config: {
-    readonly chains: Readonly<Record<string, { readonly maxTxBytes: number }>>;
-    readonly follow: Readonly<Record<string, { readonly chainId: number }>>;
+    readonly chains: Readonly<
+      Record<string, { readonly maxTxBytes: number; readonly inbox: readonly InboxEntry[] }>
+    >;
+    readonly follow: Readonly<
+      Record<string, { readonly chainId: number; readonly startBlock: number | null }>
+    >;
   };
   readonly clock: Clock;
   readonly logger: Logger;

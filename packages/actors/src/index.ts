@@ -9,17 +9,27 @@ export { ACTORS } from './list';
 export { requireCount } from './queries/arguments';
 export { chainInfo } from './queries/info';
 export { clearOfBatches, progressOf, readTxStates, type Progress } from './queries/progress';
+export { searchDueLog } from './inbox/source';
 export { readSourceLog } from './queries/source-logs';
 
 // Ports, for the adapters that implement them.
 export * from './block-producer/app-port';
-export { appStorage, recentState } from './block-producer/app-storage';
+export { appStorage, recentState, withFixedState } from './block-producer/app-storage';
 export * from './block-producer/results';
 export * from './chain-monitor/evm-reader';
 export { Throttle } from './chain-monitor/throttle';
 export { TX_OVERHEAD_BYTES } from './ingest/actor';
 export { identityOf, originOf, type Identity } from './sequencer/identity';
 export type { SettlementChain } from './settler/ports';
+
+// The rules of the mempool and of system transactions, for the code that runs an app.
+export * from './inbox/cursors';
+export * from './mempool/order';
+export * from './system/activation';
+export * from './system/claims';
+export * from './system/reserved';
+export * from './timers/keys';
+export * from './timers/queue-writes';
 
 // Events, states and tables, for the tools that read a journal.
 export { growTree } from './batch-maker/audit';
@@ -29,6 +39,7 @@ export { signedBatches } from './batch-maker/projection';
 export * from './block-producer/app-state';
 export type * from './block-producer/events';
 export { blockProducer } from './block-producer/model';
+export { receiptsIn, type ReceiptRun } from './block-producer/receipt-runs';
 export { scanConsumed, signedBlocks } from './block-producer/projection';
 export type { EvmBlock, EvmLog } from './head-tracker/events';
 export * from './head-tracker/executing-message';

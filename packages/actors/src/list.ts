@@ -2,17 +2,23 @@ import { batchMakerActor } from './batch-maker/actor';
 import { blockProducerActor } from './block-producer/actor';
 import { chainMonitorActor } from './chain-monitor/actor';
 import { headTrackerActor } from './head-tracker/actor';
+import { inboxActor } from './inbox/actor';
 import { ingestActor } from './ingest/actor';
+import { mempoolActor } from './mempool/actor';
 import { prunerActor } from './pruner/actor';
 import { sequencerActor } from './sequencer/actor';
 import { settlerActor } from './settler/actor';
+import { timersActor } from './timers/actor';
 
 /** Every kind of actor, in the order in which a transaction meets them. */
 export const ACTORS = [
   ingestActor,
+  mempoolActor,
   sequencerActor,
   batchMakerActor,
   blockProducerActor,
+  timersActor,
+  inboxActor,
   settlerActor,
   chainMonitorActor,
   headTrackerActor,

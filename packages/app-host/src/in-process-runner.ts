@@ -1,13 +1,16 @@
-import type { AppStorage } from '@pawl/actors';
-import type { App, ChainContext } from './define-app';
-import { Engine } from './engine/engine';
+import type { AppPort, AppStorage } from '@pawl/actors';
+import type { App } from './define-app';
+import { Engine, type ChainRules } from './engine/engine';
 import type { AppRunner } from './host/app-runner';
+import { NO_LOGS } from './host/check-storage';
 import { Gate } from './host/gate';
+import { requireQuery, resultOf } from './host/query-answer';
 import { STATE_CACHE_BYTES } from './limits';
-import { asApp } from './loading/app-shape';
+import { asApp, traitsOf } from './loading/app-shape';
 import { sliceRun } from './packed-run';
+import { withTimerQueue } from './system/timer-queue';
 
-export interface InProcessOptions extends ChainContext<unknown> {
+export interface InProcessOptions extends ChainRules {
   readonly cacheBytes?: number;
 }
 
@@ -17,17 +20,16 @@ export function inProcessRunner(
   storage: AppStorage,
   options: InProcessOptions,
 ): AppRunner {
-  const engine = new Engine(asApp(app), storage, {
-    ...options,
-    cacheBytes: options.cacheBytes ?? STATE_CACHE_BYTES,
-  });
+  const settings = { ...options, cacheBytes: options.cacheBytes ?? STATE_CACHE_BYTES };
+  const engine = new Engine(asApp(app), storage, settings);
+  const { identity, hooks, queries } = traitsOf(app);
+  const hasSystemTxs = engine.reads.hidesReserved;
   // The app gets a copy of each body, as it does in a process of its own.
   const gate = new Gate(async ({ bodies, check, onAdmission }) => {
     const admit = engine.admitter(check);
     for (const [at, body] of bodies.entries()) onAdmission(at, await admit(new Uint8Array(body)));
-  });
-  return {
-    identity: { name: app.name, version: app.version },
+  }, hasSystemTxs);
+  const writer: Pick<AppPort, 'setUp' | 'execute'> = {
     setUp: async (setup, block) => Buffer.from(await engine.setUp(setup, block)),
     async execute(run) {
       const ahead = app.prepare ? await gate.forRun(run, []) : null;
@@ -48,6 +50,18 @@ export function inProcessRunner(
       );
       ahead?.done(lines.length);
       return { results: Buffer.from(lines.join('')), stop };
+    },
+  };
+  return {
+    identity,
+    hooks,
+    ...(hasSystemTxs ? withTimerQueue(writer, storage) : writer),
+    async query(request) {
+      requireQuery(queries, request.name);
+      return request.withState(async (state) => {
+        const outcome = await new Engine(app, { ...state, ...NO_LOGS }, settings).query(request);
+        return { resultJson: resultOf(outcome), executedTo: state.executedTo() };
+      });
     },
     check: app.prepare || app.check ? (bodies) => gate.check(bodies) : undefined,
     close: () => undefined,

@@ -6,6 +6,10 @@ export const MAX_TX_EFFECT_BYTES = MIB;
 export const MAX_SETUP_WRITE_BYTES = 64 * MIB;
 /** What `prepare` returns for one body, as it is serialized. */
 export const MAX_PREPARED_BYTES = 8 * MIB;
+/** Many timers are read at once, so each is small. */
+export const MAX_TIMER_DATA_BYTES = 64 * 1024;
+export const MAX_QUERY_RESULT_BYTES = 4 * MIB;
+export const MAX_SENDER_CHARS = 256;
 export const MAX_KEY_BYTES = 1024;
 /** Leaves room below the protocol's limit for the receipt or diff around a value. */
 export const MAX_VALUE_DEPTH = 200;

@@ -1,9 +1,17 @@
 // What a node and an app's process say to each other.
-import type { AppIdentity, BlockContext, LogRef, Setup, SpanScan } from '@pawl/actors';
-import type { ChainContext } from './define-app';
+import type {
+  AppIdentity,
+  BlockContext,
+  DueLogSearch,
+  LogRef,
+  OptionalHook,
+  Setup,
+  SpanScan,
+} from '@pawl/actors';
 import type { Admission } from './engine/admit';
 import type { KeptEffects } from './engine/effects';
-import type { PreparedRun, RunReport } from './engine/engine';
+import type { ChainRules, PreparedRun, RunReport } from './engine/engine';
+import type { QueryCall, QueryOutcome } from './engine/query';
 
 /** What stack traces call the bundled app. */
 export const BUNDLE_NAME = 'pawl-app.js';
@@ -11,15 +19,15 @@ export const BUNDLE_NAME = 'pawl-app.js';
 /** The descriptors of an app's process that carry messages. Each of its two threads writes to its own. */
 export const FD = { toApp: 3, fromApp: 4, fromGuard: 5 } as const;
 
-export interface AppSettings extends ChainContext<unknown> {
+export interface AppSettings extends ChainRules {
   readonly txTimeoutMs: number;
   readonly cacheBytes: number;
 }
 
 export interface AppTraits {
   readonly identity: AppIdentity;
-  /** The optional hooks that it has. */
-  readonly hooks: readonly string[];
+  readonly hooks: readonly OptionalHook[];
+  readonly queries: readonly string[];
 }
 
 /**
@@ -43,7 +51,8 @@ export type Job =
       readonly check: boolean;
       readonly stepwise: boolean;
     }
-  | { readonly kind: 'rehearse'; readonly run: PreparedRun };
+  | { readonly kind: 'rehearse'; readonly run: PreparedRun }
+  | ({ readonly kind: 'query' } & QueryCall);
 
 export interface JobAnswers {
   readonly load: AppTraits;
@@ -54,11 +63,14 @@ export interface JobAnswers {
   /** How many bodies were begun. Those that ended in time have come as notes. */
   readonly admit: number;
   readonly rehearse: null;
+  readonly query: QueryOutcome;
 }
 
 /** What a savepoint adds to the one before, and all the gas used so far. */
 export interface Savepoint extends KeptEffects {
   readonly gasUsed: number;
+  /** It spends a timer or moves the inbox on, and so survives even a timeout. */
+  readonly isSpending: boolean;
 }
 
 /** What a job tells before it ends. */
@@ -73,7 +85,8 @@ export type Note =
 export type Read =
   | { readonly method: 'getMany'; readonly keys: readonly string[] }
   | { readonly method: 'scan'; readonly scan: SpanScan }
-  | { readonly method: 'readLog'; readonly ref: LogRef };
+  | { readonly method: 'readLog'; readonly ref: LogRef }
+  | { readonly method: 'searchDueLog'; readonly search: DueLogSearch };
 
 export type ToApp =
   | { readonly kind: 'job'; readonly id: number; readonly job: Job }

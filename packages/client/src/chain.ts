@@ -9,8 +9,24 @@ import type {
   Json,
 } from '@pawl/protocol';
 import type { LogPage, NodeStatus, PendingBlock, StatePage, StateValue, SubmitResult } from '@pawl/protocol';
-import type { Tile, TxPage, TxState, WaitLevel } from '@pawl/protocol';
-import type { Abortable, BlockOptions, FollowOptions, PageOptions, WaitOptions } from './options';
+import type {
+  QueryArguments,
+  QueryName,
+  QueryResult,
+  Receipt,
+  Tile,
+  TxPage,
+  TxState,
+  WaitLevel,
+} from '@pawl/protocol';
+import type {
+  Abortable,
+  BlockOptions,
+  FollowOptions,
+  PageOptions,
+  ReceiptOptions,
+  WaitOptions,
+} from './options';
 import type { InclusionProof, SignedCheckpoint } from './proofs';
 import type { Body } from './submitter';
 import type { VerifiedTx } from './verified-tx';
@@ -21,6 +37,8 @@ export interface StateOptions extends Abortable {
   readonly prefix?: string;
   readonly after?: string;
   readonly limit?: number;
+  /** From the last key to the first. */
+  readonly reverse?: boolean;
 }
 
 export interface LogOptions extends Omit<PageOptions, 'from'> {
@@ -31,9 +49,12 @@ export interface LogOptions extends Omit<PageOptions, 'from'> {
   readonly topic?: string;
 }
 
-/** One chain of a node or cluster. What is not said to be verified is only the node's word. */
-export interface Chain {
-  /** Resolves once the transaction is durable. Concurrent calls share requests, and keep their call order. */
+/** One chain of a node or cluster. What is not said to be verified is only the node's word. `App` types its queries. */
+export interface Chain<App = unknown> {
+  /**
+   * Resolves once the transaction is durable. Concurrent calls share requests, and keep their call order unless the
+   * chain has a mempool. It waits while a mempool holds the transaction, and fails with `not_yet` if that drops it.
+   */
   submit(body: Body, options: Waiting): Promise<SubmitResult & TxState>;
   submit(body: Body, options?: WaitOptions): Promise<SubmitResult>;
   /** Gives a result for each body, in order. One that is refused does not stop the others. */
@@ -44,6 +65,8 @@ export interface Chain {
   follow(options?: FollowOptions): AsyncGenerator<VerifiedTx>;
   /** Verified, with their receipts and diffs. */
   followBlocks(options?: FollowOptions & BlockOptions): AsyncGenerator<Block & BlockContents>;
+  /** Each receipt as soon as its transaction has executed, which is before any block signs it. */
+  followReceipts(options?: ReceiptOptions): AsyncGenerator<Receipt>;
   followHeads(options?: Abortable): AsyncGenerator<Heads>;
 
   /** Verified. */
@@ -65,6 +88,11 @@ export interface Chain {
   pendingBlock(options?: BlockOptions): Promise<(PendingBlock & BlockContents) | null>;
   state(key: string, options?: Abortable): Promise<StateValue>;
   listState(options?: StateOptions): Promise<StatePage>;
+  /** Runs one of the app's `queries`, on the state after all transactions below `executedTo`. */
+  query<Name extends QueryName<App>>(
+    name: Name,
+    ...rest: QueryArguments<App, Name, [options?: Abortable]>
+  ): Promise<{ readonly result: QueryResult<App, Name>; readonly executedTo: number }>;
   logs(options?: LogOptions): Promise<LogPage>;
   inclusionProof(index: number, size: number, options?: Abortable): Promise<readonly string[]>;
   consistencyProof(from: number, to: number, options?: Abortable): Promise<readonly string[]>;

@@ -5,6 +5,7 @@ import type {
   Heads,
   ItemError,
   PendingBlock,
+  QueryAnswer,
   SubmitResult,
   TxState,
 } from '@pawl/protocol';
@@ -17,13 +18,17 @@ import { adminRoutes, nodeRoutes } from './node-routes';
 import type { Abortable, BlockOptions, ConnectOptions, WaitOptions } from './options';
 import { readBatch, readBatches } from './pages';
 import { readCheckpoint, readProof, requireId } from './proofs';
+import { followReceipts } from './receipts';
 import { Session } from './session';
 import { checkWait, Submitter, type Body } from './submitter';
 import { timeLeftMs } from './wait-queue';
 
-/** Makes no request yet. There is nothing to close: idle connections do not keep a process alive. */
-export function connect(options: ConnectOptions): Chain {
-  return chainOf(new Session(options));
+/**
+ * Makes no request yet. There is nothing to close: idle connections do not keep a process alive.
+ * `connect<typeof app>()` types the app's queries.
+ */
+export function connect<App = unknown>(options: ConnectOptions): Chain<App> {
+  return chainOf(new Session(options)) as Chain<App>;
 }
 
 export function chainOf(session: Session): Chain {
@@ -35,12 +40,16 @@ export function chainOf(session: Session): Chain {
     return result;
   }
 
+  const query = async (name: string, args?: unknown, { signal }: Abortable = {}): Promise<QueryAnswer> =>
+    session.get('query', { name, args: JSON.stringify(args) }, signal);
+
   return {
     submit: submit as Chain['submit'],
     submitMany: (async (bodies, options = {}) => submitter.submit(bodies, options)) as Chain['submitMany'],
 
     follow: (options = {}) => follow(session, options),
     followBlocks: (options = {}) => followBlocks(session, options),
+    followReceipts: (options = {}) => followReceipts(session, options),
     followHeads: (options = {}) => followHeads(session, options),
 
     batch: (number, options = {}) => readBatch(session, number, options),
@@ -56,6 +65,7 @@ export function chainOf(session: Session): Chain {
     pendingBlock: (options = {}) => readPendingBlock(session, options),
     state: (key, { signal } = {}) => session.get('getState', { key }, signal),
     listState: ({ signal, ...page } = {}) => session.get('listState', page, signal),
+    query: query as Chain['query'],
     logs: ({ signal, from, ...filter } = {}) =>
       session.get('listLogs', { from: from?.toString(), ...filter }, signal),
     inclusionProof: async (index, size, { signal } = {}) =>

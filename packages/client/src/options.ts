@@ -36,6 +36,11 @@ export interface FollowOptions extends Abortable {
   readonly to?: number;
 }
 
+export interface ReceiptOptions extends FollowOptions {
+  /** Only receipts that have a log with this topic. */
+  readonly topic?: string;
+}
+
 export interface PageOptions extends Abortable {
   readonly from?: number;
   readonly limit?: number;

@@ -1,5 +1,6 @@
-import { frameBody, isCount, PawlError, toFrames, toUtf8, WAIT_LEVELS } from '@pawl/protocol';
+import { frameBody, isCount, PawlError, toFrames, toUtf8, txId, WAIT_LEVELS } from '@pawl/protocol';
 import type { Frames, ItemError, SubmitResult, WaitLevel } from '@pawl/protocol';
+import { HeldTxs, isHeld } from './held-txs';
 import type { WaitOptions } from './options';
 import type { Session } from './session';
 import { SubmitQueue } from './submit-queue';
@@ -12,11 +13,13 @@ export type Body = string | Uint8Array;
 export class Submitter {
   readonly #session: Session;
   readonly #queue: SubmitQueue;
+  readonly #held: HeldTxs;
   readonly #waits = new Map<WaitLevel, WaitQueue>();
 
   constructor(session: Session) {
     this.#session = session;
     this.#queue = new SubmitQueue(session);
+    this.#held = new HeldTxs(session);
   }
 
   /** Throws, rather than rejects, if the arguments are wrong. */
@@ -24,9 +27,23 @@ export class Submitter {
     checkWait(options);
     // Framing copies the bodies, so the caller may reuse its buffers at once.
     const frames = toFrames(bodies.map(toBytes));
-    const placing = this.#queue.push(frames, options.signal);
-    const { wait } = options;
+    const { wait, signal } = options;
+    const placing = this.#queue
+      .push(frames, signal)
+      .then((results) => (results.some(isHeld) ? this.#outlastHolds(frames, results, signal) : results));
     return wait ? placing.then((results) => this.#wait(frames, results, wait, options)) : placing;
+  }
+
+  #outlastHolds(
+    frames: Frames,
+    results: readonly (SubmitResult | ItemError)[],
+    signal: AbortSignal | undefined,
+  ): Promise<(SubmitResult | ItemError)[]> {
+    signal?.throwIfAborted();
+    const outcomes = results.map(async (result, i) =>
+      isHeld(result) ? this.#held.outcome(txId(frameBody(frames, i)), signal) : result,
+    );
+    return unlessAborted(Promise.all(outcomes), signal);
   }
 
   #wait(
@@ -44,14 +61,16 @@ export class Submitter {
       const { index, duplicate } = result;
       return { ...(await queue.push({ index, body: frameBody(frames, i), deadline, signal })), duplicate };
     });
-    return new Promise((resolve, reject) => {
-      const abort = (): void => reject(signal?.reason);
-      signal?.addEventListener('abort', abort);
-      void Promise.all(waits)
-        .then(resolve, reject)
-        .finally(() => signal?.removeEventListener('abort', abort));
-    });
+    return unlessAborted(Promise.all(waits), signal);
   }
+}
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    signal?.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+  });
 }
 
 /** Before anything is sent: a mistake here must not leave a transaction sequenced and its call failed. */

@@ -1,5 +1,6 @@
 import { chainInfo, clearOfBatches, progressOf, queriesOf, readTxStates, requireCount } from '@pawl/actors';
 import type { Body, ChainQueries, Core, NodeChain, Progress, Submitted, WaitOptions } from '@pawl/actors';
+import type { QueryResult } from '@pawl/app-host';
 import {
   DEFAULT_WAIT_MS,
   frameCount,
@@ -11,8 +12,9 @@ import {
   toUtf8,
   WAIT_LEVELS,
 } from '@pawl/protocol';
-import type { Frames, ItemError, Placement, TxState } from '@pawl/protocol';
+import type { Frames, ItemError, Json, Placement, TxState } from '@pawl/protocol';
 import { MailError, type Line } from '@pawl/runtime';
+import type { AppQueries } from './app-queries';
 import type { LiveActors } from './live-actors';
 import type { NodeParts } from './node';
 
@@ -24,6 +26,12 @@ export interface Chain extends Omit<NodeChain, keyof ChainQueries>, ChainQueries
   readonly turns: Line;
   /** Sequences one request, and resolves once its results are durable. */
   place(frames: Frames): Promise<Placement>;
+  /** If the placement is of one transaction that the mempool holds, waits for what becomes of it. */
+  outlastHold(placement: Placement): Promise<Placement>;
+  /** What has become of these packed ids, which the mempool held. */
+  findHeld(ids: Uint8Array): Promise<Placement>;
+  /** As `query`, with the argument and the result as JSON. */
+  queryJson(name: string, argsJson: string): Promise<QueryResult>;
   /** Adds how far each transaction has come. Null if the receipts would take more than `maxReceiptBytes`. */
   withStates(results: Results, maxReceiptBytes?: number): Promise<Results | null>;
   /** The first half of `tx`: the index of this id, once the wait is over. */
@@ -45,6 +53,7 @@ export function createChain(
   { config, cluster }: Pick<NodeParts, 'config' | 'cluster'>,
   name: string,
   command: Command,
+  appQueries: AppQueries,
 ): Chain {
   const queries = queriesOf(core, name);
   const turns = core.turns.line();
@@ -69,6 +78,16 @@ export function createChain(
       throw new PawlError('too_large', `a request holds at most ${MAX_REQUEST_TXS} transactions`);
     cluster?.requireRoom();
     return send((actors) => actors.commandsOf(name).place(frames));
+  }
+
+  const findHeld: Chain['findHeld'] = (ids) => send((actors) => actors.commandsOf(name).findHeld(ids));
+
+  async function outlastHold(placement: Placement): Promise<Placement> {
+    if (placement.errors.get(0)?.code !== 'held') return placement;
+    // It only waits, so a node that is stopping does not wait for it in turn.
+    await (await send(async (actors) => actors)).commandsOf(name).whileHeld(placement.ids);
+    // Another caller may have sent the same bytes again meanwhile.
+    return outlastHold(await findHeld(placement.ids));
   }
 
   async function withStates(results: Results, maxReceiptBytes?: number): Promise<Results | null> {
@@ -103,15 +122,16 @@ export function createChain(
     );
   }
 
-  async function submitMany(
+  async function submitWith(
+    placing: Chain['place'],
     bodies: readonly Body[],
     options: WaitOptions = {},
-  ): Promise<(Submitted | ItemError)[]> {
+  ): Promise<Results> {
     checkWait(options);
     const frames = toFrames(bodies.map(bytesOf));
     if (frames.bytes.length > MAX_REQUEST_BYTES)
       throw new PawlError('too_large', `a request holds at most ${MAX_REQUEST_BYTES} bytes`);
-    const results = resultsOf(await place(frames));
+    const results = resultsOf(await placing(frames));
     if (!options.wait) return results;
     await reach(Math.max(-1, ...indexesOf(results)), options);
     return (await withStates(results)) ?? results;
@@ -130,9 +150,17 @@ export function createChain(
     turns,
     place,
     withStates,
-    submitMany,
+    outlastHold,
+    findHeld,
+    queryJson: (query, argsJson) => appQueries.run(name, query, argsJson),
+    async query(query, args = {}) {
+      const { resultJson, executedTo } = await appQueries.run(name, query, JSON.stringify(args));
+      return { result: JSON.parse(resultJson) as Json, executedTo };
+    },
+    submitMany: (bodies, options) => submitWith(place, bodies, options),
     async submit(body, options) {
-      const [result] = (await submitMany([body], options)) as [Submitted | ItemError];
+      const placing: Chain['place'] = (frames) => place(frames).then(outlastHold);
+      const [result] = (await submitWith(placing, [body], options)) as [Submitted | ItemError];
       if ('error' in result) throw new PawlError(result.error.code, result.error.detail);
       return result;
     },

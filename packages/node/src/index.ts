@@ -11,11 +11,12 @@ export { KEY_FILE, loadAdminToken, loadSigner } from './secrets';
 export { VERSION } from './version';
 
 // What the server and the root package need of the packages below.
-export { NotPolled, SAFETIES, TX_OVERHEAD_BYTES } from '@pawl/actors';
+export { NotPolled, receiptsIn, SAFETIES, TX_OVERHEAD_BYTES } from '@pawl/actors';
 export type {
   BlockOptions,
   NodeChain,
   Progress,
+  ReceiptRun,
   Safety,
   Submitted,
   Verdict,

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { ACTORS, chainsIn, typesOn } from '@pawl/actors';
 import type { AnyActor, ChainHost, Commands, Core, Host, Running, Scope, Spawn } from '@pawl/actors';
+import type { AppRunner } from '@pawl/app-host';
 import { rootMessage } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import { ActorSystem, type Inspect, type States } from '@pawl/runtime';
@@ -27,6 +28,7 @@ export class LiveActors {
   /** By chain, and null for the node. */
   private readonly running = new Map<string | null, Map<object, Running>>();
   private readonly commands = new Map<string, Partial<Commands>>();
+  private ports: ReadonlyMap<string, SequencedPorts | FollowedPorts> = new Map();
   private readonly stopping = new AbortController();
 
   private constructor(
@@ -49,7 +51,7 @@ export class LiveActors {
     const live = new LiveActors(core, adapters.inspect);
     try {
       for (const actor of HOSTED) actor.checkConfig?.(core);
-      const ports = await openPorts(core, config, adapters, live.stopping.signal);
+      const ports = (live.ports = await openPorts(core, config, adapters, live.stopping.signal));
       const peer: Host['peer'] = (actor, chain) => live.running.get(chain)?.get(actor) as never;
       const { signer, settlementGuard } = adapters;
       const host: Host = { ...core, signer, settlementGuard, actors: HOSTED, peer };
@@ -66,6 +68,11 @@ export class LiveActors {
   commandsOf(chain: string): Commands {
     if (Object.hasOwn(this.core.config.chains, chain)) return this.commands.get(chain) as Commands;
     throw new PawlError('invalid', `"${chain}" is followed, and this node does not sequence it`);
+  }
+
+  appOf(chain: string): AppRunner | null {
+    const ports = this.ports.get(chain);
+    return ports && 'app' in ports ? ports.app : null;
   }
 
   /** A followed chain takes this one command, to confirm a change of its `confirmations`. */

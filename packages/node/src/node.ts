@@ -5,14 +5,16 @@ import {
   MODELS,
   openCore,
   readSourceLog,
+  searchDueLog,
   supervisorOf,
 } from '@pawl/actors';
-import type { Core, LogLookup, LogRef, Supervisor } from '@pawl/actors';
+import type { Core, DueLogSearch, DueLogVerdict, LogLookup, LogRef, Supervisor } from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
 import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
 import { EventLog, type Clock, type Logger } from '@pawl/runtime';
+import { AppQueries } from './app-queries';
 import { createChain, type Chain, type Command } from './chain';
 import { ChainTime } from './chain-time';
 import type { Config } from './config/types';
@@ -53,6 +55,7 @@ export class Node {
   failure: Error | null = null;
   private readonly chains = new Map<string, Chain>();
   private readonly chainTime: ChainTime;
+  private readonly appQueries: AppQueries;
   private readonly commands = new Set<Promise<unknown>>();
   /** Why commands are refused while no actors run. */
   readOnlyDetail = 'this node is read-only';
@@ -73,9 +76,10 @@ export class Node {
     this.cluster = parts.cluster;
     this.supervisor = supervisorOf(core);
     this.chainTime = new ChainTime(core);
+    this.appQueries = new AppQueries(core, parts.config);
     const command: Command = (run) => this.command(run);
     for (const name of [...Object.keys(parts.config.chains), ...Object.keys(parts.config.follow)])
-      this.chains.set(name, createChain(core, parts, name, command));
+      this.chains.set(name, createChain(core, parts, name, command, this.appQueries));
     this.closed = new Promise(
       (resolve, reject) => (this.onClosed = () => (this.failure ? reject(this.failure) : resolve())),
     );
@@ -117,7 +121,8 @@ export class Node {
   async startActors(adapters: Adapters): Promise<void> {
     this.refuseToFound();
     const founded = this.unfoundedChains;
-    this.actors = await LiveActors.start(this.core, this.config, adapters);
+    const actors = (this.actors = await LiveActors.start(this.core, this.config, adapters));
+    this.appQueries.useLive((chain) => actors.appOf(chain));
     if (founded.length > 0 && this.config.keyFile !== null) {
       this.logger.warn(
         'New chains begin here, signed with keyFile. If that key has signed them before, stop: this is a second history',
@@ -141,6 +146,11 @@ export class Node {
   /** What `ctx.consume` would find. */
   sourceLog(ref: LogRef): Promise<LogLookup> {
     return readSourceLog(this.core, ref);
+  }
+
+  /** What execution would find as it checks a claim of the inbox. */
+  searchDueLog(search: DueLogSearch): Promise<DueLogVerdict> {
+    return searchDueLog(this.core, search);
   }
 
   /** Resolves when the node stops, or else when the signal aborts. */
@@ -235,6 +245,7 @@ export class Node {
       const { log } = this;
       await this.drain();
       this.actors?.stop();
+      this.appQueries.unload();
       await this.core.ids.stop();
       if (this.actors && !this.failure) await log.snapshot().catch(() => undefined); // Now it is `failure`.
       await log.journal.close();

@@ -1,10 +1,11 @@
 // The world outside, as actors meet it. This is where an actor's own port is opened.
-import { appStorage, identityOf, recentState } from '@pawl/actors';
+import { identityOf } from '@pawl/actors';
 import type { Core, EvmReader, Identity, SettlementChain } from '@pawl/actors';
-import { createAppHost, type AppRunner, type StartRunner } from '@pawl/app-host';
+import { createAppHost, type StartRunner } from '@pawl/app-host';
 import { readOverRpc, settleOverRpc } from '@pawl/evm';
 import { ConfigError, type Signer } from '@pawl/protocol';
 import type { EventLog, Inspect } from '@pawl/runtime';
+import { openApp, type OpenApp } from './apps';
 import { requireEnv, requireRpcUrl, rpcSource } from './config/load';
 import type { FollowConfig } from './config/schema';
 import type { ChainConfig, Config, RpcSource } from './config/types';
@@ -31,12 +32,11 @@ export interface SettlementTarget {
   readonly signal: AbortSignal;
 }
 
-export interface SequencedPorts {
+export interface SequencedPorts extends OpenApp {
   readonly settings: ChainConfig;
   readonly limits: Config['limits'];
   readonly identity: Identity;
   readonly account: SettlementChain | null;
-  readonly app: AppRunner | null;
 }
 
 export interface FollowedPorts {
@@ -55,7 +55,6 @@ export async function openPorts(
   const apps = Object.values(config.chains).filter(({ app, retired }) => app && !retired).length;
   const startRunner =
     adapters.startRunner ?? createAppHost({ apps, secretVariables: config.secretVariables });
-  const { logger } = core;
   const chains = Object.entries(config.chains).map(([chain, settings]) => ({
     chain,
     settings,
@@ -63,33 +62,15 @@ export async function openPorts(
   }));
   const { urls, accounts } = await openEvmSettings(config, signal, openSettlement);
 
-  async function startApp({ chain, settings, identity }: (typeof chains)[number]): Promise<AppRunner | null> {
-    const { app: file, params, block, retired } = settings;
-    if (!file || retired) return null;
-    const app = await startRunner({
-      ...settings.appHost,
-      file,
-      chain,
-      origin: identity.origin,
-      params,
-      txTimeoutMs: block.txTimeoutMs,
-      storage: appStorage(core, chain),
-      recent: recentState(core, chain),
-      onDeath: (report) => logger.warn("The app's process ended, and is replaced", { chain, ...report }),
-      log: (level, text) => logger[level]('The app printed', { chain, text }),
-    });
-    signal.addEventListener('abort', () => app.close());
-    return app;
-  }
   // All are waited for, so that none is left starting if one fails.
-  const started = await Promise.allSettled(chains.map(startApp));
+  const started = await Promise.allSettled(chains.map((each) => openApp(core, each, startRunner, signal)));
 
   const ports = new Map<string, SequencedPorts | FollowedPorts>();
   for (const [at, { chain, settings, identity }] of chains.entries()) {
     const app = started[at];
     if (app?.status !== 'fulfilled') throw app?.reason;
     const account = accounts.get(chain) ?? null;
-    ports.set(chain, { settings, limits: config.limits, identity, account, app: app.value });
+    ports.set(chain, { settings, limits: config.limits, identity, account, ...app.value });
   }
   for (const [chain, settings] of Object.entries(config.follow)) {
     const url = urls.get(chain);

@@ -14,6 +14,7 @@ export const ERROR_STATUS = {
   internal: 500,
   paused: 503,
   unavailable: 503,
+  held: 409,
 } as const;
 
 export type ErrorCode = keyof typeof ERROR_STATUS;

@@ -1,5 +1,6 @@
 export type * from './inspector';
 export type * from './json';
+export type * from './queries';
 export * from './levels';
 export * from './route';
 export * from './routes';

@@ -49,7 +49,7 @@ export const ROUTES = {
   }),
   submitMany: post(`${CHAIN}/txs/bulk`, 'submit', {
     summary:
-      'Sequence many transactions. The new ones get consecutive indexes, and each has its own result. ' +
+      'Sequence many transactions. Each has its own result. Without a mempool, the new ones get consecutive indexes. ' +
       'The body may have the Content-Encoding gzip.',
     parameters: waiting,
     body: {
@@ -66,6 +66,12 @@ export const ROUTES = {
     summary: 'Send bulk requests one after another, within one long request. It ends at the first refusal.',
     body: { [PIPE_TYPE]: 'Frames, each holding the frames of one bulk request.' },
     answer: { [PIPE_TYPE]: 'A frame for each, holding its results in columns.' },
+  }),
+  findHeld: post(`${CHAIN}/txs/held`, 'submit', {
+    summary:
+      'What has become of transactions that were held: an index, `held` again, or `not_yet` if dropped.',
+    body: json('HeldRequest'),
+    answer: json('BulkAnswer'),
   }),
 
   getChain: get(CHAIN, 'read-or-submit', {
@@ -137,6 +143,7 @@ export const ROUTES = {
       prefix: optional('text', 'Only keys that begin with this.'),
       after: optional('text', 'Only keys past this one: the `next` of the page before.'),
       limit,
+      reverse: optional('flag', 'From the last key to the first.'),
     },
     answer: json('StatePage'),
     large: true,
@@ -146,6 +153,14 @@ export const ROUTES = {
     parameters: { key: required('text', 'Percent-encoded; a slash may stand as it is.') },
     answer: json('StateValue'),
     large: true,
+  }),
+  query: get(`${CHAIN}/query/{name}`, 'read', {
+    summary: "Run one of the app's queries on one durable state.",
+    parameters: {
+      name: required('text', "A key of the app's `queries`."),
+      args: optional('text', 'Its argument as JSON, `{}` unless given.'),
+    },
+    answer: json('QueryAnswer'),
   }),
   listLogs: get(`${CHAIN}/logs`, 'read', {
     summary: 'The logs of a range of blocks.',
@@ -178,6 +193,14 @@ export const ROUTES = {
     summary: 'Sealed blocks, from history into live.',
     parameters: { from, ...blockContents },
     answer: { [EVENT_STREAM_TYPE]: '`block` events, each with the next number as its id.' },
+  }),
+  streamReceipts: get(`${CHAIN}/stream/receipts`, 'read', {
+    summary: 'Receipts as soon as they are executed, from history into live.',
+    parameters: { from, topic: optional('text', 'Only receipts that have a log with this topic.') },
+    answer: {
+      [EVENT_STREAM_TYPE]:
+        '`receipt` events, and `skipped` events after transactions that gave none. Each has the next index as its id.',
+    },
   }),
   streamHeads: get(`${CHAIN}/stream/heads`, 'read', {
     summary: 'The heads now, and whenever they change.',

@@ -1,4 +1,4 @@
-import { blockProducer, parseResults, parseWrites, receiptOf } from '@pawl/actors';
+import { blockProducer, parseResults, receiptOf } from '@pawl/actors';
 import type {
   AppIdentity,
   BlockOpened,
@@ -77,6 +77,7 @@ class Comparison {
   /** The app of the block in hand, and the last that any block had. */
   private ranUnder: AppIdentity | null = null;
   private lastApp: AppIdentity | null = null;
+  private executedTo = 0;
 
   constructor(
     private readonly scratch: ScratchApp,
@@ -92,6 +93,7 @@ class Comparison {
         const fact = event as BlockProducerEvent;
         if (fact.type === 'BlockOpened') await this.open(fact);
         if (fact.type === 'TxsExecuted' && this.ranUnder) await this.execute(fact, this.ranUnder);
+        if (fact.type === 'TxsExecuted') this.executedTo = fact.end;
         if (this.differences.has('own')) return;
         onProgress?.(offset, view.offset, `re-executing ${chain}`);
       }
@@ -106,16 +108,16 @@ class Comparison {
     const { number, app } = opened;
     const { lastApp } = this;
     [this.ranUnder, this.lastApp] = [app, app ?? lastApp];
-    this.scratch.open(opened);
+    const stored = await this.scratch.open(opened);
     const last = this.otherVersions.at(-1);
     if (isSame(app, this.app)) this.counts.ownBlocks++;
     else if (last?.end === number && isSame(last.app, app)) last.end++;
     else this.otherVersions.push({ start: number, end: number + 1, app });
 
-    const stored = parseWrites(opened.setupWrites);
     if (isSame(app, this.app) && !isSame(lastApp, this.app)) {
+      const start = this.executedTo;
       const now = await this.scratch.setUp(
-        lastApp ? { hook: 'migrate', from: lastApp.version } : { hook: 'genesis' },
+        lastApp ? { hook: 'migrate', from: lastApp.version, start } : { hook: 'genesis', start },
       );
       const outcomes = { stored: outcomeOf(null, stored), now: outcomeOf(null, now) };
       if (textOf(now) !== textOf(stored))

@@ -1,4 +1,6 @@
 import {
+  ACTIVATION_KEY,
+  isActivation,
   MAX_RUN_RESULT_BYTES,
   parseResults,
   parseWrites,
@@ -10,6 +12,7 @@ import {
 import type {
   AppIdentity,
   BlockOpened,
+  Identity,
   LogLookup,
   LogRef,
   Setup,
@@ -43,6 +46,8 @@ export class ScratchApp {
   private config: BlockConfig | null = null;
   private block = { number: 0, timestamp: 0, gasUsed: 0, logCount: 0 };
   private runStart = 0;
+  /** As the journal says at this point, whatever hooks the app has now. */
+  private hasSystemTxs = false;
   /** If set, no other log had arrived. */
   private arrived: readonly LogRef[] | null = null;
 
@@ -56,10 +61,17 @@ export class ScratchApp {
     return (await this.load()).identity;
   }
 
-  open({ number, timestamp, newConfig }: BlockOpened): void {
+  /** Gives the writes of the block's `genesis` or `migrate`, which are yet to be made. */
+  async open({ number, timestamp, newConfig, setupWrites }: BlockOpened): Promise<StateWrite[]> {
     this.block = { number, timestamp, gasUsed: 0, logCount: 0 };
-    if (newConfig) this.unload(); // A runner has its `params` for good.
+    const writes = parseWrites(setupWrites);
+    const [key, json = 'null'] = writes[0] ?? [];
+    const activates = !this.hasSystemTxs && key === ACTIVATION_KEY && isActivation(json, this.chainIdentity);
+    if (newConfig || activates) this.unload(); // A runner has its `params` and its rules for good.
     this.config = newConfig ?? this.config;
+    this.hasSystemTxs ||= activates;
+    if (activates) await this.write(writes.splice(0, 1));
+    return writes;
   }
 
   async setUp(setup: Setup): Promise<StateWrite[]> {
@@ -115,12 +127,17 @@ export class ScratchApp {
     this.runner = null;
   }
 
+  private get chainIdentity(): Identity {
+    const { chain } = this.options;
+    const { identity } = this.node.log.durable.of(sequencer, chain);
+    if (identity) return identity;
+    throw new ConfigError(`The data directory has no sequenced chain ${JSON.stringify(chain)}`);
+  }
+
   private async load(): Promise<AppRunner> {
     const { chain, app, config = DEFAULTS } = this.options;
     const { appHost, block } = config.chains[chain] ?? (DEFAULTS.chains.main as ChainConfig);
-    const { identity } = this.node.log.durable.of(sequencer, chain);
-    if (!identity)
-      throw new ConfigError(`The data directory has no sequenced chain ${JSON.stringify(chain)}`);
+    const { origin } = this.chainIdentity;
     const stored: StateStorage = {
       getMany: (keys) => withSnapshot(this.state, (reader) => readStateValues(reader, chain, keys)),
       scan: (scan) => withSnapshot(this.state, (reader) => scanState(reader, chain, scan)),
@@ -129,10 +146,15 @@ export class ScratchApp {
       ...appHost,
       file: app,
       chain,
-      origin: identity.origin,
+      origin,
+      hasSystemTxs: this.hasSystemTxs,
       params: this.config?.params ?? {},
       txTimeoutMs: Math.max(LEAST_TIMEOUT_MS, block.txTimeoutMs),
-      storage: { ...stored, readLog: (ref) => this.readLog(ref) },
+      storage: {
+        ...stored,
+        readLog: (ref) => this.readLog(ref),
+        searchDueLog: (search) => this.node.searchDueLog(search),
+      },
       recent: { ...stored, executedTo: () => this.runStart, dueSetup: () => null },
       log: () => undefined,
       onDeath: () => undefined,

@@ -96,6 +96,9 @@ export class ModelCall {
         this.gasUsed += amount;
       },
       consume: async (source) => this.consume(source),
+      // The simulated app has no onTimer.
+      schedule: () => this.revert('app'),
+      unschedule: () => undefined,
     };
   }
 

@@ -4,7 +4,8 @@ import { TxsSequenced } from '../sequencer/events';
 import type { Identity } from '../sequencer/identity';
 import { READER_REST_MS } from '../sequencer/run-reader';
 import { span } from '../summary';
-import type { AppPort } from './app-port';
+import { activating } from '../system/activating';
+import { needsSystemTxs, type AppPort } from './app-port';
 import { auditBlockEvent, auditContents } from './audit';
 import type { AppIdentity } from './events';
 import { hashingAhead } from './hash-ahead';
@@ -81,6 +82,7 @@ function start(host: Needs, spawn: Spawn<typeof blockProducerMachine>): Running 
       timeMs,
       groupingPauseMs: Math.min(MAX_GROUPING_PAUSE_MS, timeMs / 10),
       hold,
+      activating: app && needsSystemTxs(app.hooks) ? activating(host) : null,
       app: app && {
         ...app,
         setUp: (setup, block) =>

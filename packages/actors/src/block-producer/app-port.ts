@@ -1,9 +1,14 @@
 import type { Json } from '@pawl/protocol';
+import type { Cursor } from '../inbox/cursors';
+import type { Ticket } from '../mempool/order';
 import type { SpanScan, StoredPage } from './app-state';
 import type { AppIdentity } from './events';
 
 /** What prepares the state for an app: `genesis` on a chain that never had one, `migrate` after another. */
-export type Setup = { readonly hook: 'genesis' } | { readonly hook: 'migrate'; readonly from: string };
+export type Setup = ({ readonly hook: 'genesis' } | { readonly hook: 'migrate'; readonly from: string }) & {
+  /** The index at which its block starts. */
+  readonly start: number;
+};
 
 export interface BlockContext {
   readonly number: number;
@@ -44,20 +49,27 @@ export interface RunOutcome {
   readonly stop: RunStop;
 }
 
+/** Why the app refuses a body. Or else, on a chain with a mempool, what `check` said of its place. */
+export type CheckVerdict = string | Ticket | null;
+
+export type OptionalHook = 'prepare' | 'check' | 'genesis' | 'migrate' | 'onTimer' | 'onLog';
+
+/** An app with one of these hooks activates system transactions. */
+export const needsSystemTxs = (hooks: readonly OptionalHook[]): boolean =>
+  hooks.includes('onTimer') || hooks.includes('onLog');
+
 /**
  * All that actors know of an app. The block-producer makes one call at a time, and journals a run's results
  * before it makes the next. A run that does not start where the last one ended disowns that one.
  */
 export interface AppPort {
   readonly identity: AppIdentity;
+  readonly hooks: readonly OptionalHook[];
   /** Resolves with the hook's writes, which take effect only once they are journaled. Rejects if it fails. */
   setUp(setup: Setup, block: BlockContext): Promise<Uint8Array>;
   execute(run: AppRun): Promise<RunOutcome>;
-  /**
-   * For each body, why the app refuses it, or null. Absent if the app has neither `prepare` nor `check`.
-   * Many calls may be in progress at once.
-   */
-  readonly check: ((bodies: readonly Uint8Array[]) => Promise<(string | null)[]>) | undefined;
+  /** Absent if the app has neither `prepare` nor `check`. Many calls may be in progress at once. */
+  readonly check: ((bodies: readonly Uint8Array[]) => Promise<CheckVerdict[]>) | undefined;
   /** A hint, once block 0 is sealed: the first run will begin at `start`, so the cache can fill meanwhile. */
   warm?(start: number): void;
 }
@@ -78,6 +90,15 @@ export type ConsumedLog =
 
 export type LogLookup = ConsumedLog | 'not_yet' | 'no_such_log';
 
+/** Asks for the first log of a chain that an inbox with these cursors has yet to deliver, up to and with one log. */
+export interface DueLogSearch {
+  readonly upTo: LogRef;
+  readonly cursors: readonly Cursor[];
+}
+
+/** It is that very log, an earlier one, or there is none. Or else that log's block cannot be consumed yet. */
+export type DueLogVerdict = 'this' | 'earlier' | 'none' | 'not_yet';
+
 export interface StateStorage {
   /** Each value's JSON, which is `null` for an absent key. */
   getMany(keys: readonly string[]): Promise<readonly string[]>;
@@ -87,6 +108,7 @@ export interface StateStorage {
 /** What an app reads. It shows every run before the current one. A rejection stalls and never reverts. */
 export interface AppStorage extends StateStorage {
   readLog(ref: LogRef): Promise<LogLookup>;
+  searchDueLog(search: DueLogSearch): Promise<DueLogVerdict>;
 }
 
 /** The durable state, which may lack the newest runs, and never waits for them. */

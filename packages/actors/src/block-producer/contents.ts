@@ -115,7 +115,7 @@ async function* readResults(
   }
 }
 
-async function readEvent(
+export async function readEvent(
   { catalog, view, chain }: StoredChain,
   offset: number,
 ): Promise<BlockProducerEvent | undefined> {

@@ -16,6 +16,7 @@ import { hasReceipts, readContents, receiptFinder } from './contents';
 import { blockProducer, executedTo } from './model';
 import { diffJson } from './parts';
 import { signedBlocks } from './projection';
+import { readReceiptRuns, type ReceiptRun } from './receipt-runs';
 import { fullReceiptJson } from './results';
 
 export function blockEnds(states: States, chain: string): { executed: number; sealed: number } {
@@ -57,6 +58,8 @@ export function blockLocator(
 export interface BlockJsonQueries extends BlockQueries {
   /** Joined from stored text, so that it takes little more memory than the block's own bounded size. */
   blockJson(which: number | 'latest' | 'pending', options?: BlockOptions): Promise<string>;
+  /** Consecutive runs of receipts from an index that has executed. There is at least one. */
+  receiptRuns(from: number, maxBytes: number): Promise<ReceiptRun[]>;
   /** The number of the last sealed block. */
   lastSealed(): number;
 }
@@ -79,7 +82,8 @@ async function findBlock(
   throw new PawlError('not_found', `there is no block ${which}; the latest is ${latest.number}`);
 }
 
-export function blockQueries({ log, config }: Core, chain: string): BlockJsonQueries {
+export function blockQueries(core: Core, chain: string): BlockJsonQueries {
+  const { log, config } = core;
   function read<T>(use: (view: View, states: States) => Promise<T>): Promise<T> {
     if (Object.hasOwn(config.chains, chain)) return log.read(use);
     return Promise.reject(
@@ -100,6 +104,14 @@ export function blockQueries({ log, config }: Core, chain: string): BlockJsonQue
 
   return {
     blockJson,
+    receiptRuns: (from, maxBytes) =>
+      read(async (view, states) => {
+        const { executed } = blockEnds(states, chain);
+        const runs = await readReceiptRuns({ catalog: log.catalog, view, chain }, from, executed, maxBytes);
+        // This throws if receipts are missing that should be there.
+        if (runs[0]?.results.length === 0) await blockLocator(core, view, states, chain)(from);
+        return runs;
+      }),
     lastSealed: () => lastSealed(log.durable, chain),
     async block(which, wanted) {
       if (which !== 'latest') requireCount('a block number', which);
@@ -113,13 +125,13 @@ export function blockQueries({ log, config }: Core, chain: string): BlockJsonQue
         value: JSON.parse(await readStateValue(view, chain, key)) as Json,
         executedTo: blockEnds(states, chain).executed,
       })),
-    listState: ({ prefix = '', after, limit } = {}) =>
+    listState: ({ prefix = '', after, limit, reverse = false } = {}) =>
       read(async (view, states) => {
         const page = await readStatePage(view, chain, {
           prefix,
           after: after ?? null,
           limit: pageLimit(limit),
-          reverse: false,
+          reverse,
         });
         const entries = page.entries.map(([key, json]) => ({ key, value: JSON.parse(json) as Json }));
         const next = (page.more ? entries.at(-1)?.key : null) ?? null;

@@ -1,11 +1,4 @@
-import * as Schema from '@effect/schema/Schema';
-import type { Model } from '@pawl/runtime';
+import { withoutEvents } from '../without-events';
 
 /** It only reports: the head-tracker records what it sees. */
-export const chainMonitor: Model<null, never> = {
-  kind: 'chain-monitor',
-  events: Schema.Never as unknown as Schema.Schema.AnyNoContext,
-  state: Schema.Null,
-  initial: null,
-  evolve: (state) => state,
-};
+export const chainMonitor = withoutEvents('chain-monitor');

@@ -1,38 +1,80 @@
 import { frameCount, type Frames, type Placement, type Refusal } from '@pawl/protocol';
 import type { AppPort } from '../block-producer/app-port';
+import { blockEnds } from '../block-producer/queries';
 import { defineActor, type ChainHost } from '../definition';
+import { inbox } from '../inbox/model';
+import { mempoolActor } from '../mempool/actor';
+import { mempool } from '../mempool/model';
 import { sequencerActor } from '../sequencer/actor';
+import { timers } from '../timers/model';
+import { Backlog } from './backlog';
 import { Checker } from './checker';
-import { ingestMachine } from './machine';
+import { ingestMachine, type SubmitType } from './machine';
 import { ingest } from './model';
+import type { Submission } from './screen';
 
 /** What a transaction costs in memory on its way through, besides its body. */
 export const TX_OVERHEAD_BYTES = 256;
 
 const RETIRED: Refusal = { code: 'forbidden', detail: 'this chain is retired, and takes nothing new' };
 
-interface Needs extends ChainHost<{ readonly maxTxBytes: number; readonly retired: boolean }> {
+interface Settings {
+  readonly maxTxBytes: number;
+  readonly maxUnexecutedTxs: number | null;
+  readonly mempool: object | null;
+  readonly retired: boolean;
+}
+
+interface Needs extends ChainHost<Settings> {
   readonly limits: { readonly waitingRequests: number; readonly admittedBytes: number };
   readonly app: Pick<AppPort, 'check'> | null;
+  readonly hasSystemTxs: boolean;
+}
+
+/** Each way to place transactions resolves once the results are durable. */
+export interface IngestHandle {
+  readonly commands: {
+    place(frames: Frames): Promise<Placement>;
+    pause(): Promise<void>;
+    resume(): Promise<void>;
+  };
+  /** For the mempool: what the app has checked already. */
+  placeOrdered(frames: Frames, refusals: ReadonlyMap<number, Refusal>): Promise<Placement>;
+  /** For the timers and the inbox: system transactions, which only a pause refuses. */
+  placeOwn(type: 'fire' | 'deliver', frames: Frames): Promise<void>;
+  giveUp(): void;
 }
 
 export const ingestActor = defineActor({
   model: ingest,
   machine: ingestMachine,
   scope: 'sequenced chain',
-  askedBy: [{ sender: null, label: 'submit' }],
+  askedBy: [
+    { sender: null, label: 'submit' },
+    { sender: mempool, label: 'release' },
+    { sender: timers, label: 'fire' },
+    { sender: inbox, label: 'deliver' },
+  ],
 
-  start({ chain, settings, limits, app, ids, runs, turns, peer, logger }: Needs, spawn) {
-    const checker = new Checker(app?.check, (error) =>
+  start(host: Needs, spawn): IngestHandle {
+    const { chain, settings, limits, app, log, ids, runs, turns, peer, logger } = host;
+    const { size } = runs.of(chain);
+    const executedTo = (): number => blockEnds(log.durable, chain).executed;
+    const checker = new Checker(app?.check, executedTo, (error) =>
       logger.warn('Submits cannot be checked', { chain, error }),
     );
+    const maxTxs = settings.maxUnexecutedTxs;
+    const backlog = maxTxs === null || settings.retired ? null : new Backlog({ maxTxs, size, executedTo });
     const actor = spawn({
       ports: {
         maxTxBytes: settings.maxTxBytes,
-        size: runs.of(chain).size,
+        hasSystemTxs: host.hasSystemTxs,
+        size,
         findSuspects: ids.startFilter(chain),
         lookUp: (packed) => ids.of(chain).find(packed),
         checker,
+        backlog,
+        addToPool: settings.mempool && ((request) => peer(mempoolActor, chain).add(request)),
         turns: turns.line(),
         sequence: (proposal) =>
           peer(sequencerActor, chain).sequence(
@@ -43,11 +85,12 @@ export const ingestActor = defineActor({
       mailbox: { messages: limits.waitingRequests, bytes: limits.admittedBytes },
     });
 
-    /** Sequences one request, and resolves once its results are durable. */
-    async function place(frames: Frames): Promise<Placement> {
-      const bytes = frames.bytes.length + frameCount(frames) * TX_OVERHEAD_BYTES;
-      const outcome = await actor.ask<Placement | Error>((reply) => ({ type: 'submit', frames, reply }), {
-        bytes,
+    /** What another actor sends has a bound of its own, and needs no room in the mailbox. */
+    async function submit(type: SubmitType, submission: Omit<Submission, 'reply'>): Promise<Placement> {
+      const { frames } = submission;
+      const outcome = await actor.ask<Placement | Error>((reply) => ({ type, ...submission, reply }), {
+        bytes: frames.bytes.length + frameCount(frames) * TX_OVERHEAD_BYTES,
+        control: type !== 'submit',
       });
       if (outcome instanceof Error) throw outcome;
       return outcome;
@@ -55,7 +98,16 @@ export const ingestActor = defineActor({
     const order = (type: 'pause' | 'resume') => async (): Promise<void> =>
       void (await actor.ask<null>((reply) => ({ type, reply }), { control: true }));
     return {
-      commands: { place, pause: order('pause'), resume: order('resume') },
+      commands: {
+        place: (frames) => submit('submit', { frames }),
+        pause: order('pause'),
+        resume: order('resume'),
+      },
+      placeOrdered: (frames, verdicts) => submit('release', { frames, verdicts }),
+      async placeOwn(type, frames) {
+        const placement = await submit(type, { frames, verdicts: new Map(), isSystem: true });
+        backlog?.noteOwn(placement);
+      },
       giveUp: () => checker.giveUp(),
     };
   },

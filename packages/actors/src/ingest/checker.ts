@@ -1,8 +1,10 @@
-import { frameBody, frameCount, PawlError } from '@pawl/protocol';
+import { frameBody, PawlError } from '@pawl/protocol';
 import { rootMessage } from '@pawl/runtime';
-import type { AppPort } from '../block-producer/app-port';
+import type { AppPort, CheckVerdict } from '../block-producer/app-port';
+import type { Ticket } from '../mempool/order';
+import type { CheckedRequest } from '../mempool/windows';
 import type { Screened } from '../sequencer/place';
-import type { ScreenedRequest } from './screen';
+import { freshPositions, type ScreenedRequest } from './screen';
 
 /** Runs the app's `check` for any number of requests at once. Each of them still holds its room in the mailbox. */
 export class Checker {
@@ -15,6 +17,7 @@ export class Checker {
   /** `onTrouble` hears of each new cause once. */
   constructor(
     private readonly appCheck: AppPort['check'],
+    private readonly executedTo: () => number,
     private readonly onTrouble?: (cause: string) => void,
   ) {}
 
@@ -24,10 +27,10 @@ export class Checker {
   }
 
   /** The request with the app's verdicts among its refusals. It rejects only with a `PawlError`. */
-  async check(request: ScreenedRequest): Promise<ScreenedRequest> {
-    const { screened } = request;
+  async check(screened: Screened): Promise<CheckedRequest> {
     const fresh = freshPositions(screened);
-    const reasons = await this.ask(fresh.map((at) => frameBody(screened.frames, at))).catch(
+    const checkedAt = this.executedTo();
+    const verdicts = await this.ask(fresh.map((at) => frameBody(screened.frames, at))).catch(
       (error: unknown) => {
         const failure =
           error instanceof PawlError
@@ -40,11 +43,13 @@ export class Checker {
     );
     this.trouble = null;
     const refusals = new Map(screened.refusals);
+    const tickets = new Map<number, Ticket>();
     fresh.forEach((at, i) => {
-      const detail = reasons[i];
-      if (typeof detail === 'string') refusals.set(at, { code: 'rejected', detail });
+      const verdict = verdicts[i];
+      if (typeof verdict === 'string') refusals.set(at, { code: 'rejected', detail: verdict });
+      else if (verdict) tickets.set(at, verdict);
     });
-    return { ...request, screened: { ...screened, refusals }, checked: true };
+    return { ...screened, refusals, tickets, checkedAt };
   }
 
   /** Fails every check that is running, and every later one. */
@@ -53,7 +58,7 @@ export class Checker {
     for (const fail of this.running) fail(shuttingDown());
   }
 
-  private async ask(bodies: readonly Uint8Array[]): Promise<readonly (string | null)[]> {
+  private async ask(bodies: readonly Uint8Array[]): Promise<readonly CheckVerdict[]> {
     if (this.givenUp) throw shuttingDown();
     const answer = this.appCheck?.(bodies) ?? Promise.resolve([]);
     return new Promise((resolve, reject) => {
@@ -61,14 +66,6 @@ export class Checker {
       void answer.then(resolve, reject).finally(() => this.running.delete(reject));
     });
   }
-}
-
-/** The transactions that are neither known nor refused for their size. */
-function freshPositions({ frames, known, refusals }: Screened): number[] {
-  const fresh: number[] = [];
-  for (let at = 0, count = frameCount(frames); at < count; at++)
-    if (!known.has(at) && !refusals.has(at)) fresh.push(at);
-  return fresh;
 }
 
 function shuttingDown(): PawlError {

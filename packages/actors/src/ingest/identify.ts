@@ -1,9 +1,12 @@
 import type { FindSuspects } from '@pawl/id-index';
-import { frameCount, frameLength, hashFrames, sliceFrames, type Frames, type Refusal } from '@pawl/protocol';
+import { frameBody, frameCount, frameLength, hashFrames, sliceFrames } from '@pawl/protocol';
+import type { Frames, Refusal } from '@pawl/protocol';
 import type { Line } from '@pawl/runtime';
+import { hasSystemPrefix } from '../system/reserved';
 
 export interface IdentifyPorts {
   readonly maxTxBytes: number;
+  readonly hasSystemTxs: boolean;
   readonly findSuspects: FindSuspects;
   readonly turns: Line;
 }
@@ -14,11 +17,15 @@ export interface Findings {
   readonly ids: Uint8Array;
   /** The positions of the ids that may be known. */
   readonly suspects: readonly number[];
-  /** By position, the transactions whose size the chain does not take. */
+  /** By position, the transactions whose size or beginning the chain does not take. */
   readonly refusals: ReadonlyMap<number, Refusal>;
 }
 
 const EMPTY: Refusal = { code: 'invalid', detail: 'a transaction must have at least one byte' };
+const FORGED: Refusal = {
+  code: 'invalid',
+  detail: 'the body begins like a system transaction, and only the node makes those',
+};
 
 export function identify(frames: Frames, ports: IdentifyPorts): Findings {
   const ids = hashFrames(frames);
@@ -27,6 +34,8 @@ export function identify(frames: Frames, ports: IdentifyPorts): Findings {
     const bytes = frameLength(frames, position);
     if (bytes === 0) refusals.set(position, EMPTY);
     else if (bytes > ports.maxTxBytes) refusals.set(position, tooLarge(bytes, ports.maxTxBytes));
+    else if (ports.hasSystemTxs && hasSystemPrefix(frameBody(frames, position)))
+      refusals.set(position, FORGED);
   }
   return { ids, suspects: ports.findSuspects(ids), refusals };
 }

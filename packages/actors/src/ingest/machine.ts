@@ -1,16 +1,19 @@
-import type { Frames, Refusal } from '@pawl/protocol';
+import type { Refusal } from '@pawl/protocol';
 import { record, task, type Decision, type Durable } from '@pawl/runtime';
 import { assign, enqueueActions, setup } from 'xstate';
 import { IngestPaused, IngestResumed, type IngestEvent } from './events';
 import { handOn, type HandOnPorts } from './hand-on';
 import type { IngestState } from './model';
 import { firstToFit, receive, receiveAgain, screen } from './screen';
-import type { Reply, Request, ScreenedRequest, ScreenPorts } from './screen';
+import type { Request, ScreenedRequest, ScreenPorts, Submission } from './screen';
 
 export type IngestPorts = ScreenPorts & HandOnPorts;
 
+/** A request of a user, of the mempool, of the timers or of the inbox. */
+export type SubmitType = 'submit' | 'release' | 'fire' | 'deliver';
+
 export type IngestMessage =
-  | { readonly type: 'submit'; readonly frames: Frames; readonly reply: Reply }
+  | ({ readonly type: SubmitType } & Submission)
   | { readonly type: 'requeue'; readonly requests: readonly ScreenedRequest[] }
   | { readonly type: 'pause' | 'resume'; readonly reply: (done: null) => void };
 
@@ -30,6 +33,9 @@ export const ingestMachine = setup({
     anyWaiting: ({ context }) => context.waiting.length > 0,
   },
   actions: {
+    receive: assign({
+      waiting: ({ context, event }) => [...context.waiting, receive(event as Submission, context.ports)],
+    }),
     handOn: enqueueActions(({ context: { waiting, ports }, enqueue, self }, closed: Refusal | null) => {
       const unscreened = waiting.findIndex(({ screened }) => !screened);
       const requests = firstToFit(
@@ -47,14 +53,10 @@ export const ingestMachine = setup({
   id: 'ingest',
   context: ({ input }) => ({ ...input, waiting: [] }),
   on: {
-    submit: {
-      actions: assign({
-        waiting: ({ context, event }) => [
-          ...context.waiting,
-          receive(event.frames, event.reply, context.ports),
-        ],
-      }),
-    },
+    submit: { actions: 'receive' },
+    release: { actions: 'receive' },
+    fire: { actions: 'receive' },
+    deliver: { actions: 'receive' },
     requeue: {
       actions: assign({
         waiting: ({ context, event }) => [

@@ -1,5 +1,5 @@
 import { frameCount, HASH_BYTES, MAX_REQUEST_TXS } from '@pawl/protocol';
-import type { Frames, Placement } from '@pawl/protocol';
+import type { Frames, Placement, Refusal } from '@pawl/protocol';
 import type { Work } from '@pawl/runtime';
 import type { Screened } from '../sequencer/place';
 import { identify, identifyInTurns, type Findings, type IdentifyPorts } from './identify';
@@ -13,8 +13,15 @@ export interface ScreenPorts extends IdentifyPorts {
 
 export type Reply = (outcome: Placement | Error) => void;
 
-export interface Request {
+export interface Submission {
   readonly frames: Frames;
+  /** Set for what another actor sends, which has been through all checks that apply. These are its only refusals. */
+  readonly verdicts?: ReadonlyMap<number, Refusal>;
+  readonly isSystem?: boolean;
+  readonly reply: Reply;
+}
+
+export interface Request extends Submission {
   readonly lookedUpAt: number;
   /** Null if the request was too large to hash as it arrived. */
   readonly findings: Findings | null;
@@ -22,7 +29,6 @@ export interface Request {
   readonly screened: Screened | null;
   /** Whether the app's verdicts are among its refusals. */
   readonly checked: boolean;
-  readonly reply: Reply;
 }
 
 export interface ScreenedRequest extends Request {
@@ -41,13 +47,14 @@ const LOOK_UP_BYTES = 1024;
 const NONE_KNOWN: Screened['known'] = new Map();
 
 /** A small request is hashed at once, and most then need no screening. */
-export function receive(frames: Frames, reply: Reply, ports: ScreenPorts): Request {
+export function receive({ frames, verdicts, isSystem, reply }: Submission, ports: ScreenPorts): Request {
   const findings = ports.turns.fitsOneTurn(workOf([{ frames }])) ? identify(frames, ports) : null;
   const screened =
     findings?.suspects.length === 0
-      ? { frames, ids: findings.ids, known: NONE_KNOWN, refusals: findings.refusals }
+      ? { frames, ids: findings.ids, known: NONE_KNOWN, refusals: verdicts ?? findings.refusals }
       : null;
-  return { frames, lookedUpAt: ports.size(), findings, screened, checked: false, reply };
+  const checked = verdicts !== undefined;
+  return { frames, verdicts, isSystem, lookedUpAt: ports.size(), findings, screened, checked, reply };
 }
 
 /**
@@ -71,6 +78,14 @@ export function receiveAgain(request: ScreenedRequest, ports: ScreenPorts): Requ
   };
 }
 
+/** The transactions that are neither known nor refused. */
+export function freshPositions({ frames, known, refusals }: Screened): number[] {
+  const fresh: number[] = [];
+  for (let at = 0, count = frameCount(frames); at < count; at++)
+    if (!known.has(at) && !refusals.has(at)) fresh.push(at);
+  return fresh;
+}
+
 /** The first requests, as many as fit one proposal. */
 export function firstToFit(requests: readonly Request[]): readonly Request[] {
   let [txs, bytes] = [0, 0];
@@ -85,9 +100,9 @@ export function firstToFit(requests: readonly Request[]): readonly Request[] {
 /** Known ids come first, so that no limit or check that was added later can refuse one. */
 export async function screen(requests: readonly Request[], ports: ScreenPorts): Promise<Request[]> {
   const drafts: Draft[] = [];
-  for (const { frames, findings } of requests) {
+  for (const { frames, findings, verdicts } of requests) {
     const { ids, suspects, refusals } = findings ?? (await identifyInTurns(frames, ports));
-    drafts.push({ frames, ids, suspects, known: new Map(), refusals });
+    drafts.push({ frames, ids, suspects, known: new Map(), refusals: verdicts ?? refusals });
   }
   await lookUpSuspects(drafts, ports);
   // This turn is for handing the requests on. Waiting for it any later would let a pause overtake a proposal.

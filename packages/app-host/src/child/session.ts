@@ -68,6 +68,8 @@ export class Session {
         return (job.stepwise ? admitInTurn : admitTogether)(engine, job, open);
       case 'rehearse':
         return rehearse(engine, job, open);
+      case 'query':
+        return engine.query(job);
     }
   }
 
@@ -78,6 +80,7 @@ export class Session {
       getMany: (keys) => this.ask({ method: 'getMany', keys }),
       scan: (scan) => this.ask({ method: 'scan', scan }),
       readLog: (ref) => this.ask({ method: 'readLog', ref }),
+      searchDueLog: (search) => this.ask({ method: 'searchDueLog', search }),
     };
     const engine = new Engine(app, storage, {
       ...settings,
@@ -130,7 +133,8 @@ function stepwiseSink(open: OpenJob, isTrial: boolean): ResultSink {
       open.step();
     },
     savepoint: isTrial
-      ? (added, gasUsed) => open.tell({ kind: 'savepoint', savepoint: { ...added, gasUsed } })
+      ? (added, gasUsed, isSpending) =>
+          open.tell({ kind: 'savepoint', savepoint: { ...added, gasUsed, isSpending } })
       : undefined,
     ...pacing(open),
   };

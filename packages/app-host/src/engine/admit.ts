@@ -1,38 +1,59 @@
+import type { Ticket } from '@pawl/actors';
 import type { App, ChainContext } from '../define-app';
 import type { AppState } from '../state/app-state';
 import { unsequencedTx } from './app-tx';
 import { isRevert, packPrepared, unpackPrepared, type Prepared } from './prepared';
 import { ReadingCall, type Ruling } from './reading-call';
 import { reasonOf } from './reason';
+import { ticketOf } from './ticket';
 
-/** A body that passed has what `prepare` made of it, or null if the app has no `prepare`. */
-export type Admission = Uint8Array | null | Ruling;
+export interface Passed {
+  readonly kind: 'passed';
+  /** What `prepare` made of the body, or null if the app has no `prepare`. */
+  readonly prepared: Uint8Array | null;
+  readonly ticket: Ticket | null;
+}
 
-export const hasPassed = (admission: Admission): admission is Uint8Array | null =>
-  admission === null || ArrayBuffer.isView(admission);
+export type Admission = Passed | Ruling;
 
-/** Runs `prepare` on a body, and then `check` if there is a `state` to check it against. */
+/** What `check` is run with. */
+export interface CheckTerms {
+  readonly state: AppState;
+  /** Without a mempool, `check` may return anything. */
+  readonly hasMempool: boolean;
+}
+
+/** Null if the app has no `prepare`. */
+export async function prepare(
+  app: App<unknown>,
+  chain: ChainContext<unknown>,
+  body: Uint8Array,
+): Promise<Prepared | null> {
+  try {
+    return app.prepare ? packPrepared(await app.prepare(unsequencedTx(body), { ...chain })) : null;
+  } catch (thrown) {
+    return { kind: 'reverted', code: 'app', reason: reasonOf(thrown) };
+  }
+}
+
+/** Runs `prepare` on a body, and then `check` if there are terms for it. */
 export async function admit(
   app: App<unknown>,
   chain: ChainContext<unknown>,
   body: Uint8Array,
-  state: AppState | null,
+  terms: CheckTerms | null,
   onHook?: () => void,
 ): Promise<Admission> {
+  onHook?.();
+  const prepared = await prepare(app, chain, body);
+  if (prepared && isRevert(prepared)) return prepared;
+  if (!terms || !app.check) return { kind: 'passed', prepared, ticket: null };
+  onHook?.();
   const tx = unsequencedTx(body);
-  let packed: Prepared | null = null;
-  onHook?.();
-  try {
-    if (app.prepare) packed = packPrepared(await app.prepare({ ...tx }, { ...chain }));
-  } catch (thrown) {
-    return { kind: 'reverted', code: 'app', reason: reasonOf(thrown) };
-  }
-  if (!state || !app.check || (packed && isRevert(packed))) return packed;
-  const bytes = packed;
-  onHook?.();
   // `check` gets a copy too, so that it sees just what `execute` will.
-  const ruling = await new ReadingCall(chain, state).check((ctx) =>
-    app.check?.(bytes ? { ...tx, prepared: unpackPrepared(bytes) } : tx, ctx),
-  );
-  return ruling ?? bytes;
+  const read = await new ReadingCall(chain, terms.state).read(async (ctx) => {
+    const returned = await app.check?.(prepared ? { ...tx, prepared: unpackPrepared(prepared) } : tx, ctx);
+    return terms.hasMempool ? ticketOf(returned) : null;
+  });
+  return read.kind === 'returned' ? { kind: 'passed', prepared, ticket: read.value } : read;
 }

@@ -25,6 +25,13 @@ export function checkCount(what: string, count: unknown): number {
   throw new RangeError(`${what} must be a whole number, 0 or more, but is ${found}`);
 }
 
+/** A fraction is rounded up, so that no timer runs early. */
+export function checkTime(time: unknown): number {
+  if (typeof time === 'number' && time >= 0 && time <= Number.MAX_SAFE_INTEGER) return Math.ceil(time);
+  const found = typeof time === 'number' ? time : kindOf(time);
+  throw new RangeError(`A timer's time must be a number of Unix milliseconds, but is ${found}`);
+}
+
 export function checkRange(prefix: unknown, { after, limit = 100, reverse }: ListOptions): StateRange {
   if (checkCount('The limit', limit) > MAX_LIST_LIMIT)
     throw new RangeError(`The limit may be ${MAX_LIST_LIMIT} at most; continue with "after"`);

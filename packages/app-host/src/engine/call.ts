@@ -1,8 +1,10 @@
+import { DELETED, POSITION_LENGTH, TIMER_PREFIX } from '@pawl/actors';
 import type { BlockContext, ConsumedLog, LogRef } from '@pawl/actors';
 import { canonicalJson, sha256Hex } from '@pawl/protocol';
 import type { AppContext, ChainContext } from '../define-app';
+import { MAX_TIMER_DATA_BYTES } from '../limits';
 import type { AppState } from '../state/app-state';
-import { checkCount, checkKey, checkLogRef, checkText, jsonText } from './arguments';
+import { checkCount, checkKey, checkLogRef, checkText, checkTime, jsonText } from './arguments';
 import { Effects, SavedEffects, type KeptEffects } from './effects';
 import { ReadingCall, type Ruling } from './reading-call';
 import { reasonOf } from './reason';
@@ -10,12 +12,14 @@ import { reasonOf } from './reason';
 export interface CallTerms {
   readonly block: BlockContext;
   readonly maxBytes: number;
+  /** The index that the call's timers are marked with. Null if the app has no `onTimer`. */
+  readonly timerSetting: number | null;
   /** Null for a setup hook, which has no receipt and so no logs, messages or gas. */
   readonly receipt: {
     readonly firstLogIndex: number;
     readonly gasLeft: number;
     readonly maxGas: number;
-    readonly onSavepoint?: (added: KeptEffects, gasUsed: number) => void;
+    readonly onSavepoint?: (added: KeptEffects, gasUsed: number, isSpending: boolean) => void;
   } | null;
 }
 
@@ -33,6 +37,9 @@ function logUnavailable(code: 'not_yet' | 'no_such_log', { chain, block, logInde
   unavailableLogs.set(error, code);
   return Object.assign(error, { code });
 }
+
+/** What a key of the timers' queue takes in a result, besides the timer's own key. */
+const QUEUE_ENTRY_BYTES = POSITION_LENGTH + 16;
 
 /** One call into the app that may also write. */
 export class Call extends ReadingCall {
@@ -68,6 +75,12 @@ export class Call extends ReadingCall {
     }
   }
 
+  /** Writes one of Pawl's own keys before a hook runs. That stands however the hook ends, so the hook runs only once. */
+  spend(key: string, json: string): void {
+    this.effects.write(key, json);
+    this.savepoint(true);
+  }
+
   /** Closures, so that an app may destructure them. */
   private createContext(): AppContext<unknown> {
     return {
@@ -81,14 +94,39 @@ export class Call extends ReadingCall {
       list: (prefix, options) => this.list(prefix, options),
       emit: (topic, data) => this.emit(topic, data),
       useGas: (amount) => this.useGas(amount),
-      savepoint: () => this.savepoint(),
+      savepoint: () => this.savepoint(false),
       consume: (ref) => this.consume(ref),
+      schedule: (key, atMs, data) => this.schedule(key, atMs, data),
+      unschedule: (key) => this.writeTimer(key, DELETED),
     };
   }
 
   private set(key: string, value: unknown): void {
     this.assertLive();
-    this.effects.write(checkKey(key), jsonText('The value', value));
+    if (this.state.hides(checkKey(key)))
+      throw new TypeError('Keys that begin with "\\u0000pawl/" are Pawl\'s own');
+    this.effects.write(key, jsonText('The value', value));
+    this.assertFits();
+  }
+
+  private schedule(key: string, atMs: number, data: unknown = null): void {
+    const { timerSetting } = this.terms;
+    if (timerSetting === null) throw new Error('ctx.schedule needs an app that has onTimer');
+    const [at, json] = [checkTime(atMs), jsonText("The timer's data", data)];
+    if (Buffer.byteLength(json) > MAX_TIMER_DATA_BYTES)
+      throw new RangeError(`A timer's data may take ${MAX_TIMER_DATA_BYTES} bytes. Keep the rest in state`);
+    this.writeTimer(key, `{"at":${at},"data":${json},"setting":${timerSetting}}`);
+  }
+
+  private writeTimer(key: string, json: string): void {
+    this.assertLive();
+    const record = TIMER_PREFIX + checkKey(key);
+    // Without system transactions there is no timer to remove.
+    if (!this.state.hides(record)) return;
+    // The node will take the timer from one place in its queue, and put it in another.
+    if (!this.effects.writes.has(record))
+      this.effects.setAside(2 * (QUEUE_ENTRY_BYTES + Buffer.byteLength(JSON.stringify(key))));
+    this.effects.write(record, json);
     this.assertFits();
   }
 
@@ -112,12 +150,12 @@ export class Call extends ReadingCall {
     this.gasUsed = total;
   }
 
-  private savepoint(): void {
+  private savepoint(isSpending: boolean): void {
     this.assertLive();
     if (!this.terms.receipt) return;
     const added = this.effects.savepoint();
     (this.saved ??= new SavedEffects()).add(added);
-    this.terms.receipt.onSavepoint?.(added, this.gasUsed);
+    this.terms.receipt.onSavepoint?.(added, this.gasUsed, isSpending);
   }
 
   private async consume(given: LogRef): Promise<ConsumedLog> {
@@ -134,7 +172,8 @@ export class Call extends ReadingCall {
 
   private receiptTerms(method: string): NonNullable<CallTerms['receipt']> {
     this.assertLive();
-    if (!this.terms.receipt) throw new Error(`ctx.${method} needs a transaction: only execute may call it`);
+    if (!this.terms.receipt)
+      throw new Error(`ctx.${method} needs a transaction, and genesis and migrate have none`);
     return this.terms.receipt;
   }
 

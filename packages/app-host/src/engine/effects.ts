@@ -40,6 +40,11 @@ export class Effects implements KeptEffects {
     this.sinceSavepoint?.writes.set(key, json);
   }
 
+  /** For what the node will add to the writes. */
+  setAside(bytes: number): void {
+    this.bytes += bytes;
+  }
+
   log(json: string): void {
     this.bytes += fieldBytes(json);
     this.logsJson.push(json);

@@ -1,16 +1,27 @@
-import { formatResult, formatWrites, parseWrites, splitWrites } from '@pawl/actors';
+import {
+  formatResult,
+  formatWrites,
+  hasSystemPrefix,
+  needsSystemTxs,
+  parseWrites,
+  splitWrites,
+} from '@pawl/actors';
 import type { AppRun, AppStorage, BlockContext, RunStop, Setup } from '@pawl/actors';
 import type { App, ChainContext } from '../define-app';
 import { MAX_SETUP_WRITE_BYTES, MAX_TX_EFFECT_BYTES } from '../limits';
+import { traitsOf } from '../loading/app-shape';
 import { bodiesOf, idsOf } from '../packed-run';
 import { AppState, type Finding } from '../state/app-state';
 import { PassingState } from '../state/passing-state';
 import { Reads } from '../state/reads';
-import { admit, type Admission } from './admit';
+import { SystemState } from '../system/system-state';
+import { executeSystemTx } from '../system/system-tx';
+import { admit, prepare, type Admission } from './admit';
 import { sequencedTx } from './app-tx';
-import { Call, type CallTerms } from './call';
+import { Call, type CallTerms, type Verdict } from './call';
 import { NO_EFFECTS, type KeptEffects } from './effects';
 import { isRevert, type Prepared } from './prepared';
+import { runQuery, type QueryCall, type QueryOutcome } from './query';
 import { RehearsedCall } from './rehearsed-call';
 
 const SETUP_WRITES_AT_ONCE = 1000;
@@ -31,7 +42,7 @@ export interface ResultSink {
   /** Is called just before the first transaction. */
   begin?(): void;
   /** What more to keep of the transaction in hand, should its process die. */
-  readonly savepoint?: (added: KeptEffects, gasUsed: number) => void;
+  readonly savepoint?: (added: KeptEffects, gasUsed: number, isSpending: boolean) => void;
   /** Ends the run after any transaction. */
   isOverdue?(): boolean;
 }
@@ -44,7 +55,14 @@ export interface RunReport {
   readonly sparedReads: number;
 }
 
-export interface EngineOptions extends ChainContext<unknown> {
+/** What of a chain's config and history decides how its app is run. */
+export interface ChainRules extends ChainContext<unknown> {
+  /** Unless this is given, a chain has system transactions if its app has a hook for them. */
+  readonly hasSystemTxs?: boolean;
+  readonly hasMempool?: boolean;
+}
+
+export interface EngineOptions extends ChainRules {
   readonly cacheBytes: number;
   readonly now?: () => number;
   /** Is awaited after each page that is loaded in the background. */
@@ -57,16 +75,19 @@ export class Engine {
   private readonly chain: ChainContext<unknown>;
   private state: AppState | null = null;
   private warmed: AppState | null = null;
+  /** It lasts as long as `state`. */
+  private system: SystemState;
   /** Null unless a transaction is running. */
   private afterTransaction: (() => void)[] | null = null;
 
   constructor(
     private readonly app: App<unknown>,
-    storage: AppStorage,
+    private readonly storage: AppStorage,
     private readonly options: EngineOptions,
   ) {
     const { chain, origin, params } = options;
-    this.reads = new Reads(storage);
+    this.reads = new Reads(storage, options.hasSystemTxs ?? needsSystemTxs(traitsOf(app).hooks));
+    this.system = new SystemState(storage);
     this.chain = {
       chain,
       origin,
@@ -79,7 +100,12 @@ export class Engine {
     const state = new AppState(this.reads, this.options.cacheBytes);
     // Genesis starts from nothing, and a cache that knows it saves a read for each new key.
     if (setup.hook === 'genesis') await state.warm();
-    const call = new Call(this.chain, state, { block, maxBytes: MAX_SETUP_WRITE_BYTES, receipt: null });
+    const call = new Call(this.chain, state, {
+      block,
+      maxBytes: MAX_SETUP_WRITE_BYTES,
+      timerSetting: this.timerSetting(setup.start),
+      receipt: null,
+    });
     const verdict = await call.run(async (ctx) => {
       await (setup.hook === 'genesis' ? this.app.genesis?.(ctx) : this.app.migrate?.(ctx, setup.from));
     });
@@ -99,13 +125,14 @@ export class Engine {
   async execute(run: PreparedRun, sink: ResultSink): Promise<RunReport> {
     const state = this.stateAt(run.start);
     state.beginRun();
+    this.system.beginRun();
     let sparedReads = 0;
     for (const finding of run.findings) {
       sparedReads += state.learn(finding);
       sink.step?.();
     }
     for (const piece of run.setupWrites ? splitWrites(run.setupWrites, SETUP_WRITES_AT_ONCE) : []) {
-      state.apply(parseWrites(piece));
+      state.apply(parseWrites(piece), this.applyToSystem);
       sink.step?.();
     }
     sink.begin?.();
@@ -118,8 +145,13 @@ export class Engine {
 
   /** For bodies that are admitted together, which share what they read. `onHook` is called as each hook begins. */
   admitter(withCheck: boolean, onHook?: () => void): (body: Uint8Array) => Promise<Admission> {
-    const state = withCheck ? new PassingState(this.reads) : null;
-    return (body) => admit(this.app, this.chain, body, state, onHook);
+    const { hasMempool = false } = this.options;
+    const terms = withCheck ? { state: new PassingState(this.reads), hasMempool } : null;
+    return (body) => admit(this.app, this.chain, body, terms, onHook);
+  }
+
+  query(call: QueryCall): Promise<QueryOutcome> {
+    return runQuery(this.app, this.chain, new PassingState(this.reads), call);
   }
 
   /** Runs all of a run's transactions at once, for the sake of what they read. All that they do is thrown away. */
@@ -128,7 +160,7 @@ export class Engine {
     const ids = idsOf(run, 'hex');
     return bodiesOf(run).map((body, at) => {
       const packed = run.prepared?.[at];
-      if (packed && isRevert(packed)) return undefined;
+      if ((packed && isRevert(packed)) || this.looksOwn(body)) return undefined;
       const call = new RehearsedCall(this.chain, state, run.block);
       return call.run((ctx) =>
         this.app.execute(sequencedTx(run.start + at, ids[at] as string, body, packed), ctx),
@@ -145,14 +177,14 @@ export class Engine {
       const terms: CallTerms = {
         block: run.block,
         maxBytes: MAX_TX_EFFECT_BYTES,
+        timerSetting: this.timerSetting(index),
         receipt: { firstLogIndex, gasLeft, maxGas: run.maxGas, onSavepoint: sink.savepoint },
       };
       const call = new Call(this.chain, state, terms);
       this.afterTransaction = [];
-      const verdict =
-        packed && isRevert(packed)
-          ? packed
-          : await call.run((ctx) => this.app.execute(sequencedTx(index, id, body, packed), ctx));
+      const verdict = await (this.looksOwn(body)
+        ? this.executeLookingOwn(call, index, id, body)
+        : this.executeOrdinary(call, index, id, body, packed));
       for (const resume of this.afterTransaction) resume();
       this.afterTransaction = null;
       if (verdict.kind === 'block_full' || verdict.kind === 'stalled') return verdict;
@@ -172,7 +204,7 @@ export class Engine {
           writes,
         }),
       );
-      state.apply(writes);
+      state.apply(writes, this.applyToSystem);
       state.index++;
       gasLeft -= call.gasUsed;
       firstLogIndex += logsJson.length;
@@ -180,6 +212,39 @@ export class Engine {
     }
     return { kind: 'done' };
   }
+
+  private executeOrdinary(
+    call: Call,
+    index: number,
+    id: string,
+    body: Uint8Array,
+    packed: Prepared | undefined,
+  ): Verdict | Promise<Verdict> {
+    if (packed && isRevert(packed)) return packed;
+    return call.run((ctx) => this.app.execute(sequencedTx(index, id, body, packed), ctx));
+  }
+
+  /** Only its index tells a system transaction from a body that was sequenced before activation. So neither was prepared. */
+  private async executeLookingOwn(call: Call, index: number, id: string, body: Uint8Array): Promise<Verdict> {
+    const { app, chain, system: state } = this;
+    const activation = await state.activation(call).catch(() => null);
+    if (activation && index >= activation.index)
+      return call.run((ctx) => executeSystemTx(body, activation.salt, { app, state, call, ctx }));
+    return (
+      call.ruling ??
+      this.executeOrdinary(call, index, id, body, (await prepare(app, chain, body)) ?? undefined)
+    );
+  }
+
+  private looksOwn(body: Uint8Array): boolean {
+    return this.reads.hidesReserved && hasSystemPrefix(body);
+  }
+
+  private timerSetting(index: number): number | null {
+    return this.app.onTimer && this.reads.hidesReserved ? index : null;
+  }
+
+  private readonly applyToSystem = (key: string, json: string): void => this.system.apply(key, json);
 
   /** A run that starts elsewhere means that cached writes were never journaled, or that others were. */
   private stateAt(start: number): AppState {
@@ -198,5 +263,6 @@ export class Engine {
   private dropState(): void {
     this.state?.stopWarming();
     this.state = this.warmed = null;
+    this.system = new SystemState(this.storage);
   }
 }

@@ -15,13 +15,18 @@ export interface Revert {
 /** How Pawl itself may end a call. */
 export type Ruling = Revert | Exclude<RunStop, { kind: 'done' }>;
 
+export interface Returned<T> {
+  readonly kind: 'returned';
+  readonly value: T;
+}
+
 const NO_WRITES: ReadonlyMap<string, string> = new Map();
 
 /** One call into the app that may read state, with a `ctx` that lasts as long as the call does. */
 export class ReadingCall implements Caller {
   ended = false;
   /** Set when Pawl stops the call, so that a `catch` in the app changes nothing. */
-  protected ruling: Ruling | null = null;
+  ruling: Ruling | null = null;
 
   constructor(
     protected readonly chain: ChainContext<unknown>,
@@ -30,15 +35,14 @@ export class ReadingCall implements Caller {
     private readonly own: ReadonlyMap<string, string> = NO_WRITES,
   ) {}
 
-  /** Null if the hook raised no objection. */
-  async check(hook: (ctx: CheckContext<unknown>) => unknown): Promise<Ruling | null> {
+  async read<T>(hook: (ctx: CheckContext<unknown>) => Promise<T>): Promise<Returned<T> | Ruling> {
     try {
-      await hook({
+      const value = await hook({
         ...this.chain,
         get: (key) => this.get(key),
         list: (prefix, options) => this.list(prefix, options),
       });
-      return this.ruling;
+      return this.ruling ?? { kind: 'returned', value };
     } catch (thrown) {
       return this.ruling ?? { kind: 'reverted', code: 'app', reason: reasonOf(thrown) };
     } finally {
@@ -53,7 +57,8 @@ export class ReadingCall implements Caller {
 
   protected async get<T>(key: string): Promise<T | null> {
     this.assertLive();
-    const json = this.own.get(checkKey(key)) ?? this.state.peek(key) ?? (await this.state.fetch(this, key));
+    if (this.state.hides(checkKey(key))) return null;
+    const json = this.own.get(key) ?? this.state.peek(key) ?? (await this.state.fetch(this, key));
     return JSON.parse(json) as T | null;
   }
 

@@ -32,6 +32,8 @@ export class RehearsedCall extends ReadingCall {
         emit: ignore,
         useGas: ignore,
         savepoint: ignore,
+        schedule: ignore,
+        unschedule: ignore,
         // Reading another chain's log may ask an EVM node.
         consume: () => Promise.reject(new Error('A rehearsal consumes nothing')),
       });

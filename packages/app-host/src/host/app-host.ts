@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import type { AppStorage, RecentState } from '@pawl/actors';
 import { systemClock } from '@pawl/runtime';
-import type { ChainContext } from '../define-app';
+import type { ChainRules } from '../engine/engine';
 import { bundleApp, type AppBundle } from '../loading/app-bundle';
 import type { AppTraits } from '../messages';
 import { createRunner, type AppRunner } from './app-runner';
@@ -22,7 +22,7 @@ export interface AppHostOptions {
   readonly secretVariables: readonly string[];
 }
 
-export interface AppRunnerOptions extends ChainContext<unknown> {
+export interface AppRunnerOptions extends ChainRules {
   readonly file: string;
   readonly txTimeoutMs: number;
   readonly cacheBytes: number;
@@ -51,7 +51,7 @@ export function createAppHost({ apps, secretVariables }: AppHostOptions): StartR
   const known = new Map<string, Promise<Started>>();
 
   async function start(options: AppRunnerOptions, before?: Started): Promise<Started> {
-    const { file, chain, origin, params, txTimeoutMs, cacheBytes } = options;
+    const { file, chain, origin, params, txTimeoutMs, cacheBytes, hasSystemTxs, hasMempool } = options;
     const bundle = before?.bundle ?? (await bundleApp(file));
     const runner = await createRunner({
       ...options,
@@ -60,7 +60,7 @@ export function createAppHost({ apps, secretVariables }: AppHostOptions): StartR
       cores,
       crowd,
       clock: systemClock,
-      settings: { chain, origin, params, txTimeoutMs, cacheBytes },
+      settings: { chain, origin, params, txTimeoutMs, cacheBytes, hasSystemTxs, hasMempool },
       launch: spawning({
         chain,
         cacheBytes,

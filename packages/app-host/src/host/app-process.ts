@@ -5,8 +5,8 @@ import { reasonOf } from '../engine/reason';
 import type { Death, FromApp, Job, JobReply, Note, Read, Salvage, ToApp } from '../messages';
 import { processMachine } from './process-machine';
 
-/** What a process is for. An app has one that executes, some that admit, and at times one that rehearses. */
-export type Role = 'execute' | 'admit' | 'rehearse';
+/** What a process is for. An app has one that executes, some that admit or answer queries, and at times one that rehearses. */
+export type Role = 'execute' | 'admit' | 'rehearse' | 'query';
 
 export interface Link {
   send(message: ToApp): void;
@@ -127,5 +127,6 @@ export class AppProcess {
 
 function readFrom(storage: AppStorage, read: Read): Promise<unknown> {
   if (read.method === 'getMany') return storage.getMany(read.keys);
+  if (read.method === 'searchDueLog') return storage.searchDueLog(read.search);
   return read.method === 'scan' ? storage.scan(read.scan) : storage.readLog(read.ref);
 }

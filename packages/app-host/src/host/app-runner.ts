@@ -1,17 +1,22 @@
-import { countResults } from '@pawl/actors';
+import { countResults, needsSystemTxs } from '@pawl/actors';
 import type { AppPort, AppRun, AppStorage, RecentState, RunOutcome } from '@pawl/actors';
 import type { AppTraits } from '../messages';
 import { sliceRun } from '../packed-run';
+import { withTimerQueue } from '../system/timer-queue';
 import { AdmitPool } from './admit-pool';
-import { checkStorage } from './check-storage';
+import { checkStorage, lastSetup } from './check-storage';
 import { Executor } from './executor';
 import { Gate } from './gate';
 import { Processes, type ProcessesOptions } from './processes';
+import { requireQuery } from './query-answer';
+import { QueryPool, type QueryRequest, type QueryResult } from './query-pool';
 import { Rehearsals } from './rehearsals';
 import type { Slots } from './slots';
 
 /** An app as a node uses it, in processes or not. */
 export interface AppRunner extends AppPort {
+  /** Rejects only with a `PawlError`. */
+  query(request: QueryRequest): Promise<QueryResult>;
   close(): void;
 }
 
@@ -27,7 +32,7 @@ export interface RunnerParts extends ProcessesOptions {
   readonly crowd: Slots | null;
 }
 
-/** Puts together the processes that execute, admit and rehearse. Throws an `AppError` if the app cannot be loaded. */
+/** Puts together the processes that execute, admit, rehearse and answer queries. Throws an `AppError` if the app cannot be loaded. */
 export async function createRunner(parts: RunnerParts): Promise<AppRunner & { readonly traits: AppTraits }> {
   const { storage, recent, crowd, clock } = parts;
   const processes = new Processes(parts);
@@ -36,14 +41,16 @@ export async function createRunner(parts: RunnerParts): Promise<AppRunner & { re
   if (crowd) await executor.release();
   const { identity, hooks } = traits;
   const prepares = hooks.includes('prepare');
+  const hasSystemTxs = parts.settings.hasSystemTxs ?? needsSystemTxs(hooks);
 
   const setUp: AppPort['setUp'] = async (setup, block) => {
     if (!hooks.includes(setup.hook)) return new Uint8Array();
     if (!crowd || block.number > 0) return executor.setUp(setup, block);
     return crowd.run(() => executor.setUp(setup, block).finally(() => void executor.release()));
   };
-  const pool = new AdmitPool(processes, checkStorage(recent, identity, setUp), parts.cores);
-  const gate = new Gate((request) => pool.run(request));
+  const pool = new AdmitPool(processes, checkStorage(recent, identity, lastSetup(setUp)), parts.cores);
+  const queries = new QueryPool(processes, { identity, setUp }, parts.cores);
+  const gate = new Gate((request) => pool.run(request), hasSystemTxs);
   const rehearsals = parts.readAhead
     ? new Rehearsals(processes, recent, prepares ? (run) => gate.ready(run) : null)
     : null;
@@ -69,8 +76,9 @@ export async function createRunner(parts: RunnerParts): Promise<AppRunner & { re
   return {
     traits,
     identity,
-    setUp,
-    execute,
+    hooks,
+    ...(hasSystemTxs ? withTimerQueue({ setUp, execute }, storage) : { setUp, execute }),
+    query: async (request) => (requireQuery(traits.queries, request.name), queries.run(request)),
     check: prepares || hooks.includes('check') ? (bodies) => gate.check(bodies) : undefined,
     // If the process cannot even do this, the first run will say why.
     warm: crowd ? undefined : (start) => void executor.warm(start).catch(() => null),

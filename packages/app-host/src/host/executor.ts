@@ -10,7 +10,9 @@ import type { AppProcess } from './app-process';
 import type { Loaded, Processes } from './processes';
 import { Slots } from './slots';
 
-const NO_SAVEPOINT: Savepoint = { ...NO_EFFECTS, gasUsed: 0 };
+type Kept = Omit<Savepoint, 'isSpending'>;
+
+const NOTHING_KEPT: Kept = { ...NO_EFFECTS, gasUsed: 0 };
 const DONE: RunReport = { stop: { kind: 'done' }, waitedMs: 0, sparedReads: 0 };
 
 export type Executed = RunOutcome & RunReport;
@@ -18,9 +20,11 @@ export type Executed = RunOutcome & RunReport;
 interface Attempt {
   readonly results: Buffer;
   readonly end: RunReport | Death;
-  /** These two are known only of a trial. */
+  /** These three are known only of a trial. */
   readonly began: boolean;
-  readonly savepoint: Savepoint;
+  readonly savepoint: Kept;
+  /** What a system transaction spent before its hook. */
+  readonly spent: Kept;
 }
 
 /**
@@ -91,7 +95,7 @@ export class Executor {
       findings: [],
     };
     this.loaded?.process.stop();
-    const { results, end, began, savepoint } = await this.attempt(
+    const { results, end, began, savepoint, spent } = await this.attempt(
       (await this.current()).process,
       alone,
       true,
@@ -99,7 +103,7 @@ export class Executor {
     if ('stop' in end || results.length > 0) return { ...('stop' in end ? end : DONE), results };
     if (!began) throw new AppError(`The app fails before any transaction reaches it: ${end.reason}`);
     const { code, reason } = end;
-    const kept = code === 'timeout' ? NO_SAVEPOINT : savepoint;
+    const kept = code === 'timeout' ? spent : savepoint;
     const id = toHex(alone.ids);
     const line = formatResult({ ...kept, index: run.start, id, code, reason, outputJson: 'null' });
     return { ...DONE, results: Buffer.from(line) };
@@ -107,12 +111,17 @@ export class Executor {
 
   private async attempt(process: AppProcess, run: PreparedRun, isTrial: boolean): Promise<Attempt> {
     const results: Uint8Array[] = [];
-    const heard = { began: false, savepoint: Object.assign(new SavedEffects(), { gasUsed: 0 }) };
+    const heard = {
+      began: false,
+      savepoint: Object.assign(new SavedEffects(), { gasUsed: 0 }),
+      spent: NOTHING_KEPT,
+    };
     const stepwise = isTrial || run.start < this.waryTo;
     const end = await process.perform({ kind: 'execute', run, stepwise, isTrial }, (note) => {
       if (note.kind === 'began') heard.began = true;
       if (note.kind === 'results') results.push(note.bytes);
       if (note.kind !== 'savepoint') return;
+      if (note.savepoint.isSpending) heard.spent = note.savepoint;
       heard.savepoint.add(note.savepoint);
       heard.savepoint.gasUsed = note.savepoint.gasUsed;
     });

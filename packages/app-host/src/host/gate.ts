@@ -1,6 +1,5 @@
-import type { PackedRun } from '@pawl/actors';
+import { hasSystemPrefix, type CheckVerdict, type PackedRun } from '@pawl/actors';
 import { PawlError } from '@pawl/protocol';
-import { hasPassed } from '../engine/admit';
 import type { Prepared } from '../engine/prepared';
 import { reasonOf } from '../engine/reason';
 import { bodiesOf, idsOf, packRun, sliceRuns } from '../packed-run';
@@ -13,6 +12,8 @@ const ENTRY_OVERHEAD_BYTES = 256;
 const AHEAD_BYTES = KEPT_BYTES / 4;
 /** A run ends with the transaction that takes what was prepared for it to this size. */
 const RUN_BYTES = 8 * 1024 * 1024;
+/** Stands in for a body that `prepare` must not see. */
+const UNPREPARED = new Uint8Array();
 
 /**
  * Where bodies meet `prepare` and `check`. What `prepare` makes of a body at admission is kept until the body has
@@ -26,26 +27,30 @@ export class Gate {
   /** The ids that are being prepared for execution, each with the run that waits for it, or null. */
   private readonly awaited = new Map<string, ((outcome: Prepared | Error) => void) | null>();
 
-  constructor(private readonly admit: (request: AdmitRequest) => Promise<void>) {}
+  constructor(
+    private readonly admit: (request: AdmitRequest) => Promise<void>,
+    private readonly hasSystemTxs = false,
+  ) {}
 
-  /** For each body, why the app refuses it, or null. */
-  async check(bodies: readonly Uint8Array[]): Promise<(string | null)[]> {
-    const refusals = bodies.map((): string | null => null);
+  async check(bodies: readonly Uint8Array[]): Promise<CheckVerdict[]> {
+    const verdicts = bodies.map((): CheckVerdict => null);
     const faults: string[] = [];
     let ids: string[] | undefined;
     await this.admit({
       bodies,
       check: true,
       onAdmission: (at, admission) => {
-        if (hasPassed(admission))
-          return admission && this.keep((ids ??= keysOf(packRun(bodies)))[at] as string, admission);
-        if (admission.kind === 'reverted') refusals[at] = admission.reason;
+        if (admission.kind === 'reverted') verdicts[at] = admission.reason;
         if (admission.kind === 'stalled') faults.push(admission.detail);
+        if (admission.kind !== 'passed') return;
+        verdicts[at] = admission.ticket;
+        if (admission.prepared)
+          this.keep((ids ??= keysOf(packRun(bodies)))[at] as string, admission.prepared);
       },
     }).catch((error: unknown) => faults.push(reasonOf(error)));
     if (faults.length > 0)
       throw new PawlError('unavailable', `the app cannot check transactions now: ${faults[0]}`);
-    return refusals;
+    return verdicts;
   }
 
   /** What was prepared for a run's first transaction, and for as many more as are ready. `done` forgets some of it. */
@@ -89,6 +94,7 @@ export class Gate {
       const prepared = this.kept.get(id);
       // Keeping it again makes it the newest, so that the missing ones do not push it out.
       if (prepared) this.keep(id, prepared);
+      else if (this.hasSystemTxs && hasSystemPrefix(all[at] as Uint8Array)) this.keep(id, UNPREPARED);
       else if (!this.awaited.has(id)) missing.push({ id, body: all[at] as Uint8Array });
     }
     const open = new Set(missing.map(({ id }) => id));
@@ -102,7 +108,11 @@ export class Gate {
     this.admit({
       bodies: missing.map(({ body }) => body),
       check: false,
-      onAdmission: (at, admission) => settle(missing[at]?.id as string, admission as Prepared),
+      onAdmission: (at, admission) =>
+        settle(
+          missing[at]?.id as string,
+          (admission.kind === 'passed' ? admission.prepared : admission) as Prepared,
+        ),
     }).catch((error: unknown) =>
       open.forEach((id) => settle(id, new Error(reasonOf(error), { cause: error }))),
     );

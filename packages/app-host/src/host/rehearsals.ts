@@ -4,6 +4,7 @@ import type { Prepared } from '../engine/prepared';
 import { countOf, sliceRun, sliceRuns } from '../packed-run';
 import type { Finding } from '../state/app-state';
 import type { AppProcess } from './app-process';
+import { NO_LOGS } from './check-storage';
 import type { Processes } from './processes';
 
 /** The size of one rehearsal, and how far ahead of execution one may start. A few transactions gain nothing from reading together. */
@@ -135,7 +136,7 @@ export class Rehearsals {
           () => this.storage.scan(scan),
           (page, asOf) => ({ asOf, scan, page }),
         ),
-      readLog: async () => 'not_yet',
+      ...NO_LOGS,
     };
   }
 }

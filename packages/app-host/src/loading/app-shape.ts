@@ -1,7 +1,15 @@
+import type { OptionalHook } from '@pawl/actors';
 import type { App } from '../define-app';
 import type { AppTraits } from '../messages';
 
-const OPTIONAL_HOOKS = ['prepare', 'check', 'genesis', 'migrate'] as const;
+const OPTIONAL_HOOKS: readonly OptionalHook[] = [
+  'prepare',
+  'check',
+  'genesis',
+  'migrate',
+  'onTimer',
+  'onLog',
+];
 
 /** Checks what types cannot: an app may be plain JavaScript. */
 export function asApp(exported: unknown): App<unknown> {
@@ -25,6 +33,9 @@ export function traitsOf(app: App<unknown>): AppTraits {
   return {
     identity: { name: app.name, version: app.version },
     hooks: OPTIONAL_HOOKS.filter((name) => app[name] !== undefined),
+    queries: Object.entries(app.queries ?? {}).flatMap(([name, query]) =>
+      typeof query === 'function' ? name : [],
+    ),
   };
 }
 

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Plugin } from 'esbuild';
+import { distFile } from '../dist-file';
 
 /** An app needs only `defineApp` of `pawl`, so it works where `pawl` is not installed. */
 export const pawlModule: Plugin = {
@@ -15,6 +16,8 @@ export const pawlModule: Plugin = {
 };
 
 const INSTALLED_JAVASCRIPT = /[\\/]node_modules[\\/].*\.[cm]?js$/;
+/** Most apps check signatures, so this package works without being installed beside them. */
+const BROUGHT_ALONG = 'sodium-native';
 const RESOLVING = Symbol('resolving');
 
 /** Leaves installed packages for Node to load where they lie, since they may need their addons and data files. */
@@ -23,7 +26,10 @@ export const installedPackages: Plugin = {
   setup(build) {
     build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, importer, pluginData }) => {
       if (pluginData === RESOLVING || kind === 'entry-point') return undefined;
-      const found = await build.resolve(path, { kind, resolveDir, importer, pluginData: RESOLVING });
+      const from = (directory: string): ReturnType<typeof build.resolve> =>
+        build.resolve(path, { kind, resolveDir: directory, importer, pluginData: RESOLVING });
+      let found = await from(resolveDir);
+      if (!found.path && path === BROUGHT_ALONG) found = await from(fileURLToPath(distFile('.')));
       if (!INSTALLED_JAVASCRIPT.test(found.path)) return undefined;
       return { path: kind === 'require-call' ? found.path : pathToFileURL(found.path).href, external: true };
     });

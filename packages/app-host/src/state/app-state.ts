@@ -1,4 +1,4 @@
-import { DELETED } from '@pawl/actors';
+import { DELETED, isReservedKey } from '@pawl/actors';
 import type { LogLookup, LogRef, SpanScan, StateRange, StateWrite, StoredPage } from '@pawl/actors';
 import { ALL_KEYS, isEmpty, isInSpan, spanOf, splitAtPage, withWrites } from './key-order';
 import type { Caller, Reads } from './reads';
@@ -38,10 +38,18 @@ export class AppState {
     this.recent.beginRun(this.index);
   }
 
-  apply(writes: Iterable<StateWrite>): void {
+  /** Whether this key is Pawl's own, and so no part of this state. */
+  hides(key: string): boolean {
+    return this.reads.hidesReserved && isReservedKey(key);
+  }
+
+  apply(writes: Iterable<StateWrite>, onHidden?: (key: string, json: string) => void): void {
     for (const [key, json] of writes) {
-      this.recent.add(key, json);
-      this.cache.set(key, json);
+      if (this.hides(key)) onHidden?.(key, json);
+      else {
+        this.recent.add(key, json);
+        this.cache.set(key, json);
+      }
     }
   }
 
@@ -62,7 +70,7 @@ export class AppState {
     const { limit, reverse } = range;
     const span = spanOf(range);
     const mine: StateWrite[] = [];
-    for (const write of own) if (isInSpan(write[0], span)) mine.push(write);
+    for (const write of own) if (isInSpan(write[0], span) && !this.hides(write[0])) mine.push(write);
     // Each deletion may hide one entry.
     const count = limit && limit + mine.filter(([, json]) => json === DELETED).length;
     const found: StateWrite[] = [];
@@ -77,7 +85,7 @@ export class AppState {
       if (takeCached()) return;
       const scan = { ...rest, reverse, limit: Math.max(count - found.length, LEAST_SCAN_KEYS) };
       const asOf = this.recent.runStart;
-      const page = await this.reads.storage.scan(scan);
+      const page = await this.reads.scan(scan);
       for (const entry of this.learnPage(asOf, scan, page) ?? page.entries) found.push(entry);
       ({ rest } = splitAtPage(scan, page));
     };
@@ -113,7 +121,7 @@ export class AppState {
       const scan = { ...rest, limit: WARM_PAGE_KEYS, reverse: false };
       const asOf = this.recent.runStart;
       // A transaction that needs what cannot be read will report it.
-      const page = await this.reads.storage.scan(scan).catch(() => null);
+      const page = await this.reads.scan(scan).catch(() => null);
       if (!page || !this.cache.hasRoomFor(page.entries)) return;
       if (this.learnPage(asOf, scan, page)) ({ rest } = splitAtPage(scan, page));
       await pause?.();

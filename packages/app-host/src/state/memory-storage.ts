@@ -5,7 +5,10 @@ import { withWrites } from './key-order';
 export class MemoryStorage implements AppStorage {
   private readonly entries = new Map<string, string>();
 
-  constructor(readonly readLog: AppStorage['readLog']) {}
+  constructor(
+    readonly readLog: AppStorage['readLog'],
+    readonly searchDueLog: AppStorage['searchDueLog'] = async () => 'not_yet',
+  ) {}
 
   apply(writes: Iterable<StateWrite>): void {
     for (const [key, json] of writes) {

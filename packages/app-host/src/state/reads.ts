@@ -1,4 +1,5 @@
-import type { AppStorage } from '@pawl/actors';
+import type { AppStorage, SpanScan, StoredPage } from '@pawl/actors';
+import { scanAroundReserved } from './hidden-keys';
 
 export const MAX_READS_IN_FLIGHT = 4;
 /** Keys are asked for together. A batch doubles in size while its answers are small. */
@@ -30,7 +31,15 @@ export class Reads {
   /** Keys and other reads take turns, so that neither starves. */
   private keysAreNext = true;
 
-  constructor(readonly storage: AppStorage) {}
+  constructor(
+    readonly storage: AppStorage,
+    /** On a chain with system transactions, the app's reads leave out Pawl's own keys. */
+    readonly hidesReserved = false,
+  ) {}
+
+  scan(scan: SpanScan): Promise<StoredPage> {
+    return this.hidesReserved ? scanAroundReserved(this.storage, scan) : this.storage.scan(scan);
+  }
 
   get isIdle(): boolean {
     return this.inFlight === 0;

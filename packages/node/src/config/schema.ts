@@ -2,6 +2,7 @@ import * as Schema from '@effect/schema/Schema';
 import { STATE_CACHE_BYTES } from '@pawl/app-host';
 import { canonicalJson, isOrigin, MAX_TX_BYTES, type Json } from '@pawl/protocol';
 import { field, flag, integer, list, named, oneOf, orNull, section, text } from './fields';
+import { checkInboxes, inbox } from './inbox';
 
 const MiB = 1024 * 1024;
 const ANY = Number.MAX_SAFE_INTEGER;
@@ -94,6 +95,15 @@ const chain = section({
   submitTokenEnv: variable,
   readTokenEnv: variable,
   maxTxBytes: integer(1, MAX_TX_BYTES, 128 * 1024),
+  maxUnexecutedTxs: integer(1, ANY, null),
+  mempool: orNull(
+    section({
+      windowMs: integer(0, 10_000, 0),
+      holdMs: integer(0, DAY_MS, 1000),
+      maxHeld: integer(0, 1_000_000, 10_000),
+    }),
+  ),
+  inbox,
   batch: section({
     maxTxs: integer(1, 1_000_000, 10_000),
     maxDelayMs: integer(0, DAY_MS, 200),
@@ -196,15 +206,18 @@ export const SettingsSchema = section({
       }
     );
   }),
+  Schema.filter(checkInboxes),
 );
 /** Every setting, with its default filled in. */
 export type Settings = typeof SettingsSchema.Type;
 
 type Optional<T> = Json extends T
   ? unknown
-  : T extends string | number | boolean | null | readonly unknown[]
+  : T extends string | number | boolean | null
     ? T
-    : { readonly [Key in keyof T]?: Optional<T[Key]> };
+    : T extends readonly (infer Item)[]
+      ? readonly Optional<Item>[]
+      : { readonly [Key in keyof T]?: Optional<T[Key]> };
 
 /** A config as it is written: every key may be left out. */
 export type ConfigInput = Optional<Settings>;

@@ -7,6 +7,7 @@ import {
   BlockSchema,
   LogPageSchema,
   PendingBlockSchema,
+  QueryAnswerSchema,
   StatePageSchema,
   StateValueSchema,
 } from './blocks';
@@ -40,10 +41,12 @@ export const BODY_SCHEMAS = {
   Document: Schema.Record({ key: Schema.String, value: Schema.Unknown }),
   Fine: Schema.Struct({ ok: Schema.Literal(true) }),
   Heads: HeadsSchema,
+  HeldRequest: Schema.Struct({ ids: Schema.Array(HashSchema) }),
   LogPage: LogPageSchema,
   NodeStatus: NodeStatusSchema,
   Problem: ProblemSchema,
   Proof: Schema.Struct({ hashes: Schema.Array(HashSchema) }),
+  QueryAnswer: QueryAnswerSchema,
   Settlement: Schema.Struct({
     safe: Schema.optional(CountSchema),
     finalized: Schema.optional(CountSchema),

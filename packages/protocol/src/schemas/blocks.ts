@@ -102,6 +102,13 @@ export const StatePageSchema = Schema.Struct({
 });
 export type StatePage = typeof StatePageSchema.Type;
 
+export const QueryAnswerSchema = Schema.Struct({
+  result: JsonSchema,
+  /** The query read the state after all transactions below this index. */
+  executedTo: CountSchema,
+});
+export type QueryAnswer = typeof QueryAnswerSchema.Type;
+
 const SequencedLogEntrySchema = Schema.Struct({ block: CountSchema, ...LogSchema.fields });
 export type SequencedLogEntry = typeof SequencedLogEntrySchema.Type;
 

@@ -28,7 +28,7 @@ export async function admit<Answer>(
     const placement = await chain.place(frames);
     await chain.turns.take({ items: count });
     metrics.countPlacement(call.chainName, placement);
-    refuseIfAllPaused(placement);
+    refuseIfAllMustWait(placement);
     return await answer(placement);
   } finally {
     room.release();
@@ -45,8 +45,11 @@ export async function asQueued<T>(call: Call, wait: () => Promise<T>): Promise<T
   }
 }
 
-function refuseIfAllPaused({ errors, indexes }: Placement): void {
+/** Such a request gets a status that tells any client or proxy to try again later. */
+function refuseIfAllMustWait({ errors, indexes }: Placement): void {
   const first = errors.get(0);
-  if (first && errors.size === indexes.length && [...errors.values()].every(({ code }) => code === 'paused'))
-    throw new PawlError('paused', first.detail);
+  if (!first || errors.size < indexes.length || !['paused', 'overloaded', 'unavailable'].includes(first.code))
+    return;
+  if ([...errors.values()].every(({ code }) => code === first.code))
+    throw new PawlError(first.code, first.detail);
 }

@@ -91,6 +91,13 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
   perActor('pawl_actor_mailbox_bytes', 'Bytes in the mailbox.', ({ mailbox }) => mailbox.bytes);
   perActor('pawl_actor_lag', 'How far the actor is behind its input.', ({ lag }) => lag);
   perActor('pawl_actor_restarts_total', 'Restarts after a fault.', ({ restarts }) => restarts);
+  const lagOf = (kind: string, unit = 1): Sample[] =>
+    actors
+      .filter(({ actor }) => actor === kind)
+      .map(({ chain, lag }) => [{ chain: chain ?? '' }, lag * unit]);
+  add('pawl_mempool_held_txs', 'Transactions that wait for a lower nonce.', lagOf('mempool'));
+  add('pawl_timers_late_seconds', 'How long ago the first timer was due.', lagOf('timers', 0.001));
+  add('pawl_inbox_lag_blocks', 'Blocks of source chains that the inbox has yet to read.', lagOf('inbox'));
 
   const budgets = Object.entries(capacity);
   add('pawl_open_streams', 'Open event streams.', [[{}, capacity.streams.used]]);

@@ -1,4 +1,4 @@
-import { ERROR_STATUS, type ErrorCode, type Placement } from '@pawl/protocol';
+import { ERROR_STATUS, PawlError, type ErrorCode, type Placement } from '@pawl/protocol';
 import { collectDefaultMetrics, Counter, exponentialBuckets, Histogram, Registry } from 'prom-client';
 import type { Capacity } from '../backpressure/capacity';
 import { sampleNode } from './metrics-sample';
@@ -20,6 +20,17 @@ export class Metrics {
   private readonly duplicates = this.counter('pawl_duplicate_txs_total', 'Transactions sent again.', [
     'chain',
   ]);
+  private readonly queries = this.counter('pawl_queries_total', "Calls of an app's queries.", [
+    'chain',
+    'outcome',
+  ]);
+  private readonly querySeconds = new Histogram({
+    name: 'pawl_query_duration_seconds',
+    help: 'Time to answer a query, with its wait for a process.',
+    labelNames: ['chain'],
+    buckets: exponentialBuckets(0.0005, 4, 8),
+    registers: [this.registry],
+  });
 
   constructor(
     private readonly opened: Pick<Served, 'node' | 'commits'>,
@@ -55,6 +66,20 @@ export class Metrics {
     for (const [code, count] of refused) this.refusedTxs.inc({ chain, code }, count);
     const repeated = duplicates.reduce((sum, flag) => sum + flag, 0);
     if (repeated > 0) this.duplicates.inc({ chain }, repeated);
+  }
+
+  async timeQuery<T>(chain: string, query: () => Promise<T>): Promise<T> {
+    const stopTiming = this.querySeconds.startTimer({ chain });
+    let outcome = 'answered';
+    try {
+      return await query();
+    } catch (error) {
+      outcome = error instanceof PawlError ? error.code : 'internal';
+      throw error;
+    } finally {
+      stopTiming();
+      this.queries.inc({ chain, outcome });
+    }
   }
 
   /** Leaves out every series of a chain that is not `visible`. */

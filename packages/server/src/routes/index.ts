@@ -3,6 +3,7 @@ import type { Handlers, Route } from '../http/route';
 import { adminHandlers } from './admin';
 import { nodeHandlers } from './node';
 import { openPipe } from './pipe';
+import { serveQuery } from './query';
 import { readHandlers } from './reads';
 import { serveRpc } from './rpc';
 import { submitHandlers } from './submit';
@@ -13,6 +14,7 @@ const HANDLERS: Handlers = {
   ...nodeHandlers,
   ...adminHandlers,
   pipe: openPipe,
+  query: serveQuery,
   rpc: serveRpc,
 };
 

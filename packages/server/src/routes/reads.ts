@@ -9,6 +9,7 @@ import type { Handlers } from '../http/route';
 import { streamBlocks } from '../streams/blocks';
 import { asSubscriber } from '../streams/event-stream';
 import { streamHeads } from '../streams/heads';
+import { streamReceipts } from '../streams/receipts';
 import { streamTxs } from '../streams/txs';
 
 /** Transactions, batches and proofs; blocks, what they wrote and emitted, and how safe they are. */
@@ -55,6 +56,8 @@ export const readHandlers = {
     asSubscriber(call, () => streamTxs(call, lastEventId(call) ?? from, packed)),
   streamBlocks: (call, { from, ...contents }) =>
     asSubscriber(call, () => streamBlocks(call, lastEventId(call) ?? from, contents)),
+  streamReceipts: (call, { from, topic }) =>
+    asSubscriber(call, () => streamReceipts(call, lastEventId(call) ?? from, topic)),
   streamHeads: (call) => asSubscriber(call, () => streamHeads(call)),
 } satisfies Partial<Handlers>;
 

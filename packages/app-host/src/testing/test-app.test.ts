@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { defineApp, type AppContext } from './define-app';
+import { defineApp, type AppContext } from '../define-app';
 import { testApp } from './test-app';
 
 type Script = (ctx: AppContext) => unknown;

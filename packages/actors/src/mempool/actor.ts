@@ -1,0 +1,78 @@
+import { allocate, HASH_BYTES, hashCount, type Placement, type Refusal } from '@pawl/protocol';
+import { defineActor, type ChainHost } from '../definition';
+import { ingestActor } from '../ingest/actor';
+import { ingest } from '../ingest/model';
+import { mempoolMachine } from './machine';
+import { mempool } from './model';
+import { HELD, idKey, type Pool, type PoolSettings } from './pool';
+import type { CheckedRequest } from './windows';
+
+const DROPPED: Refusal = {
+  code: 'not_yet',
+  detail:
+    "the transaction was dropped, since its sender's lower nonces did not come in time. It can be sent again",
+};
+
+export interface MempoolHandle {
+  /** Resolves once each transaction of the request is durable, held or refused. */
+  add(request: CheckedRequest): Promise<Placement>;
+  readonly commands: {
+    /** What has become of these packed ids, which were held: each has an index, is held still, or was dropped. */
+    findHeld(ids: Uint8Array): Promise<Placement>;
+    /** Resolves once this id is held no more. */
+    whileHeld(id: Uint8Array): Promise<void>;
+  };
+  drain(): void;
+}
+
+export const mempoolActor = defineActor({
+  model: mempool,
+  machine: mempoolMachine,
+  scope: 'sequenced chain',
+  askedBy: [{ sender: ingest, label: 'add' }],
+
+  start(host: ChainHost<{ readonly mempool: PoolSettings | null }>, spawn): MempoolHandle {
+    const { chain, settings, runs, clock, ids, peer } = host;
+    let pool: Pool | undefined;
+    const dropHeld = (): void => pool?.held.dropDue(Infinity);
+    const actor =
+      settings.mempool &&
+      spawn({
+        ports: {
+          settings: settings.mempool,
+          size: runs.of(chain).size,
+          now: () => clock.monotonic(),
+          sequence: ({ frames, refusals }) => peer(ingestActor, chain).placeOrdered(frames, refusals),
+          onPool: (next) => (dropHeld(), (pool = next)),
+        },
+        lag: () => pool?.held.size ?? 0,
+      });
+
+    async function findHeld(packed: Uint8Array): Promise<Placement> {
+      const count = hashCount(packed);
+      const idAt = (at: number): string => idKey(packed.subarray(at * HASH_BYTES, (at + 1) * HASH_BYTES));
+      // A transaction leaves the pool only once it has its index, so one that is in neither place was dropped.
+      const isHeld = Array.from({ length: count }, (_, at) => pool?.held.has(idAt(at)));
+      const found = await ids.of(chain).find(packed);
+      const errors = new Map<number, Refusal>();
+      found.forEach((index, at) => index ?? errors.set(at, isHeld[at] ? HELD : DROPPED));
+      return { ids: packed, indexes: Float64Array.from(found, Number), duplicates: allocate(count), errors };
+    }
+
+    return {
+      async add(request) {
+        // The request still holds its room in ingest's mailbox.
+        const outcome = await actor?.ask<Placement | Error>((reply) => ({ type: 'add', request, reply }), {
+          control: true,
+        });
+        if (!outcome || outcome instanceof Error) throw outcome ?? new Error(`"${chain}" has no mempool`);
+        return outcome;
+      },
+      commands: {
+        findHeld,
+        whileHeld: (id) => new Promise((wake) => (pool ? pool.held.whenGone(idKey(id), wake) : wake())),
+      },
+      drain: dropHeld,
+    };
+  },
+});

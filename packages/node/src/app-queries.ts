@@ -1,0 +1,56 @@
+import { sequencer, withFixedState, type Core } from '@pawl/actors';
+import { createAppHost, type AppRunner, type QueryResult } from '@pawl/app-host';
+import { rootMessage } from '@pawl/journal';
+import { PawlError } from '@pawl/protocol';
+import { openApp } from './apps';
+import type { Config } from './config/types';
+
+/** Answers the apps' queries. A node that runs no actors, such as a standby, loads an app at its first query. */
+export class AppQueries {
+  private readonly loaded = new Map<string, Promise<AppRunner | null>>();
+  private readonly unloading = new AbortController();
+  private live: ((chain: string) => AppRunner | null) | null = null;
+
+  constructor(
+    private readonly core: Core,
+    private readonly config: Config,
+  ) {}
+
+  /** From now on, queries run on the very code that executes. */
+  useLive(appOf: (chain: string) => AppRunner | null): void {
+    this.live = appOf;
+    this.unload();
+  }
+
+  unload(): void {
+    this.unloading.abort();
+  }
+
+  async run(chain: string, name: string, argsJson: string): Promise<QueryResult> {
+    try {
+      const app = this.live ? this.live(chain) : await this.load(chain);
+      if (!app) throw new PawlError('not_found', `"${chain}" runs no app here, and so has no queries`);
+      return await app.query({ name, argsJson, withState: (use) => withFixedState(this.core, chain, use) });
+    } catch (error) {
+      if (error instanceof PawlError) throw error;
+      throw new PawlError('unavailable', `the query could not run: ${rootMessage(error)}`);
+    }
+  }
+
+  private async load(chain: string): Promise<AppRunner | null> {
+    const { core, config, loaded } = this;
+    const settings = config.chains[chain];
+    const { identity } = core.log.durable.of(sequencer, chain);
+    if (!settings || !identity) return null;
+    const known = loaded.get(chain);
+    if (known) return known;
+    const failed = new AbortController();
+    const signal = AbortSignal.any([this.unloading.signal, failed.signal]);
+    const startRunner = createAppHost({ apps: 1, secretVariables: config.secretVariables });
+    const loading = openApp(core, { chain, settings, identity }, startRunner, signal).then(({ app }) => app);
+    loaded.set(chain, loading);
+    // The next query tries again.
+    loading.catch(() => (failed.abort(), loaded.delete(chain)));
+    return loading;
+  }
+}
