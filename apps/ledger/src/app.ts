@@ -1,5 +1,5 @@
-import { defineApp } from 'pawl';
-import { parseClaim, readPayment, type Payment, type Source } from './claim';
+import { defineApp, type InboxLog } from 'pawl';
+import { parseClaim, paymentIn, requireTrusted, type Payment, type Source } from './claim';
 import type { Context, LedgerParams } from './params';
 import { parseAccount, parseAmount, verifyTransfer, type Account, type Transfer } from './transfer';
 
@@ -9,7 +9,7 @@ type Request = { readonly source: Source } | { readonly transfer: Transfer };
 
 export default defineApp<LedgerParams, Request>({
   name: 'ledger',
-  version: '1',
+  version: '2',
 
   // Checks each signature once, ahead of execution, and keeps what can never succeed out of the order.
   prepare(tx) {
@@ -31,6 +31,8 @@ export default defineApp<LedgerParams, Request>({
     ctx.useGas(TX_GAS);
     return 'source' in request ? claim(ctx, request.source, index) : transfer(ctx, request.transfer);
   },
+
+  onLog: (log, ctx) => payOut(ctx, log, 'inbox'),
 });
 
 async function transfer(
@@ -49,7 +51,7 @@ async function transfer(
   if (toChain !== undefined) {
     if (!(ctx.params.peers ?? []).includes(toChain))
       throw new Error(`This ledger sends no money to ${toChain}`);
-    // The log is the money now, until it is claimed there.
+    // The log is the money now, until that ledger's inbox delivers it.
     ctx.emit('sent', { from, to, toChain, amount });
     return { balance };
   }
@@ -59,14 +61,21 @@ async function transfer(
 }
 
 async function claim(ctx: Context, source: Source, index: number): Promise<Payment> {
-  // Pawl lets a log be consumed any number of times. Paying only once is up to the app.
-  const key = `claimed/${source.chain}/${source.block}/${source.logIndex}`;
-  const payment = await readPayment(ctx, source);
-  const claimedBy = await ctx.get<number>(key);
-  if (claimedBy !== null) throw new Error(`Already claimed, by transaction ${claimedBy}`);
-  ctx.set(key, index);
+  requireTrusted(ctx, source);
+  return payOut(ctx, { ...source, ...(await ctx.consume(source)) }, index);
+}
+
+/** The inbox delivers a log once, but a claim may name the same log, before or after. So each payment is recorded. */
+async function payOut(ctx: Context, log: InboxLog, by: number | 'inbox'): Promise<Payment> {
+  const { chain, block, logIndex } = log;
+  const key = `claimed/${chain}/${block}/${logIndex}`;
+  const payment = paymentIn(ctx, log);
+  const paidBy = await ctx.get<typeof by>(key);
+  if (paidBy !== null)
+    throw new Error(`Already claimed, by ${paidBy === 'inbox' ? 'the inbox' : `transaction ${paidBy}`}`);
+  ctx.set(key, by);
   await add(ctx, payment.to, BigInt(payment.amount));
-  ctx.emit('claimed', { ...payment, source });
+  ctx.emit('claimed', { ...payment, source: { chain, block, logIndex } });
   return payment;
 }
 

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { InboxLog } from 'pawl';
 import type { Context, Vault } from './params';
 import { parseAccount, parseAmount, type Account } from './transfer';
 
@@ -9,7 +10,7 @@ export interface Source {
   readonly logIndex: number;
 }
 
-/** It needs no signature: the log says whose the money is, so anyone may relay it. */
+/** Relays a log that no inbox delivers. It needs no signature: the log says whose the money is. */
 export interface Claim {
   readonly claim: Source;
   /** The same bytes keep their first receipt, so a claim that came too early is sent again with a new number. */
@@ -39,17 +40,21 @@ export function parseClaim(json: unknown): Source | null {
   throw new Error("claim must hold a chain's name, and block and logIndex as whole numbers");
 }
 
-/** What the log owes on this ledger. Throws unless a source that it trusts wrote the log, and meant it for here. */
-export async function readPayment(ctx: Context, source: Source): Promise<Payment> {
+/** Throws unless this ledger takes money from there. Gives the vault, if the source is a followed chain. */
+export function requireTrusted(ctx: Context, source: Source): Vault | undefined {
   const { peers = [], vaults = {} } = ctx.params;
   const vault = Object.hasOwn(vaults, source.chain) ? vaults[source.chain] : undefined;
   if (vault === undefined && !peers.includes(source.chain))
     throw new Error(`This ledger takes no money from ${source.chain}`);
   if (vault !== undefined) requireIndexed(vault, source);
-  const log = await ctx.consume(source);
+  return vault;
+}
 
+/** What the log owes on this ledger. Throws unless a source that it trusts wrote the log, and meant it for here. */
+export function paymentIn(ctx: Context, log: InboxLog): Payment {
+  const vault = requireTrusted(ctx, log);
   if ('topic' in log) {
-    if (log.topic !== 'sent' || !peers.includes(source.chain))
+    if (log.topic !== 'sent' || !ctx.params.peers?.includes(log.chain))
       throw new Error('The log is not of money sent to another ledger');
     const { toChain, to, amount } = log.data as Record<string, unknown>;
     if (toChain !== ctx.chain)

@@ -41,9 +41,12 @@ const sent = await node.east.submit(JSON.stringify(alice.transfer(toWest)), { wa
 await node.east.admin.flush();
 const source = { chain: 'east', block: sent.block ?? 0, logIndex: sent.receipt?.logs[0]?.logIndex ?? 0 };
 say(`alice sends 300 to bob on west, which leaves log ${source.logIndex} in block ${source.block} of east.`);
-confirm((await claim({ claim: source })) === null, 'west reads that log, and pays bob');
-const refusal = await claim({ claim: source, attempt: 1 });
-confirm(refusal !== null, `a second claim reverts: "${refusal}"`);
+const delivery = await node.west
+  .followReceipts({ topic: 'claimed', signal: AbortSignal.timeout(30_000) })
+  .next();
+confirm(!delivery.done, "west's inbox delivers that log, and bob is paid");
+const refusal = await claim({ claim: source });
+confirm(refusal !== null, `a relayer that names the same log reverts: "${refusal}"`);
 await node.west.admin.flush();
 await showBalances();
 

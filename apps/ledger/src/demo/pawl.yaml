@@ -4,6 +4,7 @@ chains:
   east:
     app: ../app.ts
     block: { timeMs: 3600000 }
+    inbox: [{ chain: west, topic: sent }]
     params:
       peers: [west]
       balances:
@@ -12,5 +13,6 @@ chains:
   west:
     app: ../app.ts
     block: { timeMs: 3600000 }
+    inbox: [{ chain: east, topic: sent }]
     params:
       peers: [east]
