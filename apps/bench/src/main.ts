@@ -5,6 +5,7 @@ import { backlog } from './scenarios/backlog';
 import { builds } from './scenarios/builds';
 import { cluster } from './scenarios/cluster';
 import { ctxCosts } from './scenarios/ctx-costs';
+import { exchange } from './scenarios/exchange';
 import { execute } from './scenarios/execute';
 import { fairness } from './scenarios/fairness';
 import { follower } from './scenarios/follower';
@@ -16,12 +17,15 @@ import { overload } from './scenarios/overload';
 import { scale } from './scenarios/scale';
 import { shapes } from './scenarios/shapes';
 import { subscribers } from './scenarios/subscribers';
+import { timers } from './scenarios/timers';
 
 const SCENARIOS: readonly Scenario[] = [
   shapes,
   execute,
   ctxCosts,
   orderBook,
+  exchange,
+  timers,
   grouping,
   scale,
   follower,

@@ -32,6 +32,8 @@ export interface Pawl extends Target {
   client(chain?: string): Chain;
   /** SIGKILL, leaving the directory. */
   kill(): Promise<void>;
+  /** SIGTERM, leaving the directory. */
+  close(): Promise<void>;
 }
 
 /** The built `pawl serve`, on loopback. Load goes to its chain `main`. */
@@ -70,6 +72,7 @@ export async function startPawl(options: PawlOptions = {}): Promise<Pawl> {
     },
     usage: () => usageOf(child),
     kill: () => end(child, 'SIGKILL'),
+    close: () => end(child, 'SIGTERM'),
     async stop() {
       await end(child, 'SIGKILL');
       removeDirectory(directory);
