@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build, type BuildOptions } from 'esbuild';
 import manifest from '../package.json';
 import { licencesOf } from './licences';
+import { exampleTemplates } from './templates';
 
 const shared = {
   bundle: true,
@@ -40,6 +41,7 @@ const results = await Promise.all([
   build({ ...shared, platform: 'browser', entryPoints: { client: 'src/client.ts' } }),
 ]);
 
+writeFileSync('dist/templates.json', JSON.stringify(exampleTemplates()));
 writeFileSync(
   'dist/third-party-licences.txt',
   licencesOf(results.flatMap(({ metafile }) => Object.keys(metafile.inputs))),

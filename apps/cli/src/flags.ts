@@ -23,3 +23,7 @@ export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 0.');
   return Number(text);
 }
+
+export function indexOrNow(text: string): number | 'now' {
+  return text === 'now' ? text : wholeNumber(text);
+}

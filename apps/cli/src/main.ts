@@ -4,9 +4,12 @@ import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
+import { addQuery } from './commands/query';
+import { addReceipts } from './commands/receipts';
 import { addReplay } from './commands/replay';
 import { addRestore } from './commands/restore';
 import { addServe } from './commands/serve';
+import { addState } from './commands/state';
 import { addStatus } from './commands/status';
 import { addSubmit } from './commands/submit';
 import { addTail } from './commands/tail';
@@ -19,6 +22,9 @@ const COMMANDS = [
   addInit,
   addSubmit,
   addTail,
+  addReceipts,
+  addState,
+  addQuery,
   addStatus,
   addVerify,
   addReplay,

@@ -11,6 +11,11 @@ export function printLine(text: string): void {
   process.stdout.write(`${printable(text)}\n`);
 }
 
+/** For much output: resolves once stdout has taken this text, which must be printable already. */
+export function printInTurn(text: string): Promise<unknown> {
+  return new Promise((resolve) => process.stdout.write(text, resolve));
+}
+
 export function printJson(value: unknown): void {
   printLine(JSON.stringify(value));
 }

@@ -19,6 +19,15 @@ chains:
 
     # maxTxBytes: 131072
 
+    # Submits get 429 while this many transactions wait for the app. Without it, there is no limit.
+    maxUnexecutedTxs: 20000
+
+    # With a mempool, such as { windowMs: 2 }, what the app's check returns orders transactions by priority and nonce.
+    # mempool: null
+
+    # Other chains' logs for the app's onLog, such as [{ chain: east, topic: sent }].
+    # inbox: []
+
     # A signed batch closes at either limit.
     # batch: { maxTxs: 10000, maxDelayMs: 200 }
 
@@ -48,6 +57,18 @@ export default defineApp({
     ctx.emit('counted', { count, bytes: tx.body.length });
     return count; // The receipt's output.
   },
+});
+`;
+
+export const COUNTER_TEST = `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { testApp } from 'pawl/testing';
+import counter from './app';
+
+test('each new transaction counts once', async () => {
+  const chain = await testApp(counter);
+  for (const body of ['hello', 'world', 'hello']) await chain.submit(body);
+  assert.equal(await chain.get('count'), 2);
 });
 `;
 

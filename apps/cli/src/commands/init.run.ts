@@ -1,13 +1,18 @@
 import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { asUsage } from '../failure';
 import { notice, printLine } from '../output';
+import type { InitFlags } from './init';
 import { STARTER_FILES } from './init.files';
 
-export async function init(directory: string): Promise<void> {
+export async function init(directory: string, { template }: InitFlags): Promise<void> {
+  const files = template ? await (await import('./init.project')).projectFiles(template) : STARTER_FILES;
   await asUsage(`cannot use ${directory} as a directory`, () => mkdir(directory, { recursive: true }));
-  for (const [name, text] of Object.entries(STARTER_FILES)) {
+  for (const [name, text] of Object.entries(files)) {
     const path = join(directory, name);
+    await asUsage(`cannot use ${dirname(path)} as a directory`, () =>
+      mkdir(dirname(path), { recursive: true }),
+    );
     try {
       await writeFile(path, text, { flag: 'wx' });
       printLine(`wrote ${path}`);
@@ -17,4 +22,5 @@ export async function init(directory: string): Promise<void> {
     }
   }
   notice(`Next, ${directory === '.' ? '' : `in ${directory}, `}run: pawl serve`);
+  if (template) notice('To run its tests: npm install && npm test');
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { connect, type VerifiedTx } from '@pawl/client';
 import { printable, toBase64 } from '@pawl/protocol';
-import { notice } from '../output';
+import { notice, printInTurn } from '../output';
 import { reach } from '../reach';
 import type { TailFlags } from './tail';
 
@@ -35,7 +35,7 @@ async function print(txs: AsyncIterable<VerifiedTx>, format: (tx: VerifiedTx) =>
     for await (const tx of txs) {
       text += `${format(tx)}\n`;
       if (text.length < WRITE_CHARS && tx.index + 1 < tx.batch.end) continue;
-      const written = new Promise((resolve) => process.stdout.write(text, resolve));
+      const written = printInTurn(text);
       text = '';
       await written;
     }
