@@ -6,6 +6,8 @@ import { readResults } from './submit-queue';
 
 const MAX_ASKED_TXS = 1000;
 const MAX_ASKED_BYTES = 512 * 1024;
+/** Execution mostly follows within moments. So a few waiters are first waited for together, briefly, in one request. */
+const GLANCE = { txs: 64, timeoutMs: 20 };
 
 export type Waited = SubmitResult & TxState;
 
@@ -64,6 +66,7 @@ export class WaitQueue {
     while (this.#waiters.size > 0) {
       const now = performance.now();
       await this.#sweep(this.#inOrder().filter(({ deadline }) => deadline <= now));
+      if (await this.#glance()) continue;
       if (await this.#pollFirst()) await this.#sweep(this.#inOrder());
     }
     this.#draining = false;
@@ -73,6 +76,16 @@ export class WaitQueue {
   #inOrder(): Waiter[] {
     for (const waiter of this.#waiters) if (waiter.signal?.aborted) this.#waiters.delete(waiter);
     return [...this.#waiters].sort((a, b) => a.index - b.index);
+  }
+
+  /** True if all that it asked about have executed. */
+  async #glance(): Promise<boolean> {
+    const asked = this.#level === 'executed' ? fitting(this.#inOrder().slice(0, GLANCE.txs)) : [];
+    if (asked.length < 2) return false;
+    const timeoutMs = Math.min(GLANCE.timeoutMs, ...asked.map(({ deadline }) => timeLeftMs(deadline)));
+    // As in a sweep, retrying is left to the next poll.
+    await this.#ask(asked, timeoutMs, { signal: asked[0]?.signal, retryForMs: 0 }).catch(() => undefined);
+    return !asked.some((waiter) => this.#waiters.has(waiter));
   }
 
   /** Waits until the first has reached the level, which gives true, or until any waiter's time is up. */
