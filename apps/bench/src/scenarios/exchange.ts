@@ -116,19 +116,21 @@ async function depositFor(pawl: Pawl, traders: readonly Trader[]): Promise<void>
   while ((await pawl.client().state('supply/quote')).value !== traders.length * 1e12) await sleep(20);
 }
 
-/** Gives the rate, up to the moment when the last has executed. */
+/** Each caller stays at most two calls ahead of execution. Gives the rate, up to the moment when the last has executed. */
 async function sendAll(pawl: Pawl, lists: readonly string[][]): Promise<number> {
   const began = performance.now();
   await Promise.all(
     lists.map(async (bodies) => {
       const chain = pawl.client();
+      let executed: Promise<unknown> = Promise.resolve();
       for (let at = 0; at < bodies.length; at += BULK.txsPerCall) {
-        const refused = (await chain.submitMany(bodies.slice(at, at + BULK.txsPerCall))).find(
-          (each) => 'error' in each,
-        );
+        const some = bodies.slice(at, at + BULK.txsPerCall);
+        const refused = (await chain.submitMany(some)).find((each) => 'error' in each);
         if (refused) throw new Error(`A request was refused: ${refused.error.detail}`);
+        await executed;
+        executed = chain.submit(some.at(-1) ?? '', { wait: 'executed' });
       }
-      await chain.submit(bodies.at(-1) ?? '', { wait: 'executed' });
+      await executed;
     }),
   );
   return (1000 * lists.flat().length) / (performance.now() - began);

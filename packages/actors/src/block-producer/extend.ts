@@ -104,7 +104,7 @@ async function execute(
   });
   await turns.take({ bytes: results.length });
   const parsed = parseAndKeep(results);
-  const receipts = parsed.map(outlineOf);
+  const receipts = parsed.map((result) => (result.outline = outlineOf(result)));
   if (receipts.length === 0) return { executed: null, part: NO_PART, stop };
 
   const tally = { ...NO_RESULTS, results };

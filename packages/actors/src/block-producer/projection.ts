@@ -4,7 +4,7 @@ import { HeaderTables } from '../header-tables';
 import { missingRow } from '../missing-row';
 import { projectState, stateValues } from './app-state';
 import type { BlockProducerEvent, TxsExecuted } from './events';
-import { parseResults, parseWrites, receiptOf, writesOf } from './results';
+import { outlineOf, parseResults, parseWrites, writesOf } from './results';
 
 const blocks = defineTable('b', 'Number → the sealed block as JSON');
 const blocksByEnd = defineTable('B', "A sealed block's end → its number");
@@ -40,7 +40,8 @@ function projectResults(chain: string, offset: number, event: TxsExecuted): Writ
   const results = parseResults(event.results);
   const writes = projectState(chain, writesOf(results));
   writes.push(resultsByEnd.put(chain, [event.end], pack(offset)));
-  for (const receipt of event.logCount + event.consumedCount > 0 ? results.map(receiptOf) : []) {
+  for (const result of event.logCount + event.consumedCount > 0 ? results : []) {
+    const receipt = result.outline ?? outlineOf(result);
     for (const { logIndex, topic, data } of receipt.logs)
       writes.push(logs.put(chain, [event.block, logIndex], jsonBytes({ topic, data })));
     if (receipt.consumed.length > 0)
@@ -97,7 +98,7 @@ export async function* scanLogs(
 ): AsyncGenerator<SequencedLogEntry, void> {
   const range = { start: logs.key(chain, from.block, from.logIndex), end: logs.key(chain, to) };
   let next = from;
-  for await (const { key, value } of reader.scan(range, { readAhead: 16 })) {
+  for await (const { key, value } of reader.scan(range, { readAhead: 64 })) {
     const [block, logIndex] = [readNumber(key, key.length - 2 * NUMBER_BYTES), readNumber(key)];
     const due = block === next.block ? next.logIndex : 0;
     if (logIndex !== due) throw missingRow(chain, `log ${due} of block ${block}`);

@@ -29,7 +29,11 @@ export interface StoredResult {
   readonly receiptJson: string;
   readonly reasonJson: string;
   readonly writes: readonly StateWrite[];
+  /** Set for a run that has just executed, whose event and projection both need it. */
+  outline?: Outline;
 }
+
+type Outline = Pick<Receipt, 'index' | 'gasUsed' | 'logs' | 'consumed'>;
 
 const TAB = 0x09;
 const LINE_FEED = 0x0a;
@@ -118,11 +122,11 @@ const PLAIN_RECEIPT = /^\{"code":[^,]+,"consumed":\[\],"gasUsed":(\d+),"id":"\w+
 const NONE = [] as const;
 
 /** What a block's bookkeeping needs of a receipt, without parsing its output. */
-export function outlineOf(result: StoredResult): Pick<Receipt, 'index' | 'gasUsed' | 'logs' | 'consumed'> {
+export function outlineOf(result: StoredResult): Outline {
   const plain = PLAIN_RECEIPT.exec(result.receiptJson);
   return plain
     ? { gasUsed: Number(plain[1]), index: Number(plain[2]), logs: NONE, consumed: NONE }
-    : receiptOf(result);
+    : (JSON.parse(result.receiptJson) as Receipt);
 }
 
 /** The JSON of `receiptOf`, without parsing it. */

@@ -1,8 +1,8 @@
 import type { Ticket } from '@pawl/actors';
-import type { App, ChainContext } from '../define-app';
+import type { App, AppTx, ChainContext } from '../define-app';
 import type { AppState } from '../state/app-state';
 import { unsequencedTx } from './app-tx';
-import { isRevert, packPrepared, unpackPrepared, type Prepared } from './prepared';
+import { isRevert, packPrepared, unpackPrepared, type Packed, type Prepared } from './prepared';
 import { ReadingCall, type Ruling } from './reading-call';
 import { reasonOf } from './reason';
 import { ticketOf } from './ticket';
@@ -10,7 +10,7 @@ import { ticketOf } from './ticket';
 export interface Passed {
   readonly kind: 'passed';
   /** What `prepare` made of the body, or null if the app has no `prepare`. */
-  readonly prepared: Uint8Array | null;
+  readonly prepared: Packed | null;
   readonly ticket: Ticket | null;
 }
 
@@ -27,10 +27,10 @@ export interface CheckTerms {
 export async function prepare(
   app: App<unknown>,
   chain: ChainContext<unknown>,
-  body: Uint8Array,
+  tx: Omit<AppTx, 'index'>,
 ): Promise<Prepared | null> {
   try {
-    return app.prepare ? packPrepared(await app.prepare(unsequencedTx(body), { ...chain })) : null;
+    return app.prepare ? packPrepared(await app.prepare({ ...tx }, { ...chain })) : null;
   } catch (thrown) {
     return { kind: 'reverted', code: 'app', reason: reasonOf(thrown) };
   }
@@ -45,11 +45,11 @@ export async function admit(
   onHook?: () => void,
 ): Promise<Admission> {
   onHook?.();
-  const prepared = await prepare(app, chain, body);
+  const tx = unsequencedTx(body);
+  const prepared = await prepare(app, chain, tx);
   if (prepared && isRevert(prepared)) return prepared;
   if (!terms || !app.check) return { kind: 'passed', prepared, ticket: null };
   onHook?.();
-  const tx = unsequencedTx(body);
   // `check` gets a copy too, so that it sees just what `execute` will.
   const read = await new ReadingCall(chain, terms.state).read(async (ctx) => {
     const returned = await app.check?.(prepared ? { ...tx, prepared: unpackPrepared(prepared) } : tx, ctx);

@@ -1,6 +1,6 @@
 import { sha256Hex } from '@pawl/protocol';
 import type { AppTx, WithPrepared } from '../define-app';
-import { unpackPrepared } from './prepared';
+import { unpackPrepared, type Packed } from './prepared';
 
 const decoder = new TextDecoder();
 
@@ -17,7 +17,7 @@ export function sequencedTx(
   index: number,
   id: string,
   body: Uint8Array,
-  packed: Uint8Array | undefined,
+  packed: Packed | undefined,
 ): AppTx & WithPrepared<unknown> {
   const { text, json } = unsequencedTx(body, id);
   return packed

@@ -17,7 +17,7 @@ import { Reads } from '../state/reads';
 import { SystemState } from '../system/system-state';
 import { executeSystemTx } from '../system/system-tx';
 import { admit, prepare, type Admission } from './admit';
-import { sequencedTx } from './app-tx';
+import { sequencedTx, unsequencedTx } from './app-tx';
 import { Call, type CallTerms, type Verdict } from './call';
 import { NO_EFFECTS, type KeptEffects } from './effects';
 import { isRevert, type Prepared } from './prepared';
@@ -232,7 +232,13 @@ export class Engine {
       return call.run((ctx) => executeSystemTx(body, activation.salt, { app, state, call, ctx }));
     return (
       call.ruling ??
-      this.executeOrdinary(call, index, id, body, (await prepare(app, chain, body)) ?? undefined)
+      this.executeOrdinary(
+        call,
+        index,
+        id,
+        body,
+        (await prepare(app, chain, unsequencedTx(body, id))) ?? undefined,
+      )
     );
   }
 

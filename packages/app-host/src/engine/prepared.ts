@@ -3,16 +3,36 @@ import { MAX_PREPARED_BYTES } from '../limits';
 import type { Revert } from './reading-call';
 import { reasonOf } from './reason';
 
-/** What `prepare` made of a body: its result as bytes that can cross to another process, or how it failed. */
-export type Prepared = Uint8Array | Revert;
+/** A result of `prepare` that can cross to another process: as JSON if that keeps all of it, and else as V8's bytes. */
+export type Packed = string | Uint8Array;
 
-export const isRevert = (prepared: Prepared): prepared is Revert => !ArrayBuffer.isView(prepared);
+/** What `prepare` made of a body, or how it failed. */
+export type Prepared = Packed | Revert;
+
+export const isRevert = (prepared: Prepared): prepared is Revert =>
+  typeof prepared !== 'string' && !ArrayBuffer.isView(prepared);
+
+/** JSON is several times quicker for a small value. Beyond this many objects, the look at it costs more than it saves. */
+const MAX_PLAIN_OBJECTS = 16;
+
+/** Whether JSON gives back just what a structured clone would. */
+function isPlain(value: unknown, seen: object[]): boolean {
+  if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0);
+  if (typeof value !== 'object') return typeof value === 'string' || typeof value === 'boolean';
+  if (value === null) return true;
+  if (seen.includes(value) || seen.push(value) > MAX_PLAIN_OBJECTS) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (prototype !== Object.prototype && prototype !== Array.prototype) return false;
+  const members = Object.values(value);
+  if (Array.isArray(value) && (members.length !== value.length || value.includes(undefined))) return false;
+  return members.every((member) => isPlain(member, seen));
+}
 
 export function packPrepared(value: unknown): Prepared {
   try {
-    const bytes = serialize(value);
-    if (bytes.length <= MAX_PREPARED_BYTES) return bytes;
-    const reason = `What prepare returns may take ${MAX_PREPARED_BYTES} bytes, and takes ${bytes.length}`;
+    const packed = isPlain(value, []) ? JSON.stringify(value) : serialize(value);
+    if (packed.length <= MAX_PREPARED_BYTES) return packed;
+    const reason = `What prepare returns may take ${MAX_PREPARED_BYTES} bytes, and takes ${packed.length}`;
     return { kind: 'reverted', code: 'limit', reason };
   } catch (error) {
     const reason = reasonOf(`What prepare returns must be plain data: ${reasonOf(error)}`);
@@ -20,8 +40,9 @@ export function packPrepared(value: unknown): Prepared {
   }
 }
 
-export function unpackPrepared(bytes: Uint8Array): unknown {
-  const reader = new CopyingDeserializer(bytes);
+export function unpackPrepared(packed: Packed): unknown {
+  if (typeof packed === 'string') return JSON.parse(packed);
+  const reader = new CopyingDeserializer(packed);
   reader.readHeader();
   return reader.readValue();
 }

@@ -12,8 +12,11 @@ const PIECE = { leastBodies: 16, mostBodies: 128, bytes: 1024 * 1024 };
 const PIECE_SHARE_OF_LIMIT = 0.25;
 /** Processes beyond one for each core, so that some slow bodies do not hold up everybody. */
 const SPARE_PROCESSES = 4;
-/** How long a request that has no process waits before a spare one is started for it. */
-const SPARE_AFTER_MS = 50;
+/**
+ * How long a request that has no process waits before a spare one is started for it. A process that is merely busy
+ * answers sooner, and more processes would then only take the cores from execution.
+ */
+const SPARE_AFTER_MS = 150;
 
 const ADMITTING = { hook: 'prepare or check' };
 

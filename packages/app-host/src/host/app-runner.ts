@@ -1,7 +1,7 @@
 import { countResults, needsSystemTxs } from '@pawl/actors';
 import type { AppPort, AppRun, AppStorage, RecentState, RunOutcome } from '@pawl/actors';
 import type { AppTraits } from '../messages';
-import { sliceRun } from '../packed-run';
+import { countOf, sliceRun } from '../packed-run';
 import { withTimerQueue } from '../system/timer-queue';
 import { AdmitPool } from './admit-pool';
 import { checkStorage, lastSetup } from './check-storage';
@@ -12,6 +12,8 @@ import { requireQuery } from './query-answer';
 import { QueryPool, type QueryRequest, type QueryResult } from './query-pool';
 import { Rehearsals } from './rehearsals';
 import type { Slots } from './slots';
+
+const LEAST_RUN_TXS = 64;
 
 /** An app as a node uses it, in processes or not. */
 export interface AppRunner extends AppPort {
@@ -55,7 +57,11 @@ export async function createRunner(parts: RunnerParts): Promise<AppRunner & { re
     ? new Rehearsals(processes, recent, prepares ? (run) => gate.ready(run) : null)
     : null;
 
-  async function execute(whole: AppRun): Promise<RunOutcome> {
+  /** A run ends when its time is up. Sending the app much more than it will get through is work for nothing. */
+  let fitting = Infinity;
+
+  async function execute(given: AppRun): Promise<RunOutcome> {
+    const whole = cutAt(given, Math.ceil(fitting));
     const { upcoming = [], ...run } = whole;
     const ahead = prepares ? await gate.forRun(run, upcoming) : null;
     const ready = ahead && sliceRun(run, 0, ahead.prepared.length);
@@ -68,6 +74,8 @@ export async function createRunner(parts: RunnerParts): Promise<AppRunner & { re
       findings,
     });
     const count = countResults(executed.results);
+    if (executed.stop.kind === 'done')
+      fitting = Math.max(LEAST_RUN_TXS, count < countOf(ready ?? run) ? 1.25 * count : 2 * fitting);
     rehearsals?.after(executed, count, clock.monotonic() - began);
     ahead?.done(count);
     return { results: executed.results, stop: executed.stop };
@@ -84,4 +92,11 @@ export async function createRunner(parts: RunnerParts): Promise<AppRunner & { re
     warm: crowd ? undefined : (start) => void executor.warm(start).catch(() => null),
     close: () => processes.close(),
   };
+}
+
+/** The run with at most this many transactions. The rest of them come next. */
+function cutAt(run: AppRun, count: number): AppRun {
+  if (countOf(run) <= count) return run;
+  const upcoming = [sliceRun(run, count, countOf(run)), ...(run.upcoming ?? [])];
+  return { ...run, ...sliceRun(run, 0, count), upcoming };
 }

@@ -1,6 +1,6 @@
 import { hasSystemPrefix, type CheckVerdict, type PackedRun } from '@pawl/actors';
 import { PawlError } from '@pawl/protocol';
-import type { Prepared } from '../engine/prepared';
+import { isRevert, type Prepared } from '../engine/prepared';
 import { reasonOf } from '../engine/reason';
 import { bodiesOf, idsOf, packRun, sliceRuns } from '../packed-run';
 import type { AdmitRequest } from './admit-pool';
@@ -141,5 +141,5 @@ export class Gate {
 const keysOf = (run: PackedRun): string[] => idsOf(run, 'latin1');
 
 function bytesOf(prepared: Prepared): number {
-  return ENTRY_OVERHEAD_BYTES + ('reason' in prepared ? 2 * prepared.reason.length : prepared.length);
+  return ENTRY_OVERHEAD_BYTES + (isRevert(prepared) ? 2 * prepared.reason.length : prepared.length);
 }

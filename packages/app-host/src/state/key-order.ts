@@ -15,6 +15,11 @@ export function compareKeys(a: string, b: string): number {
   return a.length - b.length;
 }
 
+const HIGH_UNIT = /[\ud800-\uffff]/;
+
+/** Whether `<` orders every other key against this one as `compareKeys` does. It is much quicker. */
+export const ordersNatively = (key: string): boolean => !HIGH_UNIT.test(key);
+
 export const lowerKey = (a: string, b: string): string => (compareKeys(a, b) <= 0 ? a : b);
 export const higherKey = (a: string, b: string): string => (compareKeys(a, b) >= 0 ? a : b);
 

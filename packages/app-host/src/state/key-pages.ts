@@ -1,5 +1,5 @@
 import type { KeySpan } from '@pawl/actors';
-import { compareKeys, higherKey, isEmpty, lowerKey } from './key-order';
+import { compareKeys, higherKey, isEmpty, lowerKey, ordersNatively } from './key-order';
 
 /** A page is cut in two at twice this many keys, and two that touch are joined at half as many. */
 const PAGE_KEYS = 128;
@@ -140,7 +140,8 @@ export class KeyPages {
   }
 
   private firstEndingAfter(key: string): number {
-    return countLeading(this.pages, (page) => compareKeys(page.end, key) <= 0);
+    const isNative = ordersNatively(key);
+    return countLeading(this.pages, ({ end }) => (isNative ? end <= key : compareKeys(end, key) <= 0));
   }
 
   private lastStartingBefore(key: string): number {
@@ -149,7 +150,8 @@ export class KeyPages {
 }
 
 function countBelow(keys: readonly string[], bound: string): number {
-  return countLeading(keys, (key) => compareKeys(key, bound) < 0);
+  const isNative = ordersNatively(bound);
+  return countLeading(keys, (key) => (isNative ? key < bound : compareKeys(key, bound) < 0));
 }
 
 /** A binary search: the items that pass the test must all come first. */
