@@ -1,6 +1,7 @@
 import { parseConfig } from '@pawl/node';
 import type { ChainConfig, Config, FollowConfig, SettlementConfig } from '@pawl/node';
-import { FINAL_DEPTH, type FollowedChain } from './evm/followed';
+import { hasHooks } from './app';
+import { FINAL_DEPTH, PLAIN_LOGS, type FollowedChain } from './evm/followed';
 import { SETTLEMENT_DEPTH } from './evm/settlement';
 import type { Random } from './random';
 
@@ -18,11 +19,17 @@ export interface Layout {
   readonly followed: readonly string[];
   /** About how many transactions a request holds. Large ones reach what only hundreds of ids do. */
   readonly requestTxs: number;
+  /** Most versions of the app have `onTimer` and `onLog`. */
+  readonly hasHooks: boolean;
+  /** Every chain has a mempool, and always an app. */
+  readonly hasMempool: boolean;
 }
 
 export function chooseLayout(random: Random): Layout {
-  if (random.chance(0.04)) return { sequenced: ['main'], followed: [], requestTxs: 40 };
+  const features = { hasHooks: random.chance(0.6), hasMempool: random.chance(0.3) };
+  if (random.chance(0.04)) return { ...features, sequenced: ['main'], followed: [], requestTxs: 40 };
   return {
+    ...features,
     sequenced: random.pick([['main'], ['main'], ['main', 'side']]),
     followed: random.pick([[], [], [], [], ['east', 'west'], ['east', 'west'], ['east', 'west', 'north']]),
     requestTxs: 2,
@@ -49,6 +56,7 @@ export class Configs {
       follow: Object.fromEntries(followed.filter(early).map((chain) => [chain.name, this.follow(chain)])),
       limits: { ...DEFAULTS.limits, waitingRequests: random.pick([2, 100, 100]) },
     };
+    this.chooseInboxes();
   }
 
   /** Changes about half of the settings of each chain, and adds the chains that were left out. */
@@ -62,6 +70,29 @@ export class Configs {
     });
     const follow = this.followed.map((chain): [string, FollowConfig] => [chain.name, this.follow(chain)]);
     this.current = { ...current, chains: Object.fromEntries(chains), follow: Object.fromEntries(follow) };
+    this.chooseInboxes();
+  }
+
+  /** Entries come and go, and overlap. */
+  private chooseInboxes(): void {
+    const { random, current } = this;
+    const any = { address: null, topic: null, fromBlock: null };
+    const entries = [
+      ...Object.keys(current.chains).flatMap((chain) => [
+        { ...any, chain, topic: 'added' },
+        { ...any, chain, topic: 'added', fromBlock: 3 },
+        { ...any, chain, topic: 'taken' },
+      ]),
+      ...Object.keys(current.follow).flatMap((chain) => [
+        { ...any, chain, address: PLAIN_LOGS[0]?.origin ?? null },
+        { ...any, chain, topic: PLAIN_LOGS[0]?.topics[0] ?? null },
+      ]),
+    ];
+    const chains = Object.entries(current.chains).map(([name, chain]): [string, ChainConfig] => [
+      name,
+      { ...chain, inbox: hasHooks(chain.app) ? entries.filter(() => random.chance(0.3)) : [] },
+    ]);
+    this.current = { ...current, chains: Object.fromEntries(chains) };
   }
 
   /** Brings back every retired chain. The followed chains are final up to their tips, so none needs confirmations. */
@@ -80,10 +111,18 @@ export class Configs {
 
   private chain(): ChainConfig {
     const { random } = this;
-    const scale = this.layout.requestTxs;
+    const { requestTxs: scale, hasMempool } = this.layout;
+    const plus = this.layout.hasHooks && random.chance(0.8) ? '+' : '';
+    const mempool = {
+      windowMs: random.pick([0, 4]),
+      holdMs: random.pick([20, 200]),
+      maxHeld: random.pick([1, 100]),
+    };
     return {
       ...DEFAULT_CHAIN,
-      app: random.chance(0.8) ? String(++this.versions) : false,
+      app: hasMempool || random.chance(0.8) ? `${++this.versions}${plus}` : false,
+      mempool: hasMempool ? mempool : null,
+      maxUnexecutedTxs: random.pick([null, null, null, 2 * scale]),
       params: { step: random.between(1, 9) },
       maxTxBytes: random.pick([150, 1000]),
       batch: { maxTxs: random.between(1, 5 * scale), maxDelayMs: random.pick([0, 50, 200]) },

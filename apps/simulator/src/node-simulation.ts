@@ -12,6 +12,7 @@ import type { World } from './world';
 /** Most storms are short, since many small runs reach more states than a few long ones. */
 const STORM = { ticks: [6, 8, 10, 12, 24], maxTickMs: 100 };
 const CALM_TICK_MS = 100;
+const CALM_JUMP_MS = 600_000;
 /** Twice the longest back-off. */
 const CALM_LIMIT_MS = 60_000;
 /** The audit's reads and a clean stop take far less. */
@@ -120,6 +121,9 @@ export class NodeSimulation implements Simulation {
       await scheduler.sleep(CALM_TICK_MS);
       this.mineSettlements();
       const { serving } = host;
+      // A chain's time may be hours ahead, and its timers with it.
+      if (serving?.node.status().actors.some(({ actor, state }) => actor === 'timers' && state === 'waiting'))
+        world.skewMs += CALM_JUMP_MS;
       const left = unfinished(stage, serving);
       if (submitters.unanswered > 0) left.push(`${submitters.unanswered} submits are still being tried`);
       if (serving && serving.node.config !== configs.current) host.restart();

@@ -51,11 +51,12 @@ export function loggerOf({ world }: Stage): Logger {
 /** The real runner, over simulated processes. It can also fail with its work done, as if its actor had crashed. */
 async function startRunner(stage: Stage, life: Life, options: AppRunnerOptions): Promise<AppRunner> {
   const { random } = stage.world;
-  const { chain, origin, params, txTimeoutMs, file } = options;
+  const { chain, origin, params, txTimeoutMs, file, hasSystemTxs, hasMempool } = options;
+  const cacheBytes = random.pick([300, 3000, 1 << 20]);
   const runner = await createRunner({
     ...options,
     bundle: { code: '', explain: ({ reason }) => reason, mapStack: (text) => text },
-    settings: { chain, origin, params, txTimeoutMs, cacheBytes: random.pick([300, 3000, 1 << 20]) },
+    settings: { chain, origin, params, txTimeoutMs, cacheBytes, hasSystemTxs, hasMempool },
     launch: launchOf(stage, life, chain, file),
     clock: life.clock,
     idleMs: random.pick([30, 60_000]),
@@ -66,6 +67,10 @@ async function startRunner(stage: Stage, life: Life, options: AppRunnerOptions):
   return {
     ...runner,
     setUp: (setup, block) => runner.setUp(setup, block).then(mayFail),
-    execute: (run) => runner.execute(run).then(mayFail),
+    async execute(run) {
+      const outcome = await runner.execute(run);
+      stage.checker.of(chain).executions.ranSystemTxs(run, outcome.results);
+      return mayFail(outcome);
+    },
   };
 }

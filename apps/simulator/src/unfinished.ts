@@ -30,7 +30,8 @@ export function unfinished({ followed }: Stage, serving: Serving | null): string
   for (const { chain, actor, state, health, mailbox, lag, error } of status.actors) {
     // Its own events count toward a pruner's lag, and fill no segment.
     const busy = actor === 'pruner' && state !== 'short' && (state !== 'idle' || lag > 3);
-    if (busy || health !== 'running' || mailbox.messages > 0)
+    const claims = ['timers', 'inbox', 'mempool'].includes(actor) && (state !== 'idle' || lag > 0);
+    if (busy || claims || health !== 'running' || mailbox.messages > 0)
       left.push(
         `${chain ?? 'the'} ${actor} is ${state}, with ${mailbox.messages} messages, lag ${lag} and error ${error}`,
       );

@@ -1,16 +1,20 @@
 // The last word on a run: all answers against the model, and a replay of the disk against both.
 import { isDeepStrictEqual } from 'node:util';
 import type { ConsumedLog, LogRef } from '@pawl/actors';
+import type { InboxLog } from '@pawl/app-host';
 import type { Store } from '@pawl/journal';
-import type { Node } from '@pawl/node';
+import type { ChainConfig, Node } from '@pawl/node';
 import type { Batch, Block, BlockConfig, BlockContents, Signer } from '@pawl/protocol';
 import { checkStorage, type ChainSummary } from '@pawl/recovery';
+import { OUT_OF_TURN } from '../app';
 import type { Disk } from '../disk/disk';
 import { PERFECT_IO } from '../disk/io';
 import { SimulatedStore } from '../disk/store';
 import type { Stage } from '../stage';
 import type { World } from '../world';
 import { History, type Choices } from './history';
+import { requireDeliveriesOnce, requireTimersOnce } from './hooks';
+import { ACTIVATION, claimIn } from './model-system';
 import { askFollowedLogs, EVERYTHING, QUESTIONS } from './questions';
 import { clip, type Shown } from './shown';
 
@@ -38,15 +42,29 @@ export async function audit(stage: Stage, node: Node, signer: Signer): Promise<A
   let answers = 0;
   for (const [name, { bodies, batches, blocks }] of contents) {
     const { shown, submissions, executions } = checker.of(name);
+    const logsOf = (chain: string): InboxLog[] => consumableLogs(stage, contents, chain);
+    const receipts = blocks.flatMap((block) => block.receipts ?? []);
+    const settings = node.config.chains[name] as ChainConfig;
+    requireTimersOnce(shown, blocks, settings);
+    requireDeliveriesOnce(stage, shown, receipts, settings, logsOf);
+    for (const { index, reason } of receipts)
+      if (reason === OUT_OF_TURN)
+        shown.fail('One order', `the mempool let transaction ${index} pass out of its turn`);
+
+    const activation = blocks.find(({ diff }) => diff?.[ACTIVATION])?.diff?.[ACTIVATION];
     const choices: Choices = {
       bodies,
       batches,
       blocks: blocks.map((block) => ({ ...block, config: configOf(stage, shown, block, bodies) })),
       execution: (index) => executions.latest[index] ?? { number: -1, tooEarly: false },
       sourceLog: (source) => sourceLog(stage, contents, source),
+      logsOf,
+      activatedAt: (activation as { index: number } | undefined)?.index ?? 0,
     };
     const history = await History.of(name, choices, signer);
-    submissions.holdAgainst(history.txs.map(({ id }) => id));
+    submissions.holdAgainst(
+      history.txs.map(({ id }, index) => (claimIn(bodies[index] as Buffer) ? null : id)),
+    );
     answers += shown.holdAgainst(history);
     countPaths(stage, history, choices);
     chains[name] = {
@@ -151,7 +169,34 @@ function sourceLog(
   return log ? { topic: log.topic, data: log.data } : null;
 }
 
-function countPaths({ world, followed }: Stage, { moments, txs }: History, { blocks }: Choices): void {
+function consumableLogs(
+  { followed, checker }: Stage,
+  contents: ReadonlyMap<string, Contents>,
+  chain: string,
+): InboxLog[] {
+  const evm = followed.named(chain);
+  const byBlock: readonly (readonly ConsumedLog[])[] = evm
+    ? Array.from(
+        { length: checker.heads.crossFinalized(chain) + 1 },
+        (_, at) => evm.blocks[at]?.body.logs ?? [],
+      )
+    : (contents.get(chain)?.blocks ?? []).map(({ receipts = [] }) =>
+        receipts.flatMap(({ logs }) => logs.map(({ topic, data }) => ({ topic, data }))),
+      );
+  return byBlock.flatMap((logs, block) => logs.map((log, logIndex) => ({ chain, block, logIndex, ...log })));
+}
+
+function countPaths({ world, followed }: Stage, { moments, txs }: History, choices: Choices): void {
+  const { blocks, bodies, activatedAt } = choices;
+  if (activatedAt > 0) world.reach('activated after its start');
+  for (const [index, body] of bodies.entries()) {
+    const [claim, { receipt } = { receipt: null }] = [claimIn(body), moments[index]];
+    if (claim?.kind === 'open') world.reach('block opened for migrate');
+    if (claim?.kind === 'timer' && receipt)
+      world.reach(receipt.logs.length === 0 ? 'timer stale or failed' : 'timer fired');
+    if (claim?.kind === 'log' && receipt?.logs.length)
+      world.reach(followed.named(claim.chain) ? 'followed log delivered' : 'sequenced log delivered');
+  }
   if (txs.length >= 256) world.reach('full Merkle tile');
   if (new Set(blocks.flatMap(({ config }) => config.app?.version ?? [])).size > 1)
     world.reach('app migrated');

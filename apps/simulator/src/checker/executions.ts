@@ -1,7 +1,9 @@
-import type { LogRef } from '@pawl/actors';
+import { parseResults, receiptOf, type AppRun, type LogRef } from '@pawl/actors';
 import type { AppContext, AppTx } from '@pawl/app-host';
+import { frameBody, parseFrames } from '@pawl/protocol';
 import type { Params, Witness } from '../app';
 import type { World } from '../world';
+import { claimIn } from './model-system';
 import type { Shown } from './shown';
 
 export interface Execution {
@@ -57,6 +59,20 @@ export class Executions implements Witness {
           `transaction ${index} was told to wait for ${what}, which was ready`,
         );
       throw error;
+    }
+  }
+
+  /** No hook is told the index of a system transaction, so what those consume is taken from their results. */
+  ranSystemTxs({ frames, block }: AppRun, results: Uint8Array): void {
+    const bodies = parseFrames(frames);
+    for (const [at, { index, consumed }] of parseResults(results).map(receiptOf).entries()) {
+      if (!claimIn(frameBody(bodies, at))) continue;
+      if (index < this.shown.reached.executed)
+        this.shown.fail(
+          'Results are final',
+          `transaction ${index} was executed again after its receipt was shown`,
+        );
+      this.latest[index] = { number: 0, block: block.number, tooEarly: false, consumed: consumed[0] ?? null };
     }
   }
 

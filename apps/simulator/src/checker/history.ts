@@ -1,9 +1,11 @@
 import type { ConsumedLog, LogRef } from '@pawl/actors';
-import type { Batch, Block, BlockConfig, Diff, Json, Signer, Tx } from '@pawl/protocol';
-import { createApp } from '../app';
+import type { InboxLog } from '@pawl/app-host';
+import type { Batch, Block, BlockConfig, Diff, Signer, Tx } from '@pawl/protocol';
+import { createApp, hasHooks } from '../app';
 import { ORIGIN } from '../configs';
 import { checkpointOf, digest, digestOfHex, jcs, signed, Tree, ZEROS } from './formats';
 import { ModelCall, type ModelReceipt, type State } from './model-call';
+import { ACTIVATION, activationOf, withQueue } from './model-system';
 
 /** All that a node is free to choose. Everything that it says follows from these. */
 export interface Choices {
@@ -18,6 +20,10 @@ export interface Choices {
   execution(index: number): { readonly number: number; readonly tooEarly: boolean };
   /** Null if there is no such log. */
   sourceLog(source: LogRef): ConsumedLog | null;
+  /** All of a chain's logs that could ever be consumed. */
+  logsOf(chain: string): readonly InboxLog[];
+  /** How many transactions had been sequenced when the chain was activated. */
+  readonly activatedAt: number;
 }
 
 /** A chain just after one transaction. */
@@ -111,13 +117,25 @@ export class History {
     const { choices, chain, origin } = this;
     const receipts: ModelReceipt[] = [];
     let diff: Diff = {};
-    const keep = (writes: Record<string, Json>): void => {
+    const keep = (own: State): void => {
+      const writes = withQueue(this.state, own);
       diff = { ...diff, ...writes };
       this.state = { ...this.state, ...writes };
     };
-    const newCall = (): ModelCall => {
+    const hasTimers = hasHooks(config.app?.version ?? null);
+    const newCall = (index: number): ModelCall => {
       const logsBefore = receipts.reduce((count, { logs }) => count + logs.length, 0);
-      return new ModelCall({ chain, origin, block, config, state: this.state, logsBefore, choices });
+      return new ModelCall({
+        chain,
+        origin,
+        block,
+        config,
+        state: this.state,
+        logsBefore,
+        index,
+        hasTimers,
+        choices,
+      });
     };
     const app =
       config.app &&
@@ -130,13 +148,15 @@ export class History {
         () => Promise.reject(new Error('crashed')),
       );
 
+    if (hasTimers && !this.state[ACTIVATION])
+      keep({ [ACTIVATION]: activationOf(origin, start, choices.activatedAt, this.signer) });
     if (app && app.version !== this.appVersion) {
-      keep(await newCall().setUp(app, this.appVersion));
+      keep(await newCall(start).setUp(app, this.appVersion));
       this.appVersion = app.version;
     }
     if (block.number === 0) this.genesis = this.state;
     for (const tx of this.txs.slice(start, end)) {
-      const result = app && (await newCall().execute(app, tx));
+      const result = app && (await newCall(tx.index).execute(app, tx));
       if (result) receipts.push(result.receipt);
       keep(result?.writes ?? {});
       this.moments.push({ block: block.number, receipt: result?.receipt ?? null, state: this.state, diff });

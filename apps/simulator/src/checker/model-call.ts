@@ -4,6 +4,17 @@ import type { BlockConfig, Consumed, Json, Log, Receipt, Tx } from '@pawl/protoc
 import type { Order, Params } from '../app';
 import { digest, jcs } from './formats';
 import type { Choices } from './history';
+import {
+  ACTIVATION,
+  afterDelivering,
+  afterSubscribing,
+  claimIn,
+  INBOX,
+  RESERVED,
+  TIMER,
+  timersIn,
+} from './model-system';
+import type { Claim } from './model-system';
 
 /** A deleted key is null. */
 export type State = Readonly<Record<string, Json>>;
@@ -18,6 +29,9 @@ interface Setting {
   readonly config: BlockConfig;
   readonly state: State;
   readonly logsBefore: number;
+  /** The transaction's, or else the first of the block. */
+  readonly index: number;
+  readonly hasTimers: boolean;
   readonly choices: Choices;
 }
 
@@ -64,8 +78,14 @@ export class ModelCall {
     this.tooEarly = this.setting.choices.execution(index).tooEarly;
     let ending: Pick<Receipt, 'outcome' | 'code' | 'output'> & Effects;
     try {
-      const prepared = (await app.prepare?.(tx, this.context())) as Order;
-      const output = ((await app.execute({ ...tx, prepared }, this.context())) ?? null) as Json;
+      const claim = claimIn(bytes);
+      const prepare = async (): Promise<Order> => (await app.prepare?.(tx, this.context())) as Order;
+      const isSystem =
+        claim && index >= Number((this.setting.state[ACTIVATION] as { index?: number })?.index);
+      const returned = await (isSystem
+        ? this.executeClaim(app, claim)
+        : app.execute({ ...tx, prepared: await prepare() }, this.context()));
+      const output = (returned ?? null) as Json;
       ending = { outcome: 'succeeded', code: null, output, ...this.effects };
     } catch {
       ending = { outcome: 'reverted', code: this.code, output: null, ...this.saved };
@@ -74,8 +94,31 @@ export class ModelCall {
     return { receipt: { index, id, gasUsed: this.gasUsed, ...rest }, writes };
   }
 
+  private executeClaim(app: App<Params, Order>, claim: Claim): unknown {
+    const { state, block, choices } = this.setting;
+    const ctx = this.context();
+    const spend = (key: string, value: Json): void => (ctx.set(key, value), ctx.savepoint());
+    if (claim.kind === 'open') return null;
+    if (claim.kind === 'subscribe')
+      return spend(INBOX + claim.chain, afterSubscribing(state, claim.chain, claim.filters));
+    if (claim.kind === 'timer') {
+      const { key, at, setting, data } = timersIn(state)[0] ?? this.revert('app');
+      const holds =
+        key === claim.key && at === claim.at && setting === claim.setting && at <= block.timestamp;
+      if (!app.onTimer || !holds) this.revert('app');
+      spend(TIMER + key, null);
+      return app.onTimer({ key, at, data }, ctx);
+    }
+    const ref = { chain: claim.chain, block: claim.block, logIndex: claim.logIndex };
+    const cursors = afterDelivering(state, ref, choices.logsOf(ref.chain));
+    if (!app.onLog || !cursors) this.revert('app');
+    const log = this.consume(ref);
+    spend(INBOX + ref.chain, cursors);
+    return app.onLog({ ...ref, ...log }, ctx);
+  }
+
   private context(): AppContext<Params> {
-    const { chain, origin, block, config, state, logsBefore } = this.setting;
+    const { chain, origin, block, config, state, logsBefore, index, hasTimers } = this.setting;
     const { writes, logs, consumed } = this.effects;
     return {
       chain,
@@ -84,7 +127,10 @@ export class ModelCall {
       params: config.params as unknown as Params,
       get: async <T>(key: string) => (({ ...state, ...writes })[key] ?? null) as T,
       list: async <T>(prefix: string) =>
-        entriesOf({ ...state, ...writes }, prefix) as { key: string; value: T }[],
+        entriesOf({ ...state, ...writes }, prefix).filter(({ key }) => !key.startsWith(RESERVED)) as {
+          key: string;
+          value: T;
+        }[],
       set: (key, value) => void (writes[key] = value as Json),
       delete: (key) => void (writes[key] = null),
       emit: (topic, data) =>
@@ -96,9 +142,11 @@ export class ModelCall {
         this.gasUsed += amount;
       },
       consume: async (source) => this.consume(source),
-      // The simulated app has no onTimer.
-      schedule: () => this.revert('app'),
-      unschedule: () => undefined,
+      schedule: (key, at, data) =>
+        void (writes[TIMER + key] = hasTimers
+          ? { at, data: data as Json, setting: index }
+          : this.revert('app')),
+      unschedule: (key) => void (state[ACTIVATION] && (writes[TIMER + key] = null)),
     };
   }
 

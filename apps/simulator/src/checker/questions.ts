@@ -1,6 +1,6 @@
 // What readers ask of a node, and what each answer must be. Only what has been shown to exist is asked for.
-import type { Chain, Progress } from '@pawl/node';
-import { PawlError } from '@pawl/protocol';
+import { receiptsIn, type Chain, type Progress } from '@pawl/node';
+import { PawlError, type Receipt } from '@pawl/protocol';
 import { KEYS } from '../app';
 import type { FollowedChain } from '../evm/followed';
 import type { Random } from '../random';
@@ -152,6 +152,30 @@ export const QUESTIONS: Readonly<Record<string, (asking: Asking) => Promise<void
     shown.reaches('executed', executedTo);
     shown.expect('Results are final', `the state below ${executedTo}`, entries, (h) =>
       entriesOf(h.stateBelow(executedTo), ''),
+    );
+  },
+
+  async query(asking) {
+    const { chain, shown } = asking;
+    const { result, executedTo } = (await unlessNotFound(chain.query('keys'))) ?? {};
+    if (executedTo === undefined) return;
+    requireFresh(asking, 'executedTo', executedTo, asking.before.executed);
+    shown.reaches('executed', executedTo);
+    shown.expect('Results are final', `a query below ${executedTo}`, result, (h) => [
+      entriesOf(h.stateBelow(executedTo), 'k/'),
+      h.stateBelow(executedTo).last ?? null,
+    ]);
+  },
+
+  async receipts({ chain, shown, random, before }) {
+    if (before.executed === 0) return;
+    const from = random.below(before.executed);
+    const runs = await chain.receiptRuns(from, 1000);
+    const given = runs
+      .flatMap((run) => receiptsIn(run))
+      .map(({ json }) => shown.receipt(JSON.parse(json) as Receipt));
+    shown.expect('Results are final', `the receipts from ${from}`, given, ({ moments }) =>
+      moments.slice(from, runs.at(-1)?.end).flatMap(({ receipt }) => receipt ?? []),
     );
   },
 

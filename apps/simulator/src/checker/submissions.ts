@@ -24,7 +24,10 @@ export class Submissions {
   ) {}
 
   /** Call as a request is sent. It returns what checks the answer. */
-  send(bodies: readonly string[]): (results: readonly Result[], before: Progress) => void {
+  send(
+    bodies: readonly string[],
+    hasMempool: boolean,
+  ): (results: readonly Result[], before: Progress) => void {
     const items = bodies.map((body) => {
       const id = digest(body);
       const tries = this.byId.get(id) ?? { sent: 0, refused: 0, answered: 0, calledNew: false };
@@ -37,14 +40,15 @@ export class Submissions {
       const fresh = results.flatMap((result) =>
         'error' in result || result.duplicate ? [] : [result.index],
       );
-      if (fresh.some((index, i) => index !== (fresh[0] ?? 0) + i))
+      if (!hasMempool && fresh.some((index, i) => index !== (fresh[0] ?? 0) + i))
         this.shown.fail('One order', `one request's new transactions got the indexes ${fresh.join(', ')}`);
     };
   }
 
-  /** The final order holds nothing twice, and nothing that was never sent or always refused. */
-  holdAgainst(ids: readonly string[]): void {
+  /** The final order holds nothing twice, and nothing that was never sent or always refused. Null is a system transaction. */
+  holdAgainst(ids: readonly (string | null)[]): void {
     for (const [index, id] of ids.entries()) {
+      if (id === null) continue;
       const { sent = 0, refused = 0 } = this.byId.get(id) ?? {};
       if (sent === refused)
         this.shown.fail('One order', `transaction ${index} was never sent, or was refused`);
@@ -60,7 +64,7 @@ export class Submissions {
     const { world, shown } = this;
     tries.answered++;
     if ('error' in result) {
-      tries.refused++;
+      if (result.error.code !== 'held') tries.refused++;
       world.reachIfListed(`refused: ${result.error.code}`);
       if (wasKnown) shown.fail('Exactly once', `${id} has an index, and was refused: ${result.error.detail}`);
       if (result.error.code === 'rejected' && (JSON.parse(body) as Order).op !== 'forbidden')

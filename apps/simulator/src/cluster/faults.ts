@@ -34,6 +34,7 @@ export const CLUSTER_PATHS = [
   'tail trimmed',
   'caught up from a peer',
   "loaded a peer's backup",
+  'timers and deliveries counted',
   'SegmentArchived',
   'duplicate answered',
   'refused: overloaded',

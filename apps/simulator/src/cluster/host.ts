@@ -1,3 +1,4 @@
+import { inProcessRunner } from '@pawl/app-host';
 import {
   decodePage,
   Member,
@@ -10,6 +11,7 @@ import {
 import { exportBackup, importBackup } from '@pawl/journal';
 import { Node, type ClusterConfig, type Config, type Logger } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
+import { countingApp } from './app';
 import { Disk } from '../disk/disk';
 import { faultyIo, type Io } from '../disk/io';
 import { Life } from '../life';
@@ -158,7 +160,11 @@ export class MemberHost {
       },
       credentials: async () => ({ path: this.name, signer, file: this.file, doubt: null, acceptFork: false }),
       enrol: (file) => life.wait(1).then(() => void (this.file = file)),
-      startActors: (node, powers) => node.startActors(powers),
+      startActors: (node, powers) =>
+        node.startActors({
+          ...powers,
+          startRunner: async (app) => inProcessRunner(countingApp, app.storage, app),
+        }),
       loadBackup: async (peer) => {
         const disk = new Disk(world);
         const summary = await disk.restore((storage) => importBackup(peer.backup(), storage));

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { canonicalJson, type SubmitResult, type Tx } from '@pawl/protocol';
+import { canonicalJson, type StatePage, type SubmitResult, type Tx } from '@pawl/protocol';
 import type { JournalEvent } from '@pawl/runtime';
 import type { World } from '../world';
 
@@ -36,6 +36,18 @@ export class Ledger {
     this.events.set(offset, summary);
     this.offset = Math.max(this.offset, offset);
     this.world.reachIfListed(event.type);
+  }
+
+  /** Call with all of a member's state, under the counting app. */
+  requireHooksOnce(member: string, entries: StatePage['entries']): void {
+    const calls = new Map(entries.map(({ key, value }) => [key, value]));
+    for (const key of [...this.idAt.keys()].flatMap((index) => [`timer/${index}`, `log/${index}`]))
+      if (calls.get(key) !== 1)
+        this.world.fail(
+          'Exactly once',
+          `on ${member}, ${key} reached its hook ${Number(calls.get(key) ?? 0)} times`,
+        );
+    this.world.reach('timers and deliveries counted');
   }
 
   /** Call with all of a member's transactions. */

@@ -23,6 +23,7 @@ export class ClusterSimulation implements Simulation, Cluster {
   readonly ledger: Ledger;
   readonly hosts: readonly MemberHost[];
   readonly signer = rememberingSigner();
+  private readonly hasApp: boolean;
   private sent = 0;
   private unanswered = 0;
   private answers = 0;
@@ -34,7 +35,9 @@ export class ClusterSimulation implements Simulation, Cluster {
     const { random } = world;
     this.store = new Store(world);
     this.ledger = new Ledger(world);
+    this.hasApp = random.chance(0.5);
     const main = {
+      ...(this.hasApp && { app: 'counting', inbox: [{ chain: 'main', topic: 'sent' }] }),
       batch: { maxDelayMs: random.pick([0, 300]) },
       block: { timeMs: random.pick([50, 500]) },
       settlement: { finalizeAfterMs: 0 },
@@ -77,8 +80,11 @@ export class ClusterSimulation implements Simulation, Cluster {
     // Only a leader can answer this.
     world.spawn(this.submit());
     while (this.unfinished() !== null) await world.scheduler.sleep(CALM.tickMs);
-    for (const { name, member } of hosts)
-      this.ledger.requireAllIn(name, (await member?.node.chain('main').txs())?.txs ?? []);
+    for (const { name, member } of hosts) {
+      const chain = member?.node.chain('main');
+      this.ledger.requireAllIn(name, (await chain?.txs())?.txs ?? []);
+      if (this.hasApp) this.ledger.requireHooksOnce(name, (await chain?.listState())?.entries ?? []);
+    }
     const { disk, life } = world.random.pick(hosts);
     life?.end('power loss');
     await replayDisk(world, disk);
@@ -150,7 +156,13 @@ export class ClusterSimulation implements Simulation, Cluster {
     if (this.unanswered > 0) return `${this.unanswered} submits are still being tried`;
     const last = Math.max(this.ledger.offset, ...nodes.map(({ offset }) => offset));
     if (nodes.some(({ offset }) => offset < last)) return 'a member is behind';
-    const isFinal = nodes.every((node) => node.chain('main').progress().finalized === this.sent);
+    const { actors = [] } = nodes.map((node) => node.status()).find(({ readOnly }) => !readOnly) ?? {};
+    const claimants = actors.filter(({ actor }) => actor === 'timers' || actor === 'inbox');
+    if (this.hasApp && claimants.filter(({ state, lag }) => state === 'idle' && lag === 0).length < 2)
+      return 'a timer or a log waits';
+    const isFinal = nodes
+      .map((node) => node.chain('main').progress())
+      .every(({ sequenced, finalized }) => finalized === sequenced && finalized >= this.sent);
     return isFinal ? null : 'not all is finalized';
   }
 }

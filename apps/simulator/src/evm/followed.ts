@@ -41,7 +41,7 @@ const SPRINT = { chance: 0.01, blocks: 90 };
 const word = (value: number | string): string => BigInt(value).toString(16).padStart(64, '0');
 
 /** Few, so that a reorganised source is often replaced by an equal one, and often not. */
-const PLAIN_LOGS = [1, 2].map((n): EvmLog => ({
+export const PLAIN_LOGS = [1, 2].map((n): EvmLog => ({
   origin: `0x${'ab'.repeat(20)}`,
   topics: [`0x${word(n)}`],
   data: `0x0${n}`,

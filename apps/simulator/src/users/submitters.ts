@@ -13,6 +13,8 @@ export class Submitters {
   /** Requests that no client has heard the answer to. */
   unanswered = 0;
   private readonly sent = new Map<string, string[]>();
+  /** By chain and sender, a guess at the next nonce. */
+  private readonly nonces = new Map<string, number>();
   private count = 0;
 
   constructor(
@@ -48,7 +50,7 @@ export class Submitters {
       ? { wait: random.pick(WAIT_LEVELS), timeoutMs: random.pick([20, 300]) }
       : {};
     const what = `submit to ${name} ${bodies.map(labelOf).join(' ')}`;
-    const [before, check] = [{ ...shown.reached }, submissions.send(bodies)];
+    const [before, check] = [{ ...shown.reached }, submissions.send(bodies, stage.layout.hasMempool)];
     send(stage, serving, {
       what,
       mayGet: ['overloaded'],
@@ -58,10 +60,18 @@ export class Submitters {
         world.note('user', `${what} gets ${results.map(describeResult).join(' ')}`);
         // A reply that is lost on its way has left the node all the same.
         check(results, before);
+        for (const [at, result] of results.entries()) this.learnNonce(name, bodies[at] as string, result);
         if (world.strikes('lost reply', what)) retry();
         else this.unanswered--;
       },
     });
+  }
+
+  private learnNonce(chain: string, body: string, result: Result): void {
+    const order = JSON.parse(body) as Order;
+    if (order.op !== 'turn' || ('error' in result && result.error.code !== 'conflict')) return;
+    const key = `${chain} ${order.sender}`;
+    this.nonces.set(key, Math.max(this.nonces.get(key) ?? 0, order.nonce + 1));
   }
 
   private body(chain: string): string {
@@ -70,18 +80,30 @@ export class Submitters {
     this.sent.set(chain, sent);
     if (sent.length > 0 && random.chance(0.25))
       return random.pick(random.chance(0.6) ? sent.slice(-3) : sent);
-    const body = JSON.stringify(this.order());
+    const body = JSON.stringify(this.order(chain));
     sent.push(body);
     return body;
   }
 
-  private order(): Order {
-    const { random } = this.stage.world;
+  private order(chain: string): Order {
+    const { world, layout } = this.stage;
+    const { random } = world;
     const common = {
       n: this.count++,
       gas: random.chance(0.05) ? 30 : random.below(8),
       ...(random.chance(0.05) && { pad: 'x'.repeat(150) }),
     };
+    if (layout.hasMempool && random.chance(0.4)) {
+      const sender = random.pick(['ann', 'ann', 'ben']);
+      const nonce = (this.nonces.get(`${chain} ${sender}`) ?? 0) + random.pick([0, 0, 0, 1, 1, 2]);
+      return { n: common.n, gas: 0, op: 'turn', sender, nonce, priority: random.below(3) };
+    }
+    if (layout.hasHooks && random.chance(0.4)) {
+      const key = random.pick(KEYS);
+      if (random.chance(0.15)) return { ...common, op: 'unschedule', key };
+      const then = random.pick(['nothing', 'nothing', 'again', 'fail', 'crash'] as const);
+      return { ...common, op: 'schedule', key, inMs: random.pick([-50, 0, 0, 30, 300]), then };
+    }
     const op = random.chance(0.06)
       ? random.pick(['forbidden', 'crash'] as const)
       : random.pick(['add', 'add', 'add', 'take', 'take', 'take', 'delete', 'fail', 'list'] as const);

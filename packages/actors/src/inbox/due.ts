@@ -39,7 +39,6 @@ export class DueLogs implements ClaimRules {
     private readonly core: Pick<Core, 'config' | 'log'>,
     private readonly chain: string,
     private readonly entries: readonly InboxEntry[],
-    private readonly maxStretch = MAX_STRETCH,
   ) {
     this.sources = [...new Set(entries.map((entry) => entry.chain))];
   }
@@ -90,8 +89,7 @@ export class DueLogs implements ClaimRules {
       if (isWanted) claims.push({ kind: 'log', ...ref });
       stretch.next = placeAfter(log);
       stretch.characters += JSON.stringify(log.data).length;
-      const isLong =
-        ++stretch.logs >= this.maxStretch.logs || stretch.characters >= this.maxStretch.characters;
+      const isLong = ++stretch.logs >= MAX_STRETCH.logs || stretch.characters >= MAX_STRETCH.characters;
       if (isLong && !isWanted) claims.push({ kind: 'pass', ...ref });
       if (!isLong && claims.length < MAX_ROUND) continue;
       this.readTo.set(chain, log.block - 1);

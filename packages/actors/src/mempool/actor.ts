@@ -2,6 +2,7 @@ import { allocate, HASH_BYTES, hashCount, type Placement, type Refusal } from '@
 import { defineActor, type ChainHost } from '../definition';
 import { ingestActor } from '../ingest/actor';
 import { ingest } from '../ingest/model';
+import { sequencer } from '../sequencer/model';
 import { mempoolMachine } from './machine';
 import { mempool } from './model';
 import { HELD, idKey, type Pool, type PoolSettings } from './pool';
@@ -32,7 +33,7 @@ export const mempoolActor = defineActor({
   askedBy: [{ sender: ingest, label: 'add' }],
 
   start(host: ChainHost<{ readonly mempool: PoolSettings | null }>, spawn): MempoolHandle {
-    const { chain, settings, runs, clock, ids, peer } = host;
+    const { chain, settings, log, clock, ids, peer } = host;
     let pool: Pool | undefined;
     const dropHeld = (): void => pool?.held.dropDue(Infinity);
     const actor =
@@ -40,7 +41,7 @@ export const mempoolActor = defineActor({
       spawn({
         ports: {
           settings: settings.mempool,
-          size: runs.of(chain).size,
+          size: () => log.latest.of(sequencer, chain).size,
           now: () => clock.monotonic(),
           sequence: ({ frames, refusals }) => peer(ingestActor, chain).placeOrdered(frames, refusals),
           onPool: (next) => (dropHeld(), (pool = next)),

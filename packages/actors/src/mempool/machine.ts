@@ -6,7 +6,7 @@ import type { Arrival } from './windows';
 
 export interface MempoolPorts {
   readonly settings: PoolSettings;
-  size(): number;
+  readonly size: () => number;
   /** Milliseconds that never jump. */
   now(): number;
   sequence(release: Release): Promise<Placement>;
@@ -41,7 +41,7 @@ export const mempoolMachine = setup({
   delays: { deadline: ({ context: { pool, ports } }) => Math.ceil(pool.nextDeadline - ports.now()) },
 }).createMachine({
   id: 'mempool',
-  context: ({ input }) => ({ ...input, pool: new Pool(input.ports.settings, input.ports.size()) }),
+  context: ({ input }) => ({ ...input, pool: new Pool(input.ports.settings, input.ports.size) }),
   entry: ({ context }) => context.ports.onPool(context.pool),
   on: { add: { target: '.idle', actions: 'add' } },
   initial: 'idle',

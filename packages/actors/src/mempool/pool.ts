@@ -21,7 +21,7 @@ const NO_ROOM: Refusal = {
 };
 const CATCHING_UP: Refusal = {
   code: 'unavailable',
-  detail: 'the node is executing what was sequenced before it started, and knows no nonces until then',
+  detail: 'the mempool has just started, and knows no nonces until the transactions before it have executed',
 };
 
 /** A transaction of a request, or else one that was held. */
@@ -43,12 +43,15 @@ export class Pool {
   readonly held: HeldTxs;
   private readonly nonces = new SequencedNonces();
   private arrivals = 0;
+  /** The pool knows the nonces of the transactions from this index on. Null after a failed release. */
+  private knownFrom: number | null;
 
-  /** The pool knows nothing of the transactions below `startSize`. */
+  /** `size` gives the number of the chain's transactions, those on their way to the disk included. */
   constructor(
     settings: PoolSettings,
-    private readonly startSize: number,
+    private readonly size: () => number,
   ) {
+    this.knownFrom = size();
     this.windows = new Windows(settings.windowMs);
     this.held = new HeldTxs(settings);
   }
@@ -59,6 +62,7 @@ export class Pool {
   }
 
   release(now: number): Release {
+    this.knownFrom ??= this.size();
     const refused = new Map<Item, Refusal>();
     const fresh: Item[] = [];
     const answers = this.windows
@@ -80,7 +84,9 @@ export class Pool {
       frames: toFrames(items.map(({ body }) => body)),
       refusals: new Map([...refused.values()].map((refusal, at) => [ready.length + at, refusal])),
       settle: (outcome) => {
-        if (!(outcome instanceof Error)) items.forEach((item, at) => this.place(item, outcome, at));
+        // A release that failed may have been sequenced all the same.
+        if (outcome instanceof Error) this.knownFrom = null;
+        else items.forEach((item, at) => this.place(item, outcome, at));
         for (const { reply, answer } of answers) reply(outcome instanceof Error ? outcome : answer);
       },
     };
@@ -115,7 +121,8 @@ export class Pool {
         body: frameBody(frames, position),
         asked: { answer, position },
       };
-      const refusal = refusals.get(position) ?? (turn && checkedAt < this.startSize ? CATCHING_UP : null);
+      const refusal =
+        refusals.get(position) ?? (turn && checkedAt < (this.knownFrom ?? 0) ? CATCHING_UP : null);
       if (refusal) refused.set(item, refusal);
       else fresh.push(item);
     }
