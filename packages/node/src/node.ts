@@ -121,7 +121,11 @@ export class Node {
   async startActors(adapters: Adapters): Promise<void> {
     this.refuseToFound();
     const founded = this.unfoundedChains;
-    const actors = (this.actors = await LiveActors.start(this.core, this.config, adapters));
+    const actors = await LiveActors.start(this.core, this.config, adapters).catch((error: unknown) => {
+      // A start reads the journal, and so fails if a commit has.
+      throw this.failure ?? error;
+    });
+    this.actors = actors;
     this.appQueries.useLive((chain) => actors.appOf(chain));
     if (founded.length > 0 && this.config.keyFile !== null) {
       this.logger.warn(
