@@ -8,7 +8,7 @@ const ROOT = join(__dirname, '..');
 const NODES = [process.execPath, ...(process.env.PAWL_TEST_NODE ? [process.env.PAWL_TEST_NODE] : [])];
 
 const PROGRAM = `
-import { defineApp, startNode } from 'pawl';
+import { defineApp, startNode, type Timer } from 'pawl';
 import { connect } from 'pawl/client';
 import { testApp } from 'pawl/testing';
 
@@ -24,6 +24,25 @@ for await (const tx of chain.follow({ from: 0, to: 1 })) console.log(place, wron
 await node.close();
 const typed = defineApp({ name: 'a', version: '1', prepare: () => ({ n: 1 }), check: (_, ctx) => ctx.get('a'), execute: (tx) => tx.prepared.n });
 await (await testApp(typed)).upgrade(typed);
+const queried = defineApp({
+  name: 'a',
+  version: '1',
+  execute: (_, ctx) => ctx.schedule('a', 1),
+  onTimer: (timer: Timer<{ id: string }>) => timer.data.id,
+  queries: { double: async ({ n }: { n: number }, ctx) => ({ twice: 2 * n, chain: ctx.chain }), loose: (args) => [args] },
+});
+const twice: number = (await (await testApp(queried)).query('double', { n: 1 })).twice;
+const typedClient = connect<typeof queried>({ url: 'http://127.0.0.1:1' });
+export async function neverCalled(): Promise<string> {
+  // @ts-expect-error There is no such query.
+  await typedClient.query('triple', { n: twice });
+  // @ts-expect-error Its argument has a type.
+  await typedClient.query('double', { n: '1' });
+  // @ts-expect-error It cannot do without one.
+  await typedClient.query('double');
+  await Promise.all([typedClient.query('loose', 1), chain.query('anything'), chain.query('anything', [1], {})]);
+  return (await typedClient.query('double', { n: 1 })).result.chain;
+}
 console.log(typeof (await testApp(defineApp({ name: 'a', version: '1', execute: () => 1 }))));
 `;
 

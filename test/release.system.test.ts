@@ -209,22 +209,38 @@ test.each([
   );
 });
 
+/** Pawl makes these, and a program only uses them. So today's must serve as the release's, and not the other way. */
+const GAINED_MEMBERS = ['AppContext', 'Chain', 'NodeChain', 'RunningNode', 'TestChain'];
+
+/** A copy of the release's build whose types know the error code that only a chain with a mempool gives. */
+function withNewErrorCode() {
+  const dist = join(release, 'dist-with-held');
+  cpSync(join(release, 'dist'), dist, { recursive: true });
+  for (const file of readdirSync(dist).filter((name) => name.endsWith('.d.ts'))) {
+    const text = readFileSync(join(dist, file), 'utf8');
+    writeFileSync(join(dist, file), text.replace('readonly unavailable: 503;', '$& readonly held: 409;'));
+  }
+  return dist;
+}
+
 test('every export, type, flag and route of the release is still there', async () => {
+  const oldDist = withNewErrorCode();
   const checks = ['index', 'client', 'testing'].flatMap((entry) => {
     const declarations = readFileSync(join(release, `dist/${entry}.d.ts`), 'utf8');
     const names = [...declarations.matchAll(/^export (?:type )?\{(.*)\}/gm)].flatMap(([, list]) =>
       list.split(',').map((each) => each.trim().split(' ').at(-1)),
     );
-    // A function or class is used as a value, and all else as a type, in both directions.
+    // A function or class is used as a value, and all else as a type, in both directions unless it has grown.
     const uses = names.map((name) => {
       const typeArguments = ['TestAppOptions', 'TestChain'].includes(name) ? '<{ n: number }>' : '';
       const [old, now] = ['old', 'now'].map((build) => `${build}${entry}.${name}${typeArguments}`);
+      if (GAINED_MEMBERS.includes(name)) return `export const ${entry}${name} = (a: ${now}): ${old} => a;`;
       return /^[a-z]|Error$/.test(name)
         ? `export const ${entry}${name}: typeof ${old} = ${now};`
         : `export const ${entry}${name} = (a: ${old}, b: ${now}): [${now}, ${old}] => [a, b];`;
     });
     return [
-      `import * as old${entry} from '${release}/dist/${entry}.js';`,
+      `import * as old${entry} from '${oldDist}/${entry}.js';`,
       `import * as now${entry} from '${ROOT}/dist/${entry}.js';`,
       ...uses,
     ];
@@ -257,9 +273,10 @@ test('every export, type, flag and route of the release is still there', async (
     await (await serve(oldCli)).chain.node.openapi(),
     await (await serve(CLI)).chain.node.openapi(),
   ];
-  // The words for a person may change, and a route may gain parameters that are not required.
+  // The words for a person may change, a list of codes may grow, and a route may gain parameters that are not required.
   function essentials(key, value) {
     if (key === 'summary' || key === 'description') return undefined;
+    if (key === 'enum') return Object.fromEntries(value.map((each) => [each, true]));
     if (key !== 'parameters') return value;
     const required = value.flatMap(({ name, required }) => (required ? name : []));
     return { required, byName: Object.fromEntries(value.map((each) => [each.name, each])) };

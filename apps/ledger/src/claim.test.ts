@@ -42,6 +42,27 @@ describe('a transfer to another ledger', () => {
     expect(await west.get(`balance/${bob.account}`)).toBe('30');
   });
 
+  test('is paid by the inbox, and then by no claim', async () => {
+    const west = await start('west', ['east']);
+    const { topic, data } = (await send()).log;
+    expect((await west.deliver({ ...source, topic, data })).output).toEqual({
+      to: bob.account,
+      amount: '30',
+    });
+    expect((await west.submit({ claim: source })).reason).toBe('Already claimed, by the inbox');
+  });
+
+  test('that was relayed before the ledger had an inbox is not paid again', async () => {
+    const before = { ...ledger, version: '1', onLog: undefined };
+    const west = await testApp(before, { chain: 'west', params: { peers: ['east'] } });
+    const { topic, data } = (await send()).log;
+    west.addLog(source, { topic, data });
+    await west.submit({ claim: source });
+    await west.upgrade(ledger);
+    expect((await west.deliver({ ...source, topic, data })).reason).toBe('Already claimed, by transaction 0');
+    expect(await west.get(`balance/${bob.account}`)).toBe('30');
+  });
+
   test.each([
     ['a third ledger', 'north', ['east'], 'The money was sent to west, and this is north'],
     ['a ledger that does not trust the sender', 'west', [], 'This ledger takes no money from east'],
