@@ -42,7 +42,7 @@ export interface Running {
   readonly commands?: object;
 }
 
-/** Events of another actor. The inspector draws them as one wire with this label. */
+/** Events of another actor. The inspector draws them as one wire with this label, and not at all without one. */
 export interface Wire {
   readonly label: string;
   readonly events: readonly Schema.Schema.Any[];
@@ -72,7 +72,8 @@ export interface ActorDefinition<
   /** No other actor starts until this one is ready. */
   readonly startsFirst?: true;
   /** It gets the nudge when one of these events is durable on its own chain, or on any chain if its scope is `node`. */
-  readonly wakeOn?: readonly (Wire & { readonly nudge: EventFromLogic<Machine> })[];
+  readonly wakeOn?: readonly (Partial<Wire> &
+    Pick<Wire, 'events'> & { readonly nudge: EventFromLogic<Machine> })[];
   /** Who sends it requests: null is the node's clients. Without `events`, the label is the request's type. */
   readonly askedBy?: readonly (Partial<Wire> & { readonly label: string; readonly sender: Model | null })[];
   /** The first transaction that it is not done with, or on a followed chain the first block. The pruner stops there. */

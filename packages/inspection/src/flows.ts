@@ -23,12 +23,9 @@ const CONNECTIONS: readonly Connection[] = DEFINITIONS.flatMap(
       label: wire.label,
       events: typesOn(wire),
     })),
-    ...wakeOn.map((wire) => ({
-      from: recorderOf(typesOn(wire)),
-      to,
-      label: wire.label,
-      events: typesOn(wire),
-    })),
+    ...wakeOn.flatMap(({ label, events }) =>
+      label ? { from: recorderOf(typesOn({ events })), to, label, events: typesOn({ events }) } : [],
+    ),
   ],
 );
 

@@ -33,7 +33,7 @@ export function layOutLane(addresses: readonly string[], flows: readonly Ends[],
   const inner = flows.filter(({ from, to }) => !isShared(from) && !isShared(to));
   const columns = columnsOf(addresses, inner);
 
-  const filled = columns.reduce((sum, [id]) => sum + sizeOf(id).width, GAP.margin + GAP.last);
+  const filled = columns.reduce((sum, column) => sum + widthOf(column), GAP.margin + GAP.last);
   const gaps = columns.length - 1;
   const gap = Math.min(Math.max((room - filled) / (gaps || 1), GAP.least), GAP.most);
   const width = Math.max(room, filled + gap * gaps);
@@ -45,9 +45,12 @@ export function layOutLane(addresses: readonly string[], flows: readonly Ends[],
   const places = new Map<string, Point>();
   let left = width - filled - gap * gaps + GAP.margin;
   for (const column of columns) {
-    const half = sizeOf(column[0]).width / 2;
+    const half = widthOf(column) / 2;
     column.forEach((id, row) =>
-      places.set(id, { x: left + half, y: middle + (row - (column.length - 1) / 2) * pitch }),
+      places.set(id, {
+        x: left + 2 * half - sizeOf(id).width / 2,
+        y: middle + (row - (column.length - 1) / 2) * pitch,
+      }),
     );
     left += 2 * half + gap;
   }
@@ -58,10 +61,11 @@ export function layOutLane(addresses: readonly string[], flows: readonly Ends[],
     return { x: x + (sign * sizeOf(id).width) / 2, y };
   }
 
-  function wire(start: Point, end: Point): Wiring {
+  /** Where three wires meet a card, a label below one would lie on the label of the next. */
+  function wire(start: Point, end: Point, isCrowded = false): Wiring {
     const bend = start.y === end.y ? [] : [{ x: start.x + BEND, y: end.y }];
     const labelFrom = end.x === width ? width - GAP.last : start.x + (bend.length * BEND) / 2;
-    const label = { x: (labelFrom + end.x) / 2, y: end.y + (end.y > start.y ? 14 : -6) };
+    const label = { x: (labelFrom + end.x) / 2, y: end.y + (end.y > start.y && !isCrowded ? 14 : -6) };
     return { points: [start, ...bend, end], label };
   }
 
@@ -76,13 +80,19 @@ export function layOutLane(addresses: readonly string[], flows: readonly Ends[],
     if (from !== null && isShared(to)) return outwards(from);
     if (isShared(from)) return { ...outwards(to), points: outwards(to).points.toReversed() };
     const [start, end] = [side(from, 1), side(to, -1)];
-    const isSecond = inner.some((other) => other.to === to && other.from !== from);
-    return wire(start, { ...end, y: end.y + (isSecond ? Math.sign(start.y - end.y) * SIDE_PORT : 0) });
+    const others = inner.filter((other) => other.to === to && other.from !== from).length;
+    return wire(
+      start,
+      { ...end, y: end.y + (others > 0 ? Math.sign(start.y - end.y) * SIDE_PORT : 0) },
+      others > 1,
+    );
   });
   return { width, height: middle + reach + GAP.margin, places, wires };
 }
 
-function sizeOf(id: string | undefined): Size {
+const widthOf = (column: readonly string[]): number => Math.max(...column.map((id) => sizeOf(id).width));
+
+function sizeOf(id: string): Size {
   return id === CLIENTS.id ? CLIENTS : CARD;
 }
 

@@ -24,10 +24,7 @@ export const inboxActor = defineActor({
   model: inbox,
   machine: claimantMachine('inbox'),
   scope: 'sequenced chain',
-  wakeOn: [
-    { label: 'executed', events: [TxsExecuted, BlockSealed], nudge: changed },
-    { label: 'resumed', events: [IngestResumed], nudge: changed },
-  ],
+  wakeOn: [{ events: [TxsExecuted, BlockSealed, IngestResumed], nudge: changed }],
   checkConfig: refuseEarlyStarts,
 
   start(host: ClaimantHost<Settings>, spawn): Running {

@@ -4,7 +4,6 @@ import { blockEnds } from '../block-producer/queries';
 import { defineActor, type ChainHost } from '../definition';
 import { inbox } from '../inbox/model';
 import { mempoolActor } from '../mempool/actor';
-import { mempool } from '../mempool/model';
 import { sequencerActor } from '../sequencer/actor';
 import { timers } from '../timers/model';
 import { Backlog } from './backlog';
@@ -51,7 +50,6 @@ export const ingestActor = defineActor({
   scope: 'sequenced chain',
   askedBy: [
     { sender: null, label: 'submit' },
-    { sender: mempool, label: 'release' },
     { sender: timers, label: 'fire' },
     { sender: inbox, label: 'deliver' },
   ],

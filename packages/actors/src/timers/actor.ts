@@ -13,10 +13,7 @@ export const timersActor = defineActor({
   model: timers,
   machine: claimantMachine('timers'),
   scope: 'sequenced chain',
-  wakeOn: [
-    { label: 'executed', events: [TxsExecuted, BlockOpened, BlockSealed], nudge: changed },
-    { label: 'resumed', events: [IngestResumed], nudge: changed },
-  ],
+  wakeOn: [{ events: [TxsExecuted, BlockOpened, BlockSealed, IngestResumed], nudge: changed }],
 
   start(host: ClaimantHost, spawn): Running {
     const { chain, app, log, clock } = host;
