@@ -39,7 +39,7 @@ export class Operator {
     for (const [name, { settlement }] of Object.entries(serving.node.config.chains)) {
       const chain = serving.node.chain(name);
       const last = chain.lastSealed();
-      if (this.paused.get(name) === true) this.setPaused(serving, chain, false);
+      if (this.paused.get(name) !== false) this.setPaused(serving, chain, false);
       if (settlement.kind === 'manual' && chain.headsNow().localFinalized?.number !== last)
         this.settle(serving, chain, last, last);
     }
