@@ -4,7 +4,8 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const TESTS = ['**/*.test.ts', '**/fixtures/**'];
+/** The `spec` files are the tests of the project templates, which run under node:test. */
+const TESTS = ['**/*.{test,spec}.ts', '**/fixtures/**'];
 
 /** A workspace may import those of our packages that its package.json lists, always by their entry points. */
 const WORKSPACES = ['packages', 'apps'].flatMap((folder) =>

@@ -8,6 +8,7 @@ const ROOT = join(__dirname, '..');
 const PAGES = [
   'README.md',
   'apps/ledger/README.md',
+  'apps/exchange/README.md',
   ...readdirSync(join(ROOT, 'docs'))
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),

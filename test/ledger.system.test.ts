@@ -23,7 +23,7 @@ test('the demo moves money across, survives its kill, and ends by itself', async
   expect(stdout).toMatch(/cross-finalized +1 [0-9a-f]{8} +2 [0-9a-f]{8}\n/);
 });
 
-test('a deposit on anvil is paid once it is finalized there, and only once, across a kill', async () => {
+test('a deposit on anvil is paid once it is finalized there, and only once, across a kill and a move to the inbox', async () => {
   const anvil = await startAnvil();
   const vault = `0x${'ab'.repeat(20)}`;
   await anvil.rpc('anvil_setCode', vault, EMITTER_CODE);
@@ -65,8 +65,21 @@ test('a deposit on anvil is paid once it is finalized there, and only once, acro
   });
 
   await server.kill();
+  const inbox = [{ chain: 'l1', address: vault }];
+  writeFileSync(
+    config,
+    JSON.stringify({ origin: 'ledger.test', chains: { main: { ...main, inbox } }, follow: { l1 } }),
+  );
   await startServer({ args, data: server.data, port: server.port });
   expect((await claim(2)).receipt).toMatchObject({ reason: 'Already claimed, by transaction 1' });
-  expect((await ledger.state(`balance/${account}`)).value).toBe('250');
+
+  // The inbox delivers both deposits, and only the new one is paid.
+  await anvil.send(vault, DEPOSITED + ledgerId('ledger.test/main') + account + '7'.padStart(64, '0'));
+  await anvil.mine(5);
+  await eventually(async () => expect((await ledger.state(`balance/${account}`)).value).toBe('257'));
+  const reasons = [];
+  for await (const { reason } of ledger.followReceipts({ to: (await ledger.info()).size }))
+    reasons.push(reason);
+  expect(reasons.filter((reason) => reason?.startsWith('Already claimed'))).toHaveLength(2);
   expect((await ledger.tx(paid.id, { wait: 'finalized' })).status).toBe('finalized');
 });

@@ -2,17 +2,13 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { testApp } from 'pawl/testing';
 import exchange from './app';
-import { demoWallet, type Wallet } from './wallet';
+import { demoWallet } from './wallet';
 
 const START = 1_700_000_000_000;
 
 /** A market in which alice has 100 of the base, and bob 10,000 of the quote. */
-async function openMarket(): Promise<{
-  chain: Awaited<ReturnType<typeof start>>;
-  alice: Wallet;
-  bob: Wallet;
-}> {
-  const chain = await start();
+async function openMarket() {
+  const chain = await testApp(exchange, { time: START });
   const [alice, bob] = [demoWallet('alice', chain.origin), demoWallet('bob', chain.origin)];
   await chain.deliver({
     chain: 'bank',
@@ -26,8 +22,6 @@ async function openMarket(): Promise<{
   });
   return { chain, alice, bob };
 }
-
-const start = () => testApp(exchange, { time: START });
 
 test('a buyer pays the price of the resting order, and the rest of that order stays', async () => {
   const { chain, alice, bob } = await openMarket();

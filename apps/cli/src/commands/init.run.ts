@@ -8,6 +8,7 @@ import { STARTER_FILES } from './init.files';
 export async function init(directory: string, { template }: InitFlags): Promise<void> {
   const files = template ? await (await import('./init.project')).projectFiles(template) : STARTER_FILES;
   await asUsage(`cannot use ${directory} as a directory`, () => mkdir(directory, { recursive: true }));
+  const kept: string[] = [];
   for (const [name, text] of Object.entries(files)) {
     const path = join(directory, name);
     await asUsage(`cannot use ${dirname(path)} as a directory`, () =>
@@ -18,9 +19,13 @@ export async function init(directory: string, { template }: InitFlags): Promise<
       printLine(`wrote ${path}`);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+      kept.push(name);
       printLine(`kept ${path}, which already exists`);
     }
   }
   notice(`Next, ${directory === '.' ? '' : `in ${directory}, `}run: pawl serve`);
-  if (template) notice('To run its tests: npm install && npm test');
+  if (!template) return;
+  if (kept.includes('package.json'))
+    notice('Its tests need tsx. They are the *.spec.ts files: npx tsx --test FILE');
+  else notice('To run its tests: npm install && npm test');
 }
