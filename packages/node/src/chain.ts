@@ -27,7 +27,7 @@ export interface Chain extends Omit<NodeChain, keyof ChainQueries>, ChainQueries
   /** Sequences one request, and resolves once its results are durable. */
   place(frames: Frames): Promise<Placement>;
   /** If the placement is of one transaction that the mempool holds, waits for what becomes of it. */
-  outlastHold(placement: Placement): Promise<Placement>;
+  outlastHold(placement: Placement, signal?: AbortSignal): Promise<Placement>;
   /** What has become of these packed ids, which the mempool held. */
   findHeld(ids: Uint8Array): Promise<Placement>;
   /** As `query`, with the argument and the result as JSON. */
@@ -82,12 +82,13 @@ export function createChain(
 
   const findHeld: Chain['findHeld'] = (ids) => send((actors) => actors.commandsOf(name).findHeld(ids));
 
-  async function outlastHold(placement: Placement): Promise<Placement> {
+  async function outlastHold(placement: Placement, signal?: AbortSignal): Promise<Placement> {
     if (placement.errors.get(0)?.code !== 'held') return placement;
     // It only waits, so a node that is stopping does not wait for it in turn.
-    await (await send(async (actors) => actors)).commandsOf(name).whileHeld(placement.ids);
+    await (await send(async (actors) => actors)).commandsOf(name).whileHeld(placement.ids, signal);
+    signal?.throwIfAborted();
     // Another caller may have sent the same bytes again meanwhile.
-    return outlastHold(await findHeld(placement.ids));
+    return outlastHold(await findHeld(placement.ids), signal);
   }
 
   async function withStates(results: Results, maxReceiptBytes?: number): Promise<Results | null> {
@@ -159,7 +160,7 @@ export function createChain(
     },
     submitMany: (bodies, options) => submitWith(place, bodies, options),
     async submit(body, options) {
-      const placing: Chain['place'] = (frames) => place(frames).then(outlastHold);
+      const placing: Chain['place'] = async (frames) => outlastHold(await place(frames), options?.signal);
       const [result] = (await submitWith(placing, [body], options)) as [Submitted | ItemError];
       if ('error' in result) throw new PawlError(result.error.code, result.error.detail);
       return result;

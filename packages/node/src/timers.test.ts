@@ -51,7 +51,7 @@ test('timers fire on an idle chain in the order of their times, each once and no
 test('a timer waits for the next block rather than run in one that is older than its time', async () => {
   const { execute, untilFired, chain } = await start(timed, { block: { timeMs: 3_600_000 } });
   await execute(`ctx.schedule('a', ctx.block.timestamp + 1)`);
-  await sleep(100);
+  await sleep(1200);
   expect((await chain.info()).size).toBe(1);
   await chain.flush();
   await untilFired(['a']);
@@ -93,7 +93,7 @@ test('a timer whose hook throws is reverted and spent', async () => {
 });
 
 test.each([
-  [`ctx.schedule('a', 'soon')`, 'time must be a number of Unix milliseconds, but is a string'],
+  [`ctx.schedule('a', 'soon')`, 'time must be a number of Unix milliseconds from 0 to 2^53, but is a string'],
   [`ctx.schedule('a', NaN)`, 'but is NaN'],
   [`ctx.schedule('a', Infinity)`, 'but is Infinity'],
   [`ctx.schedule('a', -1)`, 'but is -1'],
@@ -133,6 +133,18 @@ test('a timer that sets itself for now, again and again, stops neither users nor
   for (let i = 0; i < 20; i++) expect((await execute(`return ${i}`)).output).toBe(i);
   // It rests between rounds, whatever the machine's speed.
   expect((await chain.info()).size).toBeLessThan(30 + (performance.now() - began) / 2);
+});
+
+test('slow timers take turns with users', async () => {
+  const slow = {
+    ...plain,
+    onTimer: async (_, ctx) => (await sleep(120), ctx.set('n', (await ctx.get('n')) + 1)),
+  };
+  const { execute, chain } = await start(slow);
+  await execute(`for (let i = 0; i < 400; i++) ctx.schedule('t' + i, 7)`);
+  await eventually(async () => expect((await chain.state('n')).value).toBeGreaterThan(2));
+  const fired = (await chain.state('n')).value;
+  expect((await execute(`return ctx.get('n')`)).output).toBeLessThan(fired + 6);
 });
 
 test('a pause holds timers', async () => {

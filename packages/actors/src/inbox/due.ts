@@ -10,8 +10,6 @@ import type { Cursor, LogPlace } from './cursors';
 import { filtersFor, type InboxEntry } from './settings';
 import { consumableLogs } from './source';
 
-/** The most deliveries from one chain in one round. */
-const MAX_ROUND = 200;
 /**
  * How far the inbox reads past its cursors before a transaction moves them. Execution reads the same logs to check a
  * claim, and a restart reads them again, so this bounds both.
@@ -30,6 +28,7 @@ interface Stretch {
 /** Finds the logs that are due, in each source chain's order. */
 export class DueLogs implements ClaimRules {
   readonly request = 'deliver';
+  readonly hook = 'onLog';
   private readonly stretches = new Map<string, Stretch>();
   /** By source chain, the last block that has been read whole. */
   private readonly readTo = new Map<string, number>();
@@ -55,7 +54,8 @@ export class DueLogs implements ClaimRules {
     return this.blocksBehind > 0;
   }
 
-  async look(view: View, states: States): Promise<Findings> {
+  async look(view: View, states: States, limit: number): Promise<Findings> {
+    const share = Math.ceil(limit / this.sources.length);
     const scan = { ...spanUnder(INBOX_PREFIX), limit: 10_000, reverse: false };
     const { entries } = await scanState(view, this.chain, scan);
     const stored = new Map(entries.map(([key, json]) => [key.slice(INBOX_PREFIX.length), json]));
@@ -66,13 +66,19 @@ export class DueLogs implements ClaimRules {
       const filters = filtersFor(this.core.config, states, chain, this.entries);
       if (typeof filters === 'string') trouble ??= filters;
       else if (isSubscribed(JSON.parse(json) as Cursor[], filters))
-        claims.push(...(await this.read(view, states, chain, json)));
+        claims.push(...(await this.read(view, states, chain, json, share)));
       else claims.push({ kind: 'subscribe', chain, filters });
     }
     return { claims, trouble };
   }
 
-  private async read(view: View, states: States, chain: string, cursorsJson: string): Promise<SystemClaim[]> {
+  private async read(
+    view: View,
+    states: States,
+    chain: string,
+    cursorsJson: string,
+    limit: number,
+  ): Promise<SystemClaim[]> {
     const cursors = JSON.parse(cursorsJson) as Cursor[];
     const first = firstUnread(cursors);
     if (!first) return [];
@@ -91,7 +97,7 @@ export class DueLogs implements ClaimRules {
       stretch.characters += JSON.stringify(log.data).length;
       const isLong = ++stretch.logs >= MAX_STRETCH.logs || stretch.characters >= MAX_STRETCH.characters;
       if (isLong && !isWanted) claims.push({ kind: 'pass', ...ref });
-      if (!isLong && claims.length < MAX_ROUND) continue;
+      if (!isLong && claims.length < limit) continue;
       this.readTo.set(chain, log.block - 1);
       return claims;
     }

@@ -6,7 +6,7 @@ import { inbox } from '../inbox/model';
 import { mempoolActor } from '../mempool/actor';
 import { sequencerActor } from '../sequencer/actor';
 import { timers } from '../timers/model';
-import { Backlog } from './backlog';
+import { Backlog, type Range } from './backlog';
 import { Checker } from './checker';
 import { ingestMachine, type SubmitType } from './machine';
 import { ingest } from './model';
@@ -39,8 +39,8 @@ export interface IngestHandle {
   };
   /** For the mempool: what the app has checked already. */
   placeOrdered(frames: Frames, refusals: ReadonlyMap<number, Refusal>): Promise<Placement>;
-  /** For the timers and the inbox: system transactions, which only a pause refuses. */
-  placeOwn(type: 'fire' | 'deliver', frames: Frames): Promise<void>;
+  /** For the timers and the inbox: system transactions, which only a pause refuses. Gives the new indexes. */
+  placeOwn(type: 'fire' | 'deliver', frames: Frames): Promise<Range>;
   giveUp(): void;
 }
 
@@ -103,8 +103,12 @@ export const ingestActor = defineActor({
       },
       placeOrdered: (frames, verdicts) => submit('release', { frames, verdicts }),
       async placeOwn(type, frames) {
-        const placement = await submit(type, { frames, verdicts: new Map(), isSystem: true });
-        backlog?.noteOwn(placement);
+        const { indexes, duplicates, errors } = await submit(type, { frames, verdicts: new Map() });
+        const placed = indexes.filter((_, at) => !errors.has(at) && duplicates[at] === 0);
+        const [start = 0] = placed;
+        const round = { start, end: start + placed.length };
+        backlog?.noteOwn(round);
+        return round;
       },
       giveUp: () => checker.giveUp(),
     };

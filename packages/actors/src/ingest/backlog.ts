@@ -1,4 +1,4 @@
-import type { Placement, Refusal } from '@pawl/protocol';
+import type { Refusal } from '@pawl/protocol';
 
 export interface BacklogPorts {
   readonly maxTxs: number;
@@ -6,12 +6,17 @@ export interface BacklogPorts {
   executedTo(): number;
 }
 
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
 /** Counts the users' transactions that are sequenced, or about to be, and not yet executed. */
 export class Backlog {
   readonly refusal: Refusal;
   private proposed = 0;
   /** System transactions have a bound of their own, and must not use up the users' room. */
-  private ownRounds: { readonly end: number; readonly count: number }[] = [];
+  private ownRounds: Range[] = [];
 
   constructor(private readonly ports: BacklogPorts) {
     const detail = `execution is behind, and at most ${ports.maxTxs} transactions may wait for it`;
@@ -22,22 +27,21 @@ export class Backlog {
   hasRoomFor(count: number): boolean {
     const executed = this.ports.executedTo();
     const own = this.ownRounds.reduce(
-      (sum, round) => sum + Math.min(round.count, Math.max(0, round.end - executed)),
+      (sum, { start, end }) => sum + Math.max(0, end - Math.max(start, executed)),
       0,
     );
     const waiting = this.ports.size() - executed - own + this.proposed;
     return waiting <= 0 || waiting + count <= this.ports.maxTxs;
   }
 
-  /** Counts transactions while they are on their way to the disk, or with a negative count, no longer. */
-  countProposed(count: number): void {
+  /** Counts transactions while they are on their way to the disk. Gives the function to call once they have arrived. */
+  reserve(count: number): () => void {
     this.proposed += count;
+    return () => void (this.proposed -= count);
   }
 
-  noteOwn({ indexes, duplicates, errors }: Placement): void {
-    const placed = indexes.filter((_, at) => !errors.has(at) && duplicates[at] === 0);
+  noteOwn(round: Range): void {
     const executed = this.ports.executedTo();
-    const round = { end: (placed.at(-1) ?? 0) + 1, count: placed.length };
     this.ownRounds = [...this.ownRounds, round].filter(({ end }) => end > executed);
   }
 }

@@ -1,6 +1,6 @@
 import type { Placement, Refusal } from '@pawl/protocol';
 import type { CheckedRequest } from '../mempool/windows';
-import type { Proposal } from '../sequencer/place';
+import type { Proposal, Screened } from '../sequencer/place';
 import type { Backlog } from './backlog';
 import type { Checker } from './checker';
 import { freshPositions, type ScreenedRequest } from './screen';
@@ -29,23 +29,21 @@ export function handOn(
   requeue: Requeue,
 ): void {
   const { checker, addToPool } = ports;
-  const backlog = closed ? null : ports.backlog;
   const ready: ScreenedRequest[] = [];
-  let counted = 0;
-  for (const request of requests) {
-    const count = backlog && !request.isSystem ? freshPositions(request.screened).length : 0;
-    if (count > 0 && backlog?.hasRoomFor(count) === false) ready.push(refusing(request, backlog.refusal));
-    else if (checker.isDue(request) && !(addToPool && closed)) check(request, ports, requeue);
+  const reservations: (() => void)[] = [];
+  for (const given of requests) {
+    const backlog = closed || given.verdicts ? null : ports.backlog;
+    const request = backlog ? { ...given, screened: withinLimit(given.screened, backlog) } : given;
+    if (checker.isDue(request) && !(addToPool && closed)) check(request, ports, requeue);
     else {
       ready.push(request);
-      backlog?.countProposed(count);
-      counted += count;
+      if (backlog) reservations.push(backlog.reserve(freshPositions(request.screened).length));
     }
   }
   const [first] = ready;
   if (!first) return;
   const answer = (outcome: readonly Placement[] | 'stale' | Error): void => {
-    backlog?.countProposed(-counted);
+    for (const release of reservations) release();
     if (outcome === 'stale') return requeue(ready);
     ready.forEach(({ reply }, i) => reply(outcome instanceof Error ? outcome : (outcome[i] as Placement)));
   };
@@ -55,16 +53,24 @@ export function handOn(
     .then(answer, answer);
 }
 
-function check(request: ScreenedRequest, { checker, addToPool }: HandOnPorts, requeue: Requeue): void {
+function check(request: ScreenedRequest, ports: HandOnPorts, requeue: Requeue): void {
+  const { checker, addToPool, backlog } = ports;
   const { reply } = request;
-  checker.check(request.screened).then((screened) => {
-    if (addToPool) addToPool(screened).then(reply, reply);
-    else requeue([{ ...request, screened, checked: true }]);
+  checker.check(request.screened).then((checked) => {
+    if (!addToPool) return requeue([{ ...request, screened: checked, checked: true }]);
+    // The limit applies to each request here, since the mempool's releases mix those of many callers.
+    const limited = backlog ? withinLimit(checked, backlog) : checked;
+    addToPool(limited)
+      .finally(backlog?.reserve(freshPositions(limited).length))
+      .then(reply, reply);
   }, reply);
 }
 
-function refusing(request: ScreenedRequest, refusal: Refusal): ScreenedRequest {
-  const refusals = new Map(request.screened.refusals);
-  for (const at of freshPositions(request.screened)) refusals.set(at, refusal);
-  return { ...request, screened: { ...request.screened, refusals } };
+/** The request, with all of its new transactions refused if the backlog has no room for them. */
+function withinLimit<Request extends Screened>(request: Request, backlog: Backlog): Request {
+  const fresh = freshPositions(request);
+  if (fresh.length === 0 || backlog.hasRoomFor(fresh.length)) return request;
+  const refusals = new Map(request.refusals);
+  for (const at of fresh) refusals.set(at, backlog.refusal);
+  return { ...request, refusals };
 }

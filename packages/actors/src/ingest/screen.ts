@@ -15,9 +15,8 @@ export type Reply = (outcome: Placement | Error) => void;
 
 export interface Submission {
   readonly frames: Frames;
-  /** Set for what another actor sends, which has been through all checks that apply. These are its only refusals. */
+  /** Set for what another actor sends, which has been through all checks and limits that apply. These are its only refusals. */
   readonly verdicts?: ReadonlyMap<number, Refusal>;
-  readonly isSystem?: boolean;
   readonly reply: Reply;
 }
 
@@ -47,14 +46,14 @@ const LOOK_UP_BYTES = 1024;
 const NONE_KNOWN: Screened['known'] = new Map();
 
 /** A small request is hashed at once, and most then need no screening. */
-export function receive({ frames, verdicts, isSystem, reply }: Submission, ports: ScreenPorts): Request {
+export function receive({ frames, verdicts, reply }: Submission, ports: ScreenPorts): Request {
   const findings = ports.turns.fitsOneTurn(workOf([{ frames }])) ? identify(frames, ports) : null;
   const screened =
     findings?.suspects.length === 0
       ? { frames, ids: findings.ids, known: NONE_KNOWN, refusals: verdicts ?? findings.refusals }
       : null;
   const checked = verdicts !== undefined;
-  return { frames, verdicts, isSystem, lookedUpAt: ports.size(), findings, screened, checked, reply };
+  return { frames, verdicts, lookedUpAt: ports.size(), findings, screened, checked, reply };
 }
 
 /**

@@ -11,7 +11,7 @@ import type { CheckedRequest } from './windows';
 const DROPPED: Refusal = {
   code: 'not_yet',
   detail:
-    "the transaction was dropped, since its sender's lower nonces did not come in time. It can be sent again",
+    "the transaction was dropped, since its sender's lower nonces did not come within mempool.holdMs. It can be sent again",
 };
 
 export interface MempoolHandle {
@@ -20,8 +20,8 @@ export interface MempoolHandle {
   readonly commands: {
     /** What has become of these packed ids, which were held: each has an index, is held still, or was dropped. */
     findHeld(ids: Uint8Array): Promise<Placement>;
-    /** Resolves once this id is held no more. */
-    whileHeld(id: Uint8Array): Promise<void>;
+    /** Resolves once this id is held no more, or the signal aborts. */
+    whileHeld(id: Uint8Array, signal?: AbortSignal): Promise<void>;
   };
   drain(): void;
 }
@@ -71,7 +71,7 @@ export const mempoolActor = defineActor({
       },
       commands: {
         findHeld,
-        whileHeld: (id) => new Promise((wake) => (pool ? pool.held.whenGone(idKey(id), wake) : wake())),
+        whileHeld: async (id, signal) => pool?.held.whileHeld(idKey(id), signal),
       },
       drain: dropHeld,
     };

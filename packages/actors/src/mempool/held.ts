@@ -13,7 +13,7 @@ interface Entry {
   readonly tx: PooledTx;
   readonly sender: string;
   readonly dropAt: number;
-  readonly waiters: (() => void)[];
+  readonly waiters: Set<() => void>;
 }
 
 interface Share {
@@ -58,7 +58,7 @@ export class HeldTxs {
     // A copy, since a view would keep its whole request in memory.
     const { id, priority, turn, window, arrival, checkedAt } = given;
     const tx = { id, priority, turn, window, arrival, checkedAt, body: new Uint8Array(given.body) };
-    this.entries.set(id, { tx, sender, dropAt: now + holdMs, waiters: [] });
+    this.entries.set(id, { tx, sender, dropAt: now + holdMs, waiters: new Set() });
     this.senders.set(sender, share);
     share.txs.add(tx);
     share.bytes += length;
@@ -85,8 +85,14 @@ export class HeldTxs {
     }
   }
 
-  /** Calls back once this transaction is held no more. */
-  whenGone(id: string, wake: () => void): void {
-    if (!this.entries.get(id)?.waiters.push(wake)) wake();
+  /** Resolves once this transaction is held no more, or the signal aborts. */
+  whileHeld(id: string, signal?: AbortSignal): Promise<void> {
+    const { waiters } = this.entries.get(id) ?? {};
+    return new Promise((resolve) => {
+      if (!waiters || signal?.aborted) return resolve();
+      const wake = (): void => (waiters.delete(wake), signal?.removeEventListener('abort', wake), resolve());
+      waiters.add(wake);
+      signal?.addEventListener('abort', wake);
+    });
   }
 }

@@ -103,6 +103,8 @@ export class Pool {
     const count = frameCount(frames);
     const answer = { ids, indexes: new Float64Array(count), duplicates: allocate(count), errors: new Map() };
     const idsText = idKey(ids);
+    // The whole request waits, since a client sends again only what had no new transaction placed.
+    const isTooSoon = checkedAt < (this.knownFrom ?? 0) && [...tickets.values()].some(({ turn }) => turn);
     for (let position = 0; position < count; position++) {
       const index = known.get(position);
       if (index !== undefined) {
@@ -121,8 +123,7 @@ export class Pool {
         body: frameBody(frames, position),
         asked: { answer, position },
       };
-      const refusal =
-        refusals.get(position) ?? (turn && checkedAt < (this.knownFrom ?? 0) ? CATCHING_UP : null);
+      const refusal = refusals.get(position) ?? (isTooSoon ? CATCHING_UP : null);
       if (refusal) refused.set(item, refusal);
       else fresh.push(item);
     }

@@ -27,6 +27,13 @@ export function systemBody(claim: SystemClaim, { salt, asOf }: Stamp): Uint8Arra
   return Buffer.concat([SYSTEM_PREFIX, toUtf8(canonicalJson({ ...claim, salt, asOf }))]);
 }
 
+const VOIDED = 'This system transaction has no effect: ';
+
+/** What a claim that does not hold reverts with. */
+export const voided = (why: string): Error => new Error(VOIDED + why);
+
+export const isVoided = (reason: string | null): boolean => reason?.startsWith(VOIDED) ?? false;
+
 type Fields = Readonly<Record<string, unknown>>;
 
 /** Null unless the body is well formed and has this salt. */

@@ -2,6 +2,7 @@ import { toFrames } from '@pawl/protocol';
 import { DamageError, rootMessage, type States, type View } from '@pawl/runtime';
 import type { AppPort } from '../block-producer/app-port';
 import { readStateValue } from '../block-producer/app-state';
+import type { BlockProducerEvent } from '../block-producer/events';
 import { blockProducer, executedTo } from '../block-producer/model';
 import { setupFor } from '../block-producer/open';
 import type { ChainHost } from '../definition';
@@ -11,6 +12,7 @@ import type { Identity } from '../sequencer/identity';
 import { ACTIVATION_KEY, saltFor, type Activation } from './activation';
 import { systemBody, type SystemClaim } from './claims';
 import type { ClaimantPorts, Round } from './machine';
+import { Rounds } from './rounds';
 
 export interface ClaimantHost<Settings = unknown> extends ChainHost<Settings> {
   readonly identity: Identity;
@@ -23,8 +25,10 @@ export type Findings = Omit<Round, 'bodies'> & { readonly claims: readonly Syste
 export interface ClaimRules {
   /** What its requests to ingest are called. */
   readonly request: 'fire' | 'deliver';
+  readonly hook: 'onTimer' | 'onLog';
   mayHaveWork(): boolean;
-  look(view: View, states: States): Promise<Findings>;
+  /** `limit` is how many hooks the round may run. */
+  look(view: View, states: States, limit: number): Promise<Findings>;
 }
 
 export function claimantPorts(
@@ -32,7 +36,21 @@ export function claimantPorts(
   app: AppPort['identity'],
   rules: ClaimRules,
 ): ClaimantPorts {
-  const { chain, identity, signer, log, runs, peer } = host;
+  const { chain, identity, signer, log, runs, peer, clock, logger } = host;
+  const rounds = new Rounds({
+    monotonic: () => clock.monotonic(),
+    onReverts: ([first, ...others]) =>
+      logger.warn(`The app's ${rules.hook} reverted`, {
+        chain,
+        index: first?.index,
+        reason: first?.reason,
+        ...(others.length > 0 && { more: others.length }),
+      }),
+  });
+  log.subscribe(({ stream, event }) => {
+    const fact = event as BlockProducerEvent;
+    if (stream === chain && fact.type === 'TxsExecuted') rounds.hear(fact);
+  });
   let wasPaused = false;
 
   async function look(view: View, states: States): Promise<Round> {
@@ -42,7 +60,8 @@ export function claimantPorts(
     const activation = JSON.parse(await readStateValue(view, chain, ACTIVATION_KEY)) as Activation | null;
     const stamp = { salt: (activation ?? saltFor(identity.origin, asOf, signer)).salt, asOf };
     if (!activation || setupFor(app, producer)) return { bodies: [systemBody({ kind: 'open' }, stamp)] };
-    const { claims, ...rest } = await rules.look(view, states);
+    const { claims, ...rest } = await rules.look(view, states, rounds.limit);
+    if (claims.length === 0) rounds.foundNothing();
     return { ...rest, bodies: claims.map((claim) => systemBody(claim, stamp)) };
   }
 
@@ -55,7 +74,10 @@ export function claimantPorts(
     },
     mayHaveWork: () => !log.durable.of(ingest, chain).paused && (wasPaused || rules.mayHaveWork()),
     look: () => log.read(look),
-    sequence: (bodies) => peer(ingestActor, chain).placeOwn(rules.request, toFrames(bodies)),
+    async sequence(bodies) {
+      const { start, end } = await peer(ingestActor, chain).placeOwn(rules.request, toFrames(bodies));
+      rounds.sequenced(start, end);
+    },
     explain(error) {
       if (error instanceof DamageError) throw error;
       return rootMessage(error);

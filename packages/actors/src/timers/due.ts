@@ -7,8 +7,6 @@ import { spanUnder } from '../system/reserved';
 import { QueueFront } from './front';
 import { dueSpan, parseQueueKey, QUEUE_PREFIX } from './keys';
 
-/** The most timers in one round. */
-const MAX_ROUND = 500;
 /** The clock may be set forward, so no wait is longer. */
 const MAX_WAIT_MS = 1000;
 
@@ -21,9 +19,8 @@ export interface DuePorts {
 /** Finds the timers that are due, in order. */
 export class DueTimers implements ClaimRules {
   readonly request = 'fire';
+  readonly hook = 'onTimer';
   readonly front = new QueueFront();
-  private roundSize = MAX_ROUND;
-  private lastRound: string[] = [];
   /** The time of the first timer, as the last look left it. */
   private awaitedAt = 0;
   /** The same on the monotonic clock. */
@@ -42,20 +39,20 @@ export class DueTimers implements ClaimRules {
     return at < this.awaitedAt || at <= (pending?.timestamp ?? this.ports.clock.now());
   }
 
-  async look(view: View, states: States): Promise<Findings> {
+  async look(view: View, states: States, limit: number): Promise<Findings> {
     const { chain, clock } = this.ports;
     const now = clock.now();
     // A timer never runs in a block that is older than its time, so it waits for an open block to close.
     const producer = states.of(blockProducer, chain);
     const { timestamp } = producer.pending ?? nextBlock(producer, now);
-    const keysIn = async (span: KeySpan, limit: number): Promise<string[]> =>
-      (await scanState(view, chain, { ...span, limit, reverse: false })).entries.map(([key]) => key);
+    const keysIn = async (span: KeySpan, count: number): Promise<string[]> =>
+      (await scanState(view, chain, { ...span, limit: count, reverse: false })).entries.map(([key]) => key);
 
     const start = this.front.beginRead(states.offset);
     let due: string[] = [];
     if (start !== null) {
       const span = dueSpan(start, timestamp);
-      due = this.nextRound(await keysIn(span, Math.min(MAX_ROUND, 2 * this.roundSize)));
+      due = await keysIn(span, limit);
       const later = { start: start > span.end ? start : span.end, end: spanUnder(QUEUE_PREFIX).end };
       this.front.endRead(due[0] ?? (await keysIn(later, 1))[0]);
     }
@@ -65,13 +62,5 @@ export class DueTimers implements ClaimRules {
     if (waitMs === Infinity) return { claims };
     // If its time has come, it waits for the next block, which nudges the actor.
     return { claims, againInMs: waitMs > 0 ? Math.min(waitMs, MAX_WAIT_MS) : MAX_WAIT_MS };
-  }
-
-  /** A hook that sets an earlier timer makes the rest of its round stale, so a round is at most twice the last that fired. */
-  private nextRound(due: readonly string[]): string[] {
-    const still = new Set(due);
-    const firstLeft = this.lastRound.findIndex((key) => still.has(key));
-    this.roundSize = Math.min(MAX_ROUND, firstLeft < 0 ? 2 * this.roundSize : Math.max(1, firstLeft));
-    return (this.lastRound = due.slice(0, this.roundSize));
   }
 }

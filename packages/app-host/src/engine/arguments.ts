@@ -29,7 +29,9 @@ export function checkCount(what: string, count: unknown): number {
 export function checkTime(time: unknown): number {
   if (typeof time === 'number' && time >= 0 && time <= Number.MAX_SAFE_INTEGER) return Math.ceil(time);
   const found = typeof time === 'number' ? time : kindOf(time);
-  throw new RangeError(`A timer's time must be a number of Unix milliseconds, but is ${found}`);
+  throw new RangeError(
+    `A timer's time must be a number of Unix milliseconds from 0 to 2^53, but is ${found}`,
+  );
 }
 
 export function checkRange(prefix: unknown, { after, limit = 100, reverse }: ListOptions): StateRange {
@@ -51,10 +53,10 @@ export function checkLogRef(ref: Partial<LogRef> | undefined): LogRef {
   };
 }
 
-export function jsonText(what: string, value: unknown): string {
+export function jsonText(what: string, value: unknown, fate: 'stored' | 'sent' = 'stored'): string {
   try {
     return canonicalJson(value, MAX_VALUE_DEPTH);
   } catch (error) {
-    throw new TypeError(`${what} cannot be stored: ${reasonOf(error)}`, { cause: error });
+    throw new TypeError(`${what} cannot be ${fate}: ${reasonOf(error)}`, { cause: error });
   }
 }

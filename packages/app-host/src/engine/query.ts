@@ -23,6 +23,7 @@ export function runQuery(
     const json = jsonText(
       'The result',
       (await app.queries?.[name]?.(JSON.parse(argsJson) as never, ctx)) ?? null,
+      'sent',
     );
     const bytes = Buffer.byteLength(json);
     if (bytes <= MAX_QUERY_RESULT_BYTES) return json;

@@ -59,3 +59,18 @@ test.each([
   ]);
   expect([calls, await everything()]).toEqual([[], before]);
 });
+
+test('a timer that the same run has set does not fire before its time', async () => {
+  const chain = new MemoryChain({ chain: 'c', origin: 'o', params: {}, maxGas: 100, time: NOW });
+  await chain.load({
+    name: 'a',
+    version: '1',
+    execute: (_, ctx) => ctx.schedule('a', NOW + 1),
+    onTimer() {},
+  });
+  const early = stamped({ kind: 'timer', key: 'a', at: NOW + 1, setting: 0 });
+  expect(await chain.execute([Buffer.from('a'), early])).toMatchObject([
+    { outcome: 'succeeded' },
+    { reason: expect.stringContaining('older than') },
+  ]);
+});

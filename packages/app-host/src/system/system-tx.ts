@@ -7,6 +7,7 @@ import {
   queueKeyOf,
   subscribed,
   TIMER_PREFIX,
+  voided,
 } from '@pawl/actors';
 import type { SystemClaim, Cursor, DueLogVerdict, StoredTimer } from '@pawl/actors';
 import { canonicalJson } from '@pawl/protocol';
@@ -25,8 +26,6 @@ export interface SystemCall {
 }
 
 type ClaimOf<Kind extends SystemClaim['kind']> = Extract<SystemClaim, { kind: Kind }>;
-
-const voided = (why: string): Error => new Error(`This system transaction has no effect: ${why}`);
 
 /** Gives the receipt's output. */
 export async function executeSystemTx(body: Uint8Array, salt: string, system: SystemCall): Promise<unknown> {

@@ -31,6 +31,8 @@ export const PIPE_IDLE_MS = 5000;
 export const MAX_UNREAD_PIPE_BYTES = 64 * KiB;
 
 export const MAX_WAITING_TXS = 1_000_000;
+/** They have room of their own, so that future nonces cannot crowd out those who wait for a status. */
+export const MAX_HELD_REQUESTS = 10_000;
 
 export const CONCURRENT_READS = 4;
 /** Single receipts have a line of their own, so that they never wait behind pages. */

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'pawl/client';
 import { startAppNode } from '../../../../test/support/app-node';
 import { eventually } from '../../../../test/support/eventually';
-import { expectProblem, listenFor, MAIN, NEVER_MS } from '../fixtures/served-node';
+import { dial, expectProblem, head, listenFor, MAIN, NEVER_MS } from '../fixtures/served-node';
 
 /** A body is what its `check` returns, with a sender's `nextNonce` added. */
-async function start(main, { data = undefined, stalled = false } = {}) {
+async function start(main, { data = undefined, stalled = false, limits = {} } = {}) {
   const execution = { gate: Promise.resolve(), release: () => undefined };
   const stall = () => void (execution.gate = new Promise((resolve) => (execution.release = resolve)));
   if (stalled) stall();
@@ -23,7 +23,7 @@ async function start(main, { data = undefined, stalled = false } = {}) {
       if (sender) ctx.set(sender, nonce + 1);
     },
   };
-  const served = await listenFor(await startAppNode(app, { data, config: { chains: { main } } }));
+  const served = await listenFor(await startAppNode(app, { data, config: { chains: { main }, limits } }));
   const outcomes = async (...all) =>
     (await served.bulk(all.map((fields) => JSON.stringify(fields)))).json.results.map(
       (each) => each.error?.code ?? each.index,
@@ -110,6 +110,8 @@ test('after a restart, no nonce is taken twice for want of the backlog', async (
   await first.crash();
   const second = await start(holding, { data: first.data, stalled: true });
   expectProblem(await second.one(of('a', 0, { rival: 1 })), 503, 'unavailable', 'knows no nonces');
+  // No part of a request is placed, so the client can send all of it again.
+  expectProblem(await second.bulk(['{}', JSON.stringify(of('a', 1))]), 503, 'unavailable');
   second.execution.release();
   await second.chain.flush();
   expect(await second.outcomes(of('a', 0, { rival: 1 }), of('a', 1))).toEqual(['conflict', 1]);
@@ -147,6 +149,28 @@ test('a pause refuses before anything is held, and keeps what is held', async ()
   for (const nonce of [0, 5]) expectProblem(await one(of('a', nonce)), 503, 'paused');
   await chain.resume();
   expect(await outcomes(of('a', 0), of('a', 2))).toEqual([0, 2]);
+});
+
+test('callers that wait for held transactions crowd out nobody, and are forgotten when they hang up', async () => {
+  const { url, one, untilUsed } = await start(holding, { limits: { waitingRequests: 2 } });
+  const callers = [];
+  for (const nonce of [1, 2, 3]) {
+    const body = JSON.stringify(of('a', nonce));
+    callers.push(dial(url, head(`POST ${MAIN}/txs?wait=executed`, { 'content-length': body.length }) + body));
+    await untilUsed('heldRequests', nonce);
+  }
+  expect((await one(of('b', 0), '?wait=executed')).json.status).toBe('executed');
+  for (const { socket } of callers) socket.destroy();
+  await untilUsed('heldRequests', 0);
+});
+
+test('the transaction that fills a gap is not refused for those that follow it', async () => {
+  const { outcomes, stall } = await start({ ...holding, maxUnexecutedTxs: 3 });
+  stall();
+  expect(await outcomes({ n: 0 })).toEqual([0]);
+  for (const nonce of [1, 2, 3]) expect(await outcomes(of('a', nonce))).toEqual(['held']);
+  expect(await outcomes(of('a', 0))).toEqual([1]);
+  expect(await outcomes(of('a', 3))).toEqual([4]);
 });
 
 test('a node that stops lets go of those who wait', async () => {

@@ -11,7 +11,7 @@ import {
   resultsOf,
   toFrames,
 } from '@pawl/protocol';
-import type { Frames, Placement } from '@pawl/protocol';
+import type { Frames, Placement, SubmitResult } from '@pawl/protocol';
 import { admit } from '../backpressure/admit';
 import type { Reservation } from '../backpressure/budget';
 import { asWaiter, awaitResults } from '../backpressure/waiting';
@@ -21,34 +21,32 @@ import type { Call } from '../http/call';
 import { joinResults, type Results } from '../http/results-json';
 import type { Handlers } from '../http/route';
 
-/** How a route gets its transactions, and what it makes of their results. */
-interface Exchange<Answer> {
-  read(room: Reservation): Promise<Frames>;
-  present(results: Results): Promise<Answer>;
-  /** The answer waits while the mempool holds the one transaction. */
-  readonly outlastsHold?: true;
-}
-
 export const submitHandlers = {
-  submit(call, options) {
+  async submit(call, options) {
     // Read beyond the chain's own limit: a known id gets its index even if that has since been lowered.
     const limit = { bytes: MAX_TX_BYTES, refusal: `a transaction holds at most ${maxTxBytesOf(call)} bytes` };
-    return submit(call, options, {
-      read: async (room) => toFrames([await readBody(call.reply.raw, room, limit)]),
-      outlastsHold: true,
-      async present([result]) {
-        if (result && 'error' in result) throw new PawlError(result.error.code, result.error.detail);
-        return result;
-      },
+    const read = async (room: Reservation): Promise<Frames> =>
+      toFrames([await readBody(call.reply.raw, room, limit)]);
+    const answer = async (placement: Placement): Promise<SubmitResult | undefined> =>
+      options.wait ? awaitResults(call, placement, options, onlyResult) : onlyResult(resultsOf(placement));
+    const asAsked = <T>(work: () => Promise<T>): Promise<T> =>
+      options.wait ? waiting(call, (txs) => (txs.grow(1), work())) : work();
+
+    const first = await asAsked(async () => {
+      const placement = await admit(call, read, (placed) => placed);
+      return placement.errors.get(0)?.code === 'held'
+        ? { held: placement }
+        : { answer: await answer(placement) };
     });
+    if (!first.held) return first.answer;
+    const slot = call.services.capacity.heldRequests.take(call.chainName, 1);
+    const placement = await call.chain.outlastHold(first.held, call.signal).finally(slot.release);
+    return asAsked(() => answer(placement));
   },
   async submitMany(call, options) {
     const read = bulkReader(call);
     if (options.wait || !call.request.headers.accept?.includes(PLACEMENT_TYPE))
-      return submit(call, options, {
-        read,
-        present: async (results) => `{"results":[${await joinResults(results, call.chain.turns)}]}`,
-      });
+      return submitBulk(call, options, read);
     call.reply.type(PLACEMENT_TYPE);
     return admit(call, read, encodePlacement);
   },
@@ -59,45 +57,39 @@ export const submitHandlers = {
         'invalid',
         'the body must be {"ids"}, a list of ids of 64 lowercase hex digits each',
       );
-    return asWaiter(call, async () => ({
-      results: resultsOf(await call.chain.findHeld(fromHex(body.ids.join('')))),
-    }));
+    const place = call.services.capacity.queuedReads.take(call.chainName, 1);
+    return {
+      results: resultsOf(await call.chain.findHeld(fromHex(body.ids.join(''))).finally(place.release)),
+    };
   },
 } satisfies Partial<Handlers>;
 
-async function submit<Answer>(
-  call: Call,
-  options: WaitOptions,
-  { read, present, outlastsHold }: Exchange<Answer>,
-): Promise<Answer | undefined> {
-  if (!options.wait && !outlastsHold) return admit(call, read, (placement) => present(resultsOf(placement)));
-  if (!options.wait) {
-    const placement = await admit(call, read, (placed) => placed);
-    return present(
-      resultsOf(
-        isHeld(placement) ? await asWaiter(call, () => call.chain.outlastHold(placement)) : placement,
-      ),
-    );
-  }
-  const waitingTxs = call.services.capacity.waitingTxs.open(call.chainName);
-  async function readAndCount(room: Reservation): Promise<Frames> {
-    const frames = await read(room);
-    waitingTxs.grow(frameCount(frames));
-    return frames;
-  }
-  try {
-    return await asWaiter(call, async () => {
-      const placement = await admit(call, readAndCount, (placed) => placed);
-      return awaitResults(
-        call,
-        outlastsHold ? await call.chain.outlastHold(placement) : placement,
-        options,
-        present,
-      );
-    });
-  } finally {
-    waitingTxs.release();
-  }
+async function onlyResult([result]: Results): Promise<SubmitResult | undefined> {
+  if (result && 'error' in result) throw new PawlError(result.error.code, result.error.detail);
+  return result;
 }
 
-const isHeld = ({ errors }: Placement): boolean => errors.get(0)?.code === 'held';
+async function submitBulk(
+  call: Call,
+  options: WaitOptions,
+  read: (room: Reservation) => Promise<Frames>,
+): Promise<string | undefined> {
+  const present = async (results: Results): Promise<string> =>
+    `{"results":[${await joinResults(results, call.chain.turns)}]}`;
+  if (!options.wait) return admit(call, read, (placement) => present(resultsOf(placement)));
+  return waiting(call, async (txs) => {
+    async function readAndCount(room: Reservation): Promise<Frames> {
+      const frames = await read(room);
+      txs.grow(frameCount(frames));
+      return frames;
+    }
+    const placement = await admit(call, readAndCount, (placed) => placed);
+    return awaitResults(call, placement, options, present);
+  });
+}
+
+/** Runs `work` as a waiting request, which counts its transactions into `txs`. */
+function waiting<T>(call: Call, work: (txs: Reservation) => Promise<T>): Promise<T> {
+  const txs = call.services.capacity.waitingTxs.open(call.chainName);
+  return asWaiter(call, () => work(txs)).finally(() => txs.release());
+}
