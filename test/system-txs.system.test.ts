@@ -129,13 +129,14 @@ test('each timer and log reaches its hook once through kills, pruning and a rest
 
 test('a hook that spins or ends its process is reverted and spent, and the next one follows', async () => {
   const main = countingChain();
-  const { chain, data, kill } = await serve({ chains: { main } });
+  const { chain, data, kill, stderr } = await serve({ chains: { main } });
   await submit(chain, ['spin', 'exit', 'fine'], 0);
   await untilCalls(chain, onceEach(['fine']));
   const codes = [];
   for await (const { code } of chain.followReceipts({ to: (await chain.info()).size }))
     codes.push(code ?? []);
   expect(codes.flat().sort()).toEqual(['app', 'app', 'timeout', 'timeout']);
+  for (const hook of ['onTimer', 'onLog']) expect(stderr()).toContain(`The app's ${hook} reverted`);
   await kill('SIGTERM');
   await expectSameOnReexecution(data, main.app);
 });
@@ -216,6 +217,45 @@ test('timers and deliveries go on through fail-overs, and a standby answers quer
     await leader.start();
   }
   for (const node of cluster.nodes) await untilCalls(node.client(), onceEach(names));
+});
+
+test('a standby with another version of the app answers no query', async () => {
+  const main = countingChain();
+  const cluster = new TestCluster(await startEtcd({ size: 1 }), { chains: { main } });
+  await cluster.start(2);
+  const leader = await cluster.leader();
+  await leader.client().submit('{"name":"a"}', { wait: 'executed' });
+  writeFileSync(main.app, APP.replace("version: '1'", "version: '2'"));
+  const { url } = cluster.nodes.find((node) => node !== leader);
+  await eventually(() =>
+    expect(connect({ url, retryForMs: 0 }).query('calls')).rejects.toMatchObject({
+      code: 'unavailable',
+      detail: expect.stringContaining('another version of the app'),
+    }),
+  );
+});
+
+test('a query sees the writes of migrate once, before and after they take effect', async () => {
+  const app = join(scratchDirectory(), 'app.js');
+  const write = (version) =>
+    writeFileSync(
+      app,
+      `export default { name: 'a', version: '${version}', execute() {}, genesis: (ctx) => ctx.set('n', 1),
+        migrate: async (ctx) => ctx.set('n', (await ctx.get('n')) + 1), queries: { n: (_, ctx) => ctx.get('n') } };`,
+    );
+  let data;
+  for (const version of [1, 2, 3]) {
+    write(version);
+    const { chain, kill, ...server } = await serve({ chains: { main: { app } } }, { data });
+    const ask = () => Promise.all([1, 2, 3].map(async () => (await chain.query('n')).result));
+    // The first query starts a process, and the transaction executes meanwhile.
+    const first = ask();
+    await sleep(20);
+    await chain.submit(`${version}`, { wait: 'executed' });
+    expect(new Set([...(await first), ...(await ask())])).toEqual(new Set([version]));
+    await kill('SIGTERM');
+    ({ data } = server);
+  }
 });
 
 test('a query that spins, hangs, crashes, reads without end or returns 100 MB is refused, and stops nobody', async () => {

@@ -1,4 +1,4 @@
-import { sequencer, withFixedState, type Core } from '@pawl/actors';
+import { sequencer, withFixedState, type Core, type RecentState } from '@pawl/actors';
 import { createAppHost, type AppRunner, type QueryResult } from '@pawl/app-host';
 import { rootMessage } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
@@ -30,7 +30,19 @@ export class AppQueries {
     try {
       const app = this.live ? this.live(chain) : await this.load(chain);
       if (!app) throw new PawlError('not_found', `"${chain}" runs no app here, and so has no queries`);
-      return await app.query({ name, argsJson, withState: (use) => withFixedState(this.core, chain, use) });
+      const checked = (state: RecentState): RecentState => {
+        // Only a node that executes knows that its own code comes next. Here, `migrate` might well run backwards.
+        if (this.live || !state.dueSetup(app.identity)) return state;
+        throw new PawlError(
+          'unavailable',
+          `the state of "${chain}" is for another version of the app than this node has`,
+        );
+      };
+      return await app.query({
+        name,
+        argsJson,
+        withState: (use) => withFixedState(this.core, chain, (state) => use(checked(state))),
+      });
     } catch (error) {
       if (error instanceof PawlError) throw error;
       throw new PawlError('unavailable', `the query could not run: ${rootMessage(error)}`);

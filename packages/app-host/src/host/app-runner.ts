@@ -4,7 +4,7 @@ import type { AppTraits } from '../messages';
 import { countOf, sliceRun } from '../packed-run';
 import { withTimerQueue } from '../system/timer-queue';
 import { AdmitPool } from './admit-pool';
-import { checkStorage, lastSetup } from './check-storage';
+import { checkStorage } from './check-storage';
 import { Executor } from './executor';
 import { Gate } from './gate';
 import { Processes, type ProcessesOptions } from './processes';
@@ -50,8 +50,8 @@ export async function createRunner(parts: RunnerParts): Promise<AppRunner & { re
     if (!crowd || block.number > 0) return executor.setUp(setup, block);
     return crowd.run(() => executor.setUp(setup, block).finally(() => void executor.release()));
   };
-  const pool = new AdmitPool(processes, checkStorage(recent, identity, lastSetup(setUp)), parts.cores);
-  const queries = new QueryPool(processes, { identity, setUp }, parts.cores);
+  const pool = new AdmitPool(processes, checkStorage(recent, identity, setUp), parts.cores);
+  const queries = new QueryPool(processes, traits, parts.cores);
   const gate = new Gate((request) => pool.run(request), hasSystemTxs);
   const rehearsals = parts.readAhead
     ? new Rehearsals(processes, recent, prepares ? (run) => gate.ready(run) : null)

@@ -1,10 +1,10 @@
-import type { AppIdentity, AppPort, AppStorage, RecentState } from '@pawl/actors';
+import { parseWrites, type AppStorage, type RecentState } from '@pawl/actors';
 import { PawlError } from '@pawl/protocol';
 import type { QueryCall } from '../engine/query';
 import { reasonOf } from '../engine/reason';
-import { timedOut } from '../messages';
+import { timedOut, type AppTraits } from '../messages';
 import type { AppProcess } from './app-process';
-import { checkStorage, lastSetup, type RunSetup } from './check-storage';
+import { NO_LOGS, overlaid } from './check-storage';
 import type { Processes } from './processes';
 import { resultOf } from './query-answer';
 import { Slots } from './slots';
@@ -36,16 +36,16 @@ interface Member {
 export class QueryPool {
   private readonly slots: Slots;
   private readonly free: Member[] = [];
-  private readonly setUp: RunSetup;
+  /** What `genesis` or `migrate` wrote over the state at this index, while that hook is due. */
+  private setup: { readonly start: number; readonly writes: Map<string, string> } | null = null;
   private waiting = 0;
 
   constructor(
     private readonly processes: Processes,
-    private readonly app: Pick<AppPort, 'setUp'> & { readonly identity: AppIdentity },
+    private readonly app: AppTraits,
     cores: number,
   ) {
     this.slots = new Slots(Math.max(2, Math.floor(cores / 2)));
-    this.setUp = lastSetup(app.setUp);
   }
 
   async run(request: QueryRequest): Promise<QueryResult> {
@@ -57,24 +57,40 @@ export class QueryPool {
       this.waiting--;
       if (clock.monotonic() - came > MAX_WAIT_MS) throw tooBusy();
       return request.withState(async (state) => {
-        const storage = checkStorage(state, this.app.identity, this.setUp);
-        return { resultJson: await this.perform(request, storage), executedTo: state.executedTo() };
+        const member = await this.take({ ...state, ...NO_LOGS });
+        try {
+          await this.setUp(member, state);
+          return { resultJson: await this.perform(member.process, request), executedTo: state.executedTo() };
+        } finally {
+          this.free.push(member);
+        }
       });
     });
   }
 
-  private async perform({ name, argsJson }: QueryCall, storage: AppStorage): Promise<string> {
+  /** A hook that is due runs on the query's own state. The executor's may already have that hook's writes. */
+  private async setUp({ process, lent }: Member, state: RecentState): Promise<void> {
+    const due = state.dueSetup(this.app.identity);
+    if (!due || !this.app.hooks.includes(due.setup.hook)) return void (this.setup = null);
+    const { start, hook } = due.setup;
+    let { setup } = this;
+    if (setup?.start !== start) {
+      const end = await process.perform({ kind: 'setUp', ...due });
+      if (end.kind !== 'answered')
+        throw new PawlError('unavailable', `the app's ${hook} failed: ${end.reason}`);
+      this.setup = setup = { start, writes: new Map(parseWrites(Buffer.from(end.answer))) };
+    }
+    const { writes } = setup;
+    lent.storage = overlaid(state, async (read) => [await read(), writes]);
+  }
+
+  private async perform(process: AppProcess, { name, argsJson }: QueryCall): Promise<string> {
     const { clock, settings } = this.processes.options;
-    const member = await this.take(storage);
-    const { process } = member;
     const limitMs = Math.max(REAL_TIME.leastMs, REAL_TIME.limits * settings.txTimeoutMs);
     const timer = clock.setTimeout(() => process.stop(timedOut(limitMs)), limitMs);
     const end = await process.perform({ kind: 'query', name, argsJson });
     clock.clearTimeout(timer);
-    if (end.kind === 'answered') {
-      this.free.push(member);
-      return resultOf(end.answer);
-    }
+    if (end.kind === 'answered') return resultOf(end.answer);
     throw new PawlError('rejected', this.processes.bury(process, end, { hook: `query ${name}` }).reason);
   }
 
