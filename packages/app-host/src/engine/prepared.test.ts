@@ -9,6 +9,11 @@ test('plain data crosses as JSON', () => {
   expect(unpackPrepared(packPrepared(value))).toEqual(value);
 });
 
+test('a text counts against the limit by its own size, and not by that of its escapes', () => {
+  const text = '\0'.repeat(1.5e6);
+  expect(unpackPrepared(packPrepared(text)) === text).toBe(true);
+});
+
 test.each([
   ['undefined', undefined],
   ['an undefined member', { a: undefined }],

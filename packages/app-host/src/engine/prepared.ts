@@ -14,6 +14,8 @@ export const isRevert = (prepared: Prepared): prepared is Revert =>
 
 /** JSON is several times quicker for a small value. Beyond this many objects, the look at it costs more than it saves. */
 const MAX_PLAIN_OBJECTS = 16;
+/** JSON can take six characters for one, so a longer text must not count against the limit. */
+const MAX_JSON_CHARS = 64 * 1024;
 
 /** Whether JSON gives back just what a structured clone would. */
 function isPlain(value: unknown, seen: object[]): boolean {
@@ -30,7 +32,9 @@ function isPlain(value: unknown, seen: object[]): boolean {
 
 export function packPrepared(value: unknown): Prepared {
   try {
-    const packed = isPlain(value, []) ? JSON.stringify(value) : serialize(value);
+    const json = isPlain(value, []) ? JSON.stringify(value) : null;
+    if (json !== null && json.length <= MAX_JSON_CHARS) return json;
+    const packed = serialize(value);
     if (packed.length <= MAX_PREPARED_BYTES) return packed;
     const reason = `What prepare returns may take ${MAX_PREPARED_BYTES} bytes, and takes ${packed.length}`;
     return { kind: 'reverted', code: 'limit', reason };
