@@ -7,7 +7,7 @@ import { readResults } from './submit-queue';
 const MAX_ASKED_TXS = 1000;
 const MAX_ASKED_BYTES = 512 * 1024;
 /** Execution mostly follows within moments. So a few waiters are first waited for together, briefly, in one request. */
-const GLANCE = { txs: 64, timeoutMs: 20 };
+const GLANCE = { txs: 64, mostWaiters: 256, timeoutMs: 20 };
 
 export type Waited = SubmitResult & TxState;
 
@@ -44,6 +44,8 @@ export class WaitQueue {
   /** How many to ask about at once. It follows how many were found done, which keeps wasted asking in proportion. */
   #window = MAX_ASKED_TXS;
   #draining = false;
+  /** The last answer left some waiting. A glance would then only send their bodies once more. */
+  #isBehind = false;
 
   constructor(session: Session, level: WaitLevel) {
     this.#session = session;
@@ -63,6 +65,7 @@ export class WaitQueue {
   async #drain(): Promise<void> {
     this.#draining = true;
     this.#window = MAX_ASKED_TXS;
+    this.#isBehind = false;
     while (this.#waiters.size > 0) {
       const now = performance.now();
       await this.#sweep(this.#inOrder().filter(({ deadline }) => deadline <= now));
@@ -80,12 +83,14 @@ export class WaitQueue {
 
   /** True if all that it asked about have executed. */
   async #glance(): Promise<boolean> {
-    const asked = this.#level === 'executed' ? fitting(this.#inOrder().slice(0, GLANCE.txs)) : [];
+    if (this.#level !== 'executed' || this.#isBehind || this.#waiters.size > GLANCE.mostWaiters) return false;
+    const asked = fitting(this.#inOrder().slice(0, GLANCE.txs));
     if (asked.length < 2) return false;
     const timeoutMs = Math.min(GLANCE.timeoutMs, ...asked.map(({ deadline }) => timeLeftMs(deadline)));
     // As in a sweep, retrying is left to the next poll.
     await this.#ask(asked, timeoutMs, { signal: asked[0]?.signal, retryForMs: 0 }).catch(() => undefined);
-    return !asked.some((waiter) => this.#waiters.has(waiter));
+    this.#isBehind = asked.some((waiter) => this.#waiters.has(waiter));
+    return !this.#isBehind;
   }
 
   /** Waits until the first has reached the level, which gives true, or until any waiter's time is up. */
@@ -127,7 +132,8 @@ export class WaitQueue {
       const open = asked.filter((waiter) => this.#waiters.has(waiter)).length;
       done += asked.length - open;
       this.#setWindow(done / 2);
-      if (open > 0) return;
+      this.#isBehind = open > 0;
+      if (this.#isBehind) return;
     }
   }
 
