@@ -8,7 +8,7 @@ const ROOT = join(__dirname, '..');
 const NODES = [process.execPath, ...(process.env.PAWL_TEST_NODE ? [process.env.PAWL_TEST_NODE] : [])];
 
 const PROGRAM = `
-import { defineApp, startNode, type Timer } from 'pawl';
+import { defineApp, startNode, type CheckContext, type Timer } from 'pawl';
 import { connect } from 'pawl/client';
 import { testApp } from 'pawl/testing';
 
@@ -27,7 +27,8 @@ await (await testApp(typed)).upgrade(typed);
 const queried = defineApp({
   name: 'a',
   version: '1',
-  execute: (_, ctx) => ctx.schedule('a', 1),
+  check: (_, ctx: CheckContext<{ fee: number }>) => ({ priority: ctx.params.fee }),
+  execute: (_, ctx) => ctx.schedule('a', ctx.params.fee),
   onTimer: (timer: Timer<{ id: string }>) => timer.data.id,
   queries: { double: async ({ n }: { n: number }, ctx) => ({ twice: 2 * n, chain: ctx.chain }), loose: (args) => [args] },
 });

@@ -33,18 +33,23 @@ const outputs = async (receipts) => (await receipts).map(({ output }) => output.
 test('block orders as a mempool would, and leaves out what a mempool would not sequence', async () => {
   const chain = await testApp(app);
   await chain.submit({ name: 'known' });
-  const receipts = chain.block([
-    { name: 'a1', sender: 'a', nonce: 1, priority: 9 },
-    { name: 'low' },
-    { name: 'a0', sender: 'a', nonce: 0 },
-    { name: 'high', priority: 1 },
-    { name: 'rival', sender: 'a', nonce: 0 },
-    { name: 'gap', sender: 'a', nonce: 3 },
-    { name: 'refused', bad: true },
-    { name: 'known' },
-    { name: 'low' },
-  ]);
+  const refusals = {};
+  const receipts = chain.block(
+    [
+      { name: 'a1', sender: 'a', nonce: 1, priority: 9 },
+      { name: 'low' },
+      { name: 'a0', sender: 'a', nonce: 0 },
+      { name: 'high', priority: 1 },
+      { name: 'rival', sender: 'a', nonce: 0 },
+      { name: 'gap', sender: 'a', nonce: 3 },
+      { name: 'refused', bad: true },
+      { name: 'known' },
+      { name: 'low' },
+    ],
+    ({ code }, position) => (refusals[position] = code),
+  );
   expect(await outputs(receipts)).toEqual(['high 2', 'low 2', 'a0 2', 'a1 2']);
+  expect(refusals).toEqual({ 4: 'conflict', 5: 'not_yet', 6: 'rejected' });
 });
 
 test('what does not fit the gas of a block goes on in the next', async () => {

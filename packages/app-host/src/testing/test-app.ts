@@ -1,7 +1,7 @@
 import { arrange, hasSystemPrefix, INBOX_PREFIX, NO_TICKET, subscribed } from '@pawl/actors';
 import type { ConsumedLog, LogRef, Ticket } from '@pawl/actors';
 import { canonicalJson, PawlError, sha256Hex } from '@pawl/protocol';
-import type { Json, QueryArguments, QueryName, QueryResult, Receipt } from '@pawl/protocol';
+import type { Json, QueryArguments, QueryName, QueryResult, Receipt, Refusal } from '@pawl/protocol';
 import type { App, AppQueries, ListOptions } from '../define-app';
 import { checkKey, checkRange } from '../engine/arguments';
 import type { AppRunner } from '../host/app-runner';
@@ -25,6 +25,8 @@ export interface TestAppOptions<Params> {
 /** Anything but text or bytes is sent as JSON. */
 type Body = string | Uint8Array | object;
 
+type OnRefusal = (refusal: Refusal, position: number) => void;
+
 export interface TestChain<Params, Tested = unknown> {
   readonly origin: string;
   /**
@@ -34,9 +36,9 @@ export interface TestChain<Params, Tested = unknown> {
   submit(body: Body): Promise<Receipt>;
   /**
    * Orders these as a mempool would, runs them in one block, and gives that block's receipts. A body is left out if it
-   * is known or refused, or if its nonce is taken or leaves a gap.
+   * is known or refused, or if its nonce is taken or leaves a gap. `onRefusal` hears why, for all but the known ones.
    */
-  block(bodies: readonly Body[]): Promise<Receipt[]>;
+  block(bodies: readonly Body[], onRefusal?: OnRefusal): Promise<Receipt[]>;
   /** Moves the clock on, and fires each timer at its time. Gives their receipts. */
   advance(ms: number): Promise<Receipt[]>;
   /** Runs `onLog`, as the inbox would. Without `block`, the log is put in a new block of its chain. */
@@ -88,7 +90,7 @@ export async function testApp<
   return {
     origin,
     submit: (body) => inTurn(() => submit(chain, bytesOf(body))),
-    block: (bodies) => inTurn(() => block(chain, bodies.map(bytesOf))),
+    block: (bodies, onRefusal) => inTurn(() => block(chain, bodies.map(bytesOf), onRefusal)),
     advance: (ms) => inTurn(() => advance(chain, ms)),
     deliver: (log) => inTurn(() => deliver(chain, log)),
     query: (query, ...[args]) => inTurn(() => runQuery(chain, query, args)) as never,
@@ -116,14 +118,25 @@ async function submit(chain: MemoryChain, body: Uint8Array): Promise<Receipt> {
   return (await chain.execute([body]))[0] as Receipt;
 }
 
-async function block(chain: MemoryChain, bodies: readonly Uint8Array[]): Promise<Receipt[]> {
+async function block(
+  chain: MemoryChain,
+  bodies: readonly Uint8Array[],
+  onRefusal?: OnRefusal,
+): Promise<Receipt[]> {
   const candidates = [];
-  for (const [id, body] of new Map(bodies.map((each) => [sha256Hex(each), each]))) {
-    const ticket = chain.receipts.has(id) ? null : await admit(chain, chain.pooledRunner, body);
-    if (ticket && !(ticket instanceof PawlError))
-      candidates.push({ ...ticket, id, body, window: 0, arrival: candidates.length });
+  const seen = new Set<string>();
+  for (const [arrival, body] of bodies.entries()) {
+    const id = sha256Hex(body);
+    if (chain.receipts.has(id) || seen.has(id)) continue;
+    seen.add(id);
+    const ticket = await admit(chain, chain.pooledRunner, body);
+    if (ticket instanceof PawlError) onRefusal?.({ code: ticket.code, detail: ticket.message }, arrival);
+    else candidates.push({ ...ticket, id, body, window: 0, arrival });
   }
-  const { ready } = arrange(candidates, (_, [first]) => first?.turn?.nextNonce ?? 0);
+  const { ready, early, conflicting } = arrange(candidates, (_, [first]) => first?.turn?.nextNonce ?? 0);
+  for (const [{ arrival }, detail] of conflicting) onRefusal?.({ code: 'conflict', detail }, arrival);
+  for (const { arrival } of early)
+    onRefusal?.({ code: 'not_yet', detail: 'a lower nonce is missing' }, arrival);
   return chain.execute(ready.map(({ body }) => body));
 }
 
