@@ -47,6 +47,10 @@ export async function openApp(
   if (signal.aborted) app.close();
   signal.addEventListener('abort', () => app.close());
   if (inbox.length > 0 && !app.hooks.includes('onLog')) throw lacksHook;
+  if (inbox.length === 0 && app.hooks.includes('onLog'))
+    logger.warn('The app has onLog, but the chain has no inbox, so that hook never runs', { chain });
+  if (mempool && !app.hooks.includes('check'))
+    logger.warn('The chain has a mempool, but the app has no check to give priorities and nonces', { chain });
   const activates = !activated && needsSystemTxs(app.hooks);
   if (activates) await requireNoReservedKeys(core, chain);
   return { app, hasSystemTxs: activated || activates };
