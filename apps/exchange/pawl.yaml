@@ -6,7 +6,7 @@ chains:
     maxUnexecutedTxs: 20000
     inbox:
       - { chain: bank, topic: deposit }
-    # An order expires at most this late.
+    # A timer may wait for the open block to close, so an order can expire about this late.
     block: { timeMs: 250 }
 
   # Stands in for wherever the money really is, such as a contract on a followed chain.

@@ -28,9 +28,11 @@ const SIGNATURE_DIGITS = 128;
 export function verifyRequest(body: Uint8Array, origin: string): Request {
   const bytes = Buffer.from(body);
   const message = bytes.subarray(0, -SIGNATURE_DIGITS - 1);
-  const signature = Buffer.from(bytes.toString('latin1', message.length + 1), 'hex');
-  if (signature.length !== sodium.crypto_sign_BYTES)
-    throw new Error('A request is JSON, a space and a signature');
+  const ending = bytes.toString('latin1', message.length);
+  // With only one way to spell it, nobody can send another's request under a new id.
+  if (!/^ [0-9a-f]{128}$/.test(ending))
+    throw new Error('A request is JSON, a space and a signature in lowercase hex');
+  const signature = Buffer.from(ending.slice(1), 'hex');
   const request = JSON.parse(message.toString()) as Request;
   if (request.origin !== origin) throw new Error(`origin must be ${origin}`);
   checkOwner(request.owner);
