@@ -25,7 +25,7 @@ export async function init(directory: string, { template }: InitFlags): Promise<
   }
   notice(`Next, ${directory === '.' ? '' : `in ${directory}, `}run: pawl serve`);
   if (!template) return;
-  if (kept.includes('package.json'))
-    notice('Its tests need tsx. They are the *.spec.ts files: npx tsx --test FILE');
+  const isForeignProject = kept.includes('package.json') && kept.length < Object.keys(files).length;
+  if (isForeignProject) notice('Its tests need tsx. They are the *.spec.ts files: npx tsx --test FILE');
   else notice('To run its tests: npm install && npm test');
 }

@@ -23,7 +23,7 @@ export class Tally {
     this[duplicate ? 'duplicate' : 'new']++;
     if (!duplicate) this.#firstNewIndex = Math.min(this.#firstNewIndex, index);
     if (index > (this.last?.index ?? -1)) this.last = { index, id, duplicate, body };
-    else if (index >= this.#firstNewIndex) this.firstRepeat ??= line;
+    else if (duplicate && index >= this.#firstNewIndex) this.firstRepeat ??= line;
   }
 
   refuse(line: number, { code, detail }: Refusal): void {

@@ -7,6 +7,18 @@ import { eventually } from '../../../../test/support/eventually';
 import { runPawl, startPawl, startServer } from '../../../../test/support/process';
 
 describe('pawl submit', () => {
+  it('takes no line for a repeat because a mempool has put it before another', async () => {
+    const cwd = scratchDirectory();
+    writeFileSync(
+      join(cwd, 'app.js'),
+      `export default { name: 'a', version: '1', check: (tx) => tx.json(), execute() {} };`,
+    );
+    writeFileSync(join(cwd, 'pawl.yaml'), 'chains: { main: { app: app.js, mempool: {} } }');
+    const { url } = await startServer({ args: ['--config', join(cwd, 'pawl.yaml')] });
+    const input = '{"priority":1}\n{"priority":2}\n';
+    expect(await runPawl(['submit', '--url', url], { input })).toMatchObject({ code: 0, stderr: '' });
+  });
+
   it('sends a file in order, and the same file with CRLF and a BOM is all duplicates', async () => {
     const [{ url }, cwd] = [await startServer(), scratchDirectory()];
     const lines = Array.from({ length: 12_000 }, (_, i) => `{"é":${i}}`.padEnd(60));
