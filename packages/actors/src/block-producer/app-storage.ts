@@ -32,11 +32,20 @@ export function appStorage(core: Core, chain: string): AppStorage {
 }
 
 export function recentState(core: Core, chain: string): RecentState {
-  return stateOf(core, chain, (use) => core.log.read(use), () => core.log.durable);
+  return stateOf(
+    core,
+    chain,
+    (use) => core.log.read(use),
+    () => core.log.durable,
+  );
 }
 
 /** Lends the durable state as it is now. It stays so for as long as `use` runs. */
-export function withFixedState<T>(core: Core, chain: string, use: (state: RecentState) => Promise<T>): Promise<T> {
+export function withFixedState<T>(
+  core: Core,
+  chain: string,
+  use: (state: RecentState) => Promise<T>,
+): Promise<T> {
   return core.log.read(async (view, states) => {
     const reads = new Set<Promise<unknown>>();
     let isOver = false;

@@ -36,7 +36,10 @@ export async function readReceiptRuns(
 }
 
 /** A run's receipts as JSON. With a topic, only those that have such a log. */
-export function receiptsIn({ start, results }: ReceiptRun, topic?: string): { index: number; json: string }[] {
+export function receiptsIn(
+  { start, results }: ReceiptRun,
+  topic?: string,
+): { index: number; json: string }[] {
   const hint = topic === undefined ? '' : `"topic":${JSON.stringify(topic)}}`;
   return results.flatMap((line, at) => {
     // Most receipts without the topic can be told by their text, with no parsing.
