@@ -92,7 +92,7 @@ describe('calls that wait send each body again only a few times', () => {
     );
     const other = direct.submit('takes the only place', { wait: 'batched' });
     await eventually(async () =>
-      expect(await direct.node.metrics()).toMatch('resource="waitingRequests"} 1'),
+      expect(await direct.node.metrics()).toMatch('pawl_capacity_used{resource="waitingRequests"} 1'),
     );
     const some = bodies.slice(0, 100);
     const results = Promise.all(
