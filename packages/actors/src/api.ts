@@ -1,7 +1,7 @@
 // What a node offers to the server and to a program that embeds it. Every answer is durable.
 import type { Batch, BatchPage, Block, BlockContents, ChainInfo, Heads, ItemError } from '@pawl/protocol';
 import type { LogPage, PendingBlock, StatePage, StateValue, SubmitResult, TxPage } from '@pawl/protocol';
-import type { QueryAnswer, TxState, WaitLevel } from '@pawl/protocol';
+import type { QueryAnswer, ReceiptProof, TxState, WaitLevel } from '@pawl/protocol';
 
 export interface WaitOptions {
   /** Answer once this is reached, or else after `timeoutMs` with the status so far. */
@@ -50,6 +50,14 @@ export interface BlockQueries {
   }): Promise<StatePage>;
 }
 
+export interface BlockLogQueries {
+  blockLogCheckpoint(): Promise<string>;
+  blockLogInclusionProof(block: number, size: number): Promise<string[]>;
+  blockLogConsistencyProof(from: number, to: number): Promise<string[]>;
+  /** Fails with `not_yet` until the transaction's block is in the block log. */
+  receiptProof(id: string): Promise<ReceiptProof>;
+}
+
 export interface LogFilter extends Omit<PageOptions, 'from'> {
   /** The first block, or the `next` of the page before. */
   readonly from?: LogPage['next'];
@@ -81,7 +89,7 @@ export interface ChainCommands {
 }
 
 /** One chain of a node. What cannot be served is thrown as a `PawlError`. */
-export interface NodeChain extends OrderQueries, BlockQueries, HeadQueries, ChainCommands {
+export interface NodeChain extends OrderQueries, BlockQueries, BlockLogQueries, HeadQueries, ChainCommands {
   readonly name: string;
   info(): Promise<ChainInfo>;
   /** Runs one of the app's `queries` on the durable state. `args` is `{}` unless given. */

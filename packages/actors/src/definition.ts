@@ -12,11 +12,17 @@ export type { Restraint, SettlementGuard };
 /** A node has one such actor for each chain of that kind, or else one in all. */
 export type Scope = 'sequenced chain' | 'followed chain' | 'any chain' | 'node';
 
+/** Keeps a leader from storing new kinds of event while a member of its cluster runs a release that cannot read them. */
+export interface FormatGuard {
+  obstacle(): string | null;
+}
+
 /** What every actor is started with. */
 export interface Host extends Core {
   readonly signer: Signer;
-  /** Only the leader of a cluster has one. */
+  /** Only the leader of a cluster has these two. */
   readonly settlementGuard?: SettlementGuard;
+  readonly formatGuard?: FormatGuard;
   readonly actors: readonly AnyActor[];
   /** What another actor's `start` returned. Call it when it is needed, and not while starting. */
   peer<Handle>(actor: { readonly start: (...args: never[]) => Handle }, chain: string | null): Handle;

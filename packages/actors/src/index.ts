@@ -36,6 +36,8 @@ export { growTree } from './batch-maker/audit';
 export type * from './batch-maker/events';
 export { batchMaker } from './batch-maker/model';
 export { signedBatches } from './batch-maker/projection';
+export type { BlocksLogged } from './block-log/events';
+export { blockLog, loggedTo } from './block-log/model';
 export * from './block-producer/app-state';
 export type * from './block-producer/events';
 export { blockProducer } from './block-producer/model';

@@ -1,4 +1,5 @@
 import { batchMakerActor } from './batch-maker/actor';
+import { blockLogActor } from './block-log/actor';
 import { blockProducerActor } from './block-producer/actor';
 import { chainMonitorActor } from './chain-monitor/actor';
 import { headTrackerActor } from './head-tracker/actor';
@@ -19,6 +20,7 @@ export const ACTORS = [
   blockProducerActor,
   timersActor,
   inboxActor,
+  blockLogActor,
   settlerActor,
   chainMonitorActor,
   headTrackerActor,

@@ -183,7 +183,7 @@ describe('an audit', () => {
       if (route.endsWith('/txs') && from < 9 && end > 5) return refuse(response, 'pruned');
       const width = /^\/tile\/entries\/000\.p\/(\d+)/.exec(route)?.[1];
       if (!width) return false;
-      response.end(entryBundle(fromHex(ids.slice(0, Number(width)).join(''))));
+      response.end(entryBundle(ids.slice(0, Number(width)).map(fromHex)));
       return true;
     };
     return { options, chain };

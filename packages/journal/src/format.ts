@@ -4,7 +4,7 @@ import { DamageError, NewerDataError } from './errors';
 import { unlessMissing, writeFileDurably } from './files';
 
 /** Raise it with any change that stores something which the last release cannot read. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 /** With a checksum, so that damage is not taken for a newer version, nor a newer version repaired. */
 function lineFor(version: number): string {

@@ -1,4 +1,4 @@
-import { digest, fromLatin1, HASH_BYTES, nodeCrypto, toLatin1, type Digest } from '@pawl/hash';
+import { digest, fromLatin1, HASH_BYTES, hashCount, nodeCrypto, toLatin1, type Digest } from '@pawl/hash';
 import { fromHex, toHex } from './encoding';
 
 const nativeHash = nodeCrypto?.hash;
@@ -18,6 +18,13 @@ export function digestToHex(value: Digest): string {
 export function digestFromHex(hex: string): Digest {
   if (hex.length !== 2 * HASH_BYTES) throw new RangeError(`a hash has 64 hex digits, not ${hex.length}`);
   return toLatin1(fromHex(hex));
+}
+
+/** A view of each of many packed hashes. */
+export function splitHashes(packed: Uint8Array): Uint8Array[] {
+  return Array.from({ length: hashCount(packed) }, (_, i) =>
+    packed.subarray(i * HASH_BYTES, (i + 1) * HASH_BYTES),
+  );
 }
 
 /** One of many packed hashes, as hex. */

@@ -7,13 +7,14 @@ export * from './routes';
 
 export * from './schemas/api';
 export * from './schemas/blocks';
+export * from './schemas/proofs';
 export * from './schemas/scalars';
 export * from './schemas/status';
 export * from './schemas/txs';
 
 export * from './canonical-json';
 export { allocate, HASH_BYTES, hashCount } from '@pawl/hash';
-export { hashAt, sha256, sha256Hex } from './digest';
+export { hashAt, sha256, sha256Hex, splitHashes } from './digest';
 export {
   fromBase64,
   fromHex,
@@ -41,7 +42,10 @@ export * from './merkle/verify';
 
 export * from './batch';
 export * from './block';
+export * from './block-log';
 export * from './checkpoint';
 export * from './keys';
 export * from './note';
+export * from './result-proofs';
+export * from './state-tree';
 export * from './tlog-proof';

@@ -16,6 +16,7 @@ import {
 import type { JsonOf, RouteSpec, ValuesOf } from './route';
 
 const CHAIN = '/v1/chains/{chain}';
+const BLOCK_LOG = `${CHAIN}/block-log`;
 const ADMIN = '/v1/admin/chains/{chain}';
 
 const id = required('hash', 'SHA-256 of the body.');
@@ -31,6 +32,33 @@ const waiting = {
 const blockContents = {
   receipts: optional('flag', 'Add the receipts.'),
   diff: optional('flag', 'Add the state diff.'),
+};
+
+// The log of transactions and the block log each have these four.
+const inclusion = {
+  summary: 'An RFC 6962 inclusion proof.',
+  parameters: {
+    index: required('count', "The entry: a transaction's index, or in the block log a block's number."),
+    size: required('count', 'The tree, up to the latest checkpoint.'),
+  },
+  answer: json('Proof'),
+};
+const consistency = {
+  summary: 'An RFC 6962 consistency proof.',
+  parameters: {
+    from: required('count', 'The smaller size.'),
+    to: required('count', 'The larger, up to the latest checkpoint.'),
+  },
+  answer: json('Proof'),
+};
+const checkpoint = {
+  summary: 'The latest signed size and root.',
+  answer: { [TEXT_TYPE]: 'A C2SP tlog-checkpoint.' },
+};
+const tile = {
+  summary: 'A C2SP tile of the Merkle tree, or a bundle of its entries.',
+  parameters: { tile: required('path', '{L}/{N}[.p/{W}] or entries/{N}[.p/{W}], such as 0/x001/234.p/8.') },
+  answer: { [BYTES_TYPE]: 'Hashes of 32 bytes; in a bundle, each entry behind its 2-byte length.' },
 };
 
 /** Every GET takes it. */
@@ -105,30 +133,26 @@ export const ROUTES = {
     parameters: { number: required('countOrLatest', 'Which batch.') },
     answer: json('Batch'),
   }),
-  getInclusionProof: get(`${CHAIN}/proofs/inclusion`, 'read', {
-    summary: 'An RFC 6962 inclusion proof.',
-    parameters: {
-      index: required('count', 'The transaction.'),
-      size: required('count', 'The tree, up to the latest checkpoint.'),
-    },
-    answer: json('Proof'),
+  getInclusionProof: get(`${CHAIN}/proofs/inclusion`, 'read', inclusion),
+  getConsistencyProof: get(`${CHAIN}/proofs/consistency`, 'read', consistency),
+  getCheckpoint: get(`${CHAIN}/checkpoint`, 'read', checkpoint),
+  getTile: get(`${CHAIN}/tile/{tile*}`, 'read', tile),
+
+  getBlockLogInclusionProof: get(`${BLOCK_LOG}/proofs/inclusion`, 'read', inclusion),
+  getBlockLogConsistencyProof: get(`${BLOCK_LOG}/proofs/consistency`, 'read', consistency),
+  getBlockLogCheckpoint: get(`${BLOCK_LOG}/checkpoint`, 'read', checkpoint),
+  getBlockLogTile: get(`${BLOCK_LOG}/tile/{tile*}`, 'read', tile),
+  getStateProof: get(`${CHAIN}/proofs/state`, 'read', {
+    summary: "A proof of a key's value, or of its absence, at the newest state root.",
+    parameters: { key: required('text', 'Percent-encoded.') },
+    answer: json('StateProof'),
+    large: true,
   }),
-  getConsistencyProof: get(`${CHAIN}/proofs/consistency`, 'read', {
-    summary: 'An RFC 6962 consistency proof.',
-    parameters: {
-      from: required('count', 'The smaller size.'),
-      to: required('count', 'The larger, up to the latest checkpoint.'),
-    },
-    answer: json('Proof'),
-  }),
-  getCheckpoint: get(`${CHAIN}/checkpoint`, 'read', {
-    summary: 'The latest signed size and root.',
-    answer: { [TEXT_TYPE]: 'A C2SP tlog-checkpoint.' },
-  }),
-  getTile: get(`${CHAIN}/tile/{tile*}`, 'read', {
-    summary: 'A C2SP tile of the Merkle tree, or a bundle of ids.',
-    parameters: { tile: required('path', '{L}/{N}[.p/{W}] or entries/{N}[.p/{W}], such as 0/x001/234.p/8.') },
-    answer: { [BYTES_TYPE]: 'Hashes of 32 bytes; in a bundle, each behind its 2-byte length.' },
+  getReceiptProof: get(`${CHAIN}/txs/{id}/receipt-proof`, 'read', {
+    summary: "A proof of a transaction's receipt, that can be verified offline.",
+    parameters: { id },
+    answer: json('ReceiptProof'),
+    large: true,
   }),
 
   getBlock: get(`${CHAIN}/blocks/{number}`, 'read', {

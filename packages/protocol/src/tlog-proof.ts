@@ -43,14 +43,14 @@ export function parseTlogProof(text: string): TlogProof {
   return { index, hashes, checkpoint: text.slice(split + 2) };
 }
 
-/** Throws unless the proof shows that this key signed a tree with this transaction, and says where. */
+/** Throws unless the proof shows that this key signed a tree with this entry, which is in hex, and says where. */
 export function verifyTlogProof(
   text: string,
-  id: string,
+  entry: string,
   key: Verifier,
 ): Checkpoint & { readonly index: number } {
   const { index, hashes, checkpoint } = parseTlogProof(text);
   const tree = verifyCheckpoint(checkpoint, key);
-  verifyInclusion(leafHash(fromHex(id)), index, tree, hashes);
+  verifyInclusion(leafHash(fromHex(entry)), index, tree, hashes);
   return { ...tree, index };
 }

@@ -1,8 +1,9 @@
 import * as Schema from '@effect/schema/Schema';
 import { EMPTY_FRONTIER, ZERO_HASH } from '@pawl/protocol';
 import { defineModel, type States } from '@pawl/runtime';
+import { Frontier } from '../merkle-log/stored';
 import { Count } from '../stored';
-import { BatchMakerEvent, Frontier, StoredBatch } from './events';
+import { BatchMakerEvent, StoredBatch } from './events';
 import { projectBatch, TABLES } from './projection';
 
 const BatchMakerState = Schema.Struct({

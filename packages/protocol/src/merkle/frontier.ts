@@ -20,16 +20,23 @@ export interface TileHash {
 
 export const EMPTY_FRONTIER: Frontier = { size: 0, hashes: [] };
 
-/** Adds leaves, and reports the entries that they complete in tiles of level 1 and above. */
-export function appendIds(
-  frontier: Frontier,
-  packedIds: Uint8Array,
-): { readonly frontier: Frontier; readonly tileHashes: readonly TileHash[] } {
+/** A tree after it has grown, and the entries that the new leaves complete in tiles of level 1 and above. */
+export interface Growth {
+  readonly frontier: Frontier;
+  readonly tileHashes: readonly TileHash[];
+}
+
+export function appendIds(frontier: Frontier, packedIds: Uint8Array): Growth {
+  return appendLeaves(frontier, leafHashes(packedIds));
+}
+
+/** `leaves` are packed leaf hashes. */
+export function appendLeaves(frontier: Frontier, leaves: Uint8Array): Growth {
   const untouched = [...frontier.hashes];
   const newPeaks: string[] = [];
   const tileHashes: TileHash[] = [];
   // `row` is the new nodes of one height, and `first` the index of the leftmost among all of that height.
-  let row = leafHashes(packedIds);
+  let row = leaves;
   for (let first = frontier.size, height = 0; row.length > 0; first = Math.floor(first / 2), height++) {
     if (height > 0 && height % TILE_HEIGHT === 0)
       for (let i = 0; i < hashCount(row); i++)
@@ -42,7 +49,7 @@ export function appendIds(
     if (hashCount(row) % 2 === 1) newPeaks.unshift(hashAt(row, hashCount(row) - 1));
     row = parentHashes(row);
   }
-  const size = frontier.size + hashCount(packedIds);
+  const size = frontier.size + hashCount(leaves);
   return {
     frontier: { size, hashes: [...untouched, ...newPeaks] },
     tileHashes: tileHashes.sort(inOrderOfCompletion),

@@ -1,9 +1,9 @@
-import { HASH_BYTES, toLatin1, type Digest } from '@pawl/hash';
+import { HASH_BYTES, hashCount, toLatin1, type Digest } from '@pawl/hash';
 import { digestToHex } from '../digest';
 import { isCount } from '../encoding';
 import { PawlError } from '../errors';
 import { rootOf, type Frontier } from './frontier';
-import { joinPeaks, rootOfRow } from './nodes';
+import { joinPeaks, rootOfLeaves, rootOfRow } from './nodes';
 import { consistencyPath, inclusionPath, peaksOf, type Subtree } from './paths';
 import { TILE_WIDTH, tileWidth } from './tiles';
 
@@ -14,6 +14,13 @@ export async function inclusionProof(index: number, size: number, readTile: Read
   if (!isCount(index) || !isCount(size) || index >= size)
     throw new PawlError('invalid', `index ${index} is not in a tree of size ${size}`);
   return hashSubtrees(inclusionPath(index, size), size, readTile);
+}
+
+/** The same, in a tree whose packed leaf hashes are all at hand. */
+export function inclusionProofIn(leaves: Uint8Array, index: number): string[] {
+  return inclusionPath(index, hashCount(leaves)).map(({ start, end }) =>
+    rootOfLeaves(leaves.subarray(start * HASH_BYTES, end * HASH_BYTES)),
+  );
 }
 
 /** Empty when `from` is 0 or equals `to`. */

@@ -59,5 +59,5 @@ it('sizes the tiles of a tree', () => {
 
 it('bundles ids behind 2-byte lengths', () => {
   const [a, b] = [Array(32).fill(1), Array(32).fill(2)];
-  expect([...entryBundle(Uint8Array.of(...a, ...b))]).toEqual([0, 32, ...a, 0, 32, ...b]);
+  expect([...entryBundle([Uint8Array.from(a), Uint8Array.from(b)])]).toEqual([0, 32, ...a, 0, 32, ...b]);
 });

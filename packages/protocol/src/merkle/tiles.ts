@@ -1,5 +1,5 @@
 // https://c2sp.org/tlog-tiles
-import { copyHash, HASH_BYTES, hashCount } from '@pawl/hash';
+import { concatBytes } from '@noble/hashes/utils';
 import { isCount, parseCount } from '../encoding';
 
 export const TILE_HEIGHT = 8;
@@ -7,7 +7,7 @@ export const TILE_WIDTH = 2 ** TILE_HEIGHT;
 const MAX_LEVEL = 63;
 
 export interface Tile {
-  /** `entries` names the bundle of ids under a tile of level 0. */
+  /** `entries` names the bundle of entries under a tile of level 0. */
   readonly level: number | 'entries';
   readonly index: number;
   /** From 1 to 256. Below 256, the tile is partial. */
@@ -41,13 +41,7 @@ export function parseTilePath(path: string): Tile | undefined {
   return formatTilePath(tile) === path ? tile : undefined;
 }
 
-/** Each id behind its length as 2 big-endian bytes. */
-export function entryBundle(packedIds: Uint8Array): Uint8Array {
-  const count = hashCount(packedIds);
-  const bundle = new Uint8Array(count * (2 + HASH_BYTES));
-  for (let i = 0, at = 0; i < count; i++, at += 2 + HASH_BYTES) {
-    bundle[at + 1] = HASH_BYTES;
-    copyHash(packedIds, i * HASH_BYTES, bundle, at + 2);
-  }
-  return bundle;
+/** Each entry behind its length as 2 big-endian bytes. */
+export function entryBundle(entries: readonly Uint8Array[]): Uint8Array {
+  return concatBytes(...entries.flatMap((entry) => [Uint8Array.of(entry.length >> 8, entry.length), entry]));
 }

@@ -11,6 +11,7 @@ import {
   StatePageSchema,
   StateValueSchema,
 } from './blocks';
+import { ReceiptProofSchema, StateProofSchema } from './proofs';
 import { CountSchema, HashSchema } from './scalars';
 import { ChainInfoSchema, HeadsSchema, NodeStatusSchema, ProblemSchema } from './status';
 import {
@@ -47,12 +48,14 @@ export const BODY_SCHEMAS = {
   Problem: ProblemSchema,
   Proof: Schema.Struct({ hashes: Schema.Array(HashSchema) }),
   QueryAnswer: QueryAnswerSchema,
+  ReceiptProof: ReceiptProofSchema,
   Settlement: Schema.Struct({
     safe: Schema.optional(CountSchema),
     finalized: Schema.optional(CountSchema),
     confirm: Schema.optional(Schema.Literal('local', 'manual', 'evm')),
   }),
   StatePage: StatePageSchema,
+  StateProof: StateProofSchema,
   StateValue: StateValueSchema,
   Submitted,
   TxPage: TxPageSchema,

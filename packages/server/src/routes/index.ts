@@ -3,6 +3,7 @@ import type { Handlers, Route } from '../http/route';
 import { adminHandlers } from './admin';
 import { nodeHandlers } from './node';
 import { openPipe } from './pipe';
+import { proofHandlers } from './proofs';
 import { serveQuery } from './query';
 import { readHandlers } from './reads';
 import { serveRpc } from './rpc';
@@ -11,6 +12,7 @@ import { submitHandlers } from './submit';
 const HANDLERS: Handlers = {
   ...submitHandlers,
   ...readHandlers,
+  ...proofHandlers,
   ...nodeHandlers,
   ...adminHandlers,
   pipe: openPipe,

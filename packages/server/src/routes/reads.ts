@@ -1,10 +1,9 @@
 import type { WaitOptions } from '@pawl/node';
-import { hasReached, parseTilePath, PawlError, ROUTES, type TxState } from '@pawl/protocol';
+import { hasReached, ROUTES, type TxState } from '@pawl/protocol';
 import { readState } from '../backpressure/large-results';
 import { asWaiter } from '../backpressure/waiting';
 import type { Call } from '../http/call';
 import { readParameter } from '../http/parameters';
-import { quoted } from '../http/problem';
 import type { Handlers } from '../http/route';
 import { streamBlocks } from '../streams/blocks';
 import { asSubscriber } from '../streams/event-stream';
@@ -12,7 +11,7 @@ import { streamHeads } from '../streams/heads';
 import { streamReceipts } from '../streams/receipts';
 import { streamTxs } from '../streams/txs';
 
-/** Transactions, batches and proofs; blocks, what they wrote and emitted, and how safe they are. */
+/** Transactions and batches; blocks, what they wrote and emitted, and how safe they are. */
 export const readHandlers = {
   getChain: ({ chain }) => chain.info(),
   listTxs: ({ chain }, page) => chain.txs(page),
@@ -27,24 +26,8 @@ export const readHandlers = {
     if (!hasReached(state, wait)) call.reply.code(202);
     return state;
   },
-  getTxProof: ({ chain }, { id }) => chain.proof(id),
   listBatches: ({ chain }, page) => chain.batches(page),
   getBatch: ({ chain }, { number }) => chain.batch(number),
-  getInclusionProof: async ({ chain }, { index, size }) => ({
-    hashes: await chain.inclusionProof(index, size),
-  }),
-  getConsistencyProof: async ({ chain }, { from, to }) => ({
-    hashes: await chain.consistencyProof(from, to),
-  }),
-  getCheckpoint: ({ chain }) => chain.checkpoint(),
-  async getTile({ chain, reply, services }, { tile: path }) {
-    const tile = parseTilePath(`tile/${path}`);
-    if (!tile) throw new PawlError('invalid', `${quoted(path)} is not a tile's path, such as 0/x001/234.p/8`);
-    const bytes = await chain.tile(tile);
-    const audience = services.access.isGuarded(chain.name) ? 'private' : 'public';
-    reply.header('cache-control', `${audience}, max-age=31536000, immutable`);
-    return bytes;
-  },
 
   getBlock: ({ chain }, { number, ...contents }) => chain.blockJson(number, contents),
   listState: ({ chain }, page) => chain.listState(page),

@@ -101,7 +101,7 @@ it('serves tiles to be cached for ever, and a missing one not at all', async () 
     'cache-control': 'public, max-age=31536000, immutable',
   });
   expect((await get(`${MAIN}/tile/entries/000.p/3`)).bytes).toEqual(
-    Buffer.from(entryBundle(fromHex(ids.join('')))),
+    Buffer.from(entryBundle(ids.map(fromHex))),
   );
   const missing = await get(`${MAIN}/tile/0/000`);
   expectProblem(missing, 404, 'not_found');

@@ -1,0 +1,55 @@
+import { blockLogOrigin } from '@pawl/protocol';
+import { BlockSealed } from '../block-producer/events';
+import { signedBlocks } from '../block-producer/projection';
+import { lastSealed } from '../block-producer/queries';
+import { defineActor, type ChainHost, type Running } from '../definition';
+import type { Identity } from '../sequencer/identity';
+import { auditCheckpoint, auditEntries } from './audit';
+import { blockLogMachine } from './machine';
+import { blockLog, loggedTo } from './model';
+import { blockLogQueries } from './queries';
+
+/** Each signature costs two syncs, so blocks that follow each other faster than this share one. */
+const REST_MS = 50;
+
+const advanced = { type: 'advanced' } as const;
+
+interface Needs extends ChainHost {
+  readonly identity: Identity;
+}
+
+export const blockLogActor = defineActor({
+  model: blockLog,
+  machine: blockLogMachine,
+  scope: 'sequenced chain',
+  wakeOn: [{ label: 'sealed', events: [BlockSealed], nudge: advanced }],
+
+  start({ chain, identity, signer, log, watcher, formatGuard }: Needs, spawn): Running {
+    const sealedTo = (): number => lastSealed(log.durable, chain) + 1;
+    const obstacle = (): string | null => formatGuard?.obstacle() ?? null;
+    spawn({
+      ports: {
+        origin: blockLogOrigin(identity.origin),
+        signer,
+        sealedTo,
+        blockHashes: (start, end) =>
+          log.read(async (view) =>
+            (await signedBlocks.getRange(view, chain, start, end - start)).map(({ hash }) => hash),
+          ),
+        roots: () => ({ waitFrom: Infinity, newest: null }),
+        obstacle,
+        durable: () => log.journal.settled(),
+      },
+      lag: () => sealedTo() - loggedTo(log.durable, chain),
+      restMs: REST_MS,
+    });
+    // A new chain has a checkpoint from its start. An older chain's log is filled in behind a node that is ready.
+    const isNew = sealedTo() === 0 && obstacle() === null;
+    return isNew ? { ready: watcher.until(chain, (states) => loggedTo(states, chain) > 0) } : {};
+  },
+
+  queries: blockLogQueries,
+  summarize: ({ frontier, stateRoot }) =>
+    `up to block ${frontier.size - 1}${stateRoot === null ? '' : ' · with a state root'}`,
+  audit: { event: auditCheckpoint, contents: auditEntries },
+});

@@ -1,0 +1,27 @@
+import * as Schema from '@effect/schema/Schema';
+import { encodeBlockLogEntry, hashAt, hashCount } from '@pawl/protocol';
+import { Bytes, defineEvent } from '@pawl/runtime';
+import { GROWTH } from '../merkle-log/stored';
+import { Count, Hash } from '../stored';
+
+/** Which entries get a root depends on timing, so the event holds them whole, and nothing derives them again. */
+export const BlocksLogged = defineEvent('BlocksLogged', 1, {
+  /** The number of the first block. */
+  start: Count,
+  blockHashes: Bytes,
+  /** The state root after the last of these blocks. The others have none. */
+  stateRoot: Schema.NullOr(Hash),
+  checkpoint: Schema.String,
+  ...GROWTH,
+});
+export type BlocksLogged = typeof BlocksLogged.Type;
+
+export function entriesOf({
+  blockHashes,
+  stateRoot,
+}: Pick<BlocksLogged, 'blockHashes' | 'stateRoot'>): Uint8Array[] {
+  const count = hashCount(blockHashes);
+  return Array.from({ length: count }, (_, i) =>
+    encodeBlockLogEntry({ blockHash: hashAt(blockHashes, i), stateRoot: i === count - 1 ? stateRoot : null }),
+  );
+}

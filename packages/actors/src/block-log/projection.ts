@@ -1,0 +1,35 @@
+import { decodeBlockLogEntry, entryHashes, TILE_WIDTH, type BlockLogEntry } from '@pawl/protocol';
+import { defineTable, type Reader, type Write } from '@pawl/runtime';
+import { StoredLog } from '../merkle-log/stored';
+import { missingRow } from '../missing-row';
+import { entriesOf, type BlocksLogged } from './events';
+
+const entries = defineTable('e', "A block's number → its hash, and its state root if it has one");
+
+export const storedBlockLog = new StoredLog('T', {
+  entries: readEntries,
+  leaves: async (...range) => entryHashes(await readEntries(...range)),
+});
+export const TABLES = [entries, storedBlockLog.table];
+
+export function projectEntries(chain: string, event: BlocksLogged): Write[] {
+  return [
+    ...entriesOf(event).map((entry, i) => entries.put(chain, [event.start + i], entry)),
+    ...storedBlockLog.project(chain, event.tileHashes),
+  ];
+}
+
+async function readEntries(reader: Reader, chain: string, start: number, end: number): Promise<Buffer[]> {
+  const range = { start: entries.key(chain, start), end: entries.key(chain, end) };
+  const found: Buffer[] = [];
+  for await (const { value } of reader.scan(range, { readAhead: TILE_WIDTH })) found.push(value);
+  if (found.length < end - start) throw missingRow(chain, `entries of the block log from ${start} on`);
+  return found;
+}
+
+/** For a block that is known to have an entry. */
+export async function readEntry(reader: Reader, chain: string, block: number): Promise<BlockLogEntry> {
+  const [value] = await reader.getMany([entries.key(chain, block)]);
+  if (!value) throw missingRow(chain, `entry ${block} of the block log`);
+  return decodeBlockLogEntry(value);
+}
