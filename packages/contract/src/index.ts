@@ -1,0 +1,2 @@
+export { compileSolidity, type CompiledContract } from './compile';
+export { readSources } from './sources';
