@@ -1,5 +1,13 @@
-export { connect, verifyProof } from '@pawl/client';
-export type { Chain, ConnectOptions, VerifiedTx } from '@pawl/client';
+export { connect, verifyProof, verifyReceiptProof, verifyStateProof } from '@pawl/client';
+export type {
+  Chain,
+  ConnectOptions,
+  ContractProof,
+  SettlementReader,
+  VerifiedReceipt,
+  VerifiedState,
+  VerifiedTx,
+} from '@pawl/client';
 export { PawlError, txId, VerificationError } from '@pawl/protocol';
 export type {
   Batch,
@@ -8,6 +16,8 @@ export type {
   Heads,
   Json,
   Receipt,
+  ReceiptProof,
+  StateProof,
   SubmitResult,
   TxState,
   WaitLevel,

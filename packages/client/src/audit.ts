@@ -1,8 +1,10 @@
 import { appendIds, EMPTY_FRONTIER, HASH_BYTES, mustHold, rootOf, verifyCheckpoint } from '@pawl/protocol';
 import type { Batch, Block, BlockContents } from '@pawl/protocol';
+import { BlockLogCheck, type BlockLogReport } from './audit-block-log';
 import { readBlock } from './blocks';
 import { ReaderAroundGaps, type Gap } from './cold-storage';
 import type { Link, Run } from './hash-chain';
+import { TX_LOG } from './logs';
 import type { Abortable, ConnectOptions } from './options';
 import { readBatches } from './pages';
 import { readCheckpoint } from './proofs';
@@ -27,6 +29,8 @@ export interface AuditReport {
   /** The size of the checkpoint `since`. */
   readonly since: number | null;
   readonly checkpoint: string;
+  /** Null if the node serves no block log. */
+  readonly blockLog: BlockLogReport | null;
   /** What is in cold storage. Its ids and headers were checked, but not its bodies, receipts or diffs. */
   readonly unread: readonly Gap[];
 }
@@ -39,13 +43,16 @@ export async function audit(connection: ConnectOptions, options: AuditOptions = 
   const { signal, since } = options;
   const session = new Session(connection);
   const older = since === undefined ? undefined : verifyCheckpoint(since, await session.key(signal));
-  const checkpoint = await readCheckpoint(session, { since, signal });
+  const checkpoint = await readCheckpoint(session, TX_LOG, { since, signal });
+  // This comes before the last block, so that it covers no later one.
+  const blockLog = await BlockLogCheck.begin(session, signal);
   const lastBlock = await readBlock(session, 'latest', { signal });
   const total = Math.max(checkpoint.size, lastBlock.end);
 
   const batches = new BatchCheck(batchesUpTo(session, checkpoint.size, signal));
   const reader = new ReaderAroundGaps(session, signal);
-  const blocks = new BlockCheck(reader.blocks(lastBlock.number + 1));
+  const allBlocks = reader.blocks(lastBlock.number + 1);
+  const blocks = new BlockCheck(blockLog?.beside(allBlocks) ?? allBlocks);
   try {
     await batches.advance();
     await blocks.advance();
@@ -73,6 +80,7 @@ export async function audit(connection: ConnectOptions, options: AuditOptions = 
     receipts: blocks.receipts,
     since: older?.size ?? null,
     checkpoint: checkpoint.text,
+    blockLog: blockLog?.finish(lastBlock.number + 1) ?? null,
     unread: reader.gaps,
   };
 }

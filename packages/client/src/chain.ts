@@ -14,16 +14,21 @@ import type {
   QueryName,
   QueryResult,
   Receipt,
+  ReceiptProof,
+  StateProof,
   Tile,
   TxPage,
   TxState,
   WaitLevel,
 } from '@pawl/protocol';
+import type { ContractProof, SettlementReader } from './contract-proof';
 import type {
   Abortable,
   BlockOptions,
   FollowOptions,
   PageOptions,
+  ProveOptions,
+  ProveStateOptions,
   ReceiptOptions,
   WaitOptions,
 } from './options';
@@ -50,7 +55,7 @@ export interface LogOptions extends Omit<PageOptions, 'from'> {
 }
 
 /** One chain of a node or cluster. What is not said to be verified is only the node's word. `App` types its queries. */
-export interface Chain<App = unknown> {
+export interface Chain<App = unknown> extends LogRoutes {
   /**
    * Resolves once the transaction is durable. Concurrent calls share requests, and keep their call order unless the
    * chain has a mempool. It waits while a mempool holds the transaction, and fails with `not_yet` if that drops it.
@@ -75,10 +80,18 @@ export interface Chain<App = unknown> {
   batches(options?: PageOptions): Promise<BatchPage>;
   /** Verified, with its receipts and diff. */
   block(number: number | 'latest', options?: BlockOptions): Promise<Block & BlockContents>;
-  /** Verified, and proved to extend the checkpoint text `since`, if that is given. */
-  checkpoint(options?: Abortable & { readonly since?: string }): Promise<SignedCheckpoint>;
   /** Verified. Fails with `not_yet` until the transaction is in a batch. */
   proof(id: string, options?: Abortable): Promise<InclusionProof>;
+  /** Verified. Waits for a state root, and proves the key's value there. A null `value` proves that the key is absent. */
+  proveState(key: string, options?: ProveStateOptions): Promise<StateProof>;
+  /** Verified. Waits until the transaction's block is in the block log. The receipt's `reason` is always null, since no hash covers it. */
+  proveReceipt(id: string, options?: ProveOptions): Promise<ReceiptProof>;
+  /** Verified. Waits until the settlement contract covers the proof's block, and gives the arguments of its `verifyState`. */
+  proofForContract(
+    proof: StateProof,
+    contract: SettlementReader,
+    options?: ProveOptions,
+  ): Promise<ContractProof>;
 
   info(options?: Abortable): Promise<ChainInfo>;
   heads(options?: Abortable): Promise<Heads>;
@@ -94,12 +107,20 @@ export interface Chain<App = unknown> {
     ...rest: QueryArguments<App, Name, [options?: Abortable]>
   ): Promise<{ readonly result: QueryResult<App, Name>; readonly executedTo: number }>;
   logs(options?: LogOptions): Promise<LogPage>;
+
+  /** The log whose entry n is the hash of block n, and its state root if it has one. */
+  readonly blockLog: LogRoutes;
+  readonly node: NodeRoutes;
+  readonly admin: AdminRoutes;
+}
+
+/** The routes of a signed log. A chain's own are those of its log of transactions. */
+export interface LogRoutes {
+  /** Verified, and proved to extend the checkpoint text `since`, if that is given. */
+  checkpoint(options?: Abortable & { readonly since?: string }): Promise<SignedCheckpoint>;
   inclusionProof(index: number, size: number, options?: Abortable): Promise<readonly string[]>;
   consistencyProof(from: number, to: number, options?: Abortable): Promise<readonly string[]>;
   tile(tile: Tile, options?: Abortable): Promise<Uint8Array>;
-
-  readonly node: NodeRoutes;
-  readonly admin: AdminRoutes;
 }
 
 /** The routes that belong to no chain. */

@@ -10,15 +10,17 @@ import type {
   TxState,
 } from '@pawl/protocol';
 import { followBlocks, readBlock } from './blocks';
-import type { Chain } from './chain';
+import type { Chain, LogRoutes } from './chain';
+import { proofForContract } from './contract-proof';
 import { streamEvents } from './events';
 import { follow } from './follow';
-import { readTile } from './ids';
+import { BLOCK_LOG, readTile, TX_LOG, type SignedLog } from './logs';
 import { adminRoutes, nodeRoutes } from './node-routes';
 import type { Abortable, BlockOptions, ConnectOptions, WaitOptions } from './options';
 import { readBatch, readBatches } from './pages';
 import { readCheckpoint, readProof, requireId } from './proofs';
 import { followReceipts } from './receipts';
+import { proveReceipt, proveState } from './result-proofs';
 import { Session } from './session';
 import { checkWait, Submitter, type Body } from './submitter';
 import { timeLeftMs } from './wait-queue';
@@ -55,8 +57,10 @@ export function chainOf(session: Session): Chain {
     batch: (number, options = {}) => readBatch(session, number, options),
     batches: (options = {}) => readBatches(session, options),
     block: (number, options = {}) => readBlock(session, number, options),
-    checkpoint: (options = {}) => readCheckpoint(session, options),
     proof: (id, options = {}) => readProof(session, id, options),
+    proveState: (key, options = {}) => proveState(session, key, options),
+    proveReceipt: (id, options = {}) => proveReceipt(session, id, options),
+    proofForContract: (proof, contract, options = {}) => proofForContract(session, proof, contract, options),
 
     info: ({ signal } = {}) => session.get('getChain', {}, signal),
     heads: ({ signal } = {}) => session.get('getHeads', {}, signal),
@@ -68,14 +72,22 @@ export function chainOf(session: Session): Chain {
     query: query as Chain['query'],
     logs: ({ signal, from, ...filter } = {}) =>
       session.get('listLogs', { from: from?.toString(), ...filter }, signal),
-    inclusionProof: async (index, size, { signal } = {}) =>
-      (await session.get('getInclusionProof', { index, size }, signal)).hashes,
-    consistencyProof: async (from, to, { signal } = {}) =>
-      (await session.get('getConsistencyProof', { from, to }, signal)).hashes,
-    tile: (tile, { signal } = {}) => readTile(session, tile, signal),
 
+    ...logRoutes(session, TX_LOG),
+    blockLog: logRoutes(session, BLOCK_LOG),
     node: nodeRoutes(session),
     admin: adminRoutes(session),
+  };
+}
+
+function logRoutes(session: Session, log: SignedLog): LogRoutes {
+  return {
+    checkpoint: (options = {}) => readCheckpoint(session, log, options),
+    inclusionProof: async (index, size, { signal } = {}) =>
+      (await session.get(log.inclusion, { index, size }, signal)).hashes,
+    consistencyProof: async (from, to, { signal } = {}) =>
+      (await session.get(log.consistency, { from, to }, signal)).hashes,
+    tile: (tile, { signal } = {}) => readTile(session, log, tile, signal),
   };
 }
 

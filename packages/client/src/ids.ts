@@ -1,17 +1,13 @@
 // A node keeps every id when the bodies go to cold storage, so the order can be checked without them.
-import { extendChainHash, formatTilePath, HASH_BYTES, mustHold, TILE_WIDTH, tileWidth } from '@pawl/protocol';
-import type { Batch, Tile } from '@pawl/protocol';
+import { extendChainHash, HASH_BYTES, mustHold, TILE_WIDTH, tileWidth } from '@pawl/protocol';
+import type { Batch } from '@pawl/protocol';
+import { readTile, TX_LOG } from './logs';
 import { readBatch } from './pages';
 import type { Session } from './session';
 
 /** In an entry bundle, each id follows its length. */
 const LENGTH_BYTES = 2;
 const ENTRY_BYTES = LENGTH_BYTES + HASH_BYTES;
-
-export function readTile(session: Session, tile: Tile, signal: AbortSignal | undefined): Promise<Uint8Array> {
-  const call = session.call('getTile', { tile: formatTilePath(tile).slice('tile/'.length) }, signal);
-  return session.requester.request(call, (reply) => reply.bytes());
-}
 
 /** The packed ids from `start` up to `end`, which must be in batches, a tile at a time. They are the node's word. */
 export async function* readIds(
@@ -23,7 +19,7 @@ export async function* readIds(
   for (let next = start; next < end;) {
     const [index, skipped] = [Math.floor(next / TILE_WIDTH), next % TILE_WIDTH];
     const width = tileWidth('entries', index, end);
-    const bundle = await readTile(session, { level: 'entries', index, width }, signal);
+    const bundle = await readTile(session, TX_LOG, { level: 'entries', index, width }, signal);
     mustHold(bundle.length === width * ENTRY_BYTES, `the node sent a malformed bundle of ids from ${next}`);
     const ids = new Uint8Array((width - skipped) * HASH_BYTES);
     for (let i = skipped; i < width; i++)

@@ -29,6 +29,16 @@ export interface WaitOptions extends Abortable {
   readonly timeoutMs?: number;
 }
 
+export interface ProveOptions extends Abortable {
+  /** After this long, fail with `not_yet`. Without it, the call waits until there is a proof. */
+  readonly timeoutMs?: number;
+}
+
+export interface ProveStateOptions extends ProveOptions {
+  /** Wait for a state root of this block or a later one. Without it, the newest root may be from before your last write. */
+  readonly minBlock?: number;
+}
+
 export interface FollowOptions extends Abortable {
   /** The first index or block number. Defaults to 0. */
   readonly from?: number;

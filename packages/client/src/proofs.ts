@@ -10,6 +10,7 @@ import {
   verifyTlogProof,
 } from '@pawl/protocol';
 import type { Checkpoint, Query, TreeHead } from '@pawl/protocol';
+import type { SignedLog } from './logs';
 import type { Abortable } from './options';
 import { readText } from './replies';
 import type { Session } from './session';
@@ -31,12 +32,13 @@ export function requireId(id: string): void {
 
 export async function readCheckpoint(
   session: Session,
+  log: SignedLog,
   { since, signal }: Abortable & { readonly since?: string },
 ): Promise<SignedCheckpoint> {
-  const key = await session.key(signal);
+  const key = log.keyOf(await session.key(signal));
   async function read(query: Query): Promise<SignedCheckpoint> {
     const text = await session.requester.request(
-      { ...session.call('getCheckpoint', {}, signal), query },
+      { ...session.call(log.checkpoint, {}, signal), query },
       readText,
     );
     return { ...verifyCheckpoint(text, key), text };
@@ -46,21 +48,21 @@ export async function readCheckpoint(
   let checkpoint = await read({});
   // A replica that merely lags must not be taken for a log that has shrunk.
   if (older && older.size > checkpoint.size) checkpoint = await read({ [MIN_OFFSET]: 'latest' });
-  if (older) await mustExtend(session, older, checkpoint, signal);
+  if (older) await mustExtend(session, log, older, checkpoint, signal);
   return checkpoint;
 }
 
 async function mustExtend(
   session: Session,
+  log: SignedLog,
   older: TreeHead,
   newer: TreeHead,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const [from, to] = [older.size, newer.size];
-  mustHold(from <= to, `the node once signed for ${from} transactions, and now has only ${to}`);
+  mustHold(from <= to, `the node once signed for ${from} ${log.entries}, and now has only ${to}`);
   if (from === 0) return;
-  const { hashes } =
-    from === to ? { hashes: [] } : await session.get('getConsistencyProof', { from, to }, signal);
+  const { hashes } = from === to ? { hashes: [] } : await session.get(log.consistency, { from, to }, signal);
   verifyConsistency(older, newer, hashes);
 }
 

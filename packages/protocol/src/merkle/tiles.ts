@@ -45,3 +45,15 @@ export function parseTilePath(path: string): Tile | undefined {
 export function entryBundle(entries: readonly Uint8Array[]): Uint8Array {
   return concatBytes(...entries.flatMap((entry) => [Uint8Array.of(entry.length >> 8, entry.length), entry]));
 }
+
+/** The inverse of `entryBundle`. Undefined if the bytes end within an entry. */
+export function parseEntryBundle(bundle: Uint8Array): Uint8Array[] | undefined {
+  const entries: Uint8Array[] = [];
+  for (let end = 0; end < bundle.length;) {
+    const start = end + 2;
+    end = start + (bundle[end] ?? 0) * 256 + (bundle[end + 1] ?? 0);
+    if (end > bundle.length) return undefined;
+    entries.push(bundle.subarray(start, end));
+  }
+  return entries;
+}
