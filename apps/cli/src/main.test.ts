@@ -19,6 +19,8 @@ describe('pawl', () => {
     [['tail', '--key', 'nonsense'], 'a verifier key has the form'],
     [['status', '--url', 'localhost'], 'looks like http://'],
     [['verify'], '--key'],
+    [['prove', 'balance', 'a'], 'Allowed choices'],
+    [['prove', 'receipt', '7'], '64 lowercase hex digits'],
   ])('exits 2 and names the mistake in %j', async (args, cause) => {
     // An invalid URL, so that a guard that fails cannot reach whatever listens on the default port.
     const result = await runPawl(args, { env: { PAWL_URL: 'none' } });

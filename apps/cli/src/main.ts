@@ -4,6 +4,7 @@ import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
+import { addProve } from './commands/prove';
 import { addQuery } from './commands/query';
 import { addReceipts } from './commands/receipts';
 import { addReplay } from './commands/replay';
@@ -26,6 +27,7 @@ const COMMANDS = [
   addState,
   addQuery,
   addStatus,
+  addProve,
   addVerify,
   addReplay,
   addInspect,

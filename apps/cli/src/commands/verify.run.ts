@@ -1,21 +1,20 @@
-import { readFile, rename, writeFile } from 'node:fs/promises';
-import { audit, verifyProof, type Gap } from '@pawl/client';
-import { parseVerifierKey, txId, VerificationError } from '@pawl/protocol';
+import { rename, writeFile } from 'node:fs/promises';
+import { audit, type AuditReport, type Gap } from '@pawl/client';
+import { parseVerifierKey } from '@pawl/protocol';
 import { asUsage, EXIT_INCOMPLETE, UsageError } from '../failure';
-import { encodingOf } from '../input/encoding';
-import { notice, printJson, printLine, printTable } from '../output';
+import { readSavedText } from '../input/saved-text';
+import { printJson, printLine, printTable } from '../output';
 import { startProgress } from '../progress';
 import { reach } from '../reach';
 import type { VerifyFlags } from './verify';
+import { verifyProofFile } from './verify.proof';
 
 export async function verify(flags: VerifyFlags): Promise<void> {
   const { proof, body } = flags;
   await asUsage('--key', () => parseVerifierKey(flags.key));
-  if ((proof === undefined) !== (body === undefined)) throw new UsageError('--proof and --body go together');
+  if (proof === undefined && body !== undefined) throw new UsageError('--body needs --proof');
   try {
-    await (proof !== undefined && body !== undefined
-      ? verifyOffline(proof, body, flags)
-      : verifyChain(flags));
+    await (proof === undefined ? verifyChain(flags) : verifyProofFile(proof, flags));
   } catch (error) {
     if (flags.json && !(error instanceof UsageError))
       printJson({ ok: false, problems: [(error as Error).message] });
@@ -24,7 +23,7 @@ export async function verify(flags: VerifyFlags): Promise<void> {
 }
 
 async function verifyChain(flags: VerifyFlags): Promise<void> {
-  const since = flags.since === undefined ? undefined : await readNote(flags.since);
+  const since = flags.since === undefined ? undefined : await readSavedText(flags.since);
   const connection = await reach(flags);
   const progress = await startProgress();
   const report = await audit(connection, {
@@ -45,6 +44,7 @@ async function verifyChain(flags: VerifyFlags): Promise<void> {
     ['receipts', report.receipts],
     ['chain hash', report.chainHash],
     ['root', report.root],
+    ['block log', describeBlockLog(report)],
   ]);
   for (const gap of report.unread) printLine(describeGap(gap));
 }
@@ -54,25 +54,10 @@ function describeGap({ kind, start, end, detail }: Gap): string {
   return `could not read ${what} ${start} to ${end - 1}: ${detail}`;
 }
 
-async function verifyOffline(proofFile: string, bodyFile: string, flags: VerifyFlags): Promise<void> {
-  const text = await readNote(proofFile);
-  const body = await asUsage(`cannot read ${bodyFile}`, () => readFile(bodyFile));
-  try {
-    const { origin, index, size, root } = verifyProof(text, body, flags.key);
-    const id = txId(body);
-    if (flags.json) printJson({ ok: true, origin, index, id, size, root, problems: [] });
-    else printLine(`ok: ${id} is transaction ${index} of ${origin}, in a signed tree of size ${size}`);
-  } catch (error) {
-    if (error instanceof VerificationError && body.at(-1) === 0x0a)
-      notice(`${bodyFile} ends in a line end, which counts as part of the body; \`pawl submit\` drops them`);
-    throw error;
-  }
-}
-
-/** A note holds no BOM or CR and ends in one LF, so undoing what an editor did to it cannot change its meaning. */
-async function readNote(file: string): Promise<string> {
-  const bytes = await asUsage(`cannot read ${file}`, () => readFile(file));
-  return `${new TextDecoder(encodingOf(bytes)).decode(bytes).replaceAll('\r\n', '\n').trim()}\n`;
+function describeBlockLog({ blockLog }: AuditReport): string {
+  return blockLog
+    ? `${blockLog.size} entries, ${blockLog.stateRoots} with a state root`
+    : 'not checked, since the node serves none';
 }
 
 /** Through a rename, so that a crash leaves the earlier checkpoint. */

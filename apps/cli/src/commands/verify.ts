@@ -16,8 +16,13 @@ export function addVerify(program: Command): void {
     .requiredOption('--key <verifier-key>', 'the key to verify against; `pawl status` shows it')
     .option('--since <file>', 'also check that the chain extends the checkpoint in this file')
     .option('--save <file>', 'write the checkpoint that was verified to this file')
-    .addOption(new Option('--proof <file>', 'check this proof, with no node').conflicts(['since', 'save']))
-    .option('--body <file>', 'the exact bytes of the transaction that the proof is for')
+    .addOption(
+      new Option('--proof <file>', 'check a proof from `pawl prove`, with no node').conflicts([
+        'since',
+        'save',
+      ]),
+    )
+    .option('--body <file>', "the transaction's exact bytes, which a proof of its place needs")
     .option('--json', 'report as JSON')
     .action(async (flags: VerifyFlags) => (await import('./verify.run')).verify(flags));
 }
