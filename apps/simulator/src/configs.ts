@@ -1,6 +1,7 @@
 import { parseConfig } from '@pawl/node';
 import type { ChainConfig, Config, FollowConfig, SettlementConfig } from '@pawl/node';
 import { hasHooks } from './app';
+import { CONTRACTS } from './evm/contract';
 import { FINAL_DEPTH, PLAIN_LOGS, type FollowedChain } from './evm/followed';
 import { SETTLEMENT_DEPTH } from './evm/settlement';
 import type { Random } from './random';
@@ -145,7 +146,17 @@ export class Configs {
     if (kind !== 'evm') return kind === 'local' ? { kind, finalizeAfterMs } : { kind };
     const fees = { maxFeeGwei: 1000, minTipGwei: random.pick([0, 2]) };
     const confirmations = random.pick([null, null, SETTLEMENT_DEPTH]);
-    return { kind, account: ACCOUNT, intervalMs, pollMs: 150, chainId: null, confirmations, ...fees };
+    const contract = random.pick([null, null, CONTRACTS[0], ...CONTRACTS]);
+    return {
+      kind,
+      account: ACCOUNT,
+      contract,
+      intervalMs,
+      pollMs: 150,
+      chainId: null,
+      confirmations,
+      ...fees,
+    };
   }
 
   private follow({ name, id, finalized, quirks }: FollowedChain): FollowConfig {

@@ -38,6 +38,7 @@ export const FAULTS = {
   'settlement reorg': 0.2,
   'settlement fee spike': 0.06,
   'post dropped from the pool': 0.15,
+  'contract refuses a post': 0.3,
   // At each call to an EVM node.
   'RPC error': 0.01,
   'slow RPC': 0.02,

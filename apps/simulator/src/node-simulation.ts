@@ -1,4 +1,5 @@
 import { audit, replayDisk } from './checker/audit';
+import { auditContracts } from './checker/contracts';
 import { Host, type Serving } from './host';
 import { rememberingSigner } from './signer';
 import type { Outcome, Simulation } from './simulate';
@@ -63,6 +64,7 @@ export class NodeSimulation implements Simulation {
     world.scheduler.after(ENDING_LIMIT_MS, () =>
       world.fail('Everything finalizes', 'the audit or the last stop never ends'),
     );
+    await auditContracts(stage, node);
     const audited = await audit(stage, node, this.signer);
     await host.stopForGood();
     await replayDisk(world, disk, audited.chains);

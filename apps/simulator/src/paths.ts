@@ -75,7 +75,9 @@ export const PATHS = [
   'blocked: expired',
   'blocked: cycle',
   'safe head fell',
+  'ContractPostSigned',
   'PostRepriced',
+  'PostFailed',
   'PostDropped',
   'PostFinalized',
 ] as const;

@@ -24,7 +24,7 @@ export function portsOf(stage: Stage, life: Life, signer: Signer): Adapters {
     readEvm: (url) => followed.reader(followed.named(chainAt(url)) as FollowedChain, life),
     openSettlement: async ({ chain }) =>
       (settlements.get(chain) as SettlementNetwork).account(life, (post) =>
-        checker.of(chain).shown.post(post),
+        'contract' in post ? checker.of(chain).shown.contractPost(post) : checker.of(chain).shown.post(post),
       ),
     inspect(event) {
       if (event.type === '@xstate.event' && event.event.type === 'sequence')

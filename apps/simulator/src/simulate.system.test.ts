@@ -8,7 +8,7 @@ const SEEDS = 200;
 const ONCE_FAILED = [120, 217, 634, 906, 6143];
 /** Few seeds reach these, so any change to the product could move them out of the range. */
 const RARE =
-  /^(nothing|full Merkle tile|run rehearsed|cross head fell with its source|blocked: (conflict|expired)|Post(Dropped|Repriced)|read of a \w+ segment)$/;
+  /^(nothing|full Merkle tile|run rehearsed|cross head fell with its source|blocked: (conflict|expired)|Post(Dropped|Repriced|Failed)|read of a \w+ segment)$/;
 
 const simulate = (flags) => runSimulator('apps/simulator/dist/simulator.js', flags);
 

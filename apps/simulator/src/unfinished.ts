@@ -11,15 +11,18 @@ export function headsAreAtRest({ watermarks, actors }: NodeStatus): boolean {
 }
 
 /** What a node has yet to do, once faults and new work have stopped. */
-export function unfinished({ followed }: Stage, serving: Serving | null): string[] {
+export function unfinished({ followed, settlements }: Stage, serving: Serving | null): string[] {
   if (!serving || serving.node.stopping) return ['no node is serving'];
   const { node, requests } = serving;
   const { chains, follow } = node.config;
   const left = [...requests].map(({ what }) => `no answer to: ${what}`);
-  for (const name of Object.keys(chains)) {
+  for (const [name, { settlement }] of Object.entries(chains)) {
     const progress = node.chain(name).progress();
     if (Object.values(progress).some((end) => end < progress.sequenced))
       left.push(`"${name}" is at ${JSON.stringify(progress)}`);
+    const contract = settlement.kind === 'evm' && settlement.contract;
+    if (contract && settlements.get(name)?.heldBy(contract).size !== node.chain(name).lastSealed() + 1)
+      left.push(`the contract of "${name}" lacks its last block`);
   }
   for (const name of Object.keys(follow)) {
     if (node.chain(name).headsNow().localFinalized?.hash !== followed.named(name)?.tip.hash)

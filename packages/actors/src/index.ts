@@ -20,7 +20,8 @@ export * from './chain-monitor/evm-reader';
 export { Throttle } from './chain-monitor/throttle';
 export { TX_OVERHEAD_BYTES } from './ingest/actor';
 export { identityOf, originOf, type Identity } from './sequencer/identity';
-export type { SettlementChain } from './settler/ports';
+export type { SettlementChain, SettlementReceipt } from './settler/ports';
+export { goingPrice } from './settler/price';
 
 // The rules of the mempool and of system transactions, for the code that runs an app.
 export * from './inbox/cursors';

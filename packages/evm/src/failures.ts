@@ -10,6 +10,10 @@ const SERVICE_UNAVAILABLE = 503;
 /** Besu and Erigon have a code for a tag that they cannot resolve yet. Geth has only words, and others answer null. */
 const UNKNOWN_BLOCK = -39001;
 
+/** Geth's code for a call that reverted. Others have only words. */
+const CALL_REVERTED = 3;
+
+const REVERTED = /revert|invalid opcode|EVM error|VM execution error/i;
 const UNRESOLVED = /(block|header) not found|unknown block/i;
 const RATE_LIMIT = /rate.?limit|too many requests|request (rate|limit|count)|per second/i;
 const TOO_LARGE = /results|size|range/i;
@@ -57,6 +61,13 @@ function retryAfterMs(headers: Headers): number | null {
 
 export function lacksMethod(error: unknown): boolean {
   return error instanceof RpcError && error.code === NO_SUCH_METHOD;
+}
+
+/** For a call of a contract that failed: null if the contract itself refused it. */
+export function unlessReverted(error: unknown): null {
+  if (error instanceof RpcError && (error.code === CALL_REVERTED || REVERTED.test(error.message)))
+    return null;
+  throw error;
 }
 
 /** For a request for the `safe` or `finalized` block that failed: null if the node only has none yet. */

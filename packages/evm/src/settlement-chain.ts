@@ -2,6 +2,7 @@ import * as Schema from '@effect/schema/Schema';
 import { EvmError, refusalOf, Throttle, type SettlementChain } from '@pawl/actors';
 import { keccak256, toHex, type Hex } from 'viem';
 import { privateKeyToAccount } from 'viem/accounts';
+import { postedIn, readContract } from './contract';
 import { unlessUnresolved } from './failures';
 import { rpcCaller } from './rpc';
 
@@ -25,9 +26,18 @@ const Block = Schema.NullOr(
     transactions: Schema.Array(Hash),
   }),
 );
+const Log = Schema.Struct({
+  address: Schema.Lowercase,
+  topics: Schema.Array(Schema.Lowercase),
+  data: Schema.Lowercase,
+});
 /** Some nodes give a receipt with no block for a transaction in their pool. */
 const Receipt = Schema.NullOr(
-  Schema.Struct({ blockNumber: Schema.NullOr(Count), blockHash: Schema.NullOr(Hash) }),
+  Schema.Struct({
+    blockNumber: Schema.NullOr(Count),
+    blockHash: Schema.NullOr(Hash),
+    logs: Schema.optional(Schema.NullOr(Schema.Array(Log))),
+  }),
 );
 
 /** Nodes share no error codes for these, nor quite the same words. */
@@ -69,14 +79,21 @@ export function evmChain(url: string, key: Hex, signal: AbortSignal): Settlement
       const tip = await call('eth_maxPriorityFeePerGas', [], Wei).catch(refusalOf);
       return tip instanceof EvmError ? null : tip;
     },
-    estimateGas: (data) => call('eth_estimateGas', [{ from: address, to: address, data }], Wei),
+    estimateGas: ({ to, data }) =>
+      call('eth_estimateGas', [{ from: address, to: to ?? undefined, data }], Wei),
     async receipt(txHash) {
-      const { blockNumber = null, blockHash = null } =
-        (await call('eth_getTransactionReceipt', [txHash], Receipt)) ?? {};
-      return blockNumber === null || blockHash === null ? null : { height: blockNumber, blockHash };
+      const {
+        blockNumber = null,
+        blockHash = null,
+        logs = null,
+      } = (await call('eth_getTransactionReceipt', [txHash], Receipt)) ?? {};
+      if (blockNumber === null || blockHash === null) return null;
+      return { height: blockNumber, blockHash, posted: postedIn(logs ?? []) };
     },
-    async sign({ chainId, nonce, data, gas, maxFee, tip }) {
-      const fields = { chainId, nonce, gas, to: address, data: data as Hex };
+    contractAt: (to, height) =>
+      readContract((data) => call('eth_call', [{ to, data }, toHex(height)], Schema.Lowercase)),
+    async sign({ chainId, nonce, to, data, gas, maxFee, tip }) {
+      const fields = { chainId, nonce, gas, to: to as Hex | null, data: data as Hex };
       const raw = await account.signTransaction(
         tip === null
           ? { ...fields, type: 'legacy', gasPrice: maxFee }

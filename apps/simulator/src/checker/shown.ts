@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Progress } from '@pawl/node';
 import { WAIT_LEVELS, type Batch, type Block, type BlockContents, type Receipt } from '@pawl/protocol';
-import type { TxState, WaitLevel } from '@pawl/protocol';
+import type { TreeHead, TxState, WaitLevel } from '@pawl/protocol';
 import type { Post } from '../evm/settlement';
 import type { Rule, World } from '../world';
 import { jcs } from './formats';
@@ -141,6 +141,17 @@ export class Shown {
       `that the post of block ${block} covers it`,
       true,
       ({ blocks }) => (blocks[block]?.header.end ?? Infinity) <= size,
+    );
+  }
+
+  contractPost({ size, root }: TreeHead): void {
+    this.pin('Checkable', `the posted root of ${size} blocks`, root);
+    const batched = this.reached.batched;
+    this.expect(
+      'Checkable',
+      `that a batch covered block ${size - 1} when it was posted`,
+      true,
+      ({ blocks }) => (blocks[size - 1]?.header.end ?? Infinity) <= batched,
     );
   }
 

@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
-import type { SettlementChain } from '@pawl/actors';
-import { injected } from '../faults';
+import { EvmError, type SettlementChain, type SettlementReceipt } from '@pawl/actors';
+import type { TreeHead } from '@pawl/protocol';
+import { INJECTED, injected } from '../faults';
 import type { Life } from '../life';
 import type { World } from '../world';
 import { EvmChain } from './chain';
+import { contractPostIn, NOTHING_POSTED, takes, type ContractPost } from './contract';
 import { SETTLEMENT_QUIRKS, type SettlementQuirk } from './faults';
 
 /** A commitment to a block, as anyone who watches the settlement chain would read it. */
@@ -13,7 +15,8 @@ export interface Post {
   readonly checkpoint: string;
 }
 
-interface Transaction extends Post {
+interface Transaction {
+  readonly post: Post | ContractPost;
   readonly hash: string;
   readonly nonce: number;
   readonly maxFee: bigint;
@@ -23,6 +26,7 @@ interface Transaction extends Post {
 interface Body {
   readonly baseFee: bigint;
   readonly tx: Transaction | null;
+  readonly reverted?: boolean;
 }
 
 /** A block is always finalized by the time that it is this deep. */
@@ -38,7 +42,7 @@ export class SettlementNetwork {
   /** By nonce. */
   private readonly pool = new Map<number, Transaction>();
   /** Nodes keep the receipts of blocks that are gone. */
-  private readonly receipts = new Map<string, { height: number; blockHash: string }>();
+  private readonly receipts = new Map<string, SettlementReceipt>();
   private everSafe = 0;
   private readonly quirks: ReadonlySet<SettlementQuirk>;
 
@@ -53,6 +57,12 @@ export class SettlementNetwork {
   /** The highest blocks whose posts were ever at or below each tag. */
   get vouched(): { safe: number; finalized: number } {
     return { safe: this.everSafe, finalized: this.postedBy(this.chain.finalized) };
+  }
+
+  /** The newest post that a contract has taken. */
+  heldBy(address: string, height = this.chain.tip.number): TreeHead {
+    const posts = this.takenBy(height).filter((post) => 'contract' in post);
+    return posts.findLast(({ contract }) => contract === address) ?? NOTHING_POSTED;
   }
 
   mine(): void {
@@ -72,26 +82,47 @@ export class SettlementNetwork {
         : eased;
     const offered = pool.get(nonce);
     const tx = offered && offered.maxFee >= baseFee ? offered : null;
-    const block = chain.mine({ baseFee, tx }, this.nullRounds());
+    const call = tx && 'contract' in tx.post ? tx.post : null;
+    // The fault stands for an owner who replaces the poster, and then thinks better of it.
+    const reverted =
+      call !== null &&
+      (!takes(this.heldBy(call.contract), call) || world.strikes('contract refuses a post', chain.name));
+    const block = chain.mine({ baseFee, tx, reverted }, this.nullRounds());
     if (tx) {
       pool.delete(nonce);
-      this.receipts.set(tx.hash, { height: block.number, blockHash: block.hash });
-      world.note('evm', `${chain.name} mines the post of block ${tx.block} in its block ${block.number}`);
+      this.receipts.set(tx.hash, {
+        height: block.number,
+        blockHash: block.hash,
+        posted: call && !reverted ? [call] : [],
+      });
+      const what = `${reverted ? 'reverts' : 'mines'} the post of block ${blockOf(tx.post)}`;
+      world.note('evm', `${chain.name} ${what} in its block ${block.number}`);
     }
     chain.moveTags(world.random.between(0, 1), world.stormy ? world.random.between(3, SETTLEMENT_DEPTH) : 1);
     this.everSafe = Math.max(this.everSafe, this.postedBy(chain.safe));
   }
 
   /** `onPost` hears of each post that leaves the process. */
-  account(life: Life, onPost: (post: Post) => void): SettlementChain {
+  account(life: Life, onPost: (post: Post | ContractPost) => void): SettlementChain {
     const { chain, signed } = this;
     // Where the pool demands a tip, only `suggestedTip` tells of it. Elsewhere the node lacks that method.
     const demandsTip = this.quirks.has('quirk: pool demands a tip');
+    const address = `0x${hash('sha1', this.settled)}`;
     return {
-      address: `0x${hash('sha1', this.settled)}`,
+      address,
       chainId: async () => chain.id,
       balance: async () => GWEI * GWEI,
-      estimateGas: async () => 50_000n,
+      estimateGas: ({ to, data }) =>
+        chain.call(life, 'estimateGas', (height) => {
+          if (to && to !== address && !takes(this.heldBy(to, height), contractPostIn(to, data)))
+            throw new EvmError(`${INJECTED} revert`, 'refused');
+          return 50_000n;
+        }),
+      contractAt: (contract, at) =>
+        chain.call(life, 'contractAt', (height) => {
+          if (at > height) throw injected('state that the node lacks');
+          return { ...this.heldBy(contract, at), poster: address };
+        }),
       gasPrice: () => chain.call(life, 'gasPrice', () => chain.tip.body.baseFee + (demandsTip ? 0n : GWEI)),
       suggestedTip: () => chain.call(life, 'suggestedTip', () => (demandsTip ? GWEI : null)),
       nonce: (at) => chain.call(life, 'nonce', (height) => this.nonceAfter(Math.min(at, height))),
@@ -109,14 +140,15 @@ export class SettlementNetwork {
           const receipt = this.receipts.get(txHash);
           return receipt && receipt.height <= height ? receipt : null;
         }),
-      async sign({ nonce, data, maxFee, tip }) {
-        const txHash = `0x${hash('sha256', `${nonce} ${data} ${maxFee} ${tip}`)}`;
-        signed.set(txHash, { ...postIn(data), hash: txHash, nonce, maxFee, tip: tip ?? 0n });
+      async sign({ nonce, to, data, maxFee, tip }) {
+        const txHash = `0x${hash('sha256', `${nonce} ${to} ${data} ${maxFee} ${tip}`)}`;
+        const post = to && to !== address ? contractPostIn(to, data) : postIn(data);
+        signed.set(txHash, { post, hash: txHash, nonce, maxFee, tip: tip ?? 0n });
         return { hash: txHash, raw: txHash };
       },
       send: async (raw) => {
         const tx = signed.get(raw) as Transaction;
-        onPost(tx);
+        onPost(tx.post);
         await chain.call(life, 'send', () => this.offer(tx));
       },
     };
@@ -147,9 +179,18 @@ export class SettlementNetwork {
     return this.minedBy(height).length;
   }
 
-  private postedBy(height: number): number {
-    return Math.max(0, ...this.minedBy(height).map(({ block }) => block));
+  private takenBy(height: number): (Post | ContractPost)[] {
+    const blocks = this.chain.blocks.slice(0, height + 1);
+    return blocks.flatMap((block) => (block?.body.tx && !block.body.reverted ? block.body.tx.post : []));
   }
+
+  private postedBy(height: number): number {
+    return Math.max(0, ...this.takenBy(height).map(blockOf));
+  }
+}
+
+function blockOf(post: Post | ContractPost): number {
+  return 'contract' in post ? post.size - 1 : post.block;
 }
 
 function postIn(calldata: string): Post {

@@ -4,6 +4,7 @@ import type { ChainCommands } from '../api';
 import { batchMakerActor } from '../batch-maker/actor';
 import { BatchSigned } from '../batch-maker/events';
 import { batchedTo } from '../batch-maker/model';
+import { BlocksLogged } from '../block-log/events';
 import { BlockSealed } from '../block-producer/events';
 import { lastSealed } from '../block-producer/queries';
 import { defineActor, type ChainHost } from '../definition';
@@ -39,6 +40,7 @@ export const settlerActor = defineActor({
   wakeOn: [
     { label: 'signed', events: [BatchSigned], nudge: advanced },
     { label: 'sealed', events: [BlockSealed], nudge: advanced },
+    { label: 'logged', events: [BlocksLogged], nudge: advanced },
   ],
 
   start(host: Needs, spawn) {

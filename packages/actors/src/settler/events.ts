@@ -26,6 +26,17 @@ export type Attempt = typeof Attempt.Type;
 export const Inclusion = Schema.Struct({ txHash: Hex, height: Count, blockHash: Hex });
 export type Inclusion = typeof Inclusion.Type;
 
+/** A call of a settlement contract. It takes the block log from size `from` to the end of the post's block. */
+export const ContractCall = Schema.Struct({
+  contract: Hex,
+  from: Count,
+  /** The block log's root with the post's block as its last entry. */
+  root: Hash,
+  /** The gas limit of the first attempt. */
+  gas: Count,
+});
+export type ContractCall = typeof ContractCall.Type;
+
 /** The only event that moves the heads. `safe` may fall as far as `finalized`, which never does. */
 export const BlocksSettled = defineEvent('BlocksSettled', 1, { safe: SettledBlock, finalized: SettledBlock });
 export type BlocksSettled = typeof BlocksSettled.Type;
@@ -47,10 +58,21 @@ export const PostSigned = defineEvent('PostSigned', 1, {
   attempt: Attempt,
 });
 
+/** The same, for a post to a settlement contract. */
+export const ContractPostSigned = defineEvent('ContractPostSigned', 1, {
+  nonce: Count,
+  block: SettledBlock,
+  call: ContractCall,
+  attempt: Attempt,
+});
+
 /** Durable before it is sent. */
 export const PostRepriced = defineEvent('PostRepriced', 1, { nonce: Count, attempt: Attempt });
 
 export const PostIncluded = defineEvent('PostIncluded', 1, { nonce: Count, inclusion: Inclusion });
+
+/** The post was mined, and its contract did not take it. It has spent its nonce, and settles nothing. */
+export const PostFailed = defineEvent('PostFailed', 1, { nonce: Count, inclusion: Inclusion });
 
 /** A reorganisation took the post's block away. */
 export const PostDropped = defineEvent('PostDropped', 1, { nonce: Count });
@@ -63,8 +85,10 @@ export const SettlerEvent = Schema.Union(
   FinalityScheduled,
   AccountChosen,
   PostSigned,
+  ContractPostSigned,
   PostRepriced,
   PostIncluded,
+  PostFailed,
   PostDropped,
   PostFinalized,
 );

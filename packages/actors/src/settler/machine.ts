@@ -1,5 +1,6 @@
 import { DamageError, record, task, type Durable } from '@pawl/runtime';
 import { assign, enqueueActions, setup } from 'xstate';
+import { isPostedTo } from './contract';
 import { BlocksSettled, type SettlerEvent } from './events';
 import { headsIn, moveHeads } from './heads';
 import { newestDue, scheduleFinality } from './local';
@@ -12,7 +13,7 @@ import { survey, type Outlook } from './survey';
 
 const MAX_BACK_OFF_MS = 10_000;
 
-/** `advanced`: a block was sealed, or a batch signed. `confirmed`: an operator has lifted the restraint. */
+/** `advanced`: a block was sealed or logged, or a batch signed. `confirmed`: an operator has lifted the restraint. */
 export type SettlerMessage = { readonly type: 'advanced' | 'confirmed' } | SettleRequest;
 
 type Input = Durable<SettlerState, SettlerEvent, SettlerPorts & { restraint(): Restraint | null }>;
@@ -37,6 +38,17 @@ function finality({ state, restraint, ports }: Context): ReturnType<typeof sched
 function evmOf({ ports: { settlement } }: Context): EvmPorts {
   if (settlement.kind !== 'evm') throw new Error(`settlement is ${settlement.kind}`);
   return settlement;
+}
+
+function hasNewsToPost(context: Context): boolean {
+  const { state, ports } = context;
+  const { finalized } = headsIn(state);
+  const { contract } = evmOf(context);
+  const isMoreCovered = coveredTo(context) > finalized.end;
+  if (contract === null) return isMoreCovered;
+  const lastLogged = ports.blocks.log.size() - 1;
+  if (lastLogged > finalized.number && isMoreCovered) return true;
+  return lastLogged >= finalized.number && !isPostedTo(state, contract, finalized);
 }
 
 /** A fault outside is waited out. Damage to our own store is left unhandled, and so stops the node. */
@@ -71,8 +83,7 @@ export const settlerMachine = setup({
     unscheduled: ({ context }) => finality(context) !== null,
     due: ({ context }) => newestDue(context.state, context.ports.now()) !== undefined,
     anyDeadline: ({ context }) => context.state.deadlines.length > 0,
-    unsettled: ({ context }) =>
-      context.state.posts.length > 0 || coveredTo(context) > headsIn(context.state).finalized.end,
+    unsettled: ({ context }) => context.state.posts.length > 0 || hasNewsToPost(context),
     outsideFault: ({ event }) => !(errorOf(event) instanceof DamageError),
   },
   delays: {

@@ -1,7 +1,15 @@
 import * as Schema from '@effect/schema/Schema';
 import { defineModel } from '@pawl/runtime';
 import { Count } from '../stored';
-import { Attempt, Hex, Inclusion, SettledBlock, SettlerEvent, type BlocksSettled } from './events';
+import {
+  Attempt,
+  ContractCall,
+  Hex,
+  Inclusion,
+  SettledBlock,
+  SettlerEvent,
+  type BlocksSettled,
+} from './events';
 
 export const MAX_DEADLINES = 64;
 /** With this many posts not yet final, the next one waits. */
@@ -12,11 +20,14 @@ const MAX_REPLACED = 15;
 const Post = Schema.Struct({
   nonce: Count,
   block: SettledBlock,
-  checkpoint: Schema.String,
+  /** A checkpoint goes to the account itself, and a call to its contract. */
+  content: Schema.Union(Schema.Struct({ checkpoint: Schema.String }), ContractCall),
   attempt: Attempt,
   /** The hashes of earlier attempts, newest first. Any of them may still be mined instead. */
   replaced: Schema.Array(Hex),
   inclusion: Schema.NullOr(Inclusion),
+  /** It is included, and its contract did not take it. */
+  failed: Schema.Boolean,
 });
 export type Post = typeof Post.Type;
 
@@ -33,16 +44,34 @@ const SettlerState = Schema.Struct({
   /** Every nonce below this one is spent for good. */
   finalNonces: Count,
   lastPostTime: Schema.NullOr(Count),
+  /** Null unless the newest post went to a contract. `size` is that post's, and `failures` counts those in a row. */
+  contract: Schema.NullOr(Schema.Struct({ address: Hex, size: Count, failures: Count })),
 });
 export type SettlerState = typeof SettlerState.Type;
 
-const NO_POSTS = { posts: [], finalNonces: 0, lastPostTime: null };
+const NO_POSTS = { posts: [], finalNonces: 0, lastPostTime: null, contract: null };
+
+/** The state before posts could go to a contract. */
+interface StateV1 extends Omit<SettlerState, 'posts' | 'contract'> {
+  readonly posts: readonly (Omit<Post, 'content' | 'failed'> & { readonly checkpoint: string })[];
+}
 
 export const settler = defineModel<SettlerState, SettlerEvent>({
   kind: 'settler',
   events: SettlerEvent,
   state: SettlerState,
   initial: { safe: null, finalized: null, deadlines: [], account: null, ...NO_POSTS },
+  migrations: [
+    (old: StateV1): SettlerState => ({
+      ...old,
+      posts: old.posts.map(({ checkpoint, ...post }) => ({
+        ...post,
+        content: { checkpoint },
+        failed: false,
+      })),
+      contract: null,
+    }),
+  ],
   evolve(state, event) {
     switch (event.type) {
       case 'BlocksSettled':
@@ -54,16 +83,13 @@ export const settler = defineModel<SettlerState, SettlerEvent>({
       }
       case 'AccountChosen':
         return { ...state, ...NO_POSTS, account: { chainId: event.chainId, address: event.address } };
-      case 'PostSigned': {
-        const { nonce, block, checkpoint, attempt } = event;
-        const taken = state.posts.some(
-          (post) => post.nonce === nonce || (post.inclusion && post.nonce > nonce),
-        );
-        if (taken || nonce < state.finalNonces) throw new Error(`nonce ${nonce} is spent`);
-        // It commits to all that an earlier post did, so those that were never mined are forgotten.
-        const mined = state.posts.filter((post) => post.inclusion);
-        const post = { nonce, block, checkpoint, attempt, replaced: [], inclusion: null };
-        return { ...state, posts: [...mined, post], lastPostTime: attempt.time };
+      case 'PostSigned':
+        return { ...addPost(state, event, { checkpoint: event.checkpoint }), contract: null };
+      case 'ContractPostSigned': {
+        const { contract: address } = event.call;
+        const failures = state.contract?.address === address ? state.contract.failures : 0;
+        const contract = { address, size: event.block.number + 1, failures };
+        return { ...addPost(state, event, event.call), contract };
       }
       case 'PostRepriced':
         return amend(state, event.nonce, ({ attempt, replaced }) => ({
@@ -71,17 +97,29 @@ export const settler = defineModel<SettlerState, SettlerEvent>({
           replaced: [attempt.hash, ...replaced].slice(0, MAX_REPLACED),
         }));
       case 'PostIncluded':
-        return amend(state, event.nonce, () => ({ inclusion: event.inclusion }));
+        return include(state, event.nonce, event.inclusion, false);
+      case 'PostFailed':
+        return include(state, event.nonce, event.inclusion, true);
       case 'PostDropped':
-        return amend(state, event.nonce, () => ({ inclusion: null }));
+        return amend(state, event.nonce, () => ({ inclusion: null, failed: false }));
       case 'PostFinalized': {
         const posts = state.posts.filter((post) => post.nonce > event.nonce);
         return { ...state, posts, finalNonces: event.nonce + 1 };
       }
     }
   },
-  isSigned: (event) => event.type === 'PostSigned' || event.type === 'PostRepriced',
+  isSigned: ({ type }) => type === 'PostSigned' || type === 'ContractPostSigned' || type === 'PostRepriced',
 });
+
+/** Null for a post to the account itself. */
+export function callOf({ content }: Post): ContractCall | null {
+  return 'contract' in content ? content : null;
+}
+
+/** Whether the post is mined, and counts for its block. */
+export function settles({ inclusion, failed }: Post): boolean {
+  return inclusion !== null && !failed;
+}
 
 function settle(state: SettlerState, { safe, finalized }: BlocksSettled): SettlerState {
   if (finalized.number < (state.finalized?.number ?? 0) || safe.number < finalized.number) {
@@ -91,6 +129,26 @@ function settle(state: SettlerState, { safe, finalized }: BlocksSettled): Settle
     ({ block }) => block.number > finalized.number && block.number <= safe.number,
   );
   return { ...state, safe, finalized, deadlines };
+}
+
+function addPost(
+  state: SettlerState,
+  { nonce, block, attempt }: Pick<Post, 'nonce' | 'block' | 'attempt'>,
+  content: Post['content'],
+): SettlerState {
+  const taken = state.posts.some((post) => post.nonce === nonce || (post.inclusion && post.nonce > nonce));
+  if (taken || nonce < state.finalNonces) throw new Error(`nonce ${nonce} is spent`);
+  // It commits to all that an earlier post did, so those that were never mined are forgotten.
+  const mined = state.posts.filter((post) => post.inclusion);
+  const post = { nonce, block, content, attempt, replaced: [], inclusion: null, failed: false };
+  return { ...state, posts: [...mined, post], lastPostTime: attempt.time };
+}
+
+function include(state: SettlerState, nonce: number, inclusion: Inclusion, failed: boolean): SettlerState {
+  const after = amend(state, nonce, () => ({ inclusion, failed }));
+  const { contract, posts } = state;
+  if (!contract || posts.at(-1)?.nonce !== nonce) return after;
+  return { ...after, contract: { ...contract, failures: failed ? contract.failures + 1 : 0 } };
 }
 
 function amend(state: SettlerState, nonce: number, change: (post: Post) => Partial<Post>): SettlerState {

@@ -37,6 +37,7 @@ function busySettler(intervalMs: number | null) {
         },
         evm: {
           chain,
+          contract: null,
           chainId: null,
           intervalMs,
           pollMs: 1000,

@@ -1,8 +1,10 @@
-import { PostRepriced, PostSigned, type SettlerEvent } from './events';
+import { postCalldata } from './calldata';
+import { calldataOf, isPostedTo, postToContract } from './contract';
+import { PostRepriced, PostSigned, type SettledBlock, type SettlerEvent } from './events';
 import { headsIn, higher } from './heads';
-import { MAX_POSTS, type Post, type SettlerState } from './model';
+import { MAX_POSTS, settles, type Post, type SettlerState } from './model';
 import type { EvmPorts, SealedBlocks } from './ports';
-import { isStuck, signAttempt } from './price';
+import { isStuck, signAttempt, type Unsigned } from './price';
 import type { Outlook } from './survey';
 
 /** How long a node may lag with the receipt for a spent nonce, before someone else is taken to have spent it. */
@@ -23,6 +25,10 @@ export interface Plan {
   /** A post whose nonce is spent with no receipt for it, and when that was first seen. */
   readonly missing?: { readonly nonce: number; readonly since: number };
 }
+
+const FULL: Plan = {
+  trouble: `${MAX_POSTS} posts await the settlement chain's finalized tag, and the next one waits for them`,
+};
 
 export interface Situation {
   readonly state: SettlerState;
@@ -70,30 +76,57 @@ async function nextPost(situation: Situation): Promise<Plan> {
   return { trouble, ...(await postNewest(situation)), missing };
 }
 
-async function pursue(post: Post, { outlook, evm, now }: Situation): Promise<Plan> {
+async function pursue(post: Post, situation: Situation): Promise<Plan> {
+  const { outlook, evm, now } = situation;
   // Sending the same bytes again is harmless, and is all that a node which lost them needs.
   const send = post.attempt.raw;
   if (post.inclusion) return { send, trouble: behind(post, outlook) };
   if (!isStuck(post.attempt, outlook, now)) return { send };
-  const attempt = await signAttempt(post, post.attempt, outlook, evm, now);
-  if (typeof attempt === 'string') return { send, trouble: attempt };
+  const signed = await signAttempt(await unsignedOf(post, situation), post.attempt, outlook, evm, now);
+  if (typeof signed === 'string') return { send, trouble: signed };
+  const { attempt } = signed;
   return { events: [PostRepriced.make({ nonce: post.nonce, attempt })], send: attempt.raw };
 }
 
-async function postNewest({ state, outlook, evm, blocks, now }: Situation): Promise<Plan> {
+/** Any attempt of a post may be the one that is mined, so all have the same content, whatever the config says by now. */
+async function unsignedOf(
+  { nonce, block, content }: Pick<Post, 'nonce' | 'block' | 'content'>,
+  { evm, blocks }: Situation,
+): Promise<Unsigned> {
+  if ('checkpoint' in content)
+    return { nonce, to: evm.chain.address, data: postCalldata(block, content.checkpoint) };
+  const data = await calldataOf(block, content, blocks.log);
+  return { nonce, to: content.contract, data, earlierGas: BigInt(content.gas) };
+}
+
+async function postNewest(situation: Situation): Promise<Plan> {
+  const { state, evm, blocks, now } = situation;
   const mined = state.posts.filter((post) => post.inclusion);
   const intervalMs = evm.intervalMs ?? mined.length * PAUSE_PER_POST_MS;
   if (state.lastPostTime !== null && Math.abs(now - state.lastPostTime) < intervalMs) return {};
-  const { block, checkpoint } = await blocks.newestCovered();
-  if (block.number <= higher(headsIn(state).finalized, mined.at(-1)?.block).number) return {};
-  if (mined.length >= MAX_POSTS)
-    return {
-      trouble: `${MAX_POSTS} posts await the settlement chain's finalized tag, and the next one waits for them`,
-    };
-  const post = { nonce: outlook.nonce, block, checkpoint };
-  const attempt = await signAttempt(post, null, outlook, evm, now);
-  if (typeof attempt === 'string') return { trouble: attempt };
-  return { events: [PostSigned.make({ ...post, attempt })], send: attempt.raw };
+  const reached = higher(headsIn(state).finalized, mined.findLast(settles)?.block).number;
+  const isFull = mined.length >= MAX_POSTS;
+
+  if (evm.contract === null) {
+    const { block, checkpoint } = await blocks.newestCovered();
+    if (block.number <= reached) return {};
+    return isFull ? FULL : postToSelf(block, checkpoint, situation);
+  }
+  const block = await blocks.newestLogged();
+  // A block that is settled already is posted once more if this contract has not had it.
+  if (!block || block.number < reached) return {};
+  if (block.number === reached && isPostedTo(state, evm.contract, block)) return {};
+  return isFull ? FULL : postToContract(evm.contract, block, situation);
+}
+
+async function postToSelf(block: SettledBlock, checkpoint: string, situation: Situation): Promise<Plan> {
+  const { outlook, evm, now } = situation;
+  const { nonce } = outlook;
+  const unsigned = await unsignedOf({ nonce, block, content: { checkpoint } }, situation);
+  const signed = await signAttempt(unsigned, null, outlook, evm, now);
+  if (typeof signed === 'string') return { trouble: signed };
+  const { attempt } = signed;
+  return { events: [PostSigned.make({ nonce, block, checkpoint, attempt })], send: attempt.raw };
 }
 
 function behind({ inclusion }: Post, { tip }: Outlook): string {

@@ -7,6 +7,29 @@ export interface SealedBlocks {
   genesis(): Promise<SettledBlock>;
   /** The newest sealed block that a signed batch covers, with the checkpoint of that batch or a later one. */
   newestCovered(): Promise<{ readonly block: SettledBlock; readonly checkpoint: string }>;
+  /** The newest such block that also has an entry in the block log. Null while the log is empty. */
+  newestLogged(): Promise<SettledBlock | null>;
+  readonly log: LoggedBlocks;
+}
+
+/** The durable part of this chain's block log. */
+export interface LoggedBlocks {
+  size(): number;
+  rootAt(size: number): Promise<string>;
+  consistencyProof(from: number, to: number): Promise<string[]>;
+}
+
+/** A size and a root of a block log, as a contract has them. The root is hex without `0x`. */
+export interface PostedLog {
+  readonly size: number;
+  readonly root: string;
+}
+
+export interface SettlementReceipt {
+  readonly height: number;
+  readonly blockHash: string;
+  /** The transaction's `Posted` logs, each with the address that emitted it. */
+  readonly posted: readonly (PostedLog & { readonly contract: string })[];
 }
 
 export interface SettlementBlock {
@@ -17,10 +40,12 @@ export interface SettlementBlock {
   readonly txHashes: readonly string[];
 }
 
-/** A transaction from the account to itself. With no `tip` it is a legacy one, whose gas price is `maxFee`. */
+/** A transaction of no value from the account. With no `tip` it is a legacy one, whose gas price is `maxFee`. */
 export interface PostTx {
   readonly chainId: number;
   readonly nonce: number;
+  /** Null creates a contract. */
+  readonly to: string | null;
   readonly data: string;
   readonly gas: bigint;
   readonly maxFee: bigint;
@@ -42,8 +67,10 @@ export interface SettlementChain {
   gasPrice(): Promise<bigint>;
   /** In wei a unit of gas. Null if the node has no method for it. */
   suggestedTip(): Promise<bigint | null>;
-  estimateGas(data: string): Promise<bigint>;
-  receipt(txHash: string): Promise<{ readonly height: number; readonly blockHash: string } | null>;
+  estimateGas(tx: Pick<PostTx, 'to' | 'data'>): Promise<bigint>;
+  receipt(txHash: string): Promise<SettlementReceipt | null>;
+  /** The poster and the newest post after the block at this height. Null if no settlement contract is there. */
+  contractAt(address: string, height: number): Promise<(PostedLog & { readonly poster: string }) | null>;
   sign(tx: PostTx): Promise<{ readonly hash: string; readonly raw: string }>;
   /** Resolves too if the node has the transaction already, or has seen its nonce spent. */
   send(raw: string): Promise<void>;
@@ -51,6 +78,8 @@ export interface SettlementChain {
 
 export interface EvmPorts {
   readonly chain: SettlementChain;
+  /** The settlement contract's address. With null, posts go to the account itself. */
+  readonly contract: string | null;
   /** Null accepts the chain of the first contact, and from then on no other. */
   readonly chainId: number | null;
   /** The least time between two posts. Null lets it grow with the posts that await finality. */

@@ -1,6 +1,5 @@
-import { postCalldata } from './calldata';
+import { EvmError, refusalOf } from '../chain-monitor/evm-reader';
 import type { Attempt } from './events';
-import type { Post } from './model';
 import type { EvmPorts, SettlementChain } from './ports';
 import type { Outlook } from './survey';
 
@@ -13,6 +12,14 @@ const MAX_PREMIUM = 3n;
 const UNADVISED_TIP_DIVISOR = 10n;
 const GWEI = 1_000_000_000n;
 
+export interface Unsigned {
+  readonly nonce: number;
+  readonly to: string;
+  readonly data: string;
+  /** For a call of a contract that is priced again: the gas limit that it had before. */
+  readonly earlierGas?: bigint;
+}
+
 /** A block has passed it over for its price, or several have, for no known reason. */
 export function isStuck({ maxFee, height, time }: Attempt, { tip }: Outlook, now: number): boolean {
   if (tip.height > height && BigInt(maxFee) < (tip.baseFee ?? 0n)) return true;
@@ -21,12 +28,13 @@ export function isStuck({ maxFee, height, time }: Attempt, { tip }: Outlook, now
 
 /** Signs the post at today's price, and high enough to replace `outbid`. A string says why not. */
 export async function signAttempt(
-  { nonce, block, checkpoint }: Pick<Post, 'nonce' | 'block' | 'checkpoint'>,
+  unsigned: Unsigned,
   outbid: Attempt | null,
   { chainId, tip: { baseFee, height } }: Outlook,
   { chain, feeCap, minTipGwei }: EvmPorts,
   time: number,
-): Promise<Attempt | string> {
+): Promise<{ attempt: Attempt; gas: bigint } | string> {
+  const { nonce, to, data } = unsigned;
   const [going, balance] = await Promise.all([goingPrice(chain, baseFee, minTipGwei), chain.balance()]);
   if (outbid && going.price * MAX_PREMIUM <= offer(outbid, baseFee))
     return `the post with nonce ${nonce} offers ${MAX_PREMIUM} times the going price, and is not mined`;
@@ -40,18 +48,36 @@ export async function signAttempt(
 
   // Some nodes refuse to estimate for an empty account, in words of their own.
   if (balance === 0n) return `${chain.address} has no funds on chain ${chainId}`;
-  const data = postCalldata(block, checkpoint);
-  const gas = ((await chain.estimateGas(data)) * 5n) / 4n;
+  const gas = await gasLimit(unsigned, chain);
   if (gas > MAX_GAS) return `the RPC asks ${gas} gas for a post, which cannot be right`;
   if (balance < gas * maxFee)
     return `${chain.address} has ${balance} wei on chain ${chainId}, and a post needs up to ${gas * maxFee}`;
 
-  const signed = await chain.sign({ chainId, nonce, data, gas, maxFee, tip: baseFee === null ? null : tip });
-  return { ...signed, maxFee: String(maxFee), tip: String(tip), time, height };
+  const signed = await chain.sign({
+    chainId,
+    nonce,
+    to,
+    data,
+    gas,
+    maxFee,
+    tip: baseFee === null ? null : tip,
+  });
+  return { attempt: { ...signed, maxFee: String(maxFee), tip: String(tip), time, height }, gas };
+}
+
+/**
+ * A second estimate of a call may be too low, because some nodes estimate on top of the first attempt in their pool.
+ * It may also be refused, because the contract has changed. The nonce must be spent all the same, or no post can follow.
+ */
+async function gasLimit({ to, data, earlierGas }: Unsigned, chain: SettlementChain): Promise<bigint> {
+  const estimated = chain.estimateGas({ to, data }).then((gas) => (gas * 5n) / 4n);
+  if (earlierGas === undefined) return estimated;
+  const gas = await estimated.catch(refusalOf);
+  return gas instanceof EvmError ? earlierGas : max(gas, earlierGas);
 }
 
 /** What a unit of gas should cost, and how much of that is the tip. Pools drop what offers no tip. */
-async function goingPrice(
+export async function goingPrice(
   chain: SettlementChain,
   baseFee: bigint | null,
   minTipGwei: number,

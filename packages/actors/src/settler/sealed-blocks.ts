@@ -1,9 +1,12 @@
+import { consistencyProof, rootAt } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
 import { batchMaker } from '../batch-maker/model';
+import { loggedTo } from '../block-log/model';
+import { storedBlockLog } from '../block-log/projection';
 import { blockProducer } from '../block-producer/model';
 import { signedBlocks } from '../block-producer/projection';
 import type { SettledBlock } from './events';
-import type { SealedBlocks } from './ports';
+import type { LoggedBlocks, SealedBlocks } from './ports';
 
 /** The block must be sealed. */
 export async function readSettledBlock(log: EventLog, chain: string, number: number): Promise<SettledBlock> {
@@ -12,7 +15,7 @@ export async function readSettledBlock(log: EventLog, chain: string, number: num
 }
 
 export function sealedBlocks(log: EventLog, chain: string): SealedBlocks {
-  return {
+  const blocks: SealedBlocks = {
     coveredTo() {
       const { latest: block } = log.durable.of(blockProducer, chain);
       const { latest: batch } = log.durable.of(batchMaker, chain);
@@ -32,5 +35,22 @@ export function sealedBlocks(log: EventLog, chain: string): SealedBlocks {
         return { block: { number: covered.number, hash: covered.hash, end: covered.end }, checkpoint };
       });
     },
+    async newestLogged() {
+      const last = loggedTo(log.durable, chain) - 1;
+      if (last < 0) return null;
+      const { block } = await blocks.newestCovered();
+      return block.number <= last ? block : readSettledBlock(log, chain, last);
+    },
+    log: loggedBlocks(log, chain),
+  };
+  return blocks;
+}
+
+function loggedBlocks(log: EventLog, chain: string): LoggedBlocks {
+  return {
+    size: () => loggedTo(log.durable, chain),
+    rootAt: (size) => log.read((view) => rootAt(size, storedBlockLog.tileReader(view, chain))),
+    consistencyProof: (from, to) =>
+      log.read((view) => consistencyProof(from, to, storedBlockLog.tileReader(view, chain))),
   };
 }

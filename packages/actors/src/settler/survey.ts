@@ -1,8 +1,9 @@
-import { AccountChosen, PostDropped, PostFinalized, PostIncluded } from './events';
+import { sizeWith } from './contract';
+import { AccountChosen, PostDropped, PostFailed, PostFinalized, PostIncluded } from './events';
 import type { Inclusion, SettledBlock, SettlerEvent } from './events';
 import { headsIn, higher, moveHeads } from './heads';
-import type { Post, SettlerState } from './model';
-import type { EvmPorts, SettlementBlock, SettlementChain } from './ports';
+import { callOf, settles, type Post, type SettlerState } from './model';
+import type { EvmPorts, SettlementBlock, SettlementChain, SettlementReceipt } from './ports';
 
 /** How far to look for a block below an empty height. */
 const MAX_EMPTY_HEIGHTS = 64;
@@ -53,12 +54,16 @@ export async function survey(state: SettlerState, ports: EvmPorts): Promise<Surv
   const heads = headsIn(state);
   // A tag that falls back is no news: only the loss of a post lowers safe, to the newest post before it.
   const undone = lost && lost.block.number <= heads.safe.number;
+  const settling = posts.filter(settles);
   const standing = undone
-    ? (posts.findLast((post) => post.inclusion && post.nonce < lost.nonce)?.block ?? heads.finalized)
+    ? (settling.findLast((post) => post.nonce < lost.nonce)?.block ?? heads.finalized)
     : heads.safe;
-  const safePost = await newestUnder(safeTag, posts, standing, tip, chain);
-  const finalPost = await newestUnder(finalizedTag, posts, null, tip, chain);
-  if (finalPost) events.push(PostFinalized.make({ nonce: finalPost.nonce }));
+  const safePost = await newestUnder(safeTag, settling, standing, tip, chain);
+  const lastFinal = await newestUnder(finalizedTag, posts, null, tip, chain);
+  if (lastFinal) events.push(PostFinalized.make({ nonce: lastFinal.nonce }));
+  const finalPost = lastFinal?.failed
+    ? await newestUnder(finalizedTag, settling, null, tip, chain)
+    : lastFinal;
 
   const safe = higher(standing, safePost?.block);
   return { outlook, events: [...events, ...moveHeads(state, { safe, finalized: finalPost?.block })] };
@@ -118,28 +123,45 @@ async function locatePosts(
     const found = nonce < nextNonce ? await findInclusion(post, chain) : null;
     // A node that lacks the block may only be behind.
     if (before && !block && !found) continue;
-    if (found && found.blockHash === before?.blockHash) continue;
+    if (found && found.inclusion.blockHash === before?.blockHash) continue;
     if (before) {
       events.push(PostDropped.make({ nonce }));
       lost = post;
     }
-    if (found) events.push(PostIncluded.make({ nonce, inclusion: found }));
-    posts[at] = { ...post, inclusion: found };
+    const { inclusion = null, failed = false } = found ?? {};
+    if (inclusion) events.push((failed ? PostFailed : PostIncluded).make({ nonce, inclusion }));
+    posts[at] = { ...post, inclusion, failed };
   }
   return { posts, events, lost };
 }
 
 /** A receipt alone is not believed: nodes keep those of blocks that are no longer on the chain. */
-async function findInclusion({ attempt, replaced }: Post, chain: SettlementChain): Promise<Inclusion | null> {
-  for (const txHash of [attempt.hash, ...replaced]) {
+async function findInclusion(
+  post: Post,
+  chain: SettlementChain,
+): Promise<{ inclusion: Inclusion; failed: boolean } | null> {
+  for (const txHash of [post.attempt.hash, ...post.replaced]) {
     const receipt = await chain.receipt(txHash);
     const block = receipt && (await chain.block(receipt.height));
     if (!receipt || block?.hash !== receipt.blockHash) continue;
     if (!block.txHashes.includes(txHash))
       throw new Error(`the RPC has a receipt for ${txHash} in block ${block.height}, which does not hold it`);
-    return { txHash, height: block.height, blockHash: block.hash };
+    return {
+      inclusion: { txHash, height: block.height, blockHash: block.hash },
+      failed: !wasTaken(post, receipt),
+    };
   }
   return null;
+}
+
+/** A call of an address with no code succeeds too, so only the contract's own log shows that it took the post. */
+function wasTaken(post: Post, { posted }: SettlementReceipt): boolean {
+  const call = callOf(post);
+  if (!call) return true;
+  return posted.some(
+    ({ contract, size, root }) =>
+      contract === call.contract && size === sizeWith(post.block) && root === call.root,
+  );
 }
 
 /** The newest post at or below a tag, unless it settles nothing beyond `reached`. */

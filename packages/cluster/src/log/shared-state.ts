@@ -25,6 +25,8 @@ const SettlementRule = Schema.Union(
     kind: Schema.Literal('evm'),
     chainId: Schema.NullOr(CountSchema),
     confirmations: Schema.NullOr(CountSchema),
+    /** Left out where there is none, so that such a rule has the bytes that an earlier release writes. */
+    contract: Schema.optional(Schema.String),
   }),
   Schema.Struct({ kind: Schema.Literal('manual', 'outside') }),
 );

@@ -1,7 +1,8 @@
-import { restraintOf } from './settlement-rules';
+import { restraintOf, ruleOf } from './settlement-rules';
 
 const local = (finalizeAfterMs) => ({ kind: 'local', finalizeAfterMs });
 const evm = (chainId, confirmations = null) => ({ kind: 'evm', chainId, confirmations });
+const inContract = (contract) => ({ ...evm(1), contract });
 const [manual, outside] = [{ kind: 'manual' }, { kind: 'outside' }];
 const postedToChain1 = { of: () => ({ account: { chainId: 1 } }) };
 
@@ -23,6 +24,11 @@ test.each([
   [evm(1, 12), evm(1, 11), 'is held'],
   [evm(1, 12), evm(1, 12), 'goes on'],
   [evm(1, 12), evm(1), 'goes on'],
+  [evm(1), inContract('0xa'), 'goes on'],
+  [inContract('0xa'), inContract('0xa'), 'goes on'],
+  [inContract('0xa'), inContract('0xb'), 'is held'],
+  [inContract('0xa'), evm(1), 'is held'],
+  [outside, inContract('0xa'), 'goes on'],
   [outside, evm(1, 12), 'is held'],
   [evm(null), manual, 'is held'],
   [evm(null), local(5), 'is held'],
@@ -34,4 +40,16 @@ test.each([
   const restraint = restraintOf('main', own, agreed, postedToChain1);
   const effect = restraint?.finalizeAfterMs === null ? 'is held' : 'is delayed';
   expect(restraint ? effect : 'goes on').toBe(expected);
+});
+
+test('with no rule in etcd, a member may not leave the contract that the journal names', () => {
+  const postedToContract = { of: () => ({ account: { chainId: 1 }, contract: { address: '0xa' } }) };
+  expect(restraintOf('main', inContract('0xa'), outside, postedToContract)).toBeNull();
+  expect(restraintOf('main', evm(1), outside, postedToContract)?.reason).toBe(
+    '"main" has no settlement.contract here, and its cluster settles it in the contract 0xa',
+  );
+});
+
+test('a rule with no contract has only the keys that earlier releases write', () => {
+  expect(ruleOf({ ...evm(1), contract: null })).toStrictEqual(evm(1));
 });

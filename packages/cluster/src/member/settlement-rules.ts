@@ -14,7 +14,8 @@ const HOW: Readonly<Record<SettlementRule['kind'], string>> = {
 export function ruleOf(settlement: SettlementConfig): SettlementRule {
   if (settlement.kind === 'local') return { kind: 'local', finalizeAfterMs: settlement.finalizeAfterMs };
   if (settlement.kind === 'manual') return { kind: 'manual' };
-  return { kind: 'evm', chainId: settlement.chainId, confirmations: settlement.confirmations };
+  const { chainId, confirmations, contract } = settlement;
+  return { kind: 'evm', chainId, confirmations, ...(contract === null ? {} : { contract }) };
 }
 
 /** For a chain with no rule in etcd. Null unless its journal shows that the clock did not settle it. */
@@ -55,6 +56,13 @@ export function restraintOf(
   const chainId = named ?? states.of(settler, chain).account?.chainId ?? own.chainId;
   if (own.chainId !== null && own.chainId !== chainId)
     return differs(`settlement.chainId ${own.chainId}`, `on chain ${chainId}`);
+  // A bridge pays out only what its own contract holds, so a chain may take up a contract freely, and not leave it.
+  const contract = agreed.kind === 'evm' ? agreed.contract : states.of(settler, chain).contract?.address;
+  if (contract !== undefined && own.contract !== contract)
+    return differs(
+      own.contract === undefined ? 'no settlement.contract' : `settlement.contract ${own.contract}`,
+      `in the contract ${contract}`,
+    );
   // No depth is as sure as the chain's own word that a block is final.
   if (own.confirmations === null || own.confirmations >= (confirmations ?? Infinity)) return null;
   const there = confirmations === null ? "by the EVM chain's tags" : `after ${confirmations}`;

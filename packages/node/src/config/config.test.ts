@@ -75,6 +75,12 @@ test.each([
     'chains: { main: { settlement: { kind: evm, minTipGwei: "2.5", maxFeeGwei: 2 } } }',
     /minTipGwei above its maxFeeGwei/,
   ],
+  [
+    `chains: { main: { settlement: { kind: evm, contract: 0x${'5f'.repeat(20)} } } }`,
+    /contract must be an address in quotes/,
+  ],
+  [`chains: { main: { settlement: { kind: evm, contract: "0x5f" } } }`, /contract must be .* 40 hex digits/],
+  [`chains: { main: { settlement: { contract: "0x${'5f'.repeat(20)}" } } }`, /need "kind: evm"/],
   ['follow: { l1: { rpc: "http://localhost" } }', /follow\.l1\.chainId is missing/],
   ['follow: { main: { rpc: "http://localhost", chainId: 1 } }', /follow\.main has the name of a chain/],
   ['cors: ["https://app.example/"]', /cors\.0 must be .* with no path/],

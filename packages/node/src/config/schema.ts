@@ -30,6 +30,10 @@ function readGwei(value: unknown): number | undefined {
   return typeof number === 'number' && number >= 0 && number <= ANY ? number : undefined;
 }
 
+function readAddress(value: unknown): string | undefined {
+  return typeof value === 'string' && /^0x[0-9a-f]{40}$/i.test(value) ? value.toLowerCase() : undefined;
+}
+
 /** The depth at which a block of an EVM chain is final. Null leaves that to its node's tags. */
 const confirmations = integer(0, ANY, null);
 
@@ -50,6 +54,8 @@ const settlement = section({
     (value) => isVariable(value) && !/^[0-9a-f]{64}$/i.test(value),
     null,
   ),
+  /** For `evm`: the settlement contract. YAML reads 0x… without quotes as a number, and loses most of its digits. */
+  contract: field<string | null>("an address in quotes: '0x' and 40 hex digits", readAddress, null),
   /** For `evm`: the least time between two posts. Null suits it to how long that chain's finality takes. */
   intervalMs: integer(0, DAY_MS, null),
   /** For `evm`: the pause between two looks at that chain. */
@@ -65,10 +71,11 @@ const settlement = section({
 export type SettlementSettings = typeof settlement.Type;
 
 function checkSettlement(settlement: SettlementSettings, retired: boolean): string | true {
-  const { kind, rpc, rpcEnv, keyEnv, chainId, confirmations, minTipGwei, maxFeeGwei } = settlement;
+  const { kind, rpc, rpcEnv, keyEnv, contract, chainId, confirmations, minTipGwei, maxFeeGwei } = settlement;
   if (kind !== 'evm')
     return (
-      (rpc ?? rpcEnv ?? keyEnv ?? chainId ?? confirmations) === null || 'has settings that need "kind: evm"'
+      (rpc ?? rpcEnv ?? keyEnv ?? contract ?? chainId ?? confirmations) === null ||
+      'has settings that need "kind: evm"'
     );
   if (minTipGwei > maxFeeGwei) return 'has a minTipGwei above its maxFeeGwei';
   return retired || (keyEnv === null ? 'needs keyEnv' : needsOneRpc(settlement));

@@ -12,7 +12,7 @@ export type SettlementConfig =
       readonly account: { readonly rpc: RpcSource; readonly keyEnv: string } | null;
     } & Pick<
       SettlementSettings,
-      'intervalMs' | 'pollMs' | 'chainId' | 'maxFeeGwei' | 'minTipGwei' | 'confirmations'
+      'contract' | 'intervalMs' | 'pollMs' | 'chainId' | 'maxFeeGwei' | 'minTipGwei' | 'confirmations'
     >);
 
 export interface ChainConfig extends Omit<ChainSettings, 'settlement'> {
