@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
+import { addDeploy } from './commands/deploy';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
 import { addProve } from './commands/prove';
@@ -33,6 +34,7 @@ const COMMANDS = [
   addInspect,
   addBackup,
   addRestore,
+  addDeploy,
 ];
 
 const program = new Command('pawl')

@@ -1,5 +1,6 @@
 // viem is slow to load, and most nodes never need it. So the modules that import it are loaded on demand.
 import type { EvmReader, SettlementChain } from '@pawl/actors';
+import type { Deployed, Deployment } from './deploy';
 
 let loading: Promise<typeof import('./rpc-reader')> | undefined;
 const load = (): NonNullable<typeof loading> => (loading ??= import('./rpc-reader'));
@@ -18,6 +19,15 @@ export function readOverRpc(url: string): EvmReader {
 
 export async function keccak256(hex: string): Promise<string> {
   return (await load()).keccak256(hex as `0x${string}`);
+}
+
+export async function deployOverRpc(deployment: Deployment): Promise<Deployed> {
+  return (await import('./deploy')).deploy(deployment);
+}
+
+/** Whether the text is an address, and has the right checksum if it has capitals. */
+export async function isAddress(text: string): Promise<boolean> {
+  return (await import('viem/utils')).isAddress(text);
 }
 
 /** Makes no request. Null if the key is not a secp256k1 private key. */

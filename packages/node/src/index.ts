@@ -1,6 +1,6 @@
 export type { Chain } from './chain';
 export { loadConfig, parseConfig, requireEnv } from './config/load';
-export type { ClusterConfig, ConfigInput, FollowConfig } from './config/schema';
+export { isHttpUrl, type ClusterConfig, type ConfigInput, type FollowConfig } from './config/schema';
 export type { ChainConfig, Config, SettlementConfig } from './config/types';
 export { createLogger } from './logger';
 export type { Membership } from './membership';
