@@ -15,6 +15,7 @@ const SPACES = [
   Space.snapshots,
   Space.projections,
   Space.idIndex,
+  Space.stateTree,
 ];
 
 export interface BackupSummary {

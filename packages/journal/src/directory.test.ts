@@ -70,8 +70,8 @@ test('a directory that holds something else is left alone', async () => {
 
 test('a newer format asks for an upgrade', async () => {
   const { path } = await directoryWithRecords();
-  await writeFormat(join(path, 'FORMAT'), 2);
-  await expect(openDirectory(path, 'write')).rejects.toThrow(/format 2.*Upgrade/);
+  await writeFormat(join(path, 'FORMAT'), 99);
+  await expect(openDirectory(path, 'write')).rejects.toThrow(/format 99.*Upgrade/);
 });
 
 test('a directory has one writer at a time', async () => {

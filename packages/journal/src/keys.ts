@@ -16,6 +16,7 @@ export const Space = {
   snapshots: Uint8Array.of(0x10),
   projections: Uint8Array.of(0x11),
   idIndex: Uint8Array.of(0x12),
+  stateTree: Uint8Array.of(0x13),
 } as const;
 
 export const NUMBER_BYTES = 8;
