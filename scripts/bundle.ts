@@ -29,13 +29,14 @@ const results = await Promise.all([
     banner: { js: REQUIRE },
     entryPoints: { cli: 'apps/cli/src/main.ts', index: 'src/index.ts', testing: 'src/testing.ts' },
   }),
-  // On their own, so that an app's process starts without loading the rest of the node.
+  // On their own, so that an app's process, or a thread, starts without loading the rest of the node.
   build({
     ...shared,
     platform: 'node',
     entryPoints: {
       'app-process': 'packages/app-host/src/child/main.ts',
       'app-guard': 'packages/app-host/src/child/guard.ts',
+      'tree-thread': 'packages/node/src/tree-thread/main.ts',
     },
   }),
   build({ ...shared, platform: 'browser', entryPoints: { client: 'src/client.ts' } }),

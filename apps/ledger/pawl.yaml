@@ -2,6 +2,7 @@ origin: ledger.example
 chains:
   main:
     app: src/app.ts
+    stateRoots: { everyMs: 1000 }
     params:
       balances:
         # The demo wallet "alice", whose key anyone can derive.

@@ -20,6 +20,7 @@ export interface TestNodeOptions extends Partial<Adapters> {
   readonly config?: ConfigInput;
   readonly clock?: Clock;
   readonly idIndex?: NodeParts['idIndex'];
+  readonly treeRunner?: NodeParts['treeRunner'];
   readonly cluster?: NodeParts['cluster'];
 }
 
@@ -35,7 +36,15 @@ export interface TestNode {
 
 /** A node in this process, on real RocksDB, that lasts for the current test. */
 export async function startTestNode(options: TestNodeOptions = {}): Promise<TestNode> {
-  const { data = scratchDirectory(), config = {}, clock = systemClock, idIndex, cluster, ...ports } = options;
+  const {
+    data = scratchDirectory(),
+    config = {},
+    clock = systemClock,
+    idIndex,
+    treeRunner,
+    cluster,
+    ...ports
+  } = options;
   const parsed = parseConfig(config);
   const storage = gate(await openDirectory(data, 'write'));
   const node = await Node.open({
@@ -43,6 +52,7 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
     storage,
     clock,
     idIndex: { filterBytes: 1 << 16, ...idIndex },
+    treeRunner,
     cluster,
     logger: createLogger('silent'),
   });

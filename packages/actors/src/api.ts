@@ -1,7 +1,7 @@
 // What a node offers to the server and to a program that embeds it. Every answer is durable.
 import type { Batch, BatchPage, Block, BlockContents, ChainInfo, Heads, ItemError } from '@pawl/protocol';
 import type { LogPage, PendingBlock, StatePage, StateValue, SubmitResult, TxPage } from '@pawl/protocol';
-import type { QueryAnswer, ReceiptProof, TxState, WaitLevel } from '@pawl/protocol';
+import type { QueryAnswer, ReceiptProof, StateProof, TxState, WaitLevel } from '@pawl/protocol';
 
 export interface WaitOptions {
   /** Answer once this is reached, or else after `timeoutMs` with the status so far. */
@@ -58,6 +58,11 @@ export interface BlockLogQueries {
   receiptProof(id: string): Promise<ReceiptProof>;
 }
 
+export interface StateProofQueries {
+  /** At the newest state root. It fails with `not_yet` while there is none, and `not_found` without `stateRoots`. */
+  stateProof(key: string): Promise<StateProof>;
+}
+
 export interface LogFilter extends Omit<PageOptions, 'from'> {
   /** The first block, or the `next` of the page before. */
   readonly from?: LogPage['next'];
@@ -89,7 +94,8 @@ export interface ChainCommands {
 }
 
 /** One chain of a node. What cannot be served is thrown as a `PawlError`. */
-export interface NodeChain extends OrderQueries, BlockQueries, BlockLogQueries, HeadQueries, ChainCommands {
+export interface NodeChain
+  extends OrderQueries, BlockQueries, BlockLogQueries, StateProofQueries, HeadQueries, ChainCommands {
   readonly name: string;
   info(): Promise<ChainInfo>;
   /** Runs one of the app's `queries` on the durable state. `args` is `{}` unless given. */

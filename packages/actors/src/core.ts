@@ -5,13 +5,22 @@ import type { Keccak256 } from './head-tracker/validity';
 import type { InboxEntry } from './inbox/settings';
 import { openIdIndexes } from './sequencer/ids';
 import { RunReader } from './sequencer/run-reader';
+import { HeldViews } from './state-tree/held-views';
+import type { TreeRunner } from './state-tree/job';
 
 /** What a node is made of, besides its journal. */
 export interface CoreParts {
   /** Which chains there are. An actor is given its own settings when it starts. */
   readonly config: {
     readonly chains: Readonly<
-      Record<string, { readonly maxTxBytes: number; readonly inbox: readonly InboxEntry[] }>
+      Record<
+        string,
+        {
+          readonly maxTxBytes: number;
+          readonly inbox: readonly InboxEntry[];
+          readonly stateRoots: object | null;
+        }
+      >
     >;
     readonly follow: Readonly<
       Record<string, { readonly chainId: number; readonly startBlock: number | null }>
@@ -20,6 +29,7 @@ export interface CoreParts {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly keccak256: Keccak256;
+  readonly treeRunner: TreeRunner;
 }
 
 /** What queries and actors share. It is all that a node needs in order to serve reads. */
@@ -30,6 +40,7 @@ export interface Core extends CoreParts {
   readonly watcher: Watcher;
   readonly turns: Turns;
   readonly oldBlocks: OldBlocks;
+  readonly heldViews: HeldViews;
 }
 
 export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdIndexSettings): Promise<Core> {
@@ -42,5 +53,6 @@ export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdInde
     watcher: new Watcher(log, parts.clock),
     turns: new Turns(parts.clock, Object.keys({ ...chains, ...follow }).length > 1),
     oldBlocks: new OldBlocks(log),
+    heldViews: new HeldViews(log),
   };
 }

@@ -34,10 +34,18 @@ export interface ChainHost<Settings = unknown> extends Host {
   readonly settings: Settings;
 }
 
+/** What an actor gets on a node that follows a cluster's leader. It has no key, and no other actor runs. */
+export interface FollowerHost<Settings = unknown> extends Core {
+  readonly chain: string;
+  readonly settings: Settings;
+}
+
 /** What the node may ask of an actor that it has started. */
 export interface Running {
   /** The node takes no commands until this resolves, and fails its start if this rejects. */
   readonly ready?: Promise<unknown>;
+  /** As the definition's `cursor`, for an actor whose place follows from no event. */
+  cursor?(): number;
   /** Takes its cursor up to `end` without waiting for a deadline. */
   flush?(end: number): void;
   /** Fails the commands that wait for the app, when a stopping node has waited long enough for them. */
@@ -88,6 +96,8 @@ export interface ActorDefinition<
   checkConfig?(core: Core): void;
   /** Gives the machine its ports. */
   readonly start: (host: Needs, spawn: Spawn<Machine>) => Handle;
+  /** As `start`, on a follower, for an actor of a sequenced chain that records no events. Most actors do not run there. */
+  follow?(host: FollowerHost<never>, spawn: Spawn<Machine>): Running;
   /** What it adds to each chain's reads, on any node. */
   queries?(core: Core, chain: string): Queries;
   /** On a follower, does what the leader did before it recorded the event. Resolves with what is left to do after. */

@@ -22,6 +22,7 @@ export { TX_OVERHEAD_BYTES } from './ingest/actor';
 export { identityOf, originOf, type Identity } from './sequencer/identity';
 export type { SettlementChain, SettlementReceipt } from './settler/ports';
 export { goingPrice } from './settler/price';
+export { runTreesInPlace, type TreeJob, type TreeRunner } from './state-tree/job';
 
 // The rules of the mempool and of system transactions, for the code that runs an app.
 export * from './inbox/cursors';
@@ -38,7 +39,8 @@ export type * from './batch-maker/events';
 export { batchMaker } from './batch-maker/model';
 export { signedBatches } from './batch-maker/projection';
 export type { BlocksLogged } from './block-log/events';
-export { blockLog, loggedTo } from './block-log/model';
+export { blockLog, loggedTo, type BlockRoot } from './block-log/model';
+export { newestRootIn } from './block-log/projection';
 export * from './block-producer/app-state';
 export type * from './block-producer/events';
 export { blockProducer } from './block-producer/model';

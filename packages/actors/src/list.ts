@@ -9,6 +9,7 @@ import { mempoolActor } from './mempool/actor';
 import { prunerActor } from './pruner/actor';
 import { sequencerActor } from './sequencer/actor';
 import { settlerActor } from './settler/actor';
+import { stateTreeActor } from './state-tree/actor';
 import { timersActor } from './timers/actor';
 
 /** Every kind of actor, in the order in which a transaction meets them. */
@@ -20,6 +21,7 @@ export const ACTORS = [
   blockProducerActor,
   timersActor,
   inboxActor,
+  stateTreeActor,
   blockLogActor,
   settlerActor,
   chainMonitorActor,

@@ -108,6 +108,7 @@ describe('the recorder', () => {
       'ingest sequence sequencer',
       'sequencer sequenced batch-maker',
       'sequencer sequenced block-producer',
+      'block-producer sealed block-log',
       'batch-maker signed settler',
       'block-producer sealed settler',
       'block-producer sealed head-tracker',

@@ -22,7 +22,7 @@ const HOSTED: readonly (
 /** Status lists actors in this order, and within a scope chain by chain. */
 const SCOPES: readonly Scope[] = ['sequenced chain', 'node', 'followed chain', 'any chain'];
 
-/** The running actors of a node. A node that only serves reads has none. */
+/** The running actors of a node. */
 export class LiveActors {
   readonly system: ActorSystem;
   /** By chain, and null for the node. */
@@ -46,21 +46,38 @@ export class LiveActors {
   static async start(
     core: Core,
     config: Config,
-    adapters: Adapters & Pick<Host, 'settlementGuard'>,
+    adapters: Adapters & Pick<Host, 'settlementGuard' | 'formatGuard'>,
   ): Promise<LiveActors> {
     const live = new LiveActors(core, adapters.inspect);
     try {
       for (const actor of HOSTED) actor.checkConfig?.(core);
       const ports = (live.ports = await openPorts(core, config, adapters, live.stopping.signal));
       const peer: Host['peer'] = (actor, chain) => live.running.get(chain)?.get(actor) as never;
-      const { signer, settlementGuard } = adapters;
-      const host: Host = { ...core, signer, settlementGuard, actors: HOSTED, peer };
+      const { signer, settlementGuard, formatGuard } = adapters;
+      const host: Host = { ...core, signer, settlementGuard, formatGuard, actors: HOSTED, peer };
       const first = HOSTED.filter(({ startsFirst }) => startsFirst);
       const others = HOSTED.filter(({ startsFirst }) => !startsFirst);
       for (const group of [first, others]) await live.startAll(group, host, ports);
     } catch (error) {
       live.stop();
       throw error;
+    }
+    return live;
+  }
+
+  /** Starts only the actors that also run on a follower. They take no commands. */
+  static follow(core: Core, { chains }: Config): LiveActors {
+    const live = new LiveActors(core, undefined);
+    for (const [chain, settings] of Object.entries(chains)) {
+      for (const actor of HOSTED) {
+        const running = actor.follow?.(
+          { ...core, chain, settings: settings as never },
+          live.spawner(actor, chain),
+        );
+        running?.ready?.catch((error: unknown) =>
+          core.logger.warn('An actor could not start on this follower', { chain, error: rootMessage(error) }),
+        );
+      }
     }
     return live;
   }
@@ -127,12 +144,14 @@ export class LiveActors {
     await Promise.all(started.map(({ ready }) => ready));
   }
 
-  private startOne(actor: AnyActor, chain: string | null, host: object): Running {
-    const { model, machine, wakeOn = [] } = actor;
+  private spawner({ model, machine, wakeOn = [] }: AnyActor, chain: string | null): Spawn<AnyStateMachine> {
     const nudges = wakeOn.flatMap((wire) => typesOn(wire).map((type) => [type, wire.nudge] as const));
-    const spawn: Spawn<AnyStateMachine> = (options) =>
+    return (options) =>
       this.system.spawn({ ...options, model, machine, stream: chain, wakeOn: Object.fromEntries(nudges) });
-    const running = actor.start(host as never, spawn as never);
+  }
+
+  private startOne(actor: AnyActor, chain: string | null, host: object): Running {
+    const running = actor.start(host as never, this.spawner(actor, chain) as never);
     this.running.set(chain, (this.running.get(chain) ?? new Map<object, Running>()).set(actor, running));
     for (const name of chain === null ? Object.keys(this.core.config.chains) : [chain])
       this.commands.set(name, { ...this.commands.get(name), ...running.commands });

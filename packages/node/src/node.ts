@@ -5,10 +5,19 @@ import {
   MODELS,
   openCore,
   readSourceLog,
+  runTreesInPlace,
   searchDueLog,
   supervisorOf,
 } from '@pawl/actors';
-import type { Core, DueLogSearch, DueLogVerdict, LogLookup, LogRef, Supervisor } from '@pawl/actors';
+import type {
+  Core,
+  DueLogSearch,
+  DueLogVerdict,
+  LogLookup,
+  LogRef,
+  Supervisor,
+  TreeRunner,
+} from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
@@ -33,6 +42,8 @@ export interface NodeParts {
   readonly logger: Logger;
   readonly aroundCommit?: JournalOptions['aroundCommit'];
   readonly idIndex?: IdIndexSettings;
+  /** Hashes the state trees: on the main thread, unless this is given. The node closes it. */
+  readonly treeRunner?: TreeRunner;
   readonly cluster?: Membership;
   /** Refuses to found a chain. */
   readonly existing?: boolean;
@@ -60,6 +71,7 @@ export class Node {
   /** Why commands are refused while no actors run. */
   readOnlyDetail = 'this node is read-only';
   private actors: LiveActors | null = null;
+  private followers: LiveActors | null = null;
   private draining: Promise<void> | null = null;
   private closing: Promise<void> | null = null;
   private onClosed = (): void => undefined;
@@ -94,7 +106,7 @@ export class Node {
 
   /** Recovers from `storage`, which it closes if that fails. */
   static async open(parts: NodeParts): Promise<Node> {
-    const { config, storage, clock, logger, aroundCommit, idIndex } = parts;
+    const { config, storage, clock, logger, aroundCommit, idIndex, treeRunner = runTreesInPlace() } = parts;
     for (const cut of storage.cuts ?? [])
       logger.warn('A crash left a write unfinished. It was cut off, and a copy is kept', { ...cut });
     let journal: Journal | undefined;
@@ -109,7 +121,7 @@ export class Node {
       });
       refuseUnlistedChains(journal, config);
       const log = await EventLog.open(journal, MODELS, clock);
-      return new Node(await openCore(log, { config, clock, logger, keccak256 }, idIndex), parts);
+      return new Node(await openCore(log, { config, clock, logger, keccak256, treeRunner }, idIndex), parts);
     } catch (error) {
       // The id index may have a commit in flight, which the journal waits for.
       await (journal ?? storage).close();
@@ -121,6 +133,8 @@ export class Node {
   async startActors(adapters: Adapters): Promise<void> {
     this.refuseToFound();
     const founded = this.unfoundedChains;
+    this.followers?.stop();
+    this.followers = null;
     const actors = await LiveActors.start(this.core, this.config, adapters).catch((error: unknown) => {
       // A start reads the journal, and so fails if a commit has.
       throw this.failure ?? error;
@@ -139,6 +153,11 @@ export class Node {
     if (!this.failure) return;
     this.actors.stop(); // The failure may have closed the node before it knew of them.
     throw this.failure;
+  }
+
+  /** Starts the actors that run on a follower, unless they run already. `startActors` stops them. */
+  follow(): void {
+    if (!this.stopping) this.followers ??= LiveActors.follow(this.core, this.config);
   }
 
   /** Throws if the config does not fit the journal. */
@@ -205,7 +224,7 @@ export class Node {
         const info = chainInfo(this.core, name);
         return { ...info, heads, ...(app && { app }), ...(aheadOfClockMs && { aheadOfClockMs }) };
       }),
-      actors: (this.actors?.system.actors ?? []).map((actor) => {
+      actors: ((this.actors ?? this.followers)?.system.actors ?? []).map((actor) => {
         const { stream, kind, ...report } = actor.report();
         return { chain: stream, actor: kind, ...report };
       }),
@@ -249,7 +268,9 @@ export class Node {
       const { log } = this;
       await this.drain();
       this.actors?.stop();
+      this.followers?.stop();
       this.appQueries.unload();
+      await this.core.treeRunner.close?.();
       await this.core.ids.stop();
       if (this.actors && !this.failure) await log.snapshot().catch(() => undefined); // Now it is `failure`.
       await log.journal.close();

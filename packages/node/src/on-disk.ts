@@ -4,6 +4,7 @@ import type { JournalOptions, JournalRecord, Storage } from '@pawl/journal';
 import { systemClock } from '@pawl/runtime';
 import type { Membership } from './membership';
 import { Node, type NodeParts } from './node';
+import { TreeThread } from './tree-thread/tree-thread';
 
 export interface CommitTiming {
   readonly events: number;
@@ -53,5 +54,8 @@ export async function openOnDisk(
   const directory = await openDirectory(data, 'write', store);
   const storage = replication?.watch(directory) ?? directory;
   const parts = { config, storage, clock: systemClock, logger, aroundCommit, idIndex, existing };
-  return { node: await Node.open({ ...parts, cluster: replication?.cluster }), path: directory.path };
+  return {
+    node: await Node.open({ ...parts, treeRunner: new TreeThread(), cluster: replication?.cluster }),
+    path: directory.path,
+  };
 }

@@ -22,6 +22,9 @@ chains:
     # Submits get 429 while this many transactions wait for the app. Without it, there is no limit.
     maxUnexecutedTxs: 20000
 
+    # Signs a Merkle root of the app's state about this often, so that \`pawl prove\` can prove any key. Without it, there is none.
+    stateRoots: { everyMs: 1000 }
+
     # With a mempool, such as { windowMs: 2 }, what the app's check returns orders transactions by priority and nonce.
     # mempool: null
 

@@ -8,14 +8,20 @@ import { auditCheckpoint, auditEntries } from './audit';
 import { blockLogMachine } from './machine';
 import { blockLog, loggedTo } from './model';
 import { blockLogQueries } from './queries';
+import type { RootOffer } from './sign';
 
 /** Each signature costs two syncs, so blocks that follow each other faster than this share one. */
 const REST_MS = 50;
 
 const advanced = { type: 'advanced' } as const;
 
-interface Needs extends ChainHost {
+interface Needs extends ChainHost<{ readonly stateRoots: object | null }> {
   readonly identity: Identity;
+}
+
+interface Handle extends Running {
+  /** The state tree calls this whenever what it offers changes. */
+  offer(offer: RootOffer): void;
 }
 
 export const blockLogActor = defineActor({
@@ -24,10 +30,11 @@ export const blockLogActor = defineActor({
   scope: 'sequenced chain',
   wakeOn: [{ label: 'sealed', events: [BlockSealed], nudge: advanced }],
 
-  start({ chain, identity, signer, log, watcher, formatGuard }: Needs, spawn): Running {
+  start({ chain, settings, identity, signer, log, watcher, formatGuard }: Needs, spawn): Handle {
     const sealedTo = (): number => lastSealed(log.durable, chain) + 1;
     const obstacle = (): string | null => formatGuard?.obstacle() ?? null;
-    spawn({
+    let roots: RootOffer = { reserved: settings.stateRoots && 'last', newest: null };
+    const actor = spawn({
       ports: {
         origin: blockLogOrigin(identity.origin),
         signer,
@@ -36,7 +43,7 @@ export const blockLogActor = defineActor({
           log.read(async (view) =>
             (await signedBlocks.getRange(view, chain, start, end - start)).map(({ hash }) => hash),
           ),
-        roots: () => ({ waitFrom: Infinity, newest: null }),
+        roots: () => roots,
         obstacle,
         durable: () => log.journal.settled(),
       },
@@ -45,7 +52,13 @@ export const blockLogActor = defineActor({
     });
     // A new chain has a checkpoint from its start. An older chain's log is filled in behind a node that is ready.
     const isNew = sealedTo() === 0 && obstacle() === null;
-    return isNew ? { ready: watcher.until(chain, (states) => loggedTo(states, chain) > 0) } : {};
+    return {
+      ...(isNew && { ready: watcher.until(chain, (states) => loggedTo(states, chain) > 0) }),
+      offer(offer) {
+        roots = offer;
+        actor.nudge(advanced);
+      },
+    };
   },
 
   queries: blockLogQueries,

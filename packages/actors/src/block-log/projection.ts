@@ -1,8 +1,16 @@
-import { decodeBlockLogEntry, entryHashes, TILE_WIDTH, type BlockLogEntry } from '@pawl/protocol';
-import { defineTable, type Reader, type Write } from '@pawl/runtime';
+import {
+  decodeBlockLogEntry,
+  entryHashes,
+  HASH_BYTES,
+  hashAt,
+  TILE_WIDTH,
+  type BlockLogEntry,
+} from '@pawl/protocol';
+import { defineTable, readNumber, type Reader, type Write } from '@pawl/runtime';
 import { StoredLog } from '../merkle-log/stored';
 import { missingRow } from '../missing-row';
 import { entriesOf, type BlocksLogged } from './events';
+import type { BlockRoot } from './model';
 
 const entries = defineTable('e', "A block's number → its hash, and its state root if it has one");
 
@@ -32,4 +40,14 @@ export async function readEntry(reader: Reader, chain: string, block: number): P
   const [value] = await reader.getMany([entries.key(chain, block)]);
   if (!value) throw missingRow(chain, `entry ${block} of the block log`);
   return decodeBlockLogEntry(value);
+}
+
+/** The last entry that has a state root, by the table alone. */
+export async function newestRootIn(reader: Reader, chain: string): Promise<BlockRoot | null> {
+  for await (const { key, value } of reader.scan(entries.under(chain), {
+    reverse: true,
+    readAhead: TILE_WIDTH,
+  }))
+    if (value.length === 2 * HASH_BYTES) return { block: readNumber(key), root: hashAt(value, 1) };
+  return null;
 }

@@ -7,8 +7,8 @@ const MAX_ENTRIES = 1024;
 
 /** What the state tree tells the block log. */
 export interface RootOffer {
-  /** The entries from this block on must wait, since the tree may yet give one of them a root. */
-  readonly waitFrom: number;
+  /** The block that may yet get a root, so that its entry must wait. `last` is whichever block was sealed last. */
+  readonly reserved: number | 'last' | null;
   readonly newest: BlockRoot | null;
 }
 
@@ -24,7 +24,9 @@ export interface SigningPorts {
 
 /** The first block that cannot have its entry yet. */
 export function loggableTo(ports: SigningPorts): number {
-  return Math.min(ports.sealedTo(), ports.roots().waitFrom);
+  const [sealedTo, { reserved, newest }] = [ports.sealedTo(), ports.roots()];
+  const waiting = reserved === 'last' ? sealedTo - 1 : reserved;
+  return waiting === null || waiting === newest?.block ? sealedTo : waiting;
 }
 
 export async function signNextEntries(

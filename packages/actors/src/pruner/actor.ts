@@ -1,6 +1,6 @@
 import { rootMessage, type EventLog, type OffsetRange, type Segment, type View } from '@pawl/runtime';
 import { BatchSigned } from '../batch-maker/events';
-import { chainsIn, defineActor, type ChainHost } from '../definition';
+import { chainsIn, defineActor, type AnyActor, type ChainHost, type Running } from '../definition';
 import { BlockObserved, HeadsMoved } from '../head-tracker/events';
 import { prunerMachine, type PrunerPorts } from './machine';
 import { pruner } from './model';
@@ -21,14 +21,18 @@ export const prunerActor = defineActor({
     { label: 'moved', events: [HeadsMoved, BlockObserved], nudge: progressed },
   ],
 
-  start({ chain, settings: { archive }, actors, config, log }: Needs, spawn) {
+  start({ chain, settings: { archive }, actors, config, log, peer }: Needs, spawn) {
     const readers = actors.filter(({ scope }) => scope === 'node' || chainsIn(scope, config).includes(chain));
     const streamBytes = (): number => log.journal.streams.get(chain)?.bytes ?? 0;
+    const cursorOf = (actor: AnyActor): number =>
+      actor.cursor?.(log.durable, chain) ??
+      (peer(actor, chain) as Running | undefined)?.cursor?.() ??
+      Infinity;
     spawn({
       ports: {
         ...archive,
         streamBytes,
-        boundary: () => Math.min(...readers.map((actor) => actor.cursor?.(log.durable, chain) ?? Infinity)),
+        boundary: () => Math.min(...readers.map(cursorOf)),
         readEventsAfter: (offset, use) => log.read((view) => use(eventsAfter(log, view, chain, offset))),
         writeSegment: (range) => writeSegment(log, chain, range),
         reclaim: (offset) => log.journal.reclaim(chain, offset),

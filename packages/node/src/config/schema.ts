@@ -122,6 +122,7 @@ const chain = section({
     timeMs: integer(0, DAY_MS, 1000),
     txTimeoutMs: integer(1, DAY_MS, 1000),
   }),
+  stateRoots: orNull(section({ everyMs: integer(0, DAY_MS, 1000) })),
   settlement,
   archive,
   retired: flag(false),

@@ -17,7 +17,7 @@ export const proofHandlers = {
   getBlockLogCheckpoint: ({ chain }) => chain.blockLogCheckpoint(),
   getBlockLogTile: (call, { tile }) => serveTile(call, tile, call.chain.blockLogTile),
   getReceiptProof: ({ chain }, { id }) => chain.receiptProof(id),
-  getStateProof: () => Promise.reject(new PawlError('not_found', 'this chain has no state roots')),
+  getStateProof: ({ chain }, { key }) => chain.stateProof(key),
 } satisfies Partial<Handlers>;
 
 async function asProof(hashes: Promise<string[]>): Promise<{ hashes: string[] }> {

@@ -1,0 +1,84 @@
+import type { Manifest } from '@pawl/state-tree';
+import { blockLogActor } from '../block-log/actor';
+import { BlocksLogged } from '../block-log/events';
+import { blockLog, loggedTo } from '../block-log/model';
+import type { RootOffer } from '../block-log/sign';
+import { BlockSealed } from '../block-producer/events';
+import { lastSealed } from '../block-producer/queries';
+import { defineActor, type ChainHost, type FollowerHost, type Running, type Spawn } from '../definition';
+import { TreeKeeper, type Target } from './keeper';
+import { stateTreeMachine } from './machine';
+import { stateTree } from './model';
+import { stateTreeQueries } from './queries';
+
+interface Settings {
+  readonly stateRoots: { readonly everyMs: number } | null;
+}
+
+/** What differs between a leader's tree and a follower's. */
+interface Role {
+  target(): Target | null;
+  offer(offer: RootOffer): void;
+}
+
+const REST_MS = 20;
+const advanced = { type: 'advanced' } as const;
+
+export const stateTreeActor = defineActor({
+  model: stateTree,
+  machine: stateTreeMachine,
+  scope: 'sequenced chain',
+  wakeOn: [
+    { label: 'sealed', events: [BlockSealed], nudge: advanced },
+    { label: 'logged', events: [BlocksLogged], nudge: advanced },
+  ],
+
+  start(host: ChainHost<Settings>, spawn): Running {
+    const { chain, log, peer } = host;
+    return keepTree(host, spawn, {
+      target() {
+        const [block, { newestRoot }] = [lastSealed(log.durable, chain), log.durable.of(blockLog, chain)];
+        return newestRoot?.block === block ? newestRoot : block < 0 ? null : { block, root: null };
+      },
+      offer: (offer) => peer(blockLogActor, chain).offer(offer),
+    });
+  },
+
+  /** A follower computes the roots that its leader has logged, so that it can serve proofs, and is ready to take over. */
+  follow: (host: FollowerHost<Settings>, spawn): Running =>
+    keepTree(host, spawn, {
+      target: () => host.log.durable.of(blockLog, host.chain).newestRoot,
+      offer: () => undefined,
+    }),
+
+  queries: stateTreeQueries,
+});
+
+function keepTree(host: FollowerHost<Settings>, spawn: Spawn<typeof stateTreeMachine>, role: Role): Running {
+  const { chain, settings, log, clock, logger, heldViews } = host;
+  const tree = new TreeKeeper(host, chain);
+  if (!settings.stateRoots) return { ready: tree.remove() };
+
+  let progress: Pick<Manifest, 'block' | 'end'> | null = { block: -1, end: 0 };
+  let lastBlock = -1;
+  spawn({
+    ports: {
+      everyMs: settings.stateRoots.everyMs,
+      tree,
+      target: role.target,
+      loggedTo: () => loggedTo(log.durable, chain),
+      holdForProofs: (signal) => heldViews.hold(chain, signal),
+      announce(offer, now) {
+        progress = now;
+        lastBlock = now?.block ?? lastBlock;
+        role.offer(offer);
+      },
+      onTrouble: (trouble) => logger.warn('The state tree is in trouble', { chain, trouble }),
+      monotonic: () => clock.monotonic(),
+    },
+    lag: () => Math.max(0, (role.target()?.block ?? -1) - lastBlock),
+    restMs: REST_MS,
+  });
+  // Block 0 has no transactions, so only a cursor below zero keeps its writes. A stalled tree holds nothing back.
+  return { cursor: () => (!progress ? Infinity : progress.block < 0 ? -1 : progress.end) };
+}

@@ -1,0 +1,159 @@
+import { rootMessage, task, type Durable } from '@pawl/runtime';
+import type { Manifest } from '@pawl/state-tree';
+import { assign, setup } from 'xstate';
+import type { RootOffer } from '../block-log/sign';
+import type { Target, TreeKeeper } from './keeper';
+import { PATIENCE_MS, restAfter, RETRY_MS } from './pacing';
+
+export interface StateTreePorts {
+  readonly everyMs: number;
+  readonly tree: Pick<TreeKeeper, 'load' | 'build' | 'advance'>;
+  /** The newest block that needs a root. */
+  target(): Target | null;
+  /** The number of the first block that has no entry in the block log. */
+  loggedTo(): number;
+  /** Keeps the tree as it is now readable for proofs, until the signal aborts. */
+  holdForProofs(signal: AbortSignal): Promise<void>;
+  /** Tells the block log which entry to hold back, and the pruner how far the tree has come: null if it is stalled. */
+  announce(offer: RootOffer, progress: Pick<Manifest, 'block' | 'end'> | null): void;
+  onTrouble(trouble: string): void;
+  monotonic(): number;
+}
+
+/** `advanced`: a block was sealed, or logged. */
+export type StateTreeMessage = { readonly type: 'advanced' };
+
+type Input = Durable<null, never, StateTreePorts>;
+
+interface Context extends Input {
+  readonly manifest: Manifest;
+  /** Of the latest round. */
+  readonly target: Target;
+  readonly beganAt: number;
+  /** While this is set, no entry of the block log waits for the tree. */
+  readonly trouble: string | null;
+}
+
+const UNREAD: Manifest = { block: -1, end: 0, reach: -1, scan: null, root: null };
+
+function isDue({ manifest, ports }: Context): boolean {
+  const { block } = ports.target() ?? { block: -Infinity };
+  return block >= manifest.reach && (block > manifest.block || manifest.root === null);
+}
+
+function announce({ ports, manifest, trouble }: Context, reserved: RootOffer['reserved']): void {
+  const { block, root } = manifest;
+  ports.announce(
+    { reserved: trouble === null ? reserved : null, newest: root === null ? null : { block, root } },
+    manifest,
+  );
+}
+
+const input = ({ context }: { context: Context }): Context => context;
+const keepManifest = {
+  type: 'keepManifest',
+  params: ({ event }: { event: { output: Manifest } }) => event.output,
+} as const;
+const onError = {
+  target: '#state-tree.stalled',
+  actions: {
+    type: 'noteTrouble',
+    params: ({ event }: { event: { error: unknown } }) => rootMessage(event.error),
+  },
+} as const;
+
+/** Keeps the state tree behind the blocks. Each round takes all blocks since the last, and gives the newest a root. */
+export const stateTreeMachine = setup({
+  types: {} as { input: Input; context: Context; events: StateTreeMessage },
+  actors: {
+    load: task(({ ports }: Context, signal) => ports.tree.load(signal)),
+    build: task(({ ports, manifest }: Context, signal) => ports.tree.build(manifest, signal)),
+    advance: task(({ ports, manifest, target }: Context, signal) =>
+      ports.tree.advance(manifest, target, signal),
+    ),
+    holdForProofs: task(({ ports }: Context, signal) => ports.holdForProofs(signal)),
+  },
+  guards: {
+    unbuilt: ({ context }) => context.manifest.scan !== null,
+    due: ({ context }) => isDue(context),
+    recovered: ({ context }) => context.trouble !== null,
+    logged: ({ context }) => context.ports.loggedTo() > context.manifest.block,
+  },
+  actions: {
+    keepManifest: assign({ manifest: (_, manifest: Manifest) => manifest }),
+    chooseTarget: assign(({ context: { ports } }) => ({
+      target: ports.target() as Target,
+      beganAt: ports.monotonic(),
+    })),
+    noteTrouble: assign({ trouble: (_, cause: string) => `blocks go without state roots: ${cause}` }),
+    clearTrouble: assign({ trouble: null }),
+    reportTrouble: ({ context }) => context.ports.onTrouble(context.trouble as string),
+    reserveLast: ({ context }) => announce(context, 'last'),
+    reserveTarget: ({ context }) => announce(context, context.target.block),
+    reserveNone: ({ context }) => announce(context, null),
+    withdraw: ({ context }) => context.ports.announce({ reserved: null, newest: null }, null),
+  },
+  delays: {
+    patience: PATIENCE_MS,
+    retry: RETRY_MS,
+    rest: ({ context: { ports, beganAt } }) => restAfter(ports.monotonic() - beganAt, ports.everyMs),
+  },
+}).createMachine({
+  id: 'state-tree',
+  context: ({ input }) => ({
+    ...input,
+    manifest: UNREAD,
+    target: { block: -1, root: null },
+    beganAt: 0,
+    trouble: null,
+  }),
+  on: { advanced: {} },
+  initial: 'loading',
+  states: {
+    loading: { invoke: { src: 'load', input, onDone: { target: 'loaded', actions: keepManifest }, onError } },
+    loaded: { always: [{ guard: 'unbuilt', target: 'building' }, 'idle'] },
+    building: {
+      entry: 'reserveNone',
+      invoke: { src: 'build', input, onDone: { target: 'loaded', actions: keepManifest }, onError },
+    },
+    idle: {
+      entry: 'reserveLast',
+      always: [
+        { guard: 'due', target: 'round' },
+        { guard: 'recovered', actions: ['clearTrouble', 'reserveLast'] },
+      ],
+    },
+    round: {
+      entry: ['chooseTarget', 'reserveTarget'],
+      invoke: { src: 'holdForProofs', input, onError },
+      initial: 'hashing',
+      states: {
+        hashing: {
+          invoke: {
+            src: 'advance',
+            input,
+            onDone: { target: 'logging', actions: [keepManifest, 'clearTrouble'] },
+            onError,
+          },
+          after: {
+            patience: {
+              actions: [
+                { type: 'noteTrouble', params: `a round has taken over ${PATIENCE_MS / 1000} s` },
+                'reportTrouble',
+                'reserveNone',
+              ],
+            },
+          },
+        },
+        // The block log may itself be waiting, as it does while a cluster is upgraded.
+        logging: {
+          entry: 'reserveLast',
+          always: { guard: 'logged', target: '#state-tree.resting' },
+          after: { patience: '#state-tree.resting' },
+        },
+      },
+    },
+    resting: { after: { rest: 'idle' } },
+    stalled: { entry: ['reportTrouble', 'withdraw'], after: { retry: 'loading' } },
+  },
+});

@@ -1,0 +1,29 @@
+// The thread that hashes the state trees of a node.
+import { parentPort, type MessagePort } from 'node:worker_threads';
+import { runTreesInPlace, type TreeJob } from '@pawl/actors';
+import type { FromThread, ToThread } from './messages';
+
+const runner = runTreesInPlace();
+
+parentPort?.on('message', (port: MessagePort) => {
+  const send = (message: FromThread): void => port.postMessage(message);
+  const waiting = new Map<number, (result: never) => void>();
+  let calls = 0;
+  const remote =
+    (method: keyof TreeJob) =>
+    (argument?: unknown): Promise<never> =>
+      new Promise((resolve) => {
+        waiting.set(++calls, resolve);
+        send({ call: calls, method, argument });
+      });
+  port.on('message', ({ call, result }: ToThread) => {
+    waiting.get(call)?.(result as never);
+    waiting.delete(call);
+  });
+  runner
+    .run({ nextWrites: remote('nextWrites'), readPages: remote('readPages'), commit: remote('commit') })
+    .then(
+      (root) => send({ root }),
+      (error: unknown) => send({ error }),
+    );
+});
