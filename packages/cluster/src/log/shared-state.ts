@@ -43,6 +43,8 @@ const Announcement = Schema.Struct({
   tokenHash: Schema.String,
   /** Its chains whose settlement is not `local`. It is all that an older version tells of its rules, or reads of ours. */
   settledOutside: Schema.optional(Schema.Array(Schema.String)),
+  /** The newest stored format that it can read. A version that does not say reads format 1. */
+  format: Schema.optional(CountSchema),
 });
 
 export type Identity = typeof Identity.Type;

@@ -23,7 +23,7 @@ export interface Directory {
   credentials(node: Node): Promise<Credentials>;
   /** Records that the directory is a member's, and may sign whatever its past. */
   enrol(file: MemberFile): Promise<void>;
-  startActors(node: Node, powers: Pick<Host, 'signer' | 'settlementGuard'>): Promise<void>;
+  startActors(node: Node, powers: Pick<Host, 'signer' | 'settlementGuard' | 'formatGuard'>): Promise<void>;
   /** Restores a peer's backup beside the journal in use. */
   loadBackup(peer: Peer, ownOffset: number, signal: AbortSignal): Promise<BackupSummary>;
   commitBackup(ownOffset: number): Promise<void>;

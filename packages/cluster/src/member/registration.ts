@@ -1,4 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
+import { FORMAT_VERSION } from '@pawl/journal';
 import { TransientError } from '../errors';
 import type { Announcement, SharedState } from '../log/shared-state';
 import { Lease } from './lease';
@@ -108,7 +109,8 @@ export class Registration {
     const { node, settledOutside } = this;
     const { shared } = this.parts;
     const { advertise: url, readOnly } = this.parts.config;
-    const member = { node, url, readOnly, offset, tokenHash: hashOf(this.token), settledOutside };
+    const tokenHash = hashOf(this.token);
+    const member = { node, url, readOnly, offset, tokenHash, settledOutside, format: FORMAT_VERSION };
     let holder = await shared.announce(member, lease.id, { signal });
     // We hold the lock of that directory, so its last process is dead. Only at the start, or two copies would fight.
     if (holder?.node === node && !this.hasAnnounced) {

@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { openEvmSettings, type Node } from '@pawl/node';
 import { ConfigError, type Signer } from '@pawl/protocol';
 import { DeniedError, DeposedError, PrunedError, TransientError } from '../errors';
-import type { Leader, SharedState } from '../log/shared-state';
+import type { Announcement, Leader, SharedState } from '../log/shared-state';
 import { WHOLE_LEASE } from '../log/store';
 import type { Admission } from './admission';
 import type { DiskWatch } from './disk-watch';
 import { configFault, settledOutside, unlistedChain } from './eligibility';
 import type { Lease } from './lease';
 import type { MemberMessage, MemberPorts, Standing } from './machine';
+import { OlderMembers } from './older-members';
 import type { MemberParts, Peer } from './ports';
 import { HEARTBEAT_MS, Registration } from './registration';
 import { Replicator } from './replicator';
@@ -52,6 +53,7 @@ export class Steps implements MemberPorts {
   idle: Promise<unknown> = Promise.resolve();
   /** Of this node's latest term. */
   private agreement: SettlementAgreement | undefined;
+  private readonly olderMembers: OlderMembers;
   private replicator: Replicator | null = null;
   /** How much of the cluster's history is known to be durable here. */
   private held = 0;
@@ -65,6 +67,7 @@ export class Steps implements MemberPorts {
     const id = admission.credentials.file?.node ?? randomUUID();
     this.registration = new Registration(parts, id, settledOutside(host.node.config));
     this.trouble = new Trouble(parts);
+    this.olderMembers = new OlderMembers(parts.clock);
   }
 
   join(careful: boolean, signal: AbortSignal): Promise<boolean> {
@@ -106,7 +109,7 @@ export class Steps implements MemberPorts {
       this.admission.check(state.identity);
       const isBusy = state.head.bytes - (this.state ?? state).head.bytes >= HEAVY_FLOW.bytes;
       this.see(state);
-      this.registration.members = members;
+      this.seeMembers(members);
       await replicator.compare(state);
       await replicator.apply(commits);
       const { offset, agrees } = replicator;
@@ -181,6 +184,7 @@ export class Steps implements MemberPorts {
   follow({ leader }: SharedState, watch: boolean): void {
     const { host, parts } = this;
     if (!host.hasStarted && (!leader || hasGenesis(host.node))) host.onSettled();
+    host.node.follow();
     if (watch) parts.shared.watch(() => host.send({ type: 'changed' }));
     else parts.shared.store.unwatch();
   }
@@ -205,7 +209,8 @@ export class Steps implements MemberPorts {
     const { offset } = tail.head;
     return this.inTurn(async () => {
       const signer = this.admission.credentials.signer as Signer;
-      await directory.startActors(this.host.node, { signer, settlementGuard: this.agreement });
+      const guards = { settlementGuard: this.agreement, formatGuard: this.olderMembers };
+      await directory.startActors(this.host.node, { signer, ...guards });
       logger.info('Leading the cluster', { cluster: config.name, offset });
       this.host.onSettled();
     });
@@ -265,7 +270,7 @@ export class Steps implements MemberPorts {
     const { shared } = this.parts;
     try {
       const { state, members } = await shared.survey({ signal });
-      registration.members = members;
+      this.seeMembers(members);
       term.see(state);
       signal.throwIfAborted();
       void shared.store.turnToLeader?.(signal);
@@ -290,6 +295,11 @@ export class Steps implements MemberPorts {
 
   private enrol(): Promise<void> {
     return this.host.disk.during(() => this.admission.enrol(this.registration.node));
+  }
+
+  private seeMembers(members: readonly Announcement[]): void {
+    this.registration.members = members;
+    this.olderMembers.see(members);
   }
 
   private see(state: SharedState): void {
