@@ -1,4 +1,13 @@
-import { batchMaker, blockProducer, CATALOG, growTree, headsOf, sequencer } from '@pawl/actors';
+import {
+  batchMaker,
+  blockLog,
+  blockProducer,
+  CATALOG,
+  growTree,
+  headsOf,
+  sequencer,
+  type BlockRoot,
+} from '@pawl/actors';
 import { Journal, lastWholeOffset, lockDirectory, openStorage, SegmentError } from '@pawl/journal';
 import type { Storage, View } from '@pawl/journal';
 import { rootOf, type Heads } from '@pawl/protocol';
@@ -16,6 +25,9 @@ export interface ChainSummary {
   /** How many are signed, with number 0. */
   readonly batches: number;
   readonly blocks: number;
+  /** How many blocks have an entry in the block log, and the newest state root in it. */
+  readonly loggedBlocks: number;
+  readonly stateRoot: BlockRoot | null;
   readonly heads: Heads;
 }
 
@@ -132,6 +144,8 @@ export async function summarize(
     root: tree && rootOf(tree.frontier),
     batches: (latest?.number ?? -1) + 1,
     blocks: (states.of(blockProducer, name).latest?.number ?? -1) + 1,
+    loggedBlocks: states.of(blockLog, name).frontier.size,
+    stateRoot: states.of(blockLog, name).newestRoot,
     heads: headsOf(states, name),
   };
 }

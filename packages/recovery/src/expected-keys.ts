@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { NUMBER_BYTES, pack, readNumber, Space, under, withSnapshot } from '@pawl/journal';
 import type { Entry, KeyRange, Reader, Store, View, Write } from '@pawl/journal';
+import { sha256Hex } from '@pawl/protocol';
 import { REBUILD, REPAIR, type Problem } from './problem';
 
 const FLUSH_WRITES = 4096;
@@ -41,6 +42,17 @@ export class ExpectedKeys {
       }
     });
     return first;
+  }
+
+  /** Visits each key of a range that is expected so far, with the SHA-256 of its value in hex. */
+  async eachValueHash(range: KeyRange, visit: (key: Buffer, hash: string) => Promise<void>): Promise<void> {
+    await this.flush();
+    await withSnapshot(this.scratch, async (expected) => {
+      for await (const { key, value } of expected.scan(range, { readAhead: READ_AHEAD })) {
+        const summary = value.subarray(NUMBER_BYTES);
+        await visit(key, summary.length < SHORT_VALUE_BYTES ? sha256Hex(summary) : summary.toString('hex'));
+      }
+    });
   }
 
   private flush(): Promise<void> {

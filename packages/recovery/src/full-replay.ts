@@ -9,11 +9,12 @@ import {
   under,
   withScratchStore,
 } from '@pawl/journal';
-import type { View } from '@pawl/journal';
+import type { Store, View } from '@pawl/journal';
 import { replay, type Catalog, type ReplayStep, type States } from '@pawl/runtime';
 import { Auditor } from './audit';
 import { ExpectedKeys } from './expected-keys';
 import { problemOf, REBUILD, REPAIR, type OnProgress, type Problem } from './problem';
+import { StateRoots } from './state-roots';
 import { StoredSnapshots } from './stored-snapshots';
 
 /** Batches and blocks are checked while replay goes on, so that hashing never waits for a read. */
@@ -37,7 +38,7 @@ export interface Replayed {
 export function replayAndCheck(subject: Subject, from: States): Promise<Replayed> {
   const { withScratch = withScratchStore } = subject;
   return withScratch(async (scratch) => {
-    const replaying = new FullReplay(subject, from, new ExpectedKeys(subject.view, scratch));
+    const replaying = new FullReplay(subject, from, scratch);
     try {
       const problems = await replaying.findProblems();
       return { states: replaying.states, problems };
@@ -55,6 +56,8 @@ export function replayAndCheck(subject: Subject, from: States): Promise<Replayed
 class FullReplay {
   states: States;
   private readonly auditor: Auditor;
+  private readonly expected: ExpectedKeys;
+  private readonly roots: StateRoots;
   private readonly snapshots: StoredSnapshots;
   private readonly bytes = new Map<string, number>();
   /** From genesis, and not from a snapshot behind a segment that cannot be read. */
@@ -66,16 +69,19 @@ class FullReplay {
   constructor(
     private readonly subject: Subject,
     private readonly from: States,
-    private readonly expected: ExpectedKeys,
+    scratch: Store,
   ) {
     this.states = from;
     this.whole = from.offset === 0;
     this.auditor = new Auditor(subject.view);
+    this.expected = new ExpectedKeys(subject.view, scratch);
+    this.roots = new StateRoots(subject.view, this.expected, scratch);
     this.snapshots = new StoredSnapshots(subject.view, subject.catalog, from.offset);
   }
 
   async findProblems(): Promise<Problem[]> {
     const { view, onProgress } = this.subject;
+    if (this.whole) await this.roots.chooseBlocks();
     const wrongEvent = await this.replayToEnd().finally(() => Promise.all(this.checking));
     if (wrongEvent) return [wrongEvent];
     onProgress?.(view.offset, view.offset, 'comparing projections');
@@ -92,6 +98,7 @@ class FullReplay {
     for await (const step of replay(view, catalog, this.from)) {
       try {
         this.auditor.checkEvent(step);
+        this.roots.checkEvent(step.entry);
       } catch (error) {
         return eventProblem(step, error);
       }
@@ -109,6 +116,7 @@ class FullReplay {
     });
     if (checking && this.checking.push(checking) > CHECKS_IN_FLIGHT) await this.checking.shift();
     await this.expected.add(after.project(entry, before), entry.offset);
+    await this.roots.follow(entry);
     this.wrongSnapshot ??= await this.snapshots.check(after);
     this.bytes.set(entry.stream, (this.bytes.get(entry.stream) ?? 0) + record.payload.length);
     this.states = after;
@@ -125,6 +133,8 @@ class FullReplay {
         chain,
       );
       if (problem) return { kind: 'projection', offset: null, chain, problem, remedy: REBUILD };
+      const wrongTree = await this.roots.wrongTree(chain);
+      if (wrongTree) return wrongTree;
     }
     return null;
   }

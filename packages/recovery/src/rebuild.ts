@@ -19,7 +19,7 @@ import type { OnProgress } from './problem';
 
 /** Events are projected this much at a time. */
 const COMMIT = { bytes: 4 * 1024 * 1024, events: 1000 };
-const DERIVED = [Space.snapshots, Space.projections, Space.idIndex].map(under);
+const DERIVED = [Space.snapshots, Space.projections, Space.idIndex, Space.stateTree].map(under);
 
 /** Makes all projections and snapshots again from events, and resolves with the last offset. */
 export async function rebuildDirectory(data: string, onProgress?: OnProgress): Promise<number> {

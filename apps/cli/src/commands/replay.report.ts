@@ -12,6 +12,14 @@ import { printJson, printLine, printTable } from '../output';
 
 export function printCheck({ ok, offset, from, chains, problems }: CheckReport): void {
   if (ok) printChains(chains);
+  for (const [name, { stateRoot }] of ok ? Object.entries(chains) : []) {
+    const how =
+      from === 0
+        ? 'was computed again from its diffs'
+        : 'was not computed again, since that needs every segment';
+    if (stateRoot)
+      printLine(`The newest state root of "${name}", of block ${stateRoot.block}, ${how}: ${stateRoot.root}`);
+  }
   for (const problem of problems) {
     const where = [
       problem.offset === null ? '' : ` at offset ${problem.offset}`,
