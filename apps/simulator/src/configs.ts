@@ -134,6 +134,7 @@ export class Configs {
         maxGas: random.pick([10, 100]) * scale,
         timeMs: random.pick([0, 100, 300]),
       },
+      stateRoots: random.pick([null, { everyMs: 0 }, { everyMs: 0 }, { everyMs: 150 }]),
       settlement: this.settlement(),
       archive: this.archive(),
     };

@@ -4,7 +4,7 @@ import { ConfigError, type Signer } from '@pawl/protocol';
 import { faultyIo } from './disk/io';
 import { INJECTED } from './faults';
 import { Life, type Death } from './life';
-import { loggerOf, portsOf } from './ports';
+import { loggerOf, portsOf, treeRunnerOf } from './ports';
 import { ANOTHER_KEY } from './signer';
 import type { Stage } from './stage';
 import { describe } from './world';
@@ -123,6 +123,7 @@ export class Host {
         clock: life.clock,
         logger: loggerOf(stage),
         idIndex,
+        treeRunner: treeRunnerOf(world.random),
       });
       // A real directory would be refused as damaged.
       if (node.log.journal.low < mark)

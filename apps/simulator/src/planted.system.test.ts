@@ -1,4 +1,4 @@
-// The simulator's checks of timers, the inbox and the mempool are only of use if a fault in those fails a seed.
+// The simulator's checks of timers, the inbox, the mempool and state roots are only of use if a fault in those fails a seed.
 import { buildPatched } from '../../../test/support/patched-build';
 import { runSimulator, SIMULATOR_TIMEOUT_MS } from '../../../test/support/simulator';
 
@@ -49,6 +49,18 @@ test.each([
     `${ACTORS}/mempool/pool.ts`,
     'checkedAt < (this.knownFrom ?? 0)',
     'false',
+  ],
+  [
+    'a build of the state tree forgets that the state has moved on',
+    `${ACTORS}/state-tree/keeper.ts`,
+    '{ ...manifest, scan, reach: (pending ?? latest)?.number ?? -1 }',
+    '{ ...manifest, scan }',
+  ],
+  [
+    "the block log does not wait for the last block's root",
+    `${ACTORS}/block-log/sign.ts`,
+    "reserved === 'last' ? sealedTo - 1 : reserved",
+    "reserved === 'last' ? null : reserved",
   ],
 ])('the checker catches a planted fault: %s', async (_, ...patch) => {
   const faulty = await buildPatched('apps/simulator/src/main.ts', [patch]);

@@ -1,4 +1,5 @@
 // The world as one process meets it.
+import { runTreesInPlace, type TreeRunner } from '@pawl/actors';
 import { createRunner, type AppRunner, type AppRunnerOptions } from '@pawl/app-host';
 import type { Logger, Adapters } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
@@ -8,6 +9,7 @@ import type { FollowedChain } from './evm/followed';
 import type { SettlementNetwork } from './evm/settlement';
 import { INJECTED } from './faults';
 import type { Life } from './life';
+import type { Random } from './random';
 import type { Stage } from './stage';
 
 /** A sequencer that restarts between a look-up and its run is the rarest way to a duplicate. */
@@ -31,8 +33,20 @@ export function portsOf(stage: Stage, life: Life, signer: Signer): Adapters {
         life.crashWeight = SEQUENCER_CRASH_WEIGHT;
       if (event.type === '@xstate.microstep' && event._transitions[0]?.actions[0] === 'sendBack')
         world.reach('stale look-up sent back');
+      if (event.type !== '@xstate.snapshot') return;
+      const [chain = '', kind] = (event.actorRef as { id?: string }).id?.split('/') ?? [];
+      const { value } = event.snapshot as { value?: unknown };
+      if (kind !== 'state-tree' || (value !== 'building' && value !== 'stalled')) return;
+      world.reach(`state tree: ${value}`);
+      checker.owesRoots.delete(chain);
     },
   };
+}
+
+/** So small that a build takes several steps, and a round several batches and commits. */
+export function treeRunnerOf(random: Random): TreeRunner {
+  const slice = { changes: random.pick([1, 3, 100]), pages: 1, valueChars: 100 };
+  return runTreesInPlace({ batchBytes: random.pick([3, 400, 10_000]), slice });
 }
 
 /** An actor may crash only of a fault that was injected. */
@@ -41,6 +55,8 @@ export function loggerOf({ world }: Stage): Logger {
     const line = `${message} ${JSON.stringify(fields)}`;
     world.note('log', line);
     if (message.startsWith('Execution waits')) world.reach('execution stalled');
+    if (message.startsWith('The state tree') && !line.includes(INJECTED) && !line.includes('.seg'))
+      world.fail('Nothing throws', line);
     if (typeof fields.actor !== 'string') return;
     world.reachIfListed(`${fields.actor.split('/').at(-1)} crashed`);
     if (!line.includes(INJECTED)) world.fail('Nothing throws', line);

@@ -33,8 +33,10 @@ export function unfinished({ followed, settlements }: Stage, serving: Serving | 
   for (const { chain, actor, state, health, mailbox, lag, error } of status.actors) {
     // Its own events count toward a pruner's lag, and fill no segment.
     const busy = actor === 'pruner' && state !== 'short' && (state !== 'idle' || lag > 3);
-    const claims = ['timers', 'inbox', 'mempool'].includes(actor) && (state !== 'idle' || lag > 0);
-    if (busy || claims || health !== 'running' || mailbox.messages > 0)
+    const hasWork =
+      ['timers', 'inbox', 'mempool', 'state-tree', 'block-log'].includes(actor) &&
+      (state !== 'idle' || lag > 0);
+    if (busy || hasWork || health !== 'running' || mailbox.messages > 0)
       left.push(
         `${chain ?? 'the'} ${actor} is ${state}, with ${mailbox.messages} messages, lag ${lag} and error ${error}`,
       );

@@ -12,6 +12,8 @@ import { PERFECT_IO } from '../disk/io';
 import { SimulatedStore } from '../disk/store';
 import type { Stage } from '../stage';
 import type { World } from '../world';
+import { askStateProof, readBlockLog } from './block-log';
+import { ZEROS } from './formats';
 import { History, type Choices } from './history';
 import { requireDeliveriesOnce, requireTimersOnce } from './hooks';
 import { ACTIVATION, claimIn } from './model-system';
@@ -20,10 +22,14 @@ import { clip, type Shown } from './shown';
 
 const ALL = { limit: 10_000 };
 
+const hasRoot = (entry = ''): boolean => entry.length > ZEROS.length;
+
 interface Contents {
   readonly bodies: readonly Buffer[];
   readonly batches: readonly Batch[];
   readonly blocks: readonly (Block & BlockContents)[];
+  /** The entries of the block log, in hex. */
+  readonly logged: readonly string[];
 }
 
 export interface Audited {
@@ -40,7 +46,7 @@ export async function audit(stage: Stage, node: Node, signer: Signer): Promise<A
 
   const chains: Record<string, ChainSummary> = {};
   let answers = 0;
-  for (const [name, { bodies, batches, blocks }] of contents) {
+  for (const [name, { bodies, batches, blocks, logged }] of contents) {
     const { shown, submissions, executions } = checker.of(name);
     const logsOf = (chain: string): InboxLog[] => consumableLogs(stage, contents, chain);
     const receipts = blocks.flatMap((block) => block.receipts ?? []);
@@ -56,6 +62,7 @@ export async function audit(stage: Stage, node: Node, signer: Signer): Promise<A
       bodies,
       batches,
       blocks: blocks.map((block) => ({ ...block, config: configOf(stage, shown, block, bodies) })),
+      hasRoot: (block) => hasRoot(logged[block]),
       execution: (index) => executions.latest[index] ?? { number: -1, tooEarly: false },
       sourceLog: (source) => sourceLog(stage, contents, source),
       logsOf,
@@ -67,12 +74,15 @@ export async function audit(stage: Stage, node: Node, signer: Signer): Promise<A
     );
     answers += shown.holdAgainst(history);
     countPaths(stage, history, choices);
+    const rooted = logged.findLastIndex(hasRoot);
     chains[name] = {
       size: bodies.length,
       chainHash: history.chainHashBelow(bodies.length),
       root: history.tree.root(0, bodies.length),
       batches: batches.length,
       blocks: blocks.length,
+      loggedBlocks: blocks.length,
+      stateRoot: rooted < 0 ? null : { block: rooted, root: history.stateTree(rooted).root },
       heads: node.chain(name).headsNow(),
     };
   }
@@ -80,7 +90,8 @@ export async function audit(stage: Stage, node: Node, signer: Signer): Promise<A
     const [chain, evm] = [node.chain(name), followed.named(name)];
     const wrong = evm && (await askFollowedLogs(chain, evm, checker.heads.anchorOf(name) ?? 0));
     if (wrong) world.fail('Heads are sound', wrong);
-    chains[name] = { size: 0, chainHash: null, root: null, batches: 0, blocks: 0, heads: chain.headsNow() };
+    const counts = { size: 0, batches: 0, blocks: 0, loggedBlocks: 0 };
+    chains[name] = { ...counts, chainHash: null, root: null, stateRoot: null, heads: chain.headsNow() };
   }
   return { answers, chains };
 }
@@ -112,8 +123,14 @@ async function readAll({ world, checker }: Stage, node: Node, name: string): Pro
   for (let number = 0; number <= shown.lastBlock; number++)
     blocks.push(await chain.block(number, EVERYTHING));
   for (const block of blocks) shown.block(block);
-  for (const question of ['all state', 'logs', 'proof'])
-    await QUESTIONS[question]?.({ chain, shown, random: world.random, before: shown.reached });
+  const asking = { chain, shown, random: world.random, before: shown.reached };
+  for (const question of ['all state', 'logs', 'proof', 'receipt proof']) await QUESTIONS[question]?.(asking);
+  const logged = await readBlockLog(chain, shown);
+  if (node.config.chains[name]?.stateRoots && hasRoot(logged.at(-1))) {
+    if (await askStateProof(asking)) world.reach('state proved');
+    else
+      shown.fail('Answers are right', 'the last block has a state root, and the node proves nothing by it');
+  }
 
   const bodies = txs.map(({ body }) => Buffer.from(body, 'base64'));
   // Also the oldest, whose events are archived and whose ids have been merged.
@@ -133,7 +150,7 @@ async function readAll({ world, checker }: Stage, node: Node, name: string): Pro
     );
     if (wrong) shown.fail('Checkable', `this is empty, or older than its parent: ${clip(wrong)}`);
   }
-  return { bodies, batches, blocks };
+  return { bodies, batches, blocks, logged };
 }
 
 /** The rules that a block names. They must be some that were configured, and it must keep to them. */

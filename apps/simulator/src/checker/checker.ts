@@ -1,4 +1,4 @@
-import type { BatchSigned, BlockSealed, LogRef, TxsSequenced } from '@pawl/actors';
+import type { BatchSigned, BlockSealed, BlocksLogged, LogRef, TxsSequenced } from '@pawl/actors';
 import type { Config, Node } from '@pawl/node';
 import type { BlockConfig } from '@pawl/protocol';
 import type { JournalEvent } from '@pawl/runtime';
@@ -6,6 +6,7 @@ import type { Disk } from '../disk/disk';
 import type { FollowedChains } from '../evm/followed';
 import type { SettlementNetwork } from '../evm/settlement';
 import type { World } from '../world';
+import { showLogged } from './block-log';
 import { Executions } from './executions';
 import { digest, jcs } from './formats';
 import { HeadsChecker } from './heads';
@@ -29,6 +30,9 @@ export class Checker {
   readonly sequenced = new Map<string, Sequenced>();
   /** By hash, each set of rules that a block may have opened under. */
   readonly blockConfigs = new Map<string, BlockConfig>();
+
+  /** The chains whose last block must get a state root: in this life, their trees have been neither built nor in trouble. */
+  readonly owesRoots = new Set<string>();
 
   constructor(
     private readonly world: World,
@@ -68,6 +72,9 @@ export class Checker {
       );
     disk.syncedOffset = log.journal.low;
     this.learn(config);
+    this.owesRoots.clear();
+    for (const [name, { stateRoots }] of Object.entries(config.chains))
+      if (stateRoots) this.owesRoots.add(name);
     this.glance(node);
     for (const chain of Object.keys(config.chains)) {
       const { executed, sealed } = node.chain(chain).progress();
@@ -104,7 +111,7 @@ export class Checker {
     const { type } = event;
     world.note('event', `${offset} ${stream} ${type}${detailOf(event)}`);
     world.reachIfListed(type);
-    if ((type === 'BatchSigned' || type === 'BlockSealed') && offset > disk.syncedMark)
+    if (['BatchSigned', 'BlockSealed', 'BlocksLogged'].includes(type) && offset > disk.syncedMark)
       world.fail(
         'Checkable',
         `the signature at offset ${offset} can be read, and the high-water file has synced ${disk.syncedMark}`,
@@ -112,11 +119,20 @@ export class Checker {
 
     if (type === 'BatchSigned') this.of(stream).shown.batch((event as BatchSigned).batch);
     if (type === 'BlockSealed') this.of(stream).shown.block((event as BlockSealed).block);
+    if (type === 'BlocksLogged') this.hearLogged(stream, event as BlocksLogged);
     if (type !== 'TxsSequenced') return;
     const { start, end, ids } = event as TxsSequenced;
     const hex = Buffer.from(ids).toString('hex');
     for (let i = 0; i < end - start; i++)
       this.of(stream).shown.placed(start + i, hex.slice(64 * i, 64 * (i + 1)));
+  }
+
+  private hearLogged(chain: string, event: BlocksLogged): void {
+    const { shown } = this.of(chain);
+    showLogged(shown, event);
+    if (event.stateRoot !== null) this.world.reach('state root signed');
+    else if (this.owesRoots.has(chain) && event.frontier.size > shown.lastBlock)
+      shown.fail('Checkable', `the last block, ${shown.lastBlock}, was logged without a state root`);
   }
 
   private learn(config: Config): void {

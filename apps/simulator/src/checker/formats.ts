@@ -1,6 +1,6 @@
 // The formats once more, as plainly as their specs put them, so that the model shares no code with the product.
 import { hash } from 'node:crypto';
-import type { Signer } from '@pawl/protocol';
+import type { Json, Signer } from '@pawl/protocol';
 
 export const ZEROS = '0'.repeat(64);
 
@@ -56,6 +56,51 @@ function split(start: number, end: number): number {
   let left = 1;
   while (2 * left < end - start) left *= 2;
   return start + left;
+}
+
+interface Leaf {
+  readonly keyHash: string;
+  readonly valueHash: string;
+}
+
+const bitOf = (keyHash: string, depth: number): bigint =>
+  (BigInt(`0x${keyHash}`) >> BigInt(255 - depth)) & 1n;
+
+/** The sparse Merkle tree of ICS 23's SmtSpec. A null value is no leaf. */
+export class StateTree {
+  readonly root: string;
+  private readonly leaves: readonly Leaf[];
+
+  constructor(private readonly state: Readonly<Record<string, Json>>) {
+    this.leaves = Object.entries(state).flatMap(([key, value]) =>
+      value === null ? [] : { keyHash: digest(key), valueHash: digest(jcs(value)) },
+    );
+    this.root = hashOfLeaves(this.leaves, 0);
+  }
+
+  path(key: string): { value: Json; siblings: string[]; other: Leaf | null } {
+    const [value, siblings] = [this.state[key] ?? null, [] as string[]];
+    let { leaves } = this;
+    for (let depth = 0; leaves.length > 1; depth++) {
+      const isOnPath = ({ keyHash }: Leaf): boolean => bitOf(keyHash, depth) === bitOf(digest(key), depth);
+      siblings.unshift(
+        hashOfLeaves(
+          leaves.filter((leaf) => !isOnPath(leaf)),
+          depth + 1,
+        ),
+      );
+      leaves = leaves.filter(isOnPath);
+    }
+    return { value, siblings, other: value === null ? (leaves[0] ?? null) : null };
+  }
+}
+
+function hashOfLeaves(leaves: readonly Leaf[], depth: number): string {
+  const [first] = leaves;
+  if (!first) return ZEROS;
+  if (leaves.length === 1) return digestOfHex('00', first.keyHash, first.valueHash);
+  const halves = [0n, 1n].map((side) => leaves.filter(({ keyHash }) => bitOf(keyHash, depth) === side));
+  return digestOfHex('01', ...halves.map((half) => hashOfLeaves(half, depth + 1)));
 }
 
 export const base64OfHex = (hex: string): string => Buffer.from(hex, 'hex').toString('base64');

@@ -3,7 +3,7 @@ import type { InboxLog } from '@pawl/app-host';
 import type { Batch, Block, BlockConfig, Diff, Signer, Tx } from '@pawl/protocol';
 import { createApp, hasHooks } from '../app';
 import { ORIGIN } from '../configs';
-import { checkpointOf, digest, digestOfHex, jcs, signed, Tree, ZEROS } from './formats';
+import { checkpointOf, digest, digestOfHex, jcs, signed, StateTree, Tree, ZEROS } from './formats';
 import { ModelCall, type ModelReceipt, type State } from './model-call';
 import { ACTIVATION, activationOf, withQueue } from './model-system';
 
@@ -16,6 +16,8 @@ export interface Choices {
     readonly timestamp: number;
     readonly config: BlockConfig;
   }[];
+  /** Whether this block's entry in the block log has a state root. */
+  hasRoot(block: number): boolean;
   /** Which execution of this transaction counts, and whether its source came too late for it. */
   execution(index: number): { readonly number: number; readonly tooEarly: boolean };
   /** Null if there is no such log. */
@@ -48,6 +50,9 @@ export class History {
   readonly batches: Batch[] = [];
   readonly blocks: ModelBlock[] = [];
   readonly moments: Moment[] = [];
+  readonly blockLogEntries: string[] = [];
+  private readonly stateTrees: StateTree[] = [];
+  private blockLogTree: Tree | undefined;
   private genesis: State = {};
   private state: State = {};
   private appVersion: string | null = null;
@@ -82,6 +87,18 @@ export class History {
     return this.moments[end - 1]?.state ?? this.genesis;
   }
 
+  stateTree(block: number): StateTree {
+    return (this.stateTrees[block] ??= new StateTree(this.stateBelow(this.blocks[block]?.header.end ?? 0)));
+  }
+
+  blockLog(): Tree {
+    return (this.blockLogTree ??= new Tree(this.blockLogEntries));
+  }
+
+  blockLogCheckpoint(size: number): string {
+    return checkpointOf(`${this.origin}/blocks`, size, this.blockLog().root(0, size), this.signer);
+  }
+
   private addBatch({ end, timestamp }: Choices['batches'][number]): void {
     const { origin, signer, batches } = this;
     const { end: start = 0, hash: parent = ZEROS } = batches.at(-1) ?? {};
@@ -105,7 +122,11 @@ export class History {
       stateHash: digestOfHex(stateHash, digest(jcs(diff))),
       configHash: digest(jcs(config)),
     };
-    this.blocks.push({ header: signed('block', this.origin, fields, this.signer), receipts, diff });
+    const header = signed('block', this.origin, fields, this.signer);
+    this.blocks.push({ header, receipts, diff });
+    this.blockLogEntries.push(
+      header.hash + (this.choices.hasRoot(number) ? this.stateTree(number).root : ''),
+    );
   }
 
   private async execute(

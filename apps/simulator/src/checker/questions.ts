@@ -4,6 +4,7 @@ import { PawlError, type Receipt } from '@pawl/protocol';
 import { KEYS } from '../app';
 import type { FollowedChain } from '../evm/followed';
 import type { Random } from '../random';
+import { askReceiptProof, askStateProof } from './block-log';
 import { base64OfHex, digest } from './formats';
 import { pathTo } from './heads';
 import { entriesOf } from './model-call';
@@ -35,6 +36,9 @@ function anyKnown({ shown, random }: Asking, below = Infinity): [id: string, ind
 }
 
 export const QUESTIONS: Readonly<Record<string, (asking: Asking) => Promise<void>>> = {
+  'state proof': async (asking) => void (await askStateProof(asking)),
+  'receipt proof': askReceiptProof,
+
   async info(asking) {
     const { size, chainHash, origin, verifierKey } = await asking.chain.info();
     requireFresh(asking, 'the size', size, asking.before.sequenced);

@@ -35,6 +35,7 @@ export const CLUSTER_PATHS = [
   'caught up from a peer',
   "loaded a peer's backup",
   'timers and deliveries counted',
+  'state proved',
   'SegmentArchived',
   'duplicate answered',
   'refused: overloaded',

@@ -15,6 +15,7 @@ import { countingApp } from './app';
 import { Disk } from '../disk/disk';
 import { faultyIo, type Io } from '../disk/io';
 import { Life } from '../life';
+import { treeRunnerOf } from '../ports';
 import { describe, type World } from '../world';
 import type { Ledger } from './ledger';
 import { LEASE_MS, Link } from './network';
@@ -91,7 +92,9 @@ export class MemberHost {
     const log: Logger['info'] = (message, fields = {}) => {
       world.note(this.name, `${message} ${JSON.stringify(fields)}`);
       if (message === 'No longer leading') world.reach('leader deposed');
-      if (message.startsWith('An actor crashed')) world.fail('Nothing throws', JSON.stringify(fields));
+      // A standby that computes another root than its leader signed says so in this way.
+      if (/^(An actor crashed|The state tree)/.test(message))
+        world.fail('Nothing throws', JSON.stringify(fields));
     };
     const logger = { debug: log, info: log, warn: log, error: log };
     try {
@@ -152,6 +155,7 @@ export class MemberHost {
           clock: life.clock,
           logger,
           idIndex,
+          treeRunner: treeRunnerOf(world.random),
           cluster,
           aroundCommit: ({ records }, commit) => beforeCommit(records).then(commit),
         });

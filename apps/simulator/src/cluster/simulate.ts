@@ -1,6 +1,8 @@
-import { parseConfig, type ClusterConfig } from '@pawl/node';
+import { blockLog } from '@pawl/actors';
+import { parseConfig, type ClusterConfig, type Node } from '@pawl/node';
 import { PawlError } from '@pawl/protocol';
 import { replayDisk } from '../checker/audit';
+import { StateTree } from '../checker/formats';
 import { rememberingSigner } from '../signer';
 import type { Outcome, Simulation } from '../simulate';
 import { World } from '../world';
@@ -40,6 +42,7 @@ export class ClusterSimulation implements Simulation, Cluster {
       ...(this.hasApp && { app: 'counting', inbox: [{ chain: 'main', topic: 'sent' }] }),
       batch: { maxDelayMs: random.pick([0, 300]) },
       block: { timeMs: random.pick([50, 500]) },
+      stateRoots: { everyMs: random.pick([0, 400]) },
       settlement: { finalizeAfterMs: 0 },
       archive: random.pick([{}, { keepBytes: 0, segmentBytes: 8000 }]),
     };
@@ -85,9 +88,23 @@ export class ClusterSimulation implements Simulation, Cluster {
       this.ledger.requireAllIn(name, (await chain?.txs())?.txs ?? []);
       if (this.hasApp) this.ledger.requireHooksOnce(name, (await chain?.listState())?.entries ?? []);
     }
+    for (const host of hosts) await this.requireProof(host);
     const { disk, life } = world.random.pick(hosts);
     life?.end('power loss');
     await replayDisk(world, disk);
+  }
+
+  /** Unless the leader's tree was being built, the last block has a root, and every member proves by it. */
+  private async requireProof({ name, member }: MemberHost): Promise<void> {
+    const node = member?.node as Node;
+    const chain = node.chain('main');
+    if (node.log.durable.of(blockLog, 'main').newestRoot?.block !== chain.lastSealed()) return;
+    const { entries } = await chain.listState({ limit: 10_000 });
+    const { root } = new StateTree(Object.fromEntries(entries.map(({ key, value }) => [key, value])));
+    const { stateRoot } = await chain.stateProof('log/0');
+    if (stateRoot !== root)
+      this.world.fail('Checkable', `${name} proves by ${stateRoot}, and its state has the root ${root}`);
+    this.world.reach('state proved');
   }
 
   private strike(): void {
@@ -156,6 +173,11 @@ export class ClusterSimulation implements Simulation, Cluster {
     if (this.unanswered > 0) return `${this.unanswered} submits are still being tried`;
     const last = Math.max(this.ledger.offset, ...nodes.map(({ offset }) => offset));
     if (nodes.some(({ offset }) => offset < last)) return 'a member is behind';
+    const provers = nodes
+      .flatMap((node) => node.status().actors)
+      .filter(({ actor }) => /^(state-tree|block-log)$/.test(actor));
+    if (provers.filter(({ state, lag }) => state === 'idle' && lag === 0).length <= nodes.length)
+      return 'a state tree or the block log is behind';
     const { actors = [] } = nodes.map((node) => node.status()).find(({ readOnly }) => !readOnly) ?? {};
     const claimants = actors.filter(({ actor }) => actor === 'timers' || actor === 'inbox');
     if (this.hasApp && claimants.filter(({ state, lag }) => state === 'idle' && lag === 0).length < 2)
