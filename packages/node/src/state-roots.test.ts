@@ -6,7 +6,7 @@ import { checkDirectory, rebuildDirectory } from '@pawl/recovery';
 import { readManifest, rowsOfTree } from '@pawl/state-tree';
 import { startAppNode } from '../../../test/support/app-node';
 import { eventually } from '../../../test/support/eventually';
-import { leavesOf, naiveRoot } from '../../state-tree/src/fixtures/naive-tree';
+import { naiveStateTree } from '../../protocol/src/fixtures/naive-state-tree';
 
 const LONG = 'a value that is too long to fit in its leaf';
 
@@ -62,7 +62,7 @@ async function verified({ chain }, key) {
 
 async function rootOfState({ chain }) {
   const { entries } = await chain.listState({ limit: 10_000 });
-  return naiveRoot(leavesOf(entries.map(({ key, value }) => [key, JSON.stringify(value)])));
+  return naiveStateTree(Object.fromEntries(entries.map(({ key, value }) => [key, value]))).root;
 }
 
 async function rowsIn({ node }) {

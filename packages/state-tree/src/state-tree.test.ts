@@ -1,14 +1,16 @@
 import { canonicalJson, sha256Hex, verifyStatePath } from '@pawl/protocol';
 import fc from 'fast-check';
+import { naiveStateTree } from '../../protocol/src/fixtures/naive-state-tree';
 import vectors from '../../protocol/src/fixtures/proof-vectors.json';
 import { checkTree } from './check';
-import { leavesOf, naiveRoot } from './fixtures/naive-tree';
 import { provePath } from './prove';
 import { SortedLeaves } from './sorted-leaves';
 import { putEmptyTree, putManifest, readPages, writesOfEdit } from './stored';
 import { TREE_LIMITS, updateTree } from './update';
 
 const TINY = { batchBytes: 4000, slice: { changes: 9, pages: 2, valueChars: 100 } };
+const naiveRoot = (writes) =>
+  naiveStateTree(Object.fromEntries(Array.from(writes, ([key, json]) => [key, JSON.parse(json)]))).root;
 const hex = (bytes) => Buffer.from(bytes).toString('hex');
 
 /** A tree in a Map. */
@@ -121,7 +123,7 @@ test('through sets, deletes and crashes, the tree is the naive one, and its rows
         }
         const root = await tree.update(writes, limits);
         for (const [key, json] of writes) void (json === 'null' ? state.delete(key) : state.set(key, json));
-        expect([root, await tree.check()]).toEqual(Array(2).fill(naiveRoot(leavesOf(state))));
+        expect([root, await tree.check()]).toEqual(Array(2).fill(naiveRoot(state)));
         for (const key of KEYS.filter((_, i) => i % 5 === writes.length % 5)) {
           const { json, ...path } = await tree.prove(key);
           expect(json).toBe(state.get(key) ?? null);
@@ -149,10 +151,10 @@ test('through sets, deletes and crashes, the tree is the naive one, and its rows
 
 test('the root of sorted leaves is the naive one', () => {
   const property = fc.property(fc.subarray(KEYS), (keys) => {
-    const leaves = leavesOf(keys.map((key) => [key, '1'])).sort((a, b) => (a.keyHash < b.keyHash ? -1 : 1));
     const sorted = new SortedLeaves();
-    for (const leaf of leaves) sorted.add(leaf);
-    expect(sorted.root()).toBe(naiveRoot(leaves));
+    for (const keyHash of keys.map((key) => sha256Hex(key)).sort())
+      sorted.add({ keyHash, valueHash: sha256Hex('1') });
+    expect(sorted.root()).toBe(naiveRoot(keys.map((key) => [key, '1'])));
   });
   fc.assert(property, { seed: 1, examples: [[[]], [['é']], [CROWDED.slice(0, 2)]] });
 });
@@ -160,7 +162,7 @@ test('the root of sorted leaves is the naive one', () => {
 test('a large update is cut into commits of bounded size, and an emptied tree leaves one page', async () => {
   const tree = newTree();
   const state = Array.from({ length: 20_000 }, (_, n) => [`account/${n}`, String(n)]);
-  expect(await tree.update(state)).toBe(naiveRoot(leavesOf(state)));
+  expect(await tree.update(state)).toBe(naiveRoot(state));
   tree.edits.length = 0;
   await tree.update(
     state.map(([key]) => [key, 'null']),
