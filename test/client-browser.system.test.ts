@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { startNode } from 'pawl';
@@ -22,14 +22,25 @@ async function serveSite() {
   return `http://127.0.0.1:${site.address().port}`;
 }
 
+const APP = `export default { name: 'sizes', version: '1', execute(tx, ctx) {
+  ctx.set('clé/' + tx.index, { bytes: tx.body.length });
+  return tx.body.length;
+} };`;
+
 // Text, so that the compiler leaves its `import` alone.
 const IN_THE_PAGE = `async ({ url, verifierKey, wrongKey }) => {
-  const { connect, verifyProof } = await import('/client.js');
+  const { connect, verifyProof, verifyReceiptProof, verifyStateProof } = await import('/client.js');
   const chain = connect({ url, verifierKey });
   const results = await Promise.all([chain.submit('héllo'), chain.submit(Uint8Array.of(0, 255), { wait: 'sealed' })]);
   const bodies = [];
   for await (const tx of chain.follow({ to: 2 })) bodies.push([...tx.body]);
+  const receiptProof = await chain.proveReceipt(results[0].id);
+  const stateProof = await chain.proveState('clé/0', { minBlock: receiptProof.block.number });
   return {
+    value: verifyStateProof(JSON.parse(JSON.stringify(stateProof)), verifierKey).value,
+    absent: (await chain.proveState('nobody')).value,
+    output: verifyReceiptProof(receiptProof, verifierKey).receipt.output,
+    changed: await Promise.resolve({ ...stateProof, value: 7 }).then((proof) => verifyStateProof(proof, verifierKey)).catch((error) => error.code),
     indexes: results.map((result) => result.index),
     bodies,
     blockEnd: (await chain.block('latest', { receipts: true, diff: true })).end,
@@ -39,11 +50,13 @@ const IN_THE_PAGE = `async ({ url, verifierKey, wrongKey }) => {
   };
 }`;
 
-it('the built client submits, follows and verifies in a browser', async () => {
+it('the built client submits, follows, proves and verifies in a browser', async () => {
   const site = await serveSite();
+  const app = join(scratchDirectory(), 'app.js');
+  writeFileSync(app, APP);
   const node = await startNode({
     data: scratchDirectory(),
-    config: { cors: [site] },
+    config: { cors: [site], chains: { main: { app, stateRoots: { everyMs: 50 } } } },
     http: { port: 0 },
     logLevel: 'silent',
   });
@@ -60,6 +73,10 @@ it('the built client submits, follows and verifies in a browser', async () => {
   expect(
     await page.evaluate(`(${IN_THE_PAGE})(${JSON.stringify({ url: node.url, verifierKey, wrongKey })})`),
   ).toEqual({
+    value: { bytes: 6 },
+    absent: null,
+    output: 6,
+    changed: 'verification_failed',
     indexes: [0, 1],
     bodies: [[...Buffer.from('héllo')], [0, 255]],
     blockEnd: 2,
