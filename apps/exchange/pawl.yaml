@@ -8,6 +8,8 @@ chains:
       - { chain: bank, topic: deposit }
     # A timer may wait for the open block to close, so an order can expire about this late.
     block: { timeMs: 250 }
+    # Lets a trader prove a balance to a stranger, or a withdrawal to a bridge.
+    stateRoots: { everyMs: 1000 }
 
   # Stands in for wherever the money really is, such as a contract on a followed chain.
   bank:

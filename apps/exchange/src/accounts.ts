@@ -1,5 +1,5 @@
 import type { AppContext, CheckContext } from 'pawl';
-import { checkFunds, checkOwner, type Asset } from './request';
+import type { Asset } from './request';
 
 /** What an owner can spend. What their resting orders hold is not in it. */
 export type Account = Record<Asset | 'nonce', number>;
@@ -30,21 +30,15 @@ export async function credit(ctx: AppContext, owner: string, asset: Asset, amoun
   ctx.set(`account/${owner}`, account);
 }
 
-export async function deposit(ctx: AppContext, transfer: Transfer): Promise<void> {
-  checkOwner(transfer.owner);
-  checkFunds(transfer);
-  await changeSupply(ctx, transfer);
-}
-
-export async function withdraw(ctx: AppContext, { owner, asset, amount }: Transfer): Promise<void> {
-  await changeSupply(ctx, { owner, asset, amount: -amount });
-  ctx.emit('withdrawal', { owner, asset, amount });
+/** How much of an asset is in accounts and orders together. */
+export async function supplyOf(ctx: AppContext, asset: Asset): Promise<number> {
+  return (await ctx.get<number>(`supply/${asset}`)) ?? 0;
 }
 
 /** While the supply is exact in a number, so is every balance. */
-async function changeSupply(ctx: AppContext, { owner, asset, amount }: Transfer): Promise<void> {
+export async function changeSupply(ctx: AppContext, { owner, asset, amount }: Transfer): Promise<void> {
   await credit(ctx, owner, asset, amount);
-  const supply = ((await ctx.get<number>(`supply/${asset}`)) ?? 0) + amount;
+  const supply = (await supplyOf(ctx, asset)) + amount;
   if (!Number.isSafeInteger(supply)) throw new Error(`The exchange can hold no more ${asset}`);
   ctx.set(`supply/${asset}`, supply);
 }

@@ -1,11 +1,12 @@
 import { defineApp } from 'pawl';
-import { accountOf, deposit, spendNonce, withdraw, type Transfer } from './accounts';
+import { accountOf, spendNonce } from './accounts';
 import { depthOf, idOf, place, remove } from './book';
 import { verifyRequest } from './request';
+import { deposit, withdraw } from './transfers';
 
 export default defineApp({
   name: 'exchange',
-  version: '1',
+  version: '2',
 
   // Runs on all cores, ahead of the rest.
   prepare: (tx, { origin }) => verifyRequest(tx.body, origin),
@@ -31,7 +32,7 @@ export default defineApp({
   onTimer: ({ key }, ctx) => remove(ctx, key, 'expired'),
 
   // The inbox in pawl.yaml says whose logs these are.
-  onLog: ({ data }, ctx) => deposit(ctx, data as unknown as Transfer),
+  onLog: (log, ctx) => deposit(ctx, log),
 
   queries: {
     depth: async ({ levels = 10 }: { levels?: number }, ctx) => ({

@@ -9,7 +9,8 @@ export type Action =
   | { type: 'place'; side: Side; price: number; size: number; goodTill?: number }
   /** `order` is the nonce that the order was placed with. */
   | { type: 'cancel'; order: number }
-  | { type: 'withdraw'; asset: Asset; amount: number };
+  /** With `to`, an address on an EVM chain, a bridge pays. Without it, the bank does. */
+  | { type: 'withdraw'; asset: Asset; amount: number; to?: string };
 
 export type Request = Action & {
   /** The chain that it is for, so that it cannot be replayed on another. */
@@ -45,12 +46,19 @@ export function verifyRequest(body: Uint8Array, origin: string): Request {
 
 function checkAction(action: Action): void {
   if (action.type === 'cancel') return checkWhole('order', action.order, 0);
-  if (action.type === 'withdraw') return checkFunds(action);
+  if (action.type === 'withdraw') return checkWithdrawal(action);
   if (action.type !== 'place') throw new Error('type must be place, cancel or withdraw');
   if (action.side !== 'buy' && action.side !== 'sell') throw new Error('side must be buy or sell');
   checkWhole('price', action.price, 1, MAX_PRICE);
   checkWhole('size', action.size, 1, MAX_SIZE);
   if (action.goodTill !== undefined) checkWhole('goodTill', action.goodTill, 0);
+}
+
+function checkWithdrawal(action: Extract<Action, { type: 'withdraw' }>): void {
+  checkFunds(action);
+  const { to } = action;
+  if (to !== undefined && (typeof to !== 'string' || !/^0x(?!0+$)[0-9a-fA-F]{40}$/.test(to)))
+    throw new Error('to must be an address: 0x and 40 hex digits, not all zeros');
 }
 
 export function checkOwner(owner: unknown): void {
