@@ -316,8 +316,8 @@ test.each([
 test("today's build and the release take turns to lead, and each follows the other", async () => {
   const cluster = await guardedCluster({ cluster: { leaseSeconds: 15 } });
   const builds = new Map([
-    [await cluster.add(), CLI],
     [await cluster.add(), oldCli],
+    [await cluster.add(), CLI],
   ]);
   for (const [node, cli] of builds) await node.start({ cli });
   for (const [turn, [node, cli]] of [...builds, ...builds].slice(0, 3).entries()) {
@@ -359,8 +359,14 @@ test('a cluster is upgraded one member at a time under load, and loses nothing',
   await cluster.leader();
   await leader.start({ cli: oldCli });
   await witness.seeProgress();
+  // It could not read the block log's events, so there are none until it is upgraded.
+  const next = await cluster.leader();
+  const { actors } = await next.status();
+  expect(actors.find(({ actor }) => actor === 'block-log').error).toContain(`are upgraded: ${leader.url}`);
+  await expect(next.get('/v1/chains/main/block-log/checkpoint')).rejects.toThrow('not_yet');
   await leader.stop('SIGTERM');
   await leader.start();
   await witness.seeProgress();
+  await eventually(() => leader.client().blockLog.checkpoint(), 60_000);
   await witness.verify();
 });
