@@ -16,12 +16,14 @@ import { orderBook } from './scenarios/order-book';
 import { overload } from './scenarios/overload';
 import { scale } from './scenarios/scale';
 import { shapes } from './scenarios/shapes';
+import { stateRoots } from './scenarios/state-roots';
 import { subscribers } from './scenarios/subscribers';
 import { timers } from './scenarios/timers';
 
 const SCENARIOS: readonly Scenario[] = [
   shapes,
   execute,
+  stateRoots,
   ctxCosts,
   orderBook,
   exchange,
