@@ -1,5 +1,6 @@
 import { ANVIL_ACCOUNTS, startAnvil } from './support/anvil';
 import { ADMIN_TOKEN, PATIENCE_MS, TestCluster, type ClusterNode } from './support/cluster';
+import { deployContract } from './support/contract';
 import { startEtcd } from './support/etcd';
 import { eventually } from './support/eventually';
 import { startRpcProxy, type RpcProxy } from './support/rpc-proxy';
@@ -69,6 +70,51 @@ it('lets only the leader settle and follow, and a new one take up its post and a
   await soon(async () => expect(await supervisorTip(first.node)).toBe(newTip));
   await soon(async () => expect((await first.node.client().tx(id)).status).toBe('finalized'));
   expect(calls()).toBe(before);
+});
+
+it("has a new leader take up the last one's post to a contract, and extend the same log", async () => {
+  const l1 = await startAnvil();
+  const contract = await deployContract(l1);
+  await l1.mine(4);
+  const cluster = new TestCluster(await startEtcd({ size: 1 }));
+  async function startOne() {
+    const proxy = await startRpcProxy(l1.url);
+    const settlement = {
+      kind: 'evm',
+      rpc: proxy.url,
+      keyEnv: 'SETTLE_KEY',
+      contract: contract.address,
+      pollMs: 50,
+    } as const;
+    const node = await cluster.add({ chains: { main: { settlement, block: { timeMs: 10 } } } });
+    return { node: await node.start({ env: { SETTLE_KEY: key } }), proxy };
+  }
+  const first = await startOne();
+  const second = await startOne();
+  const chain = cluster.client();
+  const mineUntil = (check: () => Promise<unknown>) => soon(() => l1.mine().then(check));
+  await mineUntil(async () => expect(await contract.call('size')).toBe(1n));
+
+  // The kill comes at the worst moment: anvil has the post, and the leader never hears so.
+  const sentBefore = new Set(postsOf(first.proxy));
+  const posted = new Promise((resolve) => {
+    first.proxy.answer = async ({ method, params }, forward) => {
+      const answer = await forward();
+      return method === 'eth_sendRawTransaction' && !sentBefore.has(params[0])
+        ? (resolve(null), 'hang')
+        : answer;
+    };
+  });
+  await chain.submit('before');
+  await posted;
+  await first.node.stop();
+  await cluster.leader();
+  const { id } = await chain.submit('after', { wait: 'sealed' });
+  await soon(async () => expect(postsOf(second.proxy)).toContain(postsOf(first.proxy).at(-1)));
+
+  await mineUntil(async () => expect((await chain.tx(id)).status).toBe('finalized'));
+  expect(await contract.call('size')).toBe(3n);
+  expect(await l1.rpc('eth_getTransactionCount', address, 'pending')).toBe('0x3');
 });
 
 it('sends a question about an unfetched block to the leader, and gives no verdict while out of touch', async () => {

@@ -80,6 +80,8 @@ test.each([
       'app.ts',
     );
     expect(await run(project, 'node_modules/.bin/pawl', '--help')).toContain('serve');
+    const shipped = `require.resolve('pawl/contracts/IPawlSettlement.sol'), require('pawl/contracts/PawlSettlement.json').bytecode`;
+    expect(await run(project, process.execPath, '--print', shipped)).toMatch(/^0x[0-9a-f]{1000,}$/);
 
     for (const [i, node] of NODES.entries()) {
       expect(await run(project, node, 'program.js', `data-${i}`, 'app.ts')).toBe(

@@ -65,7 +65,7 @@ export async function startAnvil({ chainId = 901, port = 0 } = {}): Promise<Anvi
       body,
     });
     const { result, error } = (await response.json()) as { result: T; error?: { message: string } };
-    if (error) throw new Error(`${method}: ${error.message}`);
+    if (error) throw new Error(`${method}: ${error.message}`, { cause: error });
     return result;
   }
 

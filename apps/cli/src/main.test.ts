@@ -19,6 +19,7 @@ describe('pawl', () => {
     [['tail', '--key', 'nonsense'], 'a verifier key has the form'],
     [['status', '--url', 'localhost'], 'looks like http://'],
     [['verify'], '--key'],
+    [['deploy'], '--owner'],
     [['prove', 'balance', 'a'], 'Allowed choices'],
     [['prove', 'receipt', '7'], '64 lowercase hex digits'],
   ])('exits 2 and names the mistake in %j', async (args, cause) => {
