@@ -106,7 +106,6 @@ test('a value is proved under any size that was posted, and each false proof rev
     'an entry without a root': [inLog(4, 11), 'EntryWithoutStateRoot'],
     'too long an entry': [{ entry: `${good.entry}00` }, 'EntryWithoutStateRoot'],
     'another block number': [{ blockNumber: 4 }, 'EntryNotInLog'],
-    'a block number with the same low bits': [{ blockNumber: 5 + 16 }, 'EntryNotInLog'],
     'cut log hashes': [{ logHashes: good.logHashes.slice(0, -1) }, 'EntryNotInLog'],
     'a log hash too many': [{ logHashes: [...good.logHashes, SOME_HASH] }, 'EntryNotInLog'],
     'another log': [inLog(5, 11, blockLogOf('other', 11, { 5: tree.root })), 'EntryNotInLog'],
@@ -150,6 +149,21 @@ test('an inner node does not pass for a leaf, in the state tree or in the log', 
     return honest.call('verifyState', [bytes('key'), bytes('1'), proof]);
   });
   expect(await Promise.all(outcomes)).toEqual(['ValueNotInState', 1n]);
+});
+
+test('a block number beyond the log is refused, though its low bits give the same path', async () => {
+  const contract = await deployContract(await startAnvil());
+  const full = blockLogOf('main', 8, { 7: tree.root });
+  await contract.send('post', full.post(0, 8));
+  const proof = {
+    siblings: tree.prove(KEY).siblings.map(hex),
+    entry: hex(full.entries[7]),
+    logSize: 8,
+    logHashes: full.inclusion(7, 8).map(hex),
+  };
+  const verify = (blockNumber: number) =>
+    contract.call('verifyState', [bytes(KEY), bytes(canonicalJson(STATE[KEY])), { ...proof, blockNumber }]);
+  expect([await verify(7), await verify(7 + 8)]).toEqual([7n, 'EntryNotInLog']);
 });
 
 test('only the owner replaces the poster, who must then continue the same history', async () => {
