@@ -1,6 +1,6 @@
 // What each kind of proof shows, once it is verified.
 import type { InclusionProof, VerifiedReceipt, VerifiedState } from '@pawl/client';
-import { parseVerifierKey } from '@pawl/protocol';
+import { canonicalJson, parseVerifierKey } from '@pawl/protocol';
 
 export interface Claim {
   readonly sentence: string;
@@ -21,7 +21,7 @@ export function inclusionClaim({ origin, index, size, root }: InclusionProof, id
 export function stateClaim({ checkpoint, ...state }: VerifiedState, verifierKey: string): Claim {
   const { origin } = parseVerifierKey(verifierKey);
   const { key, value, block } = state;
-  const held = value === null ? 'no value' : `the value ${JSON.stringify(value)}`;
+  const held = value === null ? 'no value' : `the value ${canonicalJson(value)}`;
   return {
     sentence: `after block ${block} of ${origin}, the key ${JSON.stringify(key)} had ${held}`,
     details: [],
@@ -38,10 +38,10 @@ export function receiptClaim({ receipt, block, checkpoint }: VerifiedReceipt, ve
     sentence: `transaction ${index} of ${origin} ${result} in block ${block.number}`,
     details: [
       ['id', id],
-      ['output', JSON.stringify(output)],
+      ['output', canonicalJson(output)],
       ['gas used', gasUsed],
-      ['logs', JSON.stringify(logs)],
-      ['consumed', JSON.stringify(consumed)],
+      ['logs', canonicalJson(logs)],
+      ['consumed', canonicalJson(consumed)],
     ],
     facts: {
       kind: 'receipt',
