@@ -45,7 +45,7 @@ export function portsOf(stage: Stage, life: Life, signer: Signer): Adapters {
 
 /** So small that a build takes several steps, and a round several batches and commits. */
 export function treeRunnerOf(random: Random): TreeRunner {
-  const slice = { changes: random.pick([1, 3, 100]), pages: 1, valueChars: 100 };
+  const slice = { changes: random.pick([1, 3, 100]), pages: 1, valueBytes: 100 };
   return runTreesInPlace({ batchBytes: random.pick([3, 400, 10_000]), slice });
 }
 

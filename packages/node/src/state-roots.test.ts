@@ -22,7 +22,7 @@ const APP = {
 
 /** A runner whose jobs can be held before their last step, or made to fail. */
 function controlledRunner() {
-  const real = runTreesInPlace({ batchBytes: 1000, slice: { changes: 3, pages: 1, valueChars: 100 } });
+  const real = runTreesInPlace({ batchBytes: 1000, slice: { changes: 3, pages: 1, valueBytes: 100 } });
   const control = { gate: null, failure: null, held: 0 };
   async function run(job) {
     const root = await real.run(job);

@@ -1,6 +1,7 @@
-export type { StateWrite } from './changes';
+export { WRITE_OVERHEAD_BYTES, type Batch } from './batch';
 export { checkTree } from './check';
 export { provePath } from './prove';
+export { SliceReader } from './slice';
 export { SortedLeaves } from './sorted-leaves';
 export * from './stored';
-export { bytesOfWrite, TREE_LIMITS, updateTree, type PageStore, type TreeLimits } from './update';
+export { TREE_LIMITS, updateTree, type Feed, type PageStore, type TreeLimits } from './update';

@@ -6,7 +6,7 @@
  * The pages depend only on the state, and never on the writes that led to it.
  */
 import { HASH_BYTES } from '@pawl/hash';
-import { bitsOf, endOf } from './leaf';
+import { bitsOf, endOf, leavesIn } from './leaf';
 
 export const PAGE_BITS = 6;
 export const SLOTS = 1 << PAGE_BITS;
@@ -14,17 +14,18 @@ export const SLOTS = 1 << PAGE_BITS;
 export const MAX_SLOT_LEAVES = 12;
 export const CHILD = 0xff;
 
+export const EMPTY_PAGE: Uint8Array = new Uint8Array(SLOTS);
+
 /** The slots that lead to a page, as one character each. The root page's path is empty. */
 export type PagePath = string;
 
-export interface StoredSlot {
-  readonly hasChild: boolean;
-  /** Null if the slot is empty. */
-  readonly hashAt: number | null;
-  readonly leaves: readonly number[];
+/** A slot's bytes lie from `start` up to `end`. They begin with its hash, unless it is empty. */
+export interface Slot {
+  /** Its number of leaves, or `CHILD`. */
+  readonly count: number;
+  readonly start: number;
+  readonly end: number;
 }
-
-export const EMPTY_SLOT: StoredSlot = { hasChild: false, hashAt: null, leaves: [] };
 
 export const childPath = (path: PagePath, slot: number): PagePath => path + String.fromCharCode(slot);
 
@@ -36,49 +37,17 @@ export function slotOf(bytes: Uint8Array, leaf: number, path: PagePath): number 
 /** The depth in the tree of the slots of this page. */
 export const slotDepth = (path: PagePath): number => (path.length + 1) * PAGE_BITS;
 
-export function readSlots(bytes: Uint8Array, page = 0): StoredSlot[] {
-  const slots: StoredSlot[] = [];
-  for (let at = page + SLOTS; slots.length < SLOTS;) {
-    const count = bytes[page + slots.length] as number;
-    if (count === 0) {
-      slots.push(EMPTY_SLOT);
-      continue;
-    }
-    const slot = { hasChild: count === CHILD, hashAt: at, leaves: [] as number[] };
-    for (at += HASH_BYTES; !slot.hasChild && slot.leaves.length < count; at = endOf(bytes, at))
-      slot.leaves.push(at);
-    slots.push(slot);
+export function readSlots(page: Uint8Array): Slot[] {
+  const slots: Slot[] = [];
+  for (let end = SLOTS; slots.length < SLOTS; ) {
+    const [count, start] = [page[slots.length] as number, end];
+    if (count > 0) end += HASH_BYTES;
+    for (let left = count === CHILD ? 0 : count; left > 0; left--) end = endOf(page, end);
+    slots.push({ count, start, end });
   }
   return slots;
 }
 
-/** `bytes` holds the slots' leaves, and `writeHash` copies a slot's hash into the page. */
-export function writePage<Slot extends Pick<StoredSlot, 'hasChild' | 'leaves'>>(
-  bytes: Uint8Array,
-  slots: readonly Slot[],
-  writeHash: (slot: Slot, page: Uint8Array, at: number) => void,
-): Uint8Array {
-  let size = SLOTS;
-  for (const { hasChild, leaves } of slots) {
-    if (hasChild || leaves.length > 0) size += HASH_BYTES;
-    for (const leaf of leaves) size += endOf(bytes, leaf) - leaf;
-  }
-  const page = new Uint8Array(size);
-  let at = SLOTS;
-  slots.forEach((slot, i) => {
-    const { hasChild, leaves } = slot;
-    page[i] = hasChild ? CHILD : leaves.length;
-    if (page[i] === 0) return;
-    writeHash(slot, page, at);
-    at += HASH_BYTES;
-    // Leaves that were neighbours are copied together.
-    for (let next = 0; next < leaves.length;) {
-      const start = leaves[next] as number;
-      let end = start;
-      for (; leaves[next] === end; next++) end = endOf(bytes, end);
-      page.set(bytes.subarray(start, end), at);
-      at += end - start;
-    }
-  });
-  return page;
+export function leavesOf(page: Uint8Array, { start, end }: Slot): number[] {
+  return leavesIn(page, start + HASH_BYTES, end);
 }

@@ -1,17 +1,9 @@
+import { HASH_BYTES } from '@pawl/hash';
 import type { Reader } from '@pawl/journal';
 import { fromHex, sha256Hex, toHex, type StatePath } from '@pawl/protocol';
 import { HashPlan, type TreeNode } from './hash-plan';
 import { bitsOf, endOf, keyHashOf, LONG, tagOf, VALUE_AT } from './leaf';
-import {
-  childPath,
-  PAGE_BITS,
-  readSlots,
-  slotDepth,
-  slotOf,
-  SLOTS,
-  type PagePath,
-  type StoredSlot,
-} from './page';
+import { CHILD, childPath, leavesOf, PAGE_BITS, readSlots, slotOf, type PagePath, type Slot } from './page';
 import { readLongValues, readPages } from './stored';
 
 export interface ProvenValue extends StatePath {
@@ -31,14 +23,10 @@ export async function provePath(reader: Reader, chain: string, key: string): Pro
     if (end === 'child') continue;
     if (end === 'empty') return { json: null, siblings, other: null };
 
-    const [leafKey, value] = [toHex(keyHashOf(page, end)), page.subarray(end + VALUE_AT, endOf(page, end))];
+    const [leafKey, value] = [keyHashOf(page, end), page.subarray(end + VALUE_AT, endOf(page, end))];
     const isLong = tagOf(page, end) === LONG;
     if (leafKey !== keyHash)
-      return {
-        json: null,
-        siblings,
-        other: { keyHash: leafKey, valueHash: isLong ? toHex(value) : sha256Hex(value) },
-      };
+      return { json: null, siblings, other: { keyHash: leafKey, valueHash: isLong ? toHex(value) : sha256Hex(value) } };
     const [json] = isLong ? await readLongValues(reader, chain, [keyHash]) : [value];
     return { json: String(json), siblings, other: null };
   }
@@ -55,31 +43,25 @@ interface Descent {
 function descend(page: Uint8Array, path: PagePath, target: Uint8Array): Descent {
   const plan = new HashPlan(page);
   const passed: TreeNode[] = [];
-  const hasChild = (slots: readonly StoredSlot[]): boolean => slots.some((slot) => slot.hasChild);
-  const leavesIn = (slots: readonly StoredSlot[]): number[] => slots.flatMap(({ leaves }) => leaves);
+  const countOf = (slots: readonly Slot[]): number => slots.reduce((sum, { count }) => sum + count, 0);
 
   let slots = readSlots(page);
-  let depth = slotDepth(path) - PAGE_BITS;
-  for (let half = SLOTS / 2; half >= 1 && (hasChild(slots) || leavesIn(slots).length > 1); half /= 2) {
-    const [left, right] = [slots.slice(0, half), slots.slice(half)];
+  let depth = path.length * PAGE_BITS;
+  while (slots.length > 1 && countOf(slots) > 1) {
+    const [left, right] = [slots.slice(0, slots.length / 2), slots.slice(slots.length / 2)];
     const goesRight = bitsOf(target, 0, depth++, 1) === 1;
-    passed.push(plan.over((goesRight ? left : right).map((slot) => plan.slot(slot))));
+    passed.push(plan.over((goesRight ? left : right).map((slot) => plan.stored(slot))));
     slots = goesRight ? right : left;
   }
-  let leaves = leavesIn(slots);
+  let leaves = slots.flatMap((slot) => leavesOf(page, slot));
   for (; leaves.length > 1; depth++) {
     const isOnPath = (leaf: number): boolean => bitsOf(page, leaf, depth, 1) === bitsOf(target, 0, depth, 1);
-    passed.push(
-      plan.subtree(
-        leaves.filter((leaf) => !isOnPath(leaf)),
-        depth + 1,
-      ),
-    );
+    passed.push(plan.subtree(leaves.filter((leaf) => !isOnPath(leaf)), depth + 1));
     leaves = leaves.filter(isOnPath);
   }
-  plan.run();
+  const hashes = plan.run();
   return {
-    passed: passed.map((node) => plan.hex(node)),
-    end: hasChild(slots) ? 'child' : (leaves[0] ?? 'empty'),
+    passed: passed.map(({ at }) => toHex(hashes.subarray(at, at + HASH_BYTES))),
+    end: slots[0]?.count === CHILD ? 'child' : (leaves[0] ?? 'empty'),
   };
 }

@@ -1,125 +1,105 @@
-import { toHex } from '@pawl/protocol';
-import type { Changes } from './changes';
-import { HashPlan, type TreeNode } from './hash-plan';
-import { compareKeys, keyHashOf, LONG, REMOVED, tagOf } from './leaf';
-import {
-  childPath,
-  EMPTY_SLOT,
-  MAX_SLOT_LEAVES,
-  readSlots,
-  slotDepth,
-  slotOf,
-  SLOTS,
-  writePage,
-} from './page';
-import type { PagePath, StoredSlot } from './page';
-import type { Slice } from './slice';
+import { HASH_BYTES } from '@pawl/hash';
+import { ByteList } from './byte-list';
+import { hashPage } from './hash-page';
+import { compareKeys, endOf, keyHashOf, LONG, REMOVED, tagOf } from './leaf';
+import { CHILD, childPath, EMPTY_PAGE, MAX_SLOT_LEAVES, readSlots, slotOf, SLOTS } from './page';
+import type { PagePath, Slot } from './page';
 
 /** What takes a whole tree to another whole tree, if it is committed at once. Null removes a row. */
 export interface TreeEdit {
-  readonly pages: ReadonlyMap<PagePath, Uint8Array | null>;
+  readonly pages: Map<PagePath, Uint8Array | null>;
   /** By the hash of their keys, in hex. */
-  readonly longValues: ReadonlyMap<string, string | null>;
+  readonly longValues: Map<string, Uint8Array | null>;
 }
 
-interface NewSlot extends Pick<StoredSlot, 'hasChild' | 'leaves'> {
-  readonly node: TreeNode;
+/** Leaves that lie end to end, in order. */
+interface Run {
+  readonly bytes: Uint8Array;
+  readonly start: number;
+  readonly end: number;
 }
 
-const NO_SLOTS: readonly StoredSlot[] = Array<StoredSlot>(SLOTS).fill(EMPTY_SLOT);
-
-/** Applies a slice of changes to its pages. It does no I/O. */
-export function rewrite(changes: Changes, slice: Slice): TreeEdit {
-  return new Rewrite(changes, slice).run();
+interface NewPage {
+  readonly page: Uint8Array;
+  readonly slots: readonly Slot[];
+  readonly hash: Uint8Array;
 }
 
-class Rewrite {
-  /** The slice's changes and then its pages, so that one offset names any leaf. */
-  private readonly bytes: Uint8Array;
-  private readonly changed: number[] = [];
-  private readonly storedAt = new Map<PagePath, number>();
-  private readonly plan: HashPlan;
-  private readonly pages = new Map<PagePath, readonly NewSlot[] | null>();
-  private readonly longValues = new Map<string, string | null>();
+/** By level, where a page is put together. */
+const drafts: ByteList[] = [];
 
-  constructor({ bytes, starts, longValues }: Changes, { start, end, pages }: Slice) {
-    const [first, last] = [starts[start] as number, starts[end] as number];
-    const joined = Buffer.concat([bytes.subarray(first, last), ...pages.values()]);
-    // A plain array, because a Buffer's `subarray` is slower.
-    this.bytes = new Uint8Array(joined.buffer, joined.byteOffset, joined.length);
-    this.plan = new HashPlan(this.bytes);
-    for (let position = start; position < end; position++) {
-      const [leaf, json] = [(starts[position] as number) - first, longValues.get(position)];
-      this.changed.push(leaf);
-      if (json !== undefined) this.setLongValue(leaf, json);
-    }
-    let at = last - first;
-    for (const [path, page] of pages) {
-      this.storedAt.set(path, at);
-      at += page.length;
-    }
+/** Applies changes to the pages that they pass through, and collects the edit. It does no I/O. */
+export class Rewrite {
+  readonly edit: TreeEdit = { pages: new Map(), longValues: new Map() };
+
+  constructor(private readonly storedPage: (path: PagePath) => Uint8Array) {}
+
+  /** Gives the new root. */
+  apply(changes: Run): Uint8Array {
+    const { page, hash } = this.page('', this.storedPage(''), changes);
+    this.edit.pages.set('', page);
+    return hash;
   }
 
-  run(): TreeEdit {
-    const { bytes, plan, longValues } = this;
-    this.pages.set('', this.slotsAfter('', this.storedSlots(''), this.changed));
-    plan.run();
-    const copyHash = plan.copier();
-    const pages = new Map<PagePath, Uint8Array | null>();
-    for (const [path, slots] of this.pages)
-      pages.set(path, slots && writePage(bytes, slots, ({ node }, page, at) => copyHash(node, page, at)));
-    return { pages, longValues };
-  }
-
-  private storedSlots(path: PagePath): StoredSlot[] {
-    return readSlots(this.bytes, this.storedAt.get(path));
-  }
-
-  private slotsAfter(path: PagePath, stored: readonly StoredSlot[], changes: readonly number[]): NewSlot[] {
-    const { bytes, plan } = this;
-    let end = 0;
-    return stored.map((slot, i) => {
-      const start = end;
-      while (end < changes.length && slotOf(bytes, changes[end] as number, path) === i) end++;
-      if (start === end) return { hasChild: slot.hasChild, leaves: slot.leaves, node: plan.slot(slot) };
-      const own = changes.slice(start, end);
-      if (slot.hasChild) return this.child(childPath(path, i), this.storedSlots(childPath(path, i)), own);
-      const leaves = this.merge(slot.leaves, own);
-      if (leaves.length > MAX_SLOT_LEAVES) return this.child(childPath(path, i), NO_SLOTS, leaves);
-      return { hasChild: false, leaves, node: plan.subtree(leaves, slotDepth(path)) };
+  private page(path: PagePath, stored: Uint8Array, changes: Run): NewPage {
+    const { bytes } = changes;
+    const draft = (drafts[path.length] ??= new ByteList(0));
+    draft.length = 0;
+    draft.extend(SLOTS);
+    const isStale: boolean[] = [];
+    let next = changes.start;
+    const slots = readSlots(stored).map((slot, i): Slot => {
+      const [first, start] = [next, draft.length];
+      while (next < changes.end && slotOf(bytes, next, path) === i) next = endOf(bytes, next);
+      let { count } = slot;
+      if (next === first) draft.append(stored, slot.start, slot.end);
+      else count = this.slot(draft, childPath(path, i), stored, slot, { bytes, start: first, end: next });
+      isStale.push(next > first);
+      draft.bytes[i] = count;
+      return { count, start, end: draft.length };
     });
+    const page = draft.bytes.slice(0, draft.length);
+    return { page, slots, hash: hashPage(page, path, slots, (i) => isStale[i] as boolean) };
   }
 
-  /** Rewrites a page below the root, and gives its slot in its parent. If its leaves now fit there, the page goes. */
-  private child(path: PagePath, stored: readonly StoredSlot[], changes: readonly number[]): NewSlot {
-    const slots = this.slotsAfter(path, stored, changes);
-    const node = this.plan.over(slots.map((slot) => slot.node));
-    const count = slots.reduce((sum, { hasChild, leaves }) => sum + (hasChild ? Infinity : leaves.length), 0);
-    const hasChild = count > MAX_SLOT_LEAVES;
-    this.pages.set(path, hasChild ? slots : null);
-    return { hasChild, leaves: hasChild ? [] : slots.flatMap(({ leaves }) => leaves), node };
+  /** Adds a changed slot to the draft, and gives its count. `below` is the path of its page, if it has or needs one. */
+  private slot(draft: ByteList, below: PagePath, stored: Uint8Array, slot: Slot, changes: Run): number {
+    if (slot.count === CHILD) return this.link(draft, below, this.page(below, this.storedPage(below), changes));
+    const start = draft.extend(HASH_BYTES);
+    const count = this.merge(draft, { bytes: stored, start: slot.start + HASH_BYTES, end: slot.end }, changes);
+    if (count > 0 && count <= MAX_SLOT_LEAVES) return count;
+    const leaves = { bytes: draft.bytes, start: start + HASH_BYTES, end: draft.length };
+    draft.length = start;
+    return count === 0 ? 0 : this.link(draft, below, this.page(below, EMPTY_PAGE, leaves));
   }
 
-  /** Both lists are in order, and so is the result. */
-  private merge(stored: readonly number[], changes: readonly number[]): number[] {
-    const { bytes } = this;
-    const leaves: number[] = [];
-    let next = 0;
-    for (const change of changes) {
-      for (; next < stored.length; next++) {
-        const leaf = stored[next] as number;
-        const order = compareKeys(bytes, leaf, change);
+  /** Adds the slot of a child page to the draft. If the page's leaves now fit in that slot, the page goes. */
+  private link(draft: ByteList, path: PagePath, { page, slots, hash }: NewPage): number {
+    const count = slots.reduce((sum, slot) => sum + slot.count, 0);
+    const stays = count > MAX_SLOT_LEAVES;
+    this.edit.pages.set(path, stays ? page : null);
+    if (count > 0) draft.append(hash, 0, HASH_BYTES);
+    if (stays) return CHILD;
+    for (const slot of slots) if (slot.count > 0) draft.append(page, slot.start + HASH_BYTES, slot.end);
+    return count;
+  }
+
+  /** Adds the leaves that remain to the draft, and counts them. */
+  private merge(draft: ByteList, stored: Run, changes: Run): number {
+    let [count, leaf] = [0, stored.start];
+    const keep = ({ bytes }: Run, start: number): void => (count++, draft.append(bytes, start, endOf(bytes, start)));
+    for (let change = changes.start; change < changes.end; change = endOf(changes.bytes, change)) {
+      const tag = tagOf(changes.bytes, change);
+      for (; leaf < stored.end; leaf = endOf(stored.bytes, leaf)) {
+        const order = compareKeys(stored.bytes, leaf, changes.bytes, change);
         if (order > 0) break;
-        if (order < 0) leaves.push(leaf);
-        else if (tagOf(bytes, leaf) === LONG && tagOf(bytes, change) !== LONG) this.setLongValue(leaf, null);
+        if (order < 0) keep(stored, leaf);
+        else if (tagOf(stored.bytes, leaf) === LONG && tag !== LONG)
+          this.edit.longValues.set(keyHashOf(stored.bytes, leaf), null);
       }
-      if (tagOf(bytes, change) !== REMOVED) leaves.push(change);
+      if (tag !== REMOVED) keep(changes, change);
     }
-    while (next < stored.length) leaves.push(stored[next++] as number);
-    return leaves;
-  }
-
-  private setLongValue(leaf: number, json: string | null): void {
-    this.longValues.set(toHex(keyHashOf(this.bytes, leaf)), json);
+    for (; leaf < stored.end; leaf = endOf(stored.bytes, leaf)) keep(stored, leaf);
+    return count;
   }
 }

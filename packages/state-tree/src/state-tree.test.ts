@@ -4,11 +4,12 @@ import { naiveStateTree } from '../../protocol/src/fixtures/naive-state-tree';
 import vectors from '../../protocol/src/fixtures/proof-vectors.json';
 import { checkTree } from './check';
 import { provePath } from './prove';
+import { SliceReader } from './slice';
 import { SortedLeaves } from './sorted-leaves';
 import { putEmptyTree, putManifest, readPages, writesOfEdit } from './stored';
 import { TREE_LIMITS, updateTree } from './update';
 
-const TINY = { batchBytes: 4000, slice: { changes: 9, pages: 2, valueChars: 100 } };
+const TINY = { batchBytes: 4000, slice: { changes: 9, pages: 2, valueBytes: 100 } };
 const naiveRoot = (writes) =>
   naiveStateTree(Object.fromEntries(Array.from(writes, ([key, json]) => [key, JSON.parse(json)]))).root;
 const hex = (bytes) => Buffer.from(bytes).toString('hex');
@@ -32,8 +33,14 @@ function newTree() {
     putManifest('main', { block: -1, end: 0, reach: -1, scan: null, root: null }),
   ]);
   function update(writes, limits = TREE_LIMITS, commitsLeft = Infinity) {
+    // Every other read is slow, so that it comes after the commit that was begun before it.
+    let reads = 0;
+    const slices = new SliceReader(async (paths) => {
+      for (let turns = 3 * (reads++ % 2); turns > 0; turns--) await new Promise(setImmediate);
+      return readPages(reader, 'main', paths);
+    });
     const store = {
-      readPages: (paths) => readPages(reader, 'main', paths),
+      readSlice: (request) => slices.read(request),
       async commit(edit) {
         // Not at once, so that a read which does not wait for it would be wrong.
         await new Promise(setImmediate);
@@ -45,7 +52,10 @@ function newTree() {
     return updateTree(
       store,
       (async function* () {
-        yield writes;
+        for (const [key, json] of writes) {
+ const [bytes, middle] = [Buffer.from(key + json), Buffer.byteLength(key)];
+ yield (batch) => batch.add(bytes, 0, middle, middle, bytes.length);
+}
       })(),
       limits,
     );

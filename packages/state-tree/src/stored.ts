@@ -1,7 +1,7 @@
 // A tree's rows in the store. They are a cache that is local to one node, and no event holds them.
 import { DamageError, pack, Space, under, type KeyRange, type Reader, type Write } from '@pawl/journal';
 import { fromHex } from '@pawl/protocol';
-import { SLOTS, type PagePath } from './page';
+import { EMPTY_PAGE, type PagePath } from './page';
 import type { TreeEdit } from './rewrite';
 
 /** Says how far the tree has come. It is committed in step with the pages. */
@@ -69,7 +69,7 @@ export function putManifest(chain: string, manifest: Manifest): Write {
 }
 
 export function putEmptyTree(chain: string): Write {
-  return { kind: 'put', key: pageKey(chain, ''), value: new Uint8Array(SLOTS) };
+  return { kind: 'put', key: pageKey(chain, ''), value: EMPTY_PAGE };
 }
 
 export function removeTree(chain: string): Write {
@@ -81,8 +81,6 @@ export function writesOfEdit(chain: string, { pages, longValues }: TreeEdit): Wr
     value ? { kind: 'put', key, value } : { kind: 'delete', key };
   return [
     ...Array.from(pages, ([path, page]) => write(pageKey(chain, path), page)),
-    ...Array.from(longValues, ([keyHash, json]) =>
-      write(valueKey(chain, keyHash), json === null ? null : Buffer.from(json)),
-    ),
+    ...Array.from(longValues, ([keyHash, value]) => write(valueKey(chain, keyHash), value)),
   ];
 }

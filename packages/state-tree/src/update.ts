@@ -1,110 +1,84 @@
-import { toChanges, type Changes, type StateWrite } from './changes';
-import { HashPlan } from './hash-plan';
-import { readSlots, type PagePath } from './page';
-import { rewrite, type TreeEdit } from './rewrite';
-import { readSlice } from './slice';
+import { toHex } from '@pawl/protocol';
+import { Batch, type Changes } from './batch';
+import { keyHashOf } from './leaf';
+import { Rewrite, type TreeEdit } from './rewrite';
+import type { Slice, SliceRequest } from './slice';
 
 /** These bound the memory of an update, however large the tree is and however much is written to it. */
 export interface TreeLimits {
   /** Writes are collected up to this size. A larger batch rewrites each page less often. */
   readonly batchBytes: number;
-  /** One commit holds at most this many changes, pages of one level, and characters of long values. */
-  readonly slice: { readonly changes: number; readonly pages: number; readonly valueChars: number };
+  /** One commit holds at most this many changes, pages of one level, and bytes of long values. */
+  readonly slice: { readonly changes: number; readonly pages: number; readonly valueBytes: number };
 }
 
 const MiB = 1024 * 1024;
 export const TREE_LIMITS: TreeLimits = {
-  batchBytes: 32 * MiB,
-  slice: { changes: 16_384, pages: 256, valueChars: 2 * MiB },
+  batchBytes: 48 * MiB,
+  slice: { changes: 32_768, pages: 512, valueBytes: 2 * MiB },
 };
-
-/** About what a write takes in memory, besides its text. */
-const WRITE_OVERHEAD_BYTES = 96;
-
-export function bytesOfWrite([key, json]: StateWrite): number {
-  return key.length + json.length + WRITE_OVERHEAD_BYTES;
-}
 
 /** Where one tree is kept. */
 export interface PageStore {
-  /** Only pages that exist are asked for. */
-  readPages(paths: readonly PagePath[]): Promise<Uint8Array[]>;
+  readSlice(request: SliceRequest): Promise<Slice>;
   /** Resolves once a read would see the edit. */
   commit(edit: TreeEdit): Promise<void>;
 }
+
+/** Adds some writes to a batch. */
+export type Feed = (batch: Batch) => void;
 
 /**
  * Applies writes, oldest first, and resolves with the new root. Each commit leaves a whole tree in which every key has
  * its old value or one that was written. So after a crash, the same writes can be applied again from the first.
  */
-export async function updateTree(
-  store: PageStore,
-  writes: AsyncIterable<readonly StateWrite[]>,
-  limits: TreeLimits,
-): Promise<string> {
-  const pages = new PipelinedPages(store);
-  const batch = new Map<string, string>();
-  let bytes = 0;
-  async function applyBatch(): Promise<void> {
-    const changes = toChanges(batch);
-    batch.clear();
-    bytes = 0;
-    await applyChanges(pages, changes, limits.slice);
-  }
-  for await (const some of writes) {
-    for (const write of some) {
-      batch.set(write[0], write[1]);
-      if ((bytes += bytesOfWrite(write)) >= limits.batchBytes) await applyBatch();
+export async function updateTree(store: PageStore, feeds: AsyncIterable<Feed>, limits: TreeLimits): Promise<string> {
+  let batch = new Batch();
+  for await (const feed of feeds) {
+    if (batch.bytes >= limits.batchBytes) {
+      await applyChanges(store, batch.toChanges(), limits.slice);
+      batch = new Batch();
     }
+    feed(batch);
   }
-  await applyBatch();
-  await pages.committed;
-  const [rootPage] = await pages.read(['']);
-  return hashOfPage(rootPage as Uint8Array);
+  return applyChanges(store, batch.toChanges(), limits.slice);
 }
 
-async function applyChanges(
-  pages: PipelinedPages,
-  changes: Changes,
-  limits: TreeLimits['slice'],
-): Promise<void> {
-  const count = changes.starts.length - 1;
-  for (let start = 0, most = limits.changes; start < count;) {
+/** While it hashes one slice, the next is being read and the last is being committed. */
+async function applyChanges(store: PageStore, changes: Changes, limits: TreeLimits['slice']): Promise<string> {
+  const { bytes, starts, longValues } = changes;
+  const total = starts.length - 1;
+  function readFrom(start: number, most: number): Promise<Slice> {
     let end = start;
-    for (let chars = 0; end < Math.min(count, start + most) && chars < limits.valueChars; end++)
-      chars += changes.longValues.get(end)?.length ?? 0;
-    const slice = await readSlice(changes, { start, end }, limits.pages, (paths) => pages.read(paths));
-    await pages.commit(rewrite(changes, slice));
+    for (let valueBytes = 0; end < Math.min(total, start + most) && valueBytes < limits.valueBytes; end++)
+      valueBytes += longValues.get(end)?.length ?? 0;
+    const request = { changes: bytes.slice(starts[start], starts[end]), maxPages: limits.pages, isFirst: start === 0 };
+    return inBackground(store.readSlice(request));
+  }
+
+  let [reading, committing] = [readFrom(0, limits.changes), Promise.resolve()];
+  let written: TreeEdit['pages'] = new Map();
+  for (let start = 0; ; ) {
+    const { count, pages } = await reading;
+    const end = start + count;
     // A slice that is cut short has read pages in vain, so the next one aims at about the same size.
-    most = Math.min(limits.changes, 2 * (slice.end - start));
-    start = slice.end;
+    if (end < total) reading = readFrom(end, Math.min(limits.changes, 2 * count));
+
+    const rewrite = new Rewrite((path) => (written.get(path) ?? pages.get(path)) as Uint8Array);
+    const root = rewrite.apply({ bytes, start: starts[start] as number, end: starts[end] as number });
+    for (; start < end; start++) {
+      const value = longValues.get(start);
+      if (value) rewrite.edit.longValues.set(keyHashOf(bytes, starts[start] as number), value.slice());
+    }
+    written = rewrite.edit.pages;
+    await committing;
+    if (count > 0) committing = inBackground(store.commit(rewrite.edit));
+    if (end === total) return committing.then(() => toHex(root));
   }
 }
 
-function hashOfPage(page: Uint8Array): string {
-  const plan = new HashPlan(page);
-  const node = plan.over(readSlots(page).map((slot) => plan.slot(slot)));
-  plan.run();
-  return plan.hex(node);
-}
-
-/** Lets the next slice be read and hashed while the last one is being committed. */
-class PipelinedPages {
-  committed = Promise.resolve();
-  private last: TreeEdit['pages'] = new Map();
-
-  constructor(private readonly store: PageStore) {}
-
-  async read(paths: readonly PagePath[]): Promise<Uint8Array[]> {
-    const unknown = paths.filter((path) => !this.last.has(path));
-    const found = unknown.length > 0 ? await this.store.readPages(unknown) : [];
-    return paths.map((path) => (this.last.get(path) ?? found.shift()) as Uint8Array);
-  }
-
-  async commit(edit: TreeEdit): Promise<void> {
-    await this.committed;
-    this.last = edit.pages;
-    this.committed = this.store.commit(edit);
-    this.committed.catch(() => undefined); // Whoever waits for it next hears of the failure.
-  }
+/** Whoever waits for it later hears of its failure. */
+function inBackground<T>(work: Promise<T>): Promise<T> {
+  work.catch(() => undefined);
+  return work;
 }

@@ -6,7 +6,7 @@ import { missingRow } from '../missing-row';
 import type { StoredWrites } from './job';
 
 const BLOCKS_PER_READ = 64;
-const EVENTS_PER_READ = 16;
+const EVENTS_PER_READ = 32;
 
 /** All that the sealed blocks from `first` to `last` wrote, in order. It holds no view between two reads. */
 export async function* readDiffs(
@@ -71,7 +71,7 @@ class EventOrder {
         end: -1,
       };
       this.advance(start, event.app ? start : end);
-      return [{ setupWrites: event.setupWrites }];
+      return [{ pairs: event.setupWrites }];
     }
     // If the last of these blocks ran no app, the search has found the results of a later one.
     if (event.type !== 'TxsExecuted' || event.start >= this.end) return [];

@@ -1,15 +1,13 @@
 // The part of the tree's work that takes CPU time. A node runs it on a thread of its own.
-import { TREE_LIMITS, updateTree, type PageStore, type TreeLimits } from '@pawl/state-tree';
-import { parseResults, parseWrites, splitWrites, writesOf, type StateWrite } from '../block-producer/results';
+import { TREE_LIMITS, updateTree, type Feed, type PageStore, type TreeLimits } from '@pawl/state-tree';
+import { splitWrites } from '../block-producer/results';
+import { feedResults, feedWrites } from './feed';
 
-/** A setup hook may write 64 MiB, which is not parsed all at once. */
-const SETUP_WRITES_AT_ONCE = 10_000;
+/** A setup hook may write 64 MiB, which is more than one batch holds. */
+const WRITES_PER_FEED = 10_000;
 
-/** Writes as they were read. Parsing them is left to the job. */
-export type StoredWrites =
-  | { readonly results: Uint8Array }
-  | { readonly setupWrites: Uint8Array }
-  | { readonly entries: readonly StateWrite[] };
+/** Text in the format of `block-producer/results.ts`: whole results, or pairs alone. */
+export type StoredWrites = { readonly results: Uint8Array } | { readonly pairs: Uint8Array };
 
 export interface TreeJob extends PageStore {
   /** The next writes to apply, or null after the last. */
@@ -24,15 +22,16 @@ export interface TreeRunner {
 }
 
 export function runTreesInPlace(limits: TreeLimits = TREE_LIMITS): TreeRunner {
-  return { limits, run: (job) => updateTree(job, parsedWrites(job), limits) };
+  return { limits, run: (job) => updateTree(job, feedsOf(job), limits) };
 }
 
-async function* parsedWrites(job: TreeJob): AsyncGenerator<readonly StateWrite[], void> {
-  for (let some; (some = await job.nextWrites());) {
+async function* feedsOf(job: TreeJob): AsyncGenerator<Feed, void> {
+  for (let next = job.nextWrites(), some; (some = await next); ) {
+    // The next writes are read while these are taken. A failure of that read is met at the next `await`.
+    (next = job.nextWrites()).catch(() => undefined);
     for (const stored of some) {
-      if ('entries' in stored) yield stored.entries;
-      else if ('results' in stored) yield writesOf(parseResults(stored.results));
-      else for (const part of splitWrites(stored.setupWrites, SETUP_WRITES_AT_ONCE)) yield parseWrites(part);
+      if ('results' in stored) yield (batch) => feedResults(batch, stored.results);
+      else for (const part of splitWrites(stored.pairs, WRITES_PER_FEED)) yield (batch) => feedWrites(batch, part);
     }
   }
 }

@@ -1,10 +1,11 @@
-import { PawlError } from '@pawl/protocol';
+import { PawlError, toUtf8 } from '@pawl/protocol';
 import type { Write } from '@pawl/runtime';
-import { bytesOfWrite, putEmptyTree, putManifest, readManifest, readPages } from '@pawl/state-tree';
-import { removeTree, writesOfEdit, type Manifest } from '@pawl/state-tree';
+import { putEmptyTree, putManifest, readManifest, readPages } from '@pawl/state-tree';
+import { removeTree, SliceReader, WRITE_OVERHEAD_BYTES, writesOfEdit, type Manifest } from '@pawl/state-tree';
 import { readStatePage } from '../block-producer/app-state';
 import { blockProducer } from '../block-producer/model';
 import { signedBlocks } from '../block-producer/projection';
+import { formatWrites } from '../block-producer/results';
 import type { Core } from '../core';
 import { readDiffs } from './diffs';
 import type { StoredWrites } from './job';
@@ -51,7 +52,7 @@ export class TreeKeeper {
     const { batchBytes } = treeRunner.limits;
     let { scan } = manifest;
     async function* entries(): AsyncGenerator<StoredWrites[], void> {
-      for (let bytes = 0; scan && bytes < batchBytes / 2;) {
+      for (let bytes = 0; scan && bytes < batchBytes;) {
         const range = {
           prefix: '',
           after: scan.after,
@@ -59,9 +60,10 @@ export class TreeKeeper {
           reverse: false,
         };
         const page = await log.read((view) => readStatePage(view, chain, range));
-        for (const entry of page.entries) bytes += bytesOfWrite(entry);
+        const pairs = toUtf8(formatWrites(page.entries));
+        bytes += pairs.length + page.entries.length * WRITE_OVERHEAD_BYTES;
         scan = page.more ? { after: page.entries.at(-1)?.[0] ?? null } : null;
-        yield [{ entries: page.entries }];
+        yield [{ pairs }];
       }
     }
     await this.apply(entries(), [], signal);
@@ -105,9 +107,10 @@ export class TreeKeeper {
   ): Promise<string> {
     const { chain } = this;
     const { log, treeRunner } = this.core;
+    const slices = new SliceReader((paths) => log.read((view) => readPages(view, chain, paths)));
     return treeRunner.run({
       nextWrites: async () => (signal.throwIfAborted(), (await writes.next()).value ?? null),
-      readPages: (paths) => log.read((view) => readPages(view, chain, paths)),
+      readSlice: (request) => slices.read(request),
       commit: (edit) => this.commit([...first.splice(0), ...writesOfEdit(chain, edit)], signal),
     });
   }

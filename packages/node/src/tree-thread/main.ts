@@ -21,7 +21,7 @@ parentPort?.on('message', (port: MessagePort) => {
     waiting.delete(call);
   });
   runner
-    .run({ nextWrites: remote('nextWrites'), readPages: remote('readPages'), commit: remote('commit') })
+    .run({ nextWrites: remote('nextWrites'), readSlice: remote('readSlice'), commit: remote('commit') })
     .then(
       (root) => send({ root }),
       (error: unknown) => send({ error }),

@@ -1,4 +1,5 @@
 import { runTreesInPlace } from '@pawl/actors';
+import { SliceReader } from '@pawl/state-tree';
 import { onTestEnd } from '../../../../test/support/cleanup';
 import { TreeThread } from './tree-thread';
 
@@ -12,12 +13,12 @@ function startThread() {
 function jobOf(...writes) {
   return {
     nextWrites: async () => (writes.length > 0 ? [writes.shift()] : null),
-    readPages: async (paths) => paths.map(() => new Uint8Array(64)),
+    readSlice: (request) => new SliceReader(async (paths) => paths.map(() => new Uint8Array(64))).read(request),
     commit: async () => undefined,
   };
 }
 
-const setting = (key) => ({ setupWrites: Buffer.from(`\t"${key}"\t1`) });
+const setting = (key) => ({ pairs: Buffer.from(`\t"${key}"\t1`) });
 
 test("jobs that run at once each get their own tree's root", async () => {
   const rootsBy = (runner) =>
@@ -29,11 +30,11 @@ test("jobs that run at once each get their own tree's root", async () => {
 
 test('a job fails with the very error of a failed read, or with what went wrong in the thread', async () => {
   const [thread, error] = [startThread(), new RangeError('no such page')];
-  await expect(thread.run({ ...jobOf(setting('a')), readPages: () => Promise.reject(error) })).rejects.toBe(
+  await expect(thread.run({ ...jobOf(setting('a')), readSlice: () => Promise.reject(error) })).rejects.toBe(
     error,
   );
   await expect(thread.run(jobOf({ results: Buffer.from('cut') }))).rejects.toMatchObject({
-    message: 'The last result is cut short',
+    message: 'A result is cut short',
   });
 });
 
