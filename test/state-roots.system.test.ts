@@ -1,6 +1,7 @@
 // State roots through an upgrade, a cluster and a backup, with real processes.
 import { cpSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { checkDirectory } from '@pawl/recovery';
 import { startNode } from 'pawl';
 import { connect, verifyStateProof } from 'pawl/client';
@@ -16,11 +17,12 @@ import { buildLastRelease } from './support/release';
 jest.setTimeout(400_000);
 
 const env = { PAWL_ADMIN_TOKEN: ADMIN_TOKEN };
+const VALUE_LENGTH = 2000;
 const APP = `export default {
   name: 'accounts',
   version: '1',
   genesis(ctx) {
-    for (let n = 0; n < ctx.params.accounts; n++) ctx.set('account/' + n, n);
+    for (let n = 0; n < ctx.params.accounts; n++) ctx.set('account/' + n, String(n).padEnd(${VALUE_LENGTH}));
   },
   execute: (tx, ctx) => ctx.set('last', tx.text()),
 };`;
@@ -43,15 +45,20 @@ function configFlags(main) {
 }
 
 function rootOf(accounts, last) {
-  const state = Object.fromEntries(Array.from({ length: accounts }, (_, n) => [`account/${n}`, n]));
+  const state = Object.fromEntries(
+    Array.from({ length: accounts }, (_, n) => [`account/${n}`, String(n).padEnd(VALUE_LENGTH)]),
+  );
   return naiveStateTree({ ...state, last }).root;
 }
 
-const isBuilt = ({ actors }) => actors.some(({ actor, state }) => actor === 'state-tree' && state === 'idle');
+const isBuilt = ({ actors }) =>
+  actors.some(({ actor, state }) => actor === 'state-tree' && state.includes('idle'));
+
+const isSaved = ({ actors }) => actors.some(({ state }) => state === 'keeping.roots.idle, rows.saved');
 
 test("the release's pruned directory gains its block log and state roots, through a kill at each step", async () => {
-  // Enough for the log to be filled in by two events, and the tree to be built in two commits.
-  const [accounts, blocks] = [17_000, 1100];
+  // Enough for the log to be filled in by two events, and the tree to be saved in two commits.
+  const [accounts, blocks] = [1500, 1100];
   const cli = join(await buildLastRelease(), 'dist/cli.js');
   const old = await startServer({
     cli,
@@ -72,7 +79,7 @@ test("the release's pruned directory gains its block log and state roots, throug
   const main = chainOf(accounts, { stateRoots: { everyMs: 0 } });
   const expected = { value: 'after the kill', stateRoot: rootOf(accounts, 'after the kill') };
 
-  /** True if the node was killed before it had proved a new block. */
+  /** True if the node was killed before it had proved a new block, and saved its tree. */
   async function upgradeUntilKilled(data, step) {
     const nodeArgs = ['--import', join(__dirname, 'support/kill-at-step.mjs')];
     const options = {
@@ -87,9 +94,10 @@ test("the release's pruned directory gains its block log and state roots, throug
     if (!server) return true;
     const chain = connect({ url: server.url, retryForMs: 0 });
     async function upgrade() {
-      while (!isBuilt(await chain.node.status()));
+      while (!isBuilt(await chain.node.status())) await sleep(20);
       const { block } = await chain.submit('before the kill', { wait: 'sealed' });
       await chain.proveState('last', { minBlock: block });
+      while (!isSaved(await chain.node.status())) await sleep(20);
     }
     const wasKilled = await upgrade().then(
       () => false,
@@ -161,6 +169,8 @@ test('a restored backup proves as its node did, while it is still read-only', as
   const { url } = await startServer({ args, env });
   const { block } = await connect({ url }).submit('backed up', { wait: 'sealed' });
   const proof = await connect({ url }).proveState('last', { minBlock: block });
+
+  await eventually(async () => expect(isSaved(await connect({ url }).node.status())).toBe(true));
 
   const [backup, data] = [join(scratchDirectory(), 'backup'), join(scratchDirectory(), 'data')];
   expect(await runPawl(['backup', backup, '--url', url], { env })).toMatchObject({ code: 0 });

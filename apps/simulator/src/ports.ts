@@ -43,10 +43,11 @@ export function portsOf(stage: Stage, life: Life, signer: Signer): Adapters {
   };
 }
 
-/** So small that a build takes several steps, and a round several batches and commits. */
+/** So small that a build takes several steps, and a round several batches, and a save several commits. */
 export function treeRunnerOf(random: Random): TreeRunner {
   const slice = { changes: random.pick([1, 3, 100]), pages: 1, valueBytes: 100 };
-  return runTreesInPlace({ batchBytes: random.pick([3, 400, 10_000]), slice });
+  const [batchBytes, unsavedBytes] = [random.pick([3, 400, 10_000]), random.pick([1, 1, 1200, 100_000])];
+  return runTreesInPlace({ batchBytes, slice, unsavedBytes, commitBytes: random.pick([1, 10_000]) });
 }
 
 /** An actor may crash only of a fault that was injected. */

@@ -10,6 +10,10 @@ export function headsAreAtRest({ watermarks, actors }: NodeStatus): boolean {
   );
 }
 
+/** A state tree has two parts, and both must have come to rest. */
+export const isAtRest = (state: string): boolean =>
+  state === 'idle' || state === 'keeping.roots.idle, rows.saved';
+
 /** What a node has yet to do, once faults and new work have stopped. */
 export function unfinished({ followed, settlements }: Stage, serving: Serving | null): string[] {
   if (!serving || serving.node.stopping) return ['no node is serving'];
@@ -35,7 +39,7 @@ export function unfinished({ followed, settlements }: Stage, serving: Serving | 
     const busy = actor === 'pruner' && state !== 'short' && (state !== 'idle' || lag > 3);
     const hasWork =
       ['timers', 'inbox', 'mempool', 'state-tree', 'block-log'].includes(actor) &&
-      (state !== 'idle' || lag > 0);
+      (!isAtRest(state) || lag > 0);
     if (busy || hasWork || health !== 'running' || mailbox.messages > 0)
       left.push(
         `${chain ?? 'the'} ${actor} is ${state}, with ${mailbox.messages} messages, lag ${lag} and error ${error}`,

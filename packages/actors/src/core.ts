@@ -5,8 +5,8 @@ import type { Keccak256 } from './head-tracker/validity';
 import type { InboxEntry } from './inbox/settings';
 import { openIdIndexes } from './sequencer/ids';
 import { RunReader } from './sequencer/run-reader';
-import { HeldViews } from './state-tree/held-views';
 import type { TreeRunner } from './state-tree/job';
+import { StateTrees } from './state-tree/trees';
 
 /** What a node is made of, besides its journal. */
 export interface CoreParts {
@@ -40,7 +40,7 @@ export interface Core extends CoreParts {
   readonly watcher: Watcher;
   readonly turns: Turns;
   readonly oldBlocks: OldBlocks;
-  readonly heldViews: HeldViews;
+  readonly trees: StateTrees;
 }
 
 export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdIndexSettings): Promise<Core> {
@@ -53,6 +53,6 @@ export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdInde
     watcher: new Watcher(log, parts.clock),
     turns: new Turns(parts.clock, Object.keys({ ...chains, ...follow }).length > 1),
     oldBlocks: new OldBlocks(log),
-    heldViews: new HeldViews(log),
+    trees: new StateTrees(log, parts.treeRunner.limits),
   };
 }

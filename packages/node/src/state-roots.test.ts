@@ -22,7 +22,12 @@ const APP = {
 
 /** A runner whose jobs can be held before their last step, or made to fail. */
 function controlledRunner() {
-  const real = runTreesInPlace({ batchBytes: 1000, slice: { changes: 3, pages: 1, valueBytes: 100 } });
+  const real = runTreesInPlace({
+    batchBytes: 1000,
+    slice: { changes: 3, pages: 1, valueBytes: 100 },
+    unsavedBytes: 1,
+    commitBytes: 100,
+  });
   const control = { gate: null, failure: null, held: 0 };
   async function run(job) {
     const root = await real.run(job);
@@ -53,6 +58,9 @@ const logOf = ({ node }) => node.log.durable.of(blockLog, 'main');
 const actorOf = ({ node }) => node.status().actors.find(({ actor }) => actor === 'state-tree');
 const untilRootOf = (started, block) =>
   eventually(() => expect(logOf(started).newestRoot?.block).toBe(block));
+
+const untilSaved = (started) =>
+  eventually(() => expect(actorOf(started).state).toBe('keeping.roots.idle, rows.saved'));
 
 async function verified({ chain }, key) {
   const proof = await chain.stateProof(key);
@@ -129,6 +137,18 @@ test('after a crash in a round, the next start gives the last block its root', a
   const second = await start({ data: first.data });
   await untilRootOf(second, 2);
   expect(logOf(second).newestRoot.root).toBe(await rootOfState(second));
+});
+
+test('a crash loses the rounds that were not saved, and the next start repeats them', async () => {
+  const first = await start();
+  await untilSaved(first);
+  await untilRootOf(first, await write(first.chain, { a: 1, founder: null }));
+  const proof = await verified(first, 'a');
+  expect(await first.node.log.read((view) => readManifest(view, 'main'))).toMatchObject({ block: 0 });
+  await first.crash();
+
+  const second = await start({ data: first.data });
+  await eventually(async () => expect(await verified(second, 'a')).toEqual(proof));
 });
 
 test('while the tree fails, entries go without roots, and status says why', async () => {
@@ -210,6 +230,7 @@ test('after a rebuild the signed roots stand, the tree comes back, and turning r
 
   const second = await start({ data: first.data });
   await eventually(async () => expect(await verified(second, 'a')).toEqual(proof));
+  await untilSaved(second);
   expect(await rowsIn(second)).toBe(3);
   await second.node.close();
   expect(await rowsIn(await start({ data: first.data, main: { stateRoots: null } }))).toBe(0);
@@ -233,6 +254,7 @@ test('replay finds a signed root that is not the root of the state', async () =>
 test('replay finds a stored tree that is not the state, and a proof from it stops the node', async () => {
   const started = await start();
   const { node, chain, data } = started;
+  await untilSaved(started);
   const manifest = await node.log.read((view) => readManifest(view, 'main'));
   expect(manifest).toMatchObject({ block: 0, root: await rootOfState(started) });
   const key = Buffer.concat([rowsOfTree('main').start, Buffer.from('p')]);

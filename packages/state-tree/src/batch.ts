@@ -1,4 +1,5 @@
-import { digest, HASH_BYTES, hashEach, writeDigest } from '@pawl/hash';
+import { HASH_BYTES, hashEach } from '@pawl/hash';
+import { sha256 } from '@pawl/protocol';
 import { ByteList } from './byte-list';
 import { compareKeys, LONG, MAX_LEAF_BYTES, MAX_SHORT_BYTES, REMOVED, VALUE_AT } from './leaf';
 
@@ -31,7 +32,8 @@ export class Batch {
 
   /** Takes a key as UTF-8, and its value as canonical JSON. The value `null` removes the key. */
   add(bytes: Uint8Array, keyStart: number, keyEnd: number, valueStart: number, valueEnd: number): void {
-    const removes = valueEnd - valueStart === NULL.length && NULL.every((byte, i) => bytes[valueStart + i] === byte);
+    const removes =
+      valueEnd - valueStart === NULL.length && NULL.every((byte, i) => bytes[valueStart + i] === byte);
     this.keys.append(bytes, keyStart, keyEnd);
     this.keyStarts.push(this.keys.length);
     if (!removes) this.values.append(bytes, valueStart, valueEnd);
@@ -51,10 +53,10 @@ export class Batch {
       if (end - start > MAX_SHORT_BYTES) {
         const value = values.bytes.subarray(start, end);
         longValues.set(starts.length - 1, value);
-        leaves.bytes[leaves.extend(1)] = LONG;
-        writeDigest(digest(value), leaves.bytes, leaves.extend(HASH_BYTES));
+        leaves.push(LONG);
+        leaves.append(sha256(value), 0, HASH_BYTES);
       } else {
-        leaves.bytes[leaves.extend(1)] = start === end ? REMOVED : end - start;
+        leaves.push(start === end ? REMOVED : end - start);
         leaves.append(values.bytes, start, end);
       }
       starts.push(leaves.length);
@@ -72,9 +74,10 @@ function lastWritesInOrder(keyHashes: Uint8Array): number[] {
 
   const headOf = (i: number): number => Math.floor((sorted[i] as number) / POSITIONS);
   const positionOf = (i: number): number => (sorted[i] as number) - headOf(i) * POSITIONS;
-  const compare = (a: number, b: number): number => compareKeys(keyHashes, a * HASH_BYTES, keyHashes, b * HASH_BYTES);
+  const compare = (a: number, b: number): number =>
+    compareKeys(keyHashes, a * HASH_BYTES, keyHashes, b * HASH_BYTES);
   const writes: number[] = [];
-  for (let next = 0; next < sorted.length; ) {
+  for (let next = 0; next < sorted.length;) {
     const [first, head] = [writes.length, headOf(next)];
     // Each write of this head goes to its place among the few keys before it, or replaces its own key's older write.
     for (; next < sorted.length && headOf(next) === head; next++) {

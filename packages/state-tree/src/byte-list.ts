@@ -17,6 +17,11 @@ export class ByteList {
     else for (let i = 0; i < end - start; i++) bytes[at + i] = source[start + i] as number;
   }
 
+  push(byte: number): void {
+    const at = this.extend(1);
+    this.bytes[at] = byte;
+  }
+
   /** Adds room for the caller to fill, and gives its offset. */
   extend(count: number): number {
     const at = this.length;

@@ -1,23 +1,22 @@
 import { HASH_BYTES } from '@pawl/hash';
-import type { Reader } from '@pawl/journal';
 import { fromHex, sha256Hex, toHex, type StatePath } from '@pawl/protocol';
 import { HashPlan, type TreeNode } from './hash-plan';
 import { bitsOf, endOf, keyHashOf, LONG, tagOf, VALUE_AT } from './leaf';
 import { CHILD, childPath, leavesOf, PAGE_BITS, readSlots, slotOf, type PagePath, type Slot } from './page';
-import { readLongValues, readPages } from './stored';
+import type { TreeRows } from './stored';
 
 export interface ProvenValue extends StatePath {
   /** Null if the key is absent. */
   readonly json: string | null;
 }
 
-/** A key's value in the stored tree, and the path from there to the root. */
-export async function provePath(reader: Reader, chain: string, key: string): Promise<ProvenValue> {
+/** A key's value in the tree, and the path from there to the root. */
+export async function provePath(rows: TreeRows, key: string): Promise<ProvenValue> {
   const keyHash = sha256Hex(key);
   const target = fromHex(keyHash);
   const siblings: string[] = [];
   for (let path = ''; ; path = childPath(path, slotOf(target, 0, path))) {
-    const [page] = (await readPages(reader, chain, [path])) as [Buffer];
+    const [page] = (await rows.pages([path])) as [Uint8Array];
     const { passed, end } = descend(page, path, target);
     siblings.unshift(...passed.reverse());
     if (end === 'child') continue;
@@ -26,9 +25,13 @@ export async function provePath(reader: Reader, chain: string, key: string): Pro
     const [leafKey, value] = [keyHashOf(page, end), page.subarray(end + VALUE_AT, endOf(page, end))];
     const isLong = tagOf(page, end) === LONG;
     if (leafKey !== keyHash)
-      return { json: null, siblings, other: { keyHash: leafKey, valueHash: isLong ? toHex(value) : sha256Hex(value) } };
-    const [json] = isLong ? await readLongValues(reader, chain, [keyHash]) : [value];
-    return { json: String(json), siblings, other: null };
+      return {
+        json: null,
+        siblings,
+        other: { keyHash: leafKey, valueHash: isLong ? toHex(value) : sha256Hex(value) },
+      };
+    const [json] = isLong ? await rows.longValues([keyHash]) : [value];
+    return { json: new TextDecoder().decode(json), siblings, other: null };
   }
 }
 
@@ -56,7 +59,12 @@ function descend(page: Uint8Array, path: PagePath, target: Uint8Array): Descent 
   let leaves = slots.flatMap((slot) => leavesOf(page, slot));
   for (; leaves.length > 1; depth++) {
     const isOnPath = (leaf: number): boolean => bitsOf(page, leaf, depth, 1) === bitsOf(target, 0, depth, 1);
-    passed.push(plan.subtree(leaves.filter((leaf) => !isOnPath(leaf)), depth + 1));
+    passed.push(
+      plan.subtree(
+        leaves.filter((leaf) => !isOnPath(leaf)),
+        depth + 1,
+      ),
+    );
     leaves = leaves.filter(isOnPath);
   }
   const hashes = plan.run();

@@ -2,71 +2,76 @@ import { canonicalJson, sha256Hex, verifyStatePath } from '@pawl/protocol';
 import fc from 'fast-check';
 import { naiveStateTree } from '../../protocol/src/fixtures/naive-state-tree';
 import vectors from '../../protocol/src/fixtures/proof-vectors.json';
+import { CachedTree } from './cached-tree';
 import { checkTree } from './check';
+import { TREE_LIMITS } from './limits';
 import { provePath } from './prove';
 import { SliceReader } from './slice';
 import { SortedLeaves } from './sorted-leaves';
-import { putEmptyTree, putManifest, readPages, writesOfEdit } from './stored';
-import { TREE_LIMITS, updateTree } from './update';
+import { updateTree } from './update';
 
-const TINY = { batchBytes: 4000, slice: { changes: 9, pages: 2, valueBytes: 100 } };
+const TINY = {
+  batchBytes: 4000,
+  slice: { changes: 9, pages: 2, valueBytes: 100 },
+  unsavedBytes: 8000,
+  commitBytes: 300,
+};
+const MANIFEST = { block: -1, end: 0, reach: -1, scan: null, root: null };
+const { signal } = new AbortController();
+
 const naiveRoot = (writes) =>
   naiveStateTree(Object.fromEntries(Array.from(writes, ([key, json]) => [key, JSON.parse(json)]))).root;
 const hex = (bytes) => Buffer.from(bytes).toString('hex');
 
-/** A tree in a Map. */
-function newTree() {
-  const rows = new Map();
-  const edits = [];
-  const write = (writes) =>
-    writes.forEach(({ kind, key, value }) =>
-      kind === 'put' ? rows.set(hex(key), Buffer.from(value)) : rows.delete(hex(key)),
-    );
-  const reader = {
-    getMany: async (keys) => keys.map((key) => rows.get(hex(key)) ?? null),
+/** A journal in a Map, which fails once `commitsLeft` are used up. */
+function newDisk() {
+  const disk = { rows: new Map(), commits: [], commitsLeft: Infinity };
+  const view = {
+    getMany: async (keys) => keys.map((key) => disk.rows.get(hex(key)) ?? null),
     async *scan() {
-      for (const [key, value] of rows) yield { key: Buffer.from(key, 'hex'), value };
+      for (const [key, value] of disk.rows) yield { key: Buffer.from(key, 'hex'), value };
     },
   };
-  write([
-    putEmptyTree('main'),
-    putManifest('main', { block: -1, end: 0, reach: -1, scan: null, root: null }),
-  ]);
-  function update(writes, limits = TREE_LIMITS, commitsLeft = Infinity) {
-    // Every other read is slow, so that it comes after the commit that was begun before it.
+  function append({ writes }) {
+    if (disk.commitsLeft-- <= 0) throw new Error('crashed');
+    disk.commits.push(writes);
+    for (const { kind, key, value } of writes)
+      void (kind === 'put' ? disk.rows.set(hex(key), Buffer.from(value)) : disk.rows.delete(hex(key)));
+  }
+  const journal = { read: (use) => use(view), append, settled: () => new Promise(setImmediate) };
+  return Object.assign(disk, { view, journal, check: () => checkTree(view, 'main') });
+}
+
+async function openTree(disk = newDisk(), limits = TREE_LIMITS) {
+  const tree = new CachedTree(disk.journal, 'main', limits);
+  await tree.load(() => MANIFEST, signal);
+  async function* feedsOf(writes) {
+    for (const [key, json] of writes) {
+      const [bytes, middle] = [Buffer.from(key + json), Buffer.byteLength(key)];
+      yield (batch) => batch.add(bytes, 0, middle, middle, bytes.length);
+    }
+  }
+  function update(writes) {
+    // Every other read is slow, so that it comes after the commit that was begun with it.
     let reads = 0;
     const slices = new SliceReader(async (paths) => {
-      for (let turns = 3 * (reads++ % 2); turns > 0; turns--) await new Promise(setImmediate);
-      return readPages(reader, 'main', paths);
+      if (reads++ % 2 === 1) await new Promise(setImmediate);
+      return tree.readPages(paths);
     });
     const store = {
       readSlice: (request) => slices.read(request),
-      async commit(edit) {
-        // Not at once, so that a read which does not wait for it would be wrong.
-        await new Promise(setImmediate);
-        if (commitsLeft-- <= 0) throw new Error('crashed');
-        edits.push(edit);
-        write(writesOfEdit('main', edit));
-      },
+      commit: (edit) => tree.change(MANIFEST, signal, edit),
     };
-    return updateTree(
-      store,
-      (async function* () {
-        for (const [key, json] of writes) {
- const [bytes, middle] = [Buffer.from(key + json), Buffer.byteLength(key)];
- yield (batch) => batch.add(bytes, 0, middle, middle, bytes.length);
-}
-      })(),
-      limits,
-    );
+    return updateTree(store, feedsOf(writes), limits);
   }
-  return {
-    rows,
-    edits,
-    update,
-    prove: (key) => provePath(reader, 'main', key),
-    check: () => checkTree(reader, 'main'),
-  };
+  return { disk, update, save: () => tree.save(signal), version: () => tree.versionIn(disk.view) };
+}
+
+async function savedTreeOf(writes) {
+  const tree = await openTree();
+  await tree.update(writes);
+  await tree.save();
+  return tree.disk;
 }
 
 /** Keys whose hashes begin alike, so that a few of them fill pages three levels deep. */
@@ -102,12 +107,12 @@ const round = fc
 test.each(vectors.stateTrees.map((each, i) => [i, each]))(
   'tree %i of the vectors has its root and proofs',
   async (_, { state, root, proofs }) => {
-    const tree = newTree();
+    const tree = await openTree();
     expect(await tree.update(Object.entries(state).map(([key, value]) => [key, canonicalJson(value)]))).toBe(
       root,
     );
     for (const { key, value, siblings, other } of proofs)
-      expect(await tree.prove(key)).toEqual({
+      expect(await provePath(tree.version(), key)).toEqual({
         json: value === null ? null : canonicalJson(value),
         siblings,
         other,
@@ -119,44 +124,59 @@ test('through sets, deletes and crashes, the tree is the naive one, and its rows
   const seen = new Set();
   const step = fc.record({
     writes: round,
-    limits: fc.constantFrom(TINY, TREE_LIMITS),
-    crashAfter: fc.option(fc.nat(6)),
+    savesMeanwhile: fc.boolean(),
+    crashAfter: fc.option(fc.nat(8), { freq: 2 }),
   });
+  const limits = fc.constantFrom(TINY, { ...TINY, unsavedBytes: Infinity }, TREE_LIMITS);
   const property = fc.asyncProperty(
+    limits,
     fc.array(step, { minLength: 1, maxLength: 6, size: 'max' }),
-    async (steps) => {
-      const [tree, state] = [newTree(), new Map()];
-      for (const { writes, limits, crashAfter } of steps) {
-        if (crashAfter !== null) {
-          await tree.update(writes, TINY, crashAfter).catch(() => seen.add('a crash'));
-          await tree.check();
-        }
-        const root = await tree.update(writes, limits);
+    async (limits, steps) => {
+      const [disk, state] = [newDisk(), new Map()];
+      let tree = await openTree(disk, limits);
+      let unsaved = [];
+      for (const { writes, savesMeanwhile, crashAfter } of steps) {
+        const [root] = await Promise.all([tree.update(writes), savesMeanwhile && tree.save()]);
+        unsaved = [...(savesMeanwhile ? [] : unsaved), ...writes];
         for (const [key, json] of writes) void (json === 'null' ? state.delete(key) : state.set(key, json));
-        expect([root, await tree.check()]).toEqual(Array(2).fill(naiveRoot(state)));
+        expect(root).toBe(naiveRoot(state));
         for (const key of KEYS.filter((_, i) => i % 5 === writes.length % 5)) {
-          const { json, ...path } = await tree.prove(key);
+          const { json, ...path } = await provePath(tree.version(), key);
           expect(json).toBe(state.get(key) ?? null);
           verifyStatePath(key, json, path, root);
         }
+        if (crashAfter === null) continue;
+        disk.commitsLeft = crashAfter;
+        await tree.save().catch(() => seen.add(crashAfter > 1 && 'a crash between two steps'));
+        disk.commitsLeft = Infinity;
+        await disk.check();
+        tree = await openTree(disk, limits);
+        expect(await tree.update(unsaved)).toBe(root);
       }
-      const fresh = newTree();
-      await fresh.update([...state]);
-      expect(Object.fromEntries(tree.rows)).toEqual(Object.fromEntries(fresh.rows));
-      for (const { pages } of tree.edits)
-        for (const [path, page] of pages)
-          seen.add(`a page of level ${path.length} ${page ? 'written' : 'removed'}`);
+      await tree.save();
+      expect(await disk.check()).toBe(naiveRoot(state));
+      expect(Object.fromEntries(disk.rows)).toEqual(Object.fromEntries((await savedTreeOf([...state])).rows));
+      for (const { kind, key } of disk.commits.flat())
+        seen.add(`${kind} ${key.toString('latin1', 6, 7)}, level ${key.length - 7}`);
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 40 });
   expect([...seen]).toEqual(
     expect.arrayContaining([
-      'a crash',
-      'a page of level 2 written',
-      'a page of level 2 removed',
-      'a page of level 1 removed',
+      'a crash between two steps',
+      'put p, level 2',
+      'delete p, level 2',
+      'delete p, level 1',
     ]),
   );
+});
+
+test('a version stays as it was while the tree changes', async () => {
+  const tree = await openTree();
+  await tree.update([['a', VALUES.at(-1)]]);
+  const before = tree.version();
+  await tree.update([['a', '2']]);
+  expect(await provePath(before, 'a')).toMatchObject({ json: VALUES.at(-1) });
 });
 
 test('the root of sorted leaves is the naive one', () => {
@@ -169,17 +189,23 @@ test('the root of sorted leaves is the naive one', () => {
   fc.assert(property, { seed: 1, examples: [[[]], [['é']], [CROWDED.slice(0, 2)]] });
 });
 
-test('a large update is cut into commits of bounded size, and an emptied tree leaves one page', async () => {
-  const tree = newTree();
-  const state = Array.from({ length: 20_000 }, (_, n) => [`account/${n}`, String(n)]);
-  expect(await tree.update(state)).toBe(naiveRoot(state));
-  tree.edits.length = 0;
-  await tree.update(
-    state.map(([key]) => [key, 'null']),
-    { ...TREE_LIMITS, slice: { ...TREE_LIMITS.slice, pages: 4 } },
-  );
-  expect(Math.max(...tree.edits.map(({ pages }) => pages.size))).toBeLessThanOrEqual(1 + 4 + 4);
-  expect(tree.rows).toEqual(newTree().rows);
+test('a large change is saved in small commits, each of which leaves a whole tree, and an emptied tree leaves one page', async () => {
+  const tree = await openTree(newDisk(), { ...TREE_LIMITS, commitBytes: 100_000 });
+  const stateOf = (json) => Array.from({ length: 20_000 }, (_, n) => [`account/${n}`, json]);
+  expect(await tree.update(stateOf('1'))).toBe(naiveRoot(stateOf('1')));
+  await tree.save();
+  const sizes = tree.disk.commits.map((writes) => writes.reduce((sum, { value }) => sum + value.length, 0));
+  expect([sizes.length > 8, Math.max(...sizes) < 130_000]).toEqual([true, true]);
+
+  const roots = [await tree.disk.check(), await tree.update(stateOf('2'))];
+  tree.disk.commitsLeft = 3;
+  await expect(tree.save()).rejects.toThrow('crashed');
+  expect(roots).not.toContain(await tree.disk.check());
+
+  tree.disk.commitsLeft = Infinity;
+  await tree.update(stateOf('null'));
+  await tree.save();
+  expect(tree.disk.rows).toEqual((await savedTreeOf([])).rows);
 });
 
 describe('a check finds', () => {
@@ -194,9 +220,8 @@ describe('a check finds', () => {
     ['has a wrong value', isLongValue, flipLast],
     ['has a row that belongs to no key', isLongValue, (rows, key) => rows.set(`${key}00`, rows.get(key))],
   ])('that a tree %s', async (problem, isChosen, harm) => {
-    const tree = newTree();
-    await tree.update(KEYS.map((key, i) => [key, VALUES[i % VALUES.length]]));
-    harm(tree.rows, [...tree.rows.keys()].find(isChosen));
-    await expect(tree.check()).rejects.toThrow(problem);
+    const { rows, check } = await savedTreeOf(KEYS.map((key, i) => [key, VALUES[i % VALUES.length]]));
+    harm(rows, [...rows.keys()].find(isChosen));
+    await expect(check()).rejects.toThrow(problem);
   });
 });

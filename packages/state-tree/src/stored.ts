@@ -42,26 +42,31 @@ export async function readManifest(reader: Reader, chain: string): Promise<Manif
   return value ? (JSON.parse(value.toString()) as Manifest) : null;
 }
 
-export async function readPages(
-  reader: Reader,
-  chain: string,
-  paths: readonly PagePath[],
-): Promise<Buffer[]> {
-  return (await reader.getMany(paths.map((path) => pageKey(chain, path)))).map((page) => {
-    if (!page) throw damagedTree(chain, 'lacks a page');
-    return page;
-  });
+/** Reads rows that must exist. */
+export interface TreeRows {
+  pages(paths: readonly PagePath[]): Promise<Uint8Array[]>;
+  longValues(keyHashes: readonly string[]): Promise<Uint8Array[]>;
 }
 
-export async function readLongValues(
-  reader: Reader,
-  chain: string,
-  keyHashes: readonly string[],
-): Promise<Buffer[]> {
-  return (await reader.getMany(keyHashes.map((keyHash) => valueKey(chain, keyHash)))).map((value) => {
-    if (!value) throw damagedTree(chain, 'lacks a value');
-    return value;
-  });
+export function storedRows(reader: Reader, chain: string): TreeRows {
+  async function read(keys: readonly Buffer[], what: string): Promise<Buffer[]> {
+    return (await reader.getMany(keys)).map((row) => {
+      if (!row) throw damagedTree(chain, `lacks ${what}`);
+      return row;
+    });
+  }
+  return {
+    pages: (paths) =>
+      read(
+        paths.map((path) => pageKey(chain, path)),
+        'a page',
+      ),
+    longValues: (keyHashes) =>
+      read(
+        keyHashes.map((keyHash) => valueKey(chain, keyHash)),
+        'a value',
+      ),
+  };
 }
 
 export function putManifest(chain: string, manifest: Manifest): Write {

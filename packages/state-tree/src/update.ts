@@ -1,22 +1,9 @@
 import { toHex } from '@pawl/protocol';
 import { Batch, type Changes } from './batch';
 import { keyHashOf } from './leaf';
+import type { TreeLimits } from './limits';
 import { Rewrite, type TreeEdit } from './rewrite';
 import type { Slice, SliceRequest } from './slice';
-
-/** These bound the memory of an update, however large the tree is and however much is written to it. */
-export interface TreeLimits {
-  /** Writes are collected up to this size. A larger batch rewrites each page less often. */
-  readonly batchBytes: number;
-  /** One commit holds at most this many changes, pages of one level, and bytes of long values. */
-  readonly slice: { readonly changes: number; readonly pages: number; readonly valueBytes: number };
-}
-
-const MiB = 1024 * 1024;
-export const TREE_LIMITS: TreeLimits = {
-  batchBytes: 48 * MiB,
-  slice: { changes: 32_768, pages: 512, valueBytes: 2 * MiB },
-};
 
 /** Where one tree is kept. */
 export interface PageStore {
@@ -32,7 +19,11 @@ export type Feed = (batch: Batch) => void;
  * Applies writes, oldest first, and resolves with the new root. Each commit leaves a whole tree in which every key has
  * its old value or one that was written. So after a crash, the same writes can be applied again from the first.
  */
-export async function updateTree(store: PageStore, feeds: AsyncIterable<Feed>, limits: TreeLimits): Promise<string> {
+export async function updateTree(
+  store: PageStore,
+  feeds: AsyncIterable<Feed>,
+  limits: TreeLimits,
+): Promise<string> {
   let batch = new Batch();
   for await (const feed of feeds) {
     if (batch.bytes >= limits.batchBytes) {
@@ -45,20 +36,28 @@ export async function updateTree(store: PageStore, feeds: AsyncIterable<Feed>, l
 }
 
 /** While it hashes one slice, the next is being read and the last is being committed. */
-async function applyChanges(store: PageStore, changes: Changes, limits: TreeLimits['slice']): Promise<string> {
+async function applyChanges(
+  store: PageStore,
+  changes: Changes,
+  limits: TreeLimits['slice'],
+): Promise<string> {
   const { bytes, starts, longValues } = changes;
   const total = starts.length - 1;
   function readFrom(start: number, most: number): Promise<Slice> {
     let end = start;
     for (let valueBytes = 0; end < Math.min(total, start + most) && valueBytes < limits.valueBytes; end++)
       valueBytes += longValues.get(end)?.length ?? 0;
-    const request = { changes: bytes.slice(starts[start], starts[end]), maxPages: limits.pages, isFirst: start === 0 };
+    const request = {
+      changes: bytes.slice(starts[start], starts[end]),
+      maxPages: limits.pages,
+      isFirst: start === 0,
+    };
     return inBackground(store.readSlice(request));
   }
 
   let [reading, committing] = [readFrom(0, limits.changes), Promise.resolve()];
   let written: TreeEdit['pages'] = new Map();
-  for (let start = 0; ; ) {
+  for (let start = 0; ;) {
     const { count, pages } = await reading;
     const end = start + count;
     // A slice that is cut short has read pages in vain, so the next one aims at about the same size.

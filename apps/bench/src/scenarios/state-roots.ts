@@ -44,12 +44,12 @@ async function timedProof(pawl: Pawl, keys: number): Promise<{ proof: StateProof
 async function untilTreeIsIdle(pawl: Pawl): Promise<void> {
   const isAtWork = async (): Promise<boolean> =>
     (await pawl.client().node.status()).actors.some(
-      ({ actor, state }) => actor === 'state-tree' && state !== 'idle',
+      ({ actor, state }) => actor === 'state-tree' && !state.includes('idle'),
     );
   while (await isAtWork()) await sleep(LOOK_EVERY_MS);
 }
 
-/** A root's age counts from the opening of the next block, which is when the state moved past it. */
+/** A root's age counts from the opening of the next block, when the state moved past it, until a newer root is seen. */
 async function watchRoots(
   pawl: Pawl,
   keys: number,
@@ -57,13 +57,16 @@ async function watchRoots(
 ): Promise<Pick<Run, 'oldestMs' | 'loadedProofMs'>> {
   const chain = pawl.client();
   const latencies: number[] = [];
-  let oldestMs = 0;
-  for (; !signal.aborted; await sleep(LOOK_EVERY_MS)) {
+  let [oldestMs, newest] = [0, Infinity];
+  // One more look after the load, so that a root which was never replaced is counted too.
+  for (let isLast = false; !isLast; await sleep(LOOK_EVERY_MS)) {
+    isLast = signal.aborted;
     const { proof, ms } = await timedProof(pawl, keys);
     const now = Date.now();
     latencies.push(ms);
-    if ((await chain.block('latest')).number > proof.block)
-      oldestMs = Math.max(oldestMs, now - (await chain.block(proof.block + 1)).timestamp);
+    if (proof.block > newest || (isLast && (await chain.block('latest')).number > newest))
+      oldestMs = Math.max(oldestMs, now - (await chain.block(newest + 1)).timestamp);
+    newest = proof.block;
   }
   return { oldestMs, loadedProofMs: median(latencies) };
 }

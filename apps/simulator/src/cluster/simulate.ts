@@ -5,6 +5,7 @@ import { replayDisk } from '../checker/audit';
 import { StateTree } from '../checker/formats';
 import { rememberingSigner } from '../signer';
 import type { Outcome, Simulation } from '../simulate';
+import { isAtRest } from '../unfinished';
 import { World } from '../world';
 import { CLUSTER_FAULTS } from './faults';
 import { HANG_LIMIT_MS, MemberHost, type Cluster } from './host';
@@ -176,7 +177,7 @@ export class ClusterSimulation implements Simulation, Cluster {
     const provers = nodes
       .flatMap((node) => node.status().actors)
       .filter(({ actor }) => /^(state-tree|block-log)$/.test(actor));
-    if (provers.filter(({ state, lag }) => state === 'idle' && lag === 0).length <= nodes.length)
+    if (provers.filter(({ state, lag }) => isAtRest(state) && lag === 0).length <= nodes.length)
       return 'a state tree or the block log is behind';
     const { actors = [] } = nodes.map((node) => node.status()).find(({ readOnly }) => !readOnly) ?? {};
     const claimants = actors.filter(({ actor }) => actor === 'timers' || actor === 'inbox');

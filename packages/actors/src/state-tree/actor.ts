@@ -1,4 +1,3 @@
-import type { Manifest } from '@pawl/state-tree';
 import { blockLogActor } from '../block-log/actor';
 import { BlocksLogged } from '../block-log/events';
 import { blockLog, loggedTo } from '../block-log/model';
@@ -55,30 +54,30 @@ export const stateTreeActor = defineActor({
 });
 
 function keepTree(host: FollowerHost<Settings>, spawn: Spawn<typeof stateTreeMachine>, role: Role): Running {
-  const { chain, settings, log, clock, logger, heldViews } = host;
-  const tree = new TreeKeeper(host, chain);
+  const { chain, settings, log, clock, logger, trees } = host;
+  const tree = trees.of(chain);
   if (!settings.stateRoots) return { ready: tree.remove() };
 
-  let progress: Pick<Manifest, 'block' | 'end'> | null = { block: -1, end: 0 };
-  let lastBlock = -1;
+  let isStalled = false;
   spawn({
     ports: {
       everyMs: settings.stateRoots.everyMs,
-      tree,
+      tree: new TreeKeeper(host, chain),
       target: role.target,
       loggedTo: () => loggedTo(log.durable, chain),
-      holdForProofs: (signal) => heldViews.hold(chain, signal),
-      announce(offer, now) {
-        progress = now;
-        lastBlock = now?.block ?? lastBlock;
-        role.offer(offer);
+      holdForProofs: (signal) => trees.hold(chain, signal),
+      isSaved: () => tree.saved === tree.manifest,
+      save: (signal) => tree.save(signal),
+      offer(offer) {
+        isStalled = offer === null;
+        role.offer(offer ?? { reserved: null, newest: null });
       },
       onTrouble: (trouble) => logger.warn('The state tree is in trouble', { chain, trouble }),
       monotonic: () => clock.monotonic(),
     },
-    lag: () => Math.max(0, (role.target()?.block ?? -1) - lastBlock),
+    lag: () => Math.max(0, (role.target()?.block ?? -1) - (tree.manifest?.block ?? -1)),
     restMs: REST_MS,
   });
-  // Block 0 has no transactions, so only a cursor below zero keeps its writes. A stalled tree holds nothing back.
-  return { cursor: () => (!progress ? Infinity : progress.block < 0 ? -1 : progress.end) };
+  // A restart needs the diffs after the saved tree. Block 0 has no transactions, so only a cursor below zero keeps it.
+  return { cursor: () => (isStalled ? Infinity : tree.saved && tree.saved.block >= 0 ? tree.saved.end : -1) };
 }

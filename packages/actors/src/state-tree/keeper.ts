@@ -1,7 +1,5 @@
 import { PawlError, toUtf8 } from '@pawl/protocol';
-import type { Write } from '@pawl/runtime';
-import { putEmptyTree, putManifest, readManifest, readPages } from '@pawl/state-tree';
-import { removeTree, SliceReader, WRITE_OVERHEAD_BYTES, writesOfEdit, type Manifest } from '@pawl/state-tree';
+import { SliceReader, WRITE_OVERHEAD_BYTES, type CachedTree, type Manifest } from '@pawl/state-tree';
 import { readStatePage } from '../block-producer/app-state';
 import { blockProducer } from '../block-producer/model';
 import { signedBlocks } from '../block-producer/projection';
@@ -19,30 +17,27 @@ export interface Target {
 }
 
 /**
- * Moves one chain's stored tree forward. Between any two commits, each key in the tree has a value that it had at some
- * time from the end of `manifest.block` to the end of `manifest.reach`. So the diffs after `block`, up to any block at or
- * after `reach`, make the tree exact. That one rule covers a crash in a round, and a build from a state that moves.
- *
- * Nothing is written once a step's signal has aborted, so the next owner of the tree need not wait for the last.
+ * Moves one chain's tree forward. At every instant, each key in the tree has a value that it had at some time from the
+ * end of `manifest.block` to the end of `manifest.reach`. So the diffs after `block`, up to any block at or after
+ * `reach`, make the tree exact. That one rule covers a crash in a round, and a build from a state that moves.
  */
 export class TreeKeeper {
-  constructor(
-    private readonly core: Pick<Core, 'log' | 'treeRunner'>,
-    private readonly chain: string,
-  ) {}
+  private readonly tree: CachedTree;
 
-  /** Begins a tree if there is none. */
-  async load(signal: AbortSignal): Promise<Manifest> {
-    const { chain } = this;
-    const { log } = this.core;
-    await log.journal.settled();
-    const stored = await log.read((view) => readManifest(view, chain));
-    if (stored) return stored;
-    const { latest } = log.durable.of(blockProducer, chain);
-    const { number: block, end } = latest ?? { number: -1, end: 0 };
-    const manifest = { block, end, reach: block, scan: latest && { after: null }, root: null };
-    await this.commit([putEmptyTree(chain), putManifest(chain, manifest)], signal);
-    return manifest;
+  constructor(
+    private readonly core: Pick<Core, 'log' | 'trees' | 'treeRunner'>,
+    private readonly chain: string,
+  ) {
+    this.tree = core.trees.of(chain);
+  }
+
+  /** A new tree is built from the state, unless no block is sealed yet. */
+  load(signal: AbortSignal): Promise<Manifest> {
+    return this.tree.load(() => {
+      const { latest } = this.core.log.durable.of(blockProducer, this.chain);
+      const { number: block, end } = latest ?? { number: -1, end: 0 };
+      return { block, end, reach: block, scan: latest && { after: null }, root: null };
+    }, signal);
   }
 
   /** Takes the next batch of keys from the state table, which may be ahead of the last sealed block. */
@@ -66,9 +61,9 @@ export class TreeKeeper {
         yield [{ pairs }];
       }
     }
-    await this.apply(entries(), [], signal);
+    await this.apply(entries(), manifest, signal);
     const { pending, latest } = log.durable.of(blockProducer, chain);
-    return this.save({ ...manifest, scan, reach: (pending ?? latest)?.number ?? -1 }, signal);
+    return this.arrive({ ...manifest, scan, reach: (pending ?? latest)?.number ?? -1 }, signal);
   }
 
   /** Applies the diffs up to a sealed block. A tree that cannot be brought there is removed, to be built again. */
@@ -76,12 +71,12 @@ export class TreeKeeper {
     const { chain } = this;
     const { log } = this.core;
     const discard = async (reason: string): Promise<never> => {
-      await this.commit([removeTree(chain)], signal);
+      await this.tree.remove(signal);
       throw new Error(`${reason}; the tree will be built again from the state`);
     };
     const { end } = await log.read((view) => signedBlocks.get(view, chain, block));
-    const inFlux = putManifest(chain, { ...manifest, reach: block, root: null });
-    const root = await this.apply(readDiffs(log, chain, manifest.block + 1, block), [inFlux], signal).catch(
+    const diffs = readDiffs(log, chain, manifest.block + 1, block);
+    const root = await this.apply(diffs, { ...manifest, reach: block, root: null }, signal).catch(
       (error: unknown) => {
         // Only an archive file that is away or damaged fails a read in this way.
         if (error instanceof PawlError) return discard(`a block's diff cannot be read (${error.message})`);
@@ -90,40 +85,26 @@ export class TreeKeeper {
     );
     if (logged !== null && root !== logged)
       await discard(`the block log has another root for block ${block}`);
-    return this.save({ block, end, reach: block, scan: null, root }, signal);
+    return this.arrive({ block, end, reach: block, scan: null, root }, signal);
   }
 
-  /** For a chain whose state roots have been turned off. */
-  async remove(): Promise<void> {
-    const { log } = this.core;
-    if (await log.read((view) => readManifest(view, this.chain))) await this.commit([removeTree(this.chain)]);
-  }
-
-  /** `first` is committed together with the first edit. */
-  private apply(
+  /** `meanwhile` is the tree's manifest from its first change on. */
+  private async apply(
     writes: AsyncIterator<StoredWrites[], void>,
-    first: Write[],
+    meanwhile: Manifest,
     signal: AbortSignal,
   ): Promise<string> {
-    const { chain } = this;
-    const { log, treeRunner } = this.core;
-    const slices = new SliceReader((paths) => log.read((view) => readPages(view, chain, paths)));
-    return treeRunner.run({
+    const { tree } = this;
+    const slices = new SliceReader(tree.readPages);
+    return this.core.treeRunner.run({
       nextWrites: async () => (signal.throwIfAborted(), (await writes.next()).value ?? null),
-      readSlice: (request) => slices.read(request),
-      commit: (edit) => this.commit([...first.splice(0), ...writesOfEdit(chain, edit)], signal),
+      readSlice: async (request) => (signal.throwIfAborted(), slices.read(request)),
+      commit: (edit) => tree.change(meanwhile, signal, edit),
     });
   }
 
-  private async save(manifest: Manifest, signal: AbortSignal): Promise<Manifest> {
-    await this.commit([putManifest(this.chain, manifest)], signal);
+  private async arrive(manifest: Manifest, signal: AbortSignal): Promise<Manifest> {
+    await this.tree.change(manifest, signal);
     return manifest;
-  }
-
-  private async commit(writes: readonly Write[], signal?: AbortSignal): Promise<void> {
-    const { journal } = this.core.log;
-    signal?.throwIfAborted();
-    journal.append({ records: [], writes });
-    await journal.settled();
   }
 }

@@ -1,9 +1,9 @@
 import { rootMessage, task, type Durable } from '@pawl/runtime';
 import type { Manifest } from '@pawl/state-tree';
-import { assign, setup } from 'xstate';
+import { assign, raise, setup } from 'xstate';
 import type { RootOffer } from '../block-log/sign';
 import type { Target, TreeKeeper } from './keeper';
-import { PATIENCE_MS, restAfter, RETRY_MS } from './pacing';
+import { LULL_MS, PATIENCE_MS, restAfter, RETRY_MS, SAVE_EVERY_MS } from './pacing';
 
 export interface StateTreePorts {
   readonly everyMs: number;
@@ -14,14 +14,16 @@ export interface StateTreePorts {
   loggedTo(): number;
   /** Keeps the tree as it is now readable for proofs, until the signal aborts. */
   holdForProofs(signal: AbortSignal): Promise<void>;
-  /** Tells the block log which entry to hold back, and the pruner how far the tree has come: null if it is stalled. */
-  announce(offer: RootOffer, progress: Pick<Manifest, 'block' | 'end'> | null): void;
+  isSaved(): boolean;
+  save(signal: AbortSignal): Promise<void>;
+  /** Tells the block log which entry to hold back. Null says that the tree is stalled, and holds nothing back. */
+  offer(offer: RootOffer | null): void;
   onTrouble(trouble: string): void;
   monotonic(): number;
 }
 
-/** `advanced`: a block was sealed, or logged. */
-export type StateTreeMessage = { readonly type: 'advanced' };
+/** `advanced`: a block was sealed, or logged. The machine tells itself of a `lull`. */
+export type StateTreeMessage = { readonly type: 'advanced' | 'lull' };
 
 type Input = Durable<null, never, StateTreePorts>;
 
@@ -34,19 +36,26 @@ interface Context extends Input {
   readonly trouble: string | null;
 }
 
-const UNREAD: Manifest = { block: -1, end: 0, reach: -1, scan: null, root: null };
+const NOTHING_YET: Omit<Context, keyof Input> = {
+  manifest: { block: -1, end: 0, reach: -1, scan: null, root: null },
+  target: { block: -1, root: null },
+  beganAt: 0,
+  trouble: null,
+};
 
 function isDue({ manifest, ports }: Context): boolean {
   const { block } = ports.target() ?? { block: -Infinity };
   return block >= manifest.reach && (block > manifest.block || manifest.root === null);
 }
 
-function announce({ ports, manifest, trouble }: Context, reserved: RootOffer['reserved']): void {
-  const { block, root } = manifest;
-  ports.announce(
-    { reserved: trouble === null ? reserved : null, newest: root === null ? null : { block, root } },
-    manifest,
-  );
+function reserve(
+  { ports, manifest: { block, root }, trouble }: Context,
+  reserved: RootOffer['reserved'],
+): void {
+  ports.offer({
+    reserved: trouble === null ? reserved : null,
+    newest: root === null ? null : { block, root },
+  });
 }
 
 const input = ({ context }: { context: Context }): Context => context;
@@ -61,6 +70,7 @@ const onError = {
     params: ({ event }: { event: { error: unknown } }) => rootMessage(event.error),
   },
 } as const;
+const noteDelay = { type: 'noteTrouble', params: `a round has taken over ${PATIENCE_MS / 1000} s` } as const;
 
 /** Keeps the state tree behind the blocks. Each round takes all blocks since the last, and gives the newest a root. */
 export const stateTreeMachine = setup({
@@ -72,12 +82,14 @@ export const stateTreeMachine = setup({
       ports.tree.advance(manifest, target, signal),
     ),
     holdForProofs: task(({ ports }: Context, signal) => ports.holdForProofs(signal)),
+    save: task(({ ports }: Context, signal) => ports.save(signal)),
   },
   guards: {
     unbuilt: ({ context }) => context.manifest.scan !== null,
     due: ({ context }) => isDue(context),
     recovered: ({ context }) => context.trouble !== null,
     logged: ({ context }) => context.ports.loggedTo() > context.manifest.block,
+    unsaved: ({ context }) => !context.ports.isSaved(),
   },
   actions: {
     keepManifest: assign({ manifest: (_, manifest: Manifest) => manifest }),
@@ -88,72 +100,83 @@ export const stateTreeMachine = setup({
     noteTrouble: assign({ trouble: (_, cause: string) => `blocks go without state roots: ${cause}` }),
     clearTrouble: assign({ trouble: null }),
     reportTrouble: ({ context }) => context.ports.onTrouble(context.trouble as string),
-    reserveLast: ({ context }) => announce(context, 'last'),
-    reserveTarget: ({ context }) => announce(context, context.target.block),
-    reserveNone: ({ context }) => announce(context, null),
-    withdraw: ({ context }) => context.ports.announce({ reserved: null, newest: null }, null),
+    reserveLast: ({ context }) => reserve(context, 'last'),
+    reserveTarget: ({ context }) => reserve(context, context.target.block),
+    reserveNone: ({ context }) => reserve(context, null),
+    withdraw: ({ context }) => context.ports.offer(null),
   },
   delays: {
     patience: PATIENCE_MS,
     retry: RETRY_MS,
+    lull: LULL_MS,
+    saveEvery: SAVE_EVERY_MS,
     rest: ({ context: { ports, beganAt } }) => restAfter(ports.monotonic() - beganAt, ports.everyMs),
   },
 }).createMachine({
   id: 'state-tree',
-  context: ({ input }) => ({
-    ...input,
-    manifest: UNREAD,
-    target: { block: -1, root: null },
-    beganAt: 0,
-    trouble: null,
-  }),
+  context: ({ input }) => ({ ...input, ...NOTHING_YET }),
   on: { advanced: {} },
   initial: 'loading',
   states: {
     loading: { invoke: { src: 'load', input, onDone: { target: 'loaded', actions: keepManifest }, onError } },
-    loaded: { always: [{ guard: 'unbuilt', target: 'building' }, 'idle'] },
+    loaded: { always: [{ guard: 'unbuilt', target: 'building' }, 'keeping'] },
     building: {
       entry: 'reserveNone',
-      invoke: { src: 'build', input, onDone: { target: 'loaded', actions: keepManifest }, onError },
+      invoke: { src: 'build', input, onDone: { target: 'saving', actions: keepManifest }, onError },
     },
-    idle: {
-      entry: 'reserveLast',
-      always: [
-        { guard: 'due', target: 'round' },
-        { guard: 'recovered', actions: ['clearTrouble', 'reserveLast'] },
-      ],
-    },
-    round: {
-      entry: ['chooseTarget', 'reserveTarget'],
-      invoke: { src: 'holdForProofs', input, onError },
-      initial: 'hashing',
+    saving: { invoke: { src: 'save', input, onDone: 'loaded', onError } },
+    stalled: { entry: ['reportTrouble', 'withdraw'], after: { retry: 'loading' } },
+
+    keeping: {
+      type: 'parallel',
       states: {
-        hashing: {
-          invoke: {
-            src: 'advance',
-            input,
-            onDone: { target: 'logging', actions: [keepManifest, 'clearTrouble'] },
-            onError,
-          },
-          after: {
-            patience: {
-              actions: [
-                { type: 'noteTrouble', params: `a round has taken over ${PATIENCE_MS / 1000} s` },
-                'reportTrouble',
-                'reserveNone',
+        roots: {
+          initial: 'idle',
+          states: {
+            idle: {
+              entry: 'reserveLast',
+              always: [
+                { guard: 'due', target: 'round' },
+                { guard: 'recovered', actions: ['clearTrouble', 'reserveLast'] },
               ],
+              after: { lull: { actions: raise({ type: 'lull' }) } },
             },
+            round: {
+              entry: ['chooseTarget', 'reserveTarget'],
+              invoke: { src: 'holdForProofs', input, onError },
+              initial: 'hashing',
+              onDone: 'resting',
+              states: {
+                hashing: {
+                  invoke: {
+                    src: 'advance',
+                    input,
+                    onDone: { target: 'logging', actions: [keepManifest, 'clearTrouble'] },
+                    onError,
+                  },
+                  after: { patience: { actions: [noteDelay, 'reportTrouble', 'reserveNone'] } },
+                },
+                // The block log may itself be waiting, as it does while a cluster is upgraded.
+                logging: {
+                  entry: 'reserveLast',
+                  always: { guard: 'logged', target: 'over' },
+                  after: { patience: 'over' },
+                },
+                over: { type: 'final' },
+              },
+            },
+            resting: { after: { rest: 'idle' } },
           },
         },
-        // The block log may itself be waiting, as it does while a cluster is upgraded.
-        logging: {
-          entry: 'reserveLast',
-          always: { guard: 'logged', target: '#state-tree.resting' },
-          after: { patience: '#state-tree.resting' },
+        rows: {
+          initial: 'saved',
+          states: {
+            saved: { always: { guard: 'unsaved', target: 'unsaved' } },
+            unsaved: { on: { lull: 'saving' }, after: { saveEvery: 'saving' } },
+            saving: { invoke: { src: 'save', input, onDone: 'saved', onError } },
+          },
         },
       },
     },
-    resting: { after: { rest: 'idle' } },
-    stalled: { entry: ['reportTrouble', 'withdraw'], after: { retry: 'loading' } },
   },
 });

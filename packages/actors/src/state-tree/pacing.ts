@@ -2,13 +2,17 @@
 export const PATIENCE_MS = 30_000;
 export const RETRY_MS = 5000;
 
-/** Without this limit, a tree that falls behind would rest longer, and so fall further behind. */
-const MAX_EXTRA_REST_MS = 1500;
+/** The tree is saved once it has been idle for `LULL_MS`, and under load this often. A restart repeats the rounds since. */
+export const SAVE_EVERY_MS = 20_000;
+export const LULL_MS = 1000;
+
+/** A root is the newest through two rounds and the rest between them. No extra rest takes that beyond this time. */
+const MAX_ROOT_AGE_MS = 3800;
 
 /**
- * The pause after a round. Under a heavy load a round rewrites most pages however many blocks it takes, so the tree
- * rests as long as it worked, and leaves that time to execution.
+ * The pause after a round. A round that takes more blocks costs less for each, so under a heavy load the tree rests as
+ * long as it worked even if `everyMs` has passed, and leaves that time to execution.
  */
 export function restAfter(roundMs: number, everyMs: number): number {
-  return Math.max(everyMs - roundMs, Math.min(roundMs, MAX_EXTRA_REST_MS));
+  return Math.max(0, everyMs - roundMs, Math.min(roundMs, MAX_ROOT_AGE_MS - 2 * roundMs));
 }

@@ -1,25 +1,24 @@
 import { PawlError, verifyStatePath, type Json, type StateProof } from '@pawl/protocol';
-import type { States, View } from '@pawl/runtime';
-import { damagedTree, provePath, readManifest } from '@pawl/state-tree';
+import { damagedTree, provePath } from '@pawl/state-tree';
 import type { StateProofQueries } from '../api';
 import { blockLog } from '../block-log/model';
 import { readEntry } from '../block-log/projection';
 import { blockLogOf } from '../block-log/queries';
 import type { Core } from '../core';
+import type { TreeMoment } from './trees';
 
 type Unlogged = Omit<StateProof, 'logProof'>;
 
 export function stateTreeQueries(core: Core, chain: string): StateProofQueries {
-  const { log, heldViews } = core;
+  const { trees } = core;
   const { tlogProof } = blockLogOf(core, chain);
   return {
     async stateProof(key) {
       if (typeof key !== 'string' || !key.isWellFormed())
         throw new PawlError('invalid', 'a key is a string without lone surrogates');
-      const prove = (view: View, states: States): Promise<Unlogged | null> =>
-        proveIn(view, states, chain, key);
+      const prove = (moment: TreeMoment): Promise<Unlogged | null> => proveIn(moment, chain, key);
       // Both are asked at one instant, since a round may end while one of them is being read.
-      const [current, held] = await Promise.all([log.read(prove), heldViews.read(chain, prove)]);
+      const [current, held] = await Promise.all([trees.read(chain, prove), trees.readHeld(chain, prove)]);
       const proof = current ?? held;
       if (!proof) throw await whyNoProof(core, chain);
       return { ...proof, logProof: await tlogProof(proof.block) };
@@ -27,14 +26,18 @@ export function stateTreeQueries(core: Core, chain: string): StateProofQueries {
   };
 }
 
-/** Null unless the tree in this view is that of the newest root in the block log. */
-async function proveIn(view: View, states: States, chain: string, key: string): Promise<Unlogged | null> {
+/** Null unless the tree at this moment is that of the newest root in the block log. */
+async function proveIn(
+  { tree, view, states }: TreeMoment,
+  chain: string,
+  key: string,
+): Promise<Unlogged | null> {
   const { newestRoot } = states.of(blockLog, chain);
-  const manifest = await readManifest(view, chain);
+  const manifest = await tree.manifest();
   if (!newestRoot || manifest?.block !== newestRoot.block || manifest.root !== newestRoot.root) return null;
   const { block, root: stateRoot } = newestRoot;
   const [{ json, ...path }, { blockHash }] = await Promise.all([
-    provePath(view, chain, key),
+    provePath(tree, key),
     readEntry(view, chain, block),
   ]);
   try {
@@ -45,7 +48,7 @@ async function proveIn(view: View, states: States, chain: string, key: string): 
   return { key, value: JSON.parse(json ?? 'null') as Json, ...path, block, blockHash, stateRoot };
 }
 
-async function whyNoProof({ log, config }: Core, chain: string): Promise<PawlError> {
+async function whyNoProof({ log, config, trees }: Core, chain: string): Promise<PawlError> {
   if (!Object.hasOwn(config.chains, chain))
     return new PawlError('not_found', `"${chain}" is followed, and has no state here`);
   if (!config.chains[chain]?.stateRoots)
@@ -53,7 +56,7 @@ async function whyNoProof({ log, config }: Core, chain: string): Promise<PawlErr
       'not_found',
       `"${chain}" keeps no state tree; set chains.${chain}.stateRoots to begin one`,
     );
-  const manifest = await log.read((view) => readManifest(view, chain));
+  const manifest = await trees.read(chain, ({ tree }) => tree.manifest());
   if (manifest?.scan !== null) return new PawlError('not_yet', `the state tree of "${chain}" is being built`);
   const hasMissedItsEntry =
     manifest.root !== null && manifest.block < log.durable.of(blockLog, chain).frontier.size;
