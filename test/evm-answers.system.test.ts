@@ -135,6 +135,19 @@ describe('a wrong answer is not stored', () => {
     await (await follow(chainWith(TWO_LOGS), answer)).hasEveryLog();
   });
 
+  test('a latest block with too high a number does not choose the anchor', async () => {
+    let lies = 1;
+    const answer = async ({ params }, forward) =>
+      params[0] === 'latest' && lies-- > 0
+        ? { result: { ...(await forward()).result, number: quantity(1005), hash: word(9) } }
+        : forward();
+    const { chain } = await follow(chainWith([], [], [], [], []), answer, {
+      confirmations: 3,
+      startBlock: null,
+    });
+    await headsReach(chain, [5, 2, 2]);
+  });
+
   test('a latest block with too high a number does not cut confirmations short', async () => {
     const evm = new FakeEvm(901);
     evm.mineEmpty(50);

@@ -24,6 +24,8 @@ async function chooseAnchor(session: Session): Promise<EvmHeader> {
   const height = startBlock ?? Math.max(0, latest.number - (confirmations ?? 0));
   if (height > latest.number) throw new Error(`the RPC has no block ${height}`);
   if (height === latest.number) return askAgain(session, latest);
+  // Here the latest block's number has chosen the height, and a parent hash does not vouch for a number.
+  if (startBlock === null) await askAgain(session, latest);
   const top = await firstFrom(session, height + TRUSTED_DEPTH, latest);
   const { block, child } = await descend(session, top, height);
   // Nothing before an empty `startBlock` was asked for.
