@@ -2,6 +2,9 @@ import type { NodeStatus } from '@pawl/protocol';
 import type { Serving } from './host';
 import type { Stage } from './stage';
 
+/** About as many of a pruner's own events as make up the smallest segment. */
+const OWN_EVENTS_PER_SEGMENT = 8;
+
 /** Then the cross heads must be exactly the oracle's. */
 export function headsAreAtRest({ watermarks, actors }: NodeStatus): boolean {
   return (
@@ -15,7 +18,7 @@ export const isAtRest = (state: string): boolean =>
   state === 'idle' || state === 'keeping.roots.idle, rows.saved';
 
 /** What a node has yet to do, once faults and new work have stopped. */
-export function unfinished({ followed, settlements }: Stage, serving: Serving | null): string[] {
+export function unfinished({ followed, disk, settlements }: Stage, serving: Serving | null): string[] {
   if (!serving || serving.node.stopping) return ['no node is serving'];
   const { node, requests } = serving;
   const { chains, follow } = node.config;
@@ -36,7 +39,11 @@ export function unfinished({ followed, settlements }: Stage, serving: Serving | 
   if (!headsAreAtRest(status)) left.push('the heads are still moving');
   for (const { chain, actor, state, health, mailbox, lag, error } of status.actors) {
     // Its own events count toward a pruner's lag, and fill no segment.
-    const busy = actor === 'pruner' && state !== 'short' && (state !== 'idle' || lag > 3);
+    const ownEvents = disk.segments.filter((name) => name.startsWith(`${chain}.`)).length;
+    const busy =
+      actor === 'pruner' &&
+      state !== 'short' &&
+      (state !== 'idle' || lag > 3 + ownEvents / OWN_EVENTS_PER_SEGMENT);
     const hasWork =
       ['timers', 'inbox', 'mempool', 'state-tree', 'block-log'].includes(actor) &&
       (!isAtRest(state) || lag > 0);

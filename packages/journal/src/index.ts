@@ -33,6 +33,6 @@ export { withScratchStore, withSnapshot } from './scratch';
 export { soon } from './soon';
 
 // What the simulator needs in order to tear a log as a power cut would.
-export { logOf } from './rocks-files/fragments';
+export { logOf, nextHeader } from './rocks-files/fragments';
 export { examineLog } from './rocks-files/log-end';
 export { batchOf } from './rocks-files/log-file';

@@ -1,4 +1,4 @@
-import { batchOf, examineLog, logOf, type Write } from '@pawl/journal';
+import { batchOf, examineLog, logOf, nextHeader, type Write } from '@pawl/journal';
 import type { World } from '../world';
 import { PAGE_BYTES, TEAR_NAMES, TEARS } from './tears';
 
@@ -21,7 +21,8 @@ export function tearLog(world: World, commits: Commits): void {
 
   for (const how of TEAR_NAMES) {
     const torn = TEARS[how](Buffer.from(written), synced, random);
-    if (torn.equals(written)) continue;
+    // The last few bytes of a block are padding, so a tear that hits only those leaves the commit whole.
+    if (torn.subarray(nextHeader(synced)).equals(written.subarray(nextHeader(synced)))) continue;
     world.reach(`torn commit: ${how}`);
     const { wholeBytes, rest } = examineLog(torn, 'commits');
     if (rest === 'damage') world.fail('Everything finalizes', `a torn commit (${how}) is refused as damage`);
