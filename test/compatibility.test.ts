@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FORMAT_VERSION } from '@pawl/journal';
 import { connect } from 'pawl/client';
+import { naiveStateTree } from '../packages/protocol/src/fixtures/naive-state-tree';
 import { scratchDirectory } from './support/cleanup';
 import { runPawl, startServer } from './support/process';
 
@@ -27,9 +28,20 @@ test.each(FORMATS)('a directory of %s, with archives and a pending block, opens 
   for (const block of [...answers.blocks, answers.pending]) {
     expect(await main.block(block.number, { receipts: true, diff: true })).toMatchObject(block);
   }
-  expect((await main.listState()).entries).toEqual(answers.state);
+  expect((await main.listState({ limit: 1000 })).entries).toEqual(answers.state);
   expect({ heads: await l1.heads(), logs: await l1.logs() }).toMatchObject(answers.followed);
   expect(await posted.heads()).toMatchObject(answers.posted);
+  // Format 1 had no proofs of results.
+  if (answers.proofs) {
+    const { state, receipt } = answers.proofs;
+    await main.blockLog.checkpoint({ since: state.logProof.slice(state.logProof.indexOf('\n\n') + 2) });
+    expect(await main.proveReceipt(receipt.receipt.id)).toEqual({ ...receipt, logProof: expect.any(String) });
+    const { root } = naiveStateTree(Object.fromEntries(answers.state.map(({ key, value }) => [key, value])));
+    expect(await main.proveState(state.key, { minBlock: answers.pending.number })).toMatchObject({
+      value: state.value,
+      stateRoot: root,
+    });
+  }
 
   const again = await main.submitMany(answers.txs.map(({ body }) => Buffer.from(body, 'base64')));
   expect(again).toEqual(answers.txs.map(({ index, id }) => ({ index, id, duplicate: true })));
