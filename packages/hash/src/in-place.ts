@@ -61,8 +61,15 @@ export function hashShorts(memory: DataView, jobs: readonly number[]): void {
   }
 }
 
-function deliver(staged: DataView, memory: DataView, jobs: readonly number[], first: number, end: number): void {
-  for (let i = first, from = HASHES; i < end; i += 3, from += HASH_BYTES) moveHash(staged, from, memory, jobs[i] as number);
+function deliver(
+  staged: DataView,
+  memory: DataView,
+  jobs: readonly number[],
+  first: number,
+  end: number,
+): void {
+  for (let i = first, from = HASHES; i < end; i += 3, from += HASH_BYTES)
+    moveHash(staged, from, memory, jobs[i] as number);
 }
 
 /** Written out, because this runs three times for each hash. */

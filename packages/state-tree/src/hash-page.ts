@@ -11,7 +11,9 @@ export function hashPage(
 ): Uint8Array {
   const plan = new HashPlan(page);
   const nodes = slots.map((slot, i) =>
-    slot.count !== CHILD && isStale(i) ? plan.subtree(leavesOf(page, slot), slotDepth(path)) : plan.stored(slot),
+    slot.count !== CHILD && isStale(i)
+      ? plan.subtree(leavesOf(page, slot), slotDepth(path))
+      : plan.stored(slot),
   );
   const top = plan.over(nodes);
   const hashes = plan.run();

@@ -44,7 +44,10 @@ export class HashPlan {
     if (start + 1 === end) return this.leaf(leaves[start] as number);
     let middle = start;
     while (middle < end && bitsOf(this.page, leaves[middle] as number, depth, 1) === 0) middle++;
-    return this.join(this.subtree(leaves, depth + 1, start, middle), this.subtree(leaves, depth + 1, middle, end));
+    return this.join(
+      this.subtree(leaves, depth + 1, start, middle),
+      this.subtree(leaves, depth + 1, middle, end),
+    );
   }
 
   /** The subtree above these neighbours, whose number is a power of two. */

@@ -29,7 +29,8 @@ export function leavesIn(bytes: Uint8Array, start: number, end: number): number[
   return leaves;
 }
 
-export const keyHashOf = (bytes: Uint8Array, leaf: number): string => toHex(bytes.subarray(leaf, leaf + HASH_BYTES));
+export const keyHashOf = (bytes: Uint8Array, leaf: number): string =>
+  toHex(bytes.subarray(leaf, leaf + HASH_BYTES));
 
 /** Up to 8 bits of the leaf's path, from this depth on. */
 export function bitsOf(bytes: Uint8Array, leaf: number, depth: number, count: number): number {

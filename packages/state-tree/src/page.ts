@@ -39,7 +39,7 @@ export const slotDepth = (path: PagePath): number => (path.length + 1) * PAGE_BI
 
 export function readSlots(page: Uint8Array): Slot[] {
   const slots: Slot[] = [];
-  for (let end = SLOTS; slots.length < SLOTS; ) {
+  for (let end = SLOTS; slots.length < SLOTS;) {
     const [count, start] = [page[slots.length] as number, end];
     if (count > 0) end += HASH_BYTES;
     for (let left = count === CHILD ? 0 : count; left > 0; left--) end = endOf(page, end);

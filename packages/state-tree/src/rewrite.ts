@@ -64,9 +64,14 @@ export class Rewrite {
 
   /** Adds a changed slot to the draft, and gives its count. `below` is the path of its page, if it has or needs one. */
   private slot(draft: ByteList, below: PagePath, stored: Uint8Array, slot: Slot, changes: Run): number {
-    if (slot.count === CHILD) return this.link(draft, below, this.page(below, this.storedPage(below), changes));
+    if (slot.count === CHILD)
+      return this.link(draft, below, this.page(below, this.storedPage(below), changes));
     const start = draft.extend(HASH_BYTES);
-    const count = this.merge(draft, { bytes: stored, start: slot.start + HASH_BYTES, end: slot.end }, changes);
+    const count = this.merge(
+      draft,
+      { bytes: stored, start: slot.start + HASH_BYTES, end: slot.end },
+      changes,
+    );
     if (count > 0 && count <= MAX_SLOT_LEAVES) return count;
     const leaves = { bytes: draft.bytes, start: start + HASH_BYTES, end: draft.length };
     draft.length = start;
@@ -86,20 +91,25 @@ export class Rewrite {
 
   /** Adds the leaves that remain to the draft, and counts them. */
   private merge(draft: ByteList, stored: Run, changes: Run): number {
-    let [count, leaf] = [0, stored.start];
-    const keep = ({ bytes }: Run, start: number): void => (count++, draft.append(bytes, start, endOf(bytes, start)));
+    const { bytes, end } = stored;
+    let count = 0;
+    let leaf = stored.start;
     for (let change = changes.start; change < changes.end; change = endOf(changes.bytes, change)) {
-      const tag = tagOf(changes.bytes, change);
-      for (; leaf < stored.end; leaf = endOf(stored.bytes, leaf)) {
-        const order = compareKeys(stored.bytes, leaf, changes.bytes, change);
-        if (order > 0) break;
-        if (order < 0) keep(stored, leaf);
-        else if (tagOf(stored.bytes, leaf) === LONG && tag !== LONG)
-          this.edit.longValues.set(keyHashOf(stored.bytes, leaf), null);
+      const [kept, tag] = [leaf, tagOf(changes.bytes, change)];
+      for (; leaf < end && compareKeys(bytes, leaf, changes.bytes, change) < 0; leaf = endOf(bytes, leaf))
+        count++;
+      draft.append(bytes, kept, leaf);
+      if (leaf < end && compareKeys(bytes, leaf, changes.bytes, change) === 0) {
+        if (tagOf(bytes, leaf) === LONG && tag !== LONG)
+          this.edit.longValues.set(keyHashOf(bytes, leaf), null);
+        leaf = endOf(bytes, leaf);
       }
-      if (tag !== REMOVED) keep(changes, change);
+      if (tag === REMOVED) continue;
+      draft.append(changes.bytes, change, endOf(changes.bytes, change));
+      count++;
     }
-    for (; leaf < stored.end; leaf = endOf(stored.bytes, leaf)) keep(stored, leaf);
+    if (leaf < end) draft.append(bytes, leaf, end);
+    for (; leaf < end; leaf = endOf(bytes, leaf)) count++;
     return count;
   }
 }

@@ -38,7 +38,7 @@ export class SliceReader {
     const leaves = leavesIn(changes, 0, changes.length);
     const pages = new Map<PagePath, Uint8Array>();
     let count = leaves.length;
-    for (let visits: Visit[] = [{ path: '', start: 0, end: count }]; visits.length > 0; ) {
+    for (let visits: Visit[] = [{ path: '', start: 0, end: count }]; visits.length > 0;) {
       count = visits.splice(maxPages)[0]?.start ?? count;
       const found = await this.readPages(visits.flatMap(({ path }) => (known.has(path) ? [] : path)));
       visits = visits.flatMap((visit) => {
@@ -52,7 +52,12 @@ export class SliceReader {
   }
 }
 
-function childrenOf({ path, start, end }: Visit, page: Uint8Array, bytes: Uint8Array, leaves: readonly number[]): Visit[] {
+function childrenOf(
+  { path, start, end }: Visit,
+  page: Uint8Array,
+  bytes: Uint8Array,
+  leaves: readonly number[],
+): Visit[] {
   const children: Visit[] = [];
   for (let position = start, lastSlot = -1; position < end; position++) {
     const slot = slotOf(bytes, leaves[position] as number, path);

@@ -2,13 +2,14 @@ import { toHex } from '@pawl/protocol';
 import { Batch, type Changes } from './batch';
 import { keyHashOf } from './leaf';
 import type { TreeLimits } from './limits';
+import { childPath, slotOf, type PagePath } from './page';
 import { Rewrite, type TreeEdit } from './rewrite';
 import type { Slice, SliceRequest } from './slice';
 
 /** Where one tree is kept. */
 export interface PageStore {
   readSlice(request: SliceRequest): Promise<Slice>;
-  /** Resolves once a read would see the edit. */
+  /** Resolves once a read would see the edit. Each row has a buffer of its own, which the store may take over. */
   commit(edit: TreeEdit): Promise<void>;
 }
 
@@ -56,7 +57,7 @@ async function applyChanges(
   }
 
   let [reading, committing] = [readFrom(0, limits.changes), Promise.resolve()];
-  let written: TreeEdit['pages'] = new Map();
+  let written = new Map<PagePath, Uint8Array>();
   for (let start = 0; ;) {
     const { count, pages } = await reading;
     const end = start + count;
@@ -69,11 +70,19 @@ async function applyChanges(
       const value = longValues.get(start);
       if (value) rewrite.edit.longValues.set(keyHashOf(bytes, starts[start] as number), value.slice());
     }
-    written = rewrite.edit.pages;
+    written = pagesOnPath(rewrite.edit, bytes, starts[end - 1] ?? 0);
     await committing;
     if (count > 0) committing = inBackground(store.commit(rewrite.edit));
     if (end === total) return committing.then(() => toHex(root));
   }
+}
+
+/** Copies of the pages that lead to this change. If it is the last of its slice, the next slice can share no others. */
+function pagesOnPath({ pages }: TreeEdit, bytes: Uint8Array, change: number): Map<PagePath, Uint8Array> {
+  const copies = new Map<PagePath, Uint8Array>();
+  for (let path = '', page; (page = pages.get(path)); path = childPath(path, slotOf(bytes, change, path)))
+    copies.set(path, page.slice());
+  return copies;
 }
 
 /** Whoever waits for it later hears of its failure. */

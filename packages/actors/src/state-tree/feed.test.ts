@@ -5,15 +5,34 @@ import { feedResults, feedWrites } from './feed';
 
 function fedBy(feed, text) {
   const writes = [];
-  const add = (bytes, ...at) => writes.push([0, 2].map((i) => Buffer.from(bytes).toString('utf8', at[i], at[i + 1])));
+  const add = (bytes, ...at) =>
+    writes.push([0, 2].map((i) => Buffer.from(bytes).toString('utf8', at[i], at[i + 1])));
   feed({ add }, toUtf8(text));
   return writes;
 }
 
-const text = fc.oneof(fc.string({ unit: 'grapheme' }), fc.string({ unit: fc.constantFrom('\t', '\n', '"', '\\', '\0', '\ufeff', 'é') }));
-const writes = fc.array(fc.tuple(text, fc.oneof(fc.constant(null), fc.nat(), text).map((value) => JSON.stringify(value))));
+const text = fc.oneof(
+  fc.string({ unit: 'grapheme' }),
+  fc.string({ unit: fc.constantFrom('\t', '\n', '"', '\\', '\0', '\ufeff', 'é') }),
+);
+const writes = fc.array(
+  fc.tuple(
+    text,
+    fc.oneof(fc.constant(null), fc.nat(), text).map((value) => JSON.stringify(value)),
+  ),
+);
 const resultOf = ([reason, writes]) =>
-  formatResult({ index: 0, id: 'ab', code: null, reason, gasUsed: 0, outputJson: '"\\t"', logsJson: [], consumedJson: [], writes });
+  formatResult({
+    index: 0,
+    id: 'ab',
+    code: null,
+    reason,
+    gasUsed: 0,
+    outputJson: '"\\t"',
+    logsJson: [],
+    consumedJson: [],
+    writes,
+  });
 
 test('the writes that are fed are those that were formatted, whatever their keys hold', () => {
   const property = fc.property(fc.array(fc.tuple(fc.option(text), writes)), (results) => {
@@ -24,6 +43,9 @@ test('the writes that are fed are those that were formatted, whatever their keys
   fc.assert(property, { seed: 1 });
 });
 
-test.each(['{}\tnull', '{}\n{}\tnull\n', '{}\tnull\t"key"\n', '{}\tnull\t"key"\t\n'])('%j is refused', (cut) => {
-  expect(() => fedBy(feedResults, cut)).toThrow(/cut short|lacks its value/);
-});
+test.each(['{}\tnull', '{}\n{}\tnull\n', '{}\tnull\t"key"\n', '{}\tnull\t"key"\t\n'])(
+  '%j is refused',
+  (cut) => {
+    expect(() => fedBy(feedResults, cut)).toThrow(/cut short|lacks its value/);
+  },
+);

@@ -21,7 +21,7 @@ export function feedWrites(batch: Batch, writes: Uint8Array): void {
 
 /** Each pair is a tab, a key as JSON, a tab and a value. */
 function feedPairs(batch: Batch, text: Uint8Array, start: number, end: number): void {
-  for (let tab = start; tab < end; ) {
+  for (let tab = start; tab < end;) {
     let [keyEnd, hasEscape] = [tab + 1, false];
     for (; keyEnd < end && text[keyEnd] !== TAB; keyEnd++) hasEscape ||= text[keyEnd] === BACKSLASH;
     const valueEnd = fieldEnd(text, keyEnd + 1, end);

@@ -26,12 +26,14 @@ export function runTreesInPlace(limits: TreeLimits = TREE_LIMITS): TreeRunner {
 }
 
 async function* feedsOf(job: TreeJob): AsyncGenerator<Feed, void> {
-  for (let next = job.nextWrites(), some; (some = await next); ) {
+  for (let next = job.nextWrites(), some; (some = await next);) {
     // The next writes are read while these are taken. A failure of that read is met at the next `await`.
     (next = job.nextWrites()).catch(() => undefined);
     for (const stored of some) {
       if ('results' in stored) yield (batch) => feedResults(batch, stored.results);
-      else for (const part of splitWrites(stored.pairs, WRITES_PER_FEED)) yield (batch) => feedWrites(batch, part);
+      else
+        for (const part of splitWrites(stored.pairs, WRITES_PER_FEED))
+          yield (batch) => feedWrites(batch, part);
     }
   }
 }

@@ -1,7 +1,7 @@
 // The thread that hashes the state trees of a node.
 import { parentPort, type MessagePort } from 'node:worker_threads';
 import { runTreesInPlace, type TreeJob } from '@pawl/actors';
-import type { FromThread, ToThread } from './messages';
+import { sendCall, type FromThread, type ToThread } from './messages';
 
 const runner = runTreesInPlace();
 
@@ -14,7 +14,7 @@ parentPort?.on('message', (port: MessagePort) => {
     (argument?: unknown): Promise<never> =>
       new Promise((resolve) => {
         waiting.set(++calls, resolve);
-        send({ call: calls, method, argument });
+        sendCall(port, calls, method, argument);
       });
   port.on('message', ({ call, result }: ToThread) => {
     waiting.get(call)?.(result as never);

@@ -13,7 +13,8 @@ function startThread() {
 function jobOf(...writes) {
   return {
     nextWrites: async () => (writes.length > 0 ? [writes.shift()] : null),
-    readSlice: (request) => new SliceReader(async (paths) => paths.map(() => new Uint8Array(64))).read(request),
+    readSlice: (request) =>
+      new SliceReader(async (paths) => paths.map(() => new Uint8Array(64))).read(request),
     commit: async () => undefined,
   };
 }

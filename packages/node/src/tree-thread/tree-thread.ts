@@ -1,7 +1,7 @@
 import { MessageChannel, Worker } from 'node:worker_threads';
 import { runTreesInPlace, type TreeJob, type TreeRunner } from '@pawl/actors';
 import { distFile } from '@pawl/app-host';
-import type { FromThread, ToThread } from './messages';
+import { sendResult, type FromThread } from './messages';
 
 /** Runs the jobs of all of a node's state trees on one thread, so that hashing never holds up the main thread. */
 export class TreeThread implements TreeRunner {
@@ -17,9 +17,10 @@ export class TreeThread implements TreeRunner {
       port.on('message', (message: FromThread) => {
         if ('root' in message) return resolve(message.root);
         if ('error' in message) return fail(message.error);
-        const answer = (result: unknown): void =>
-          port.postMessage({ call: message.call, result } satisfies ToThread);
-        job[message.method](message.argument as never).then(answer, fail);
+        const { call, method, argument } = message;
+        job[method](argument as never)
+          .then((result) => sendResult(port, call, method, result))
+          .catch(fail);
       });
       (this.worker ??= this.start()).postMessage(port2, [port2]);
     }).finally(() => {
