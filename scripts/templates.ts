@@ -6,6 +6,7 @@ export function exampleTemplates(): Record<string, Record<string, string>> {
     ['ledger', 'exchange'].map((app) => {
       const sources = readdirSync(`apps/${app}/src`).filter((name) => /(?<!\.test)\.ts$/.test(name));
       const names = ['pawl.yaml', ...sources.map((name) => `src/${name}`)];
+      if (app === 'exchange') names.push('contracts/Bridge.sol');
       return [
         app,
         Object.fromEntries(names.map((name) => [name, readFileSync(`apps/${app}/${name}`, 'utf8')])),

@@ -43,6 +43,7 @@ test('the bridge takes a deposit, and pays each withdrawal once, to its recipien
   const compiled = evm.compileBridge(ROOT);
   const bridge = await evm.deployBridge(ethereum, compiled, JSON.parse(deployed.stdout).contract);
   const twin = await evm.deployBridge(ethereum, compiled, bridge.settlement);
+  await expect(evm.deployBridge(ethereum, compiled, TRADER.address)).rejects.toThrow('reverted');
   await anvil.rpc('anvil_setBalance', twin.address, toHex(parseEther('10')));
   const { Recipient } = compileSolidity({ 'Recipient.sol': RECIPIENT });
   const { contractAddress: recipient } = await ethereum.waitForTransactionReceipt({

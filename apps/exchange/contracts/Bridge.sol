@@ -25,6 +25,8 @@ contract Bridge {
     error PaymentRefused(address to);
 
     constructor(IPawlSettlement chainSettlement) {
+        // This reverts unless the address is a settlement contract. With any other, deposits could never leave.
+        chainSettlement.size();
         settlement = chainSettlement;
     }
 

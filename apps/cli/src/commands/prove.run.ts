@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { connect, verifyReceiptProof, verifyStateProof, type Chain } from '@pawl/client';
-import { isHash, PawlError } from '@pawl/protocol';
+import { isHash, mustHold, parseVerifierKey, PawlError } from '@pawl/protocol';
 import { inclusionClaim, receiptClaim, stateClaim, type Claim } from '../claims';
 import { asUsage, UsageError } from '../failure';
 import { notice, printLine } from '../output';
@@ -45,9 +45,13 @@ export async function prove(kind: ProofKind, subject: string, flags: ProveFlags)
     throw new UsageError('--min-block is only for a proof of state');
 
   const connection = await reach(flags);
-  const verifierKey = flags.key ?? (await connect(connection).info()).verifierKey;
-  if (!verifierKey)
-    throw new PawlError('invalid', 'the node only follows this chain, and signs nothing of it');
+  const { verifierKey: own } = await connect(connection).info();
+  if (!own) throw new PawlError('invalid', 'the node only follows this chain, and signs nothing of it');
+  const verifierKey = flags.key ?? own;
+  mustHold(
+    parseVerifierKey(verifierKey).keyId === parseVerifierKey(own).keyId,
+    `--key is not the key of this chain, which is ${own}`,
+  );
   const chain = connect({ ...connection, verifierKey });
   const { text, claim } = await PROVERS[kind]({
     chain,

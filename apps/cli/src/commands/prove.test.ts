@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '@pawl/client';
+import vectors from '../../../../packages/protocol/src/fixtures/vectors.json';
 import { scratchDirectory } from '../../../../test/support/cleanup';
 import { runPawl, startServer } from '../../../../test/support/process';
 
@@ -41,6 +42,10 @@ it('pawl prove writes each kind of proof, and pawl verify checks it with no node
     prove('tx', good.id, '--out', 'tx'),
   ]);
   expect(tooEarly).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('covers block 9') });
+  expect(await prove('state', 'bad', '--key', vectors.verifierKey)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('--key is not the key of this chain'),
+  });
   expect(audited.stdout).toMatch(/^block log +2 entries, [12] with a state root$/m);
   await server.kill();
 

@@ -46,6 +46,7 @@ export const settlerActor = defineActor({
   start(host: Needs, spawn) {
     const { chain, account, log, clock, logger, watcher, settlementGuard } = host;
     if (account) logger.info('Settling on an EVM chain', { chain, account: account.address });
+    warnOfNewContract(host);
     const actor = spawn({
       ports: {
         settlement: settlementPorts(host),
@@ -86,6 +87,17 @@ export const settlerActor = defineActor({
       ? `safe ${event.safe.number} · finalized ${event.finalized.number}`
       : undefined,
 });
+
+/** A bridge trusts one contract for good, so it pays no withdrawal that is posted only to another. */
+function warnOfNewContract({ chain, settings: { settlement }, log, logger }: Needs): void {
+  const before = log.durable.of(settler, chain).contract?.address;
+  const now = settlement.kind === 'evm' ? settlement.contract : null;
+  if (before && before !== now)
+    logger.warn(
+      'Posts no longer go to the same contract. A bridge that relies on the old one pays no new withdrawal',
+      { chain, before, now },
+    );
+}
 
 function settlementPorts({ settings: { settlement }, account }: Needs): SettlerPorts['settlement'] {
   if (settlement.kind !== 'evm') return settlement;
