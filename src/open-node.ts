@@ -47,6 +47,7 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'lifecycl
       node.readOnlyDetail =
         'this node may be behind what its key has signed, and is read-only until started with --accept-fork';
       logger.warn('Serving read-only. To sign on from here, start once with --accept-fork', { reason });
+      node.follow();
       return { lifecycle: node, adminToken: await loadAdminToken(path) };
     }
     const signer = await loadSigner(path, config.keyFile, node.offset === 0);

@@ -157,20 +157,24 @@ test('a standby and a replica prove by the roots that their leader signs, and th
   for (const node of [standby, replica])
     await eventually(async () => expect(isBuilt(await node.status())).toBe(true));
   await expectAllToProve('second');
+  // While roots keep coming, a follower is often a round behind, and must still give a proof.
+  for (let n = 0; n < 20; n++) {
+    await cluster.client().submit(`steady ${n}`, { wait: 'sealed' });
+    for (const node of [standby, replica]) await node.get('/v1/chains/main/proofs/state?key=last');
+  }
   await leader.stop();
   await expectAllToProve('third');
   await leader.start();
   await expectAllToProve('fourth');
-  expect(await cluster.replayAll()).toMatchObject({ main: { loggedBlocks: 5, stateRoot: { block: 4 } } });
+  expect(await cluster.replayAll()).toMatchObject({ main: { loggedBlocks: 25, stateRoot: { block: 24 } } });
 });
 
-test('a restored backup proves as its node did, while it is still read-only', async () => {
-  const args = configFlags(chainOf(100, { stateRoots: {} }));
+test('a backup that is ahead of its saved tree proves as its node did, while it is still read-only', async () => {
+  // It rests for long, so it does not save its tree in a lull.
+  const args = configFlags(chainOf(100, { stateRoots: { everyMs: 60_000 } }));
   const { url } = await startServer({ args, env });
   const { block } = await connect({ url }).submit('backed up', { wait: 'sealed' });
   const proof = await connect({ url }).proveState('last', { minBlock: block });
-
-  await eventually(async () => expect(isSaved(await connect({ url }).node.status())).toBe(true));
 
   const [backup, data] = [join(scratchDirectory(), 'backup'), join(scratchDirectory(), 'data')];
   expect(await runPawl(['backup', backup, '--url', url], { env })).toMatchObject({ code: 0 });

@@ -22,6 +22,7 @@ export { TX_OVERHEAD_BYTES } from './ingest/actor';
 export { identityOf, originOf, type Identity } from './sequencer/identity';
 export type { SettlementChain, SettlementReceipt } from './settler/ports';
 export { goingPrice } from './settler/price';
+export { TREE_LIMITS } from '@pawl/state-tree';
 export { runTreesInPlace, type TreeJob, type TreeRunner } from './state-tree/job';
 
 // The rules of the mempool and of system transactions, for the code that runs an app.

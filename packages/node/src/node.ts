@@ -155,7 +155,7 @@ export class Node {
     throw this.failure;
   }
 
-  /** Starts the actors that run on a follower, unless they run already. `startActors` stops them. */
+  /** Starts the actors that run on a node which only serves reads, unless they run already. `startActors` stops them. */
   follow(): void {
     if (!this.stopping) this.followers ??= LiveActors.follow(this.core, this.config);
   }

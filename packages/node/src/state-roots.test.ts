@@ -109,6 +109,28 @@ test('a round takes every block since the last, and the last block of an idle ch
   ]);
 });
 
+test('however long the rest between rounds is, the last block does not wait for all of it', async () => {
+  const started = await start({ main: { stateRoots: { everyMs: 3_600_000 } } });
+  await untilRootOf(started, await write(started.chain, { a: 1 }));
+});
+
+test('a round reads large results a few at a time', async () => {
+  const real = runTreesInPlace();
+  const bytesRead = [];
+  async function nextWritesOf(job) {
+    const some = await job.nextWrites();
+    bytesRead.push((some ?? []).reduce((sum, { results, pairs }) => sum + (results ?? pairs).length, 0));
+    return some;
+  }
+  const treeRunner = { ...real, run: (job) => real.run({ ...job, nextWrites: () => nextWritesOf(job) }) };
+  const started = await start({ main: { stateRoots: { everyMs: 3_600_000 }, maxTxBytes: 1_000_000 } });
+  for (let n = 0; n < 16; n++) await write(started.chain, { big: String(n).padEnd(900_000) });
+  await started.crash();
+  await untilRootOf(await start({ data: started.data, treeRunner }), 16);
+  expect(bytesRead.reduce((sum, bytes) => sum + bytes)).toBeGreaterThan(14_000_000);
+  expect(Math.max(...bytesRead)).toBeLessThan(5_000_000);
+});
+
 test('while a round changes the tree, execution goes on, and proofs are of the root before it', async () => {
   const control = controlledRunner();
   const started = await start({ treeRunner: control.runner });
@@ -194,7 +216,7 @@ describe('turned on for a chain whose archive files are gone', () => {
 
     release();
     await eventually(() =>
-      expect(started.chain.stateProof('a1')).rejects.toThrow('one comes with the next block'),
+      expect(started.chain.stateProof('a1')).rejects.toThrow('the next block will get one'),
     );
     await untilRootOf(started, await write(started.chain, { b2: 0 }));
     expect(await verified(started, 'a1')).toMatchObject({

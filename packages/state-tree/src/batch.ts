@@ -40,6 +40,12 @@ export class Batch {
     this.valueStarts.push(this.values.length);
   }
 
+  /** It keeps its room, so that a long update leaves no garbage. The changes that it gave are then void. */
+  clear(): void {
+    this.keys.length = this.values.length = 0;
+    this.keyStarts.length = this.valueStarts.length = 1;
+  }
+
   toChanges(): Changes {
     const { keys, keyStarts, values, valueStarts } = this;
     const count = keyStarts.length - 1;

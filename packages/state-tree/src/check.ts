@@ -39,8 +39,8 @@ export async function checkTree(reader: Reader, chain: string): Promise<string> 
   }
 
   const root = toHex(await checkPage(''));
-  for await (const row of reader.scan(rowsOfTree(chain), { readAhead: VALUES_PER_READ }))
-    rows -= Number(Boolean(row));
-  if (rows !== 0) throw damagedTree(chain, 'has a row that belongs to no key');
+  for await (const { key } of reader.scan(rowsOfTree(chain), { readAhead: VALUES_PER_READ }))
+    if (--rows < 0)
+      throw damagedTree(chain, `has a row that belongs to no key, at or before ${key.toString('hex')}`);
   return root;
 }

@@ -25,11 +25,11 @@ export async function updateTree(
   feeds: AsyncIterable<Feed>,
   limits: TreeLimits,
 ): Promise<string> {
-  let batch = new Batch();
+  const batch = new Batch();
   for await (const feed of feeds) {
     if (batch.bytes >= limits.batchBytes) {
       await applyChanges(store, batch.toChanges(), limits.slice);
-      batch = new Batch();
+      batch.clear();
     }
     feed(batch);
   }

@@ -30,7 +30,7 @@ export const blockLogActor = defineActor({
   scope: 'sequenced chain',
   wakeOn: [{ label: 'sealed', events: [BlockSealed], nudge: advanced }],
 
-  start({ chain, settings, identity, signer, log, watcher, formatGuard }: Needs, spawn): Handle {
+  start({ chain, settings, identity, signer, log, logger, watcher, formatGuard }: Needs, spawn): Handle {
     const sealedTo = (): number => lastSealed(log.durable, chain) + 1;
     const obstacle = (): string | null => formatGuard?.obstacle() ?? null;
     let roots: RootOffer = { reserved: settings.stateRoots && 'last', newest: null };
@@ -52,6 +52,8 @@ export const blockLogActor = defineActor({
     });
     // A new chain has a checkpoint from its start. An older chain's log is filled in behind a node that is ready.
     const isNew = sealedTo() === 0 && obstacle() === null;
+    if (sealedTo() > 0 && loggedTo(log.durable, chain) === 0)
+      logger.info('Filling in the block log for earlier blocks', { chain, blocks: sealedTo() });
     return {
       ...(isNew && { ready: watcher.until(chain, (states) => loggedTo(states, chain) > 0) }),
       offer(offer) {

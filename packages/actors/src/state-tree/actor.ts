@@ -16,6 +16,8 @@ interface Settings {
 
 /** What differs between a leader's tree and a follower's. */
 interface Role {
+  /** A follower keeps no pace of its own, since its leader's roots set one. */
+  readonly setsPace: boolean;
   target(): Target | null;
   offer(offer: RootOffer): void;
 }
@@ -35,6 +37,7 @@ export const stateTreeActor = defineActor({
   start(host: ChainHost<Settings>, spawn): Running {
     const { chain, log, peer } = host;
     return keepTree(host, spawn, {
+      setsPace: true,
       target() {
         const [block, { newestRoot }] = [lastSealed(log.durable, chain), log.durable.of(blockLog, chain)];
         return newestRoot?.block === block ? newestRoot : block < 0 ? null : { block, root: null };
@@ -46,6 +49,7 @@ export const stateTreeActor = defineActor({
   /** A follower computes the roots that its leader has logged, so that it can serve proofs, and is ready to take over. */
   follow: (host: FollowerHost<Settings>, spawn): Running =>
     keepTree(host, spawn, {
+      setsPace: false,
       target: () => host.log.durable.of(blockLog, host.chain).newestRoot,
       offer: () => undefined,
     }),
@@ -61,7 +65,7 @@ function keepTree(host: FollowerHost<Settings>, spawn: Spawn<typeof stateTreeMac
   let isStalled = false;
   spawn({
     ports: {
-      everyMs: settings.stateRoots.everyMs,
+      everyMs: role.setsPace ? settings.stateRoots.everyMs : 0,
       tree: new TreeKeeper(host, chain),
       target: role.target,
       loggedTo: () => loggedTo(log.durable, chain),
@@ -78,6 +82,11 @@ function keepTree(host: FollowerHost<Settings>, spawn: Spawn<typeof stateTreeMac
     lag: () => Math.max(0, (role.target()?.block ?? -1) - (tree.manifest?.block ?? -1)),
     restMs: REST_MS,
   });
-  // A restart needs the diffs after the saved tree. Block 0 has no transactions, so only a cursor below zero keeps it.
-  return { cursor: () => (isStalled ? Infinity : tree.saved && tree.saved.block >= 0 ? tree.saved.end : -1) };
+  /** A restart needs the diffs after the saved tree. */
+  function cursor(): number {
+    if (isStalled) return Infinity;
+    // Block 0 has no transactions, so only a cursor below zero keeps its writes.
+    return tree.saved && tree.saved.block >= 0 ? tree.saved.end : -1;
+  }
+  return { cursor };
 }

@@ -6,7 +6,8 @@ import { missingRow } from '../missing-row';
 import type { StoredWrites } from './job';
 
 const BLOCKS_PER_READ = 64;
-const EVENTS_PER_READ = 32;
+/** An event's size is known only once it is read, so each read goes by the largest event of the read before. */
+const READ = { bytes: 4 * 1024 * 1024, firstEvents: 4, maxEvents: 16 };
 
 /** All that the sealed blocks from `first` to `last` wrote, in order. It holds no view between two reads. */
 export async function* readDiffs(
@@ -15,6 +16,7 @@ export async function* readDiffs(
   first: number,
   last: number,
 ): AsyncGenerator<StoredWrites[], void> {
+  let eventsPerRead = READ.firstEvents;
   for (let from = first; from <= last; from += BLOCKS_PER_READ) {
     const count = Math.min(BLOCKS_PER_READ, last + 1 - from);
     const { blocks, offsets } = await log.read((view) => locateEvents(view, chain, from, count));
@@ -24,9 +26,14 @@ export async function* readDiffs(
         const events = await log.catalog.events<BlockProducerEvent>(
           view,
           chain,
-          offsets.splice(0, EVENTS_PER_READ),
+          offsets.splice(0, eventsPerRead),
         );
         const writes = events.flatMap((event) => order.writesOf(event));
+        const largest = Math.max(
+          1,
+          ...writes.map((each) => ('results' in each ? each.results : each.pairs).length),
+        );
+        eventsPerRead = Math.max(1, Math.min(READ.maxEvents, Math.floor(READ.bytes / largest)));
         if (offsets.length === 0) order.requireComplete();
         return writes;
       });

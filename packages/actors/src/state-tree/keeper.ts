@@ -25,7 +25,7 @@ export class TreeKeeper {
   private readonly tree: CachedTree;
 
   constructor(
-    private readonly core: Pick<Core, 'log' | 'trees' | 'treeRunner'>,
+    private readonly core: Pick<Core, 'log' | 'logger' | 'trees' | 'treeRunner'>,
     private readonly chain: string,
   ) {
     this.tree = core.trees.of(chain);
@@ -43,9 +43,10 @@ export class TreeKeeper {
   /** Takes the next batch of keys from the state table, which may be ahead of the last sealed block. */
   async build(manifest: Manifest, signal: AbortSignal): Promise<Manifest> {
     const { chain } = this;
-    const { log, treeRunner } = this.core;
+    const { log, logger, treeRunner } = this.core;
     const { batchBytes } = treeRunner.limits;
     let { scan } = manifest;
+    logger.info('Building the state tree', { chain, after: scan?.after });
     async function* entries(): AsyncGenerator<StoredWrites[], void> {
       for (let bytes = 0; scan && bytes < batchBytes;) {
         const range = {
@@ -62,6 +63,7 @@ export class TreeKeeper {
       }
     }
     await this.apply(entries(), manifest, signal);
+    if (!scan) logger.info('Built the state tree', { chain });
     const { pending, latest } = log.durable.of(blockProducer, chain);
     return this.arrive({ ...manifest, scan, reach: (pending ?? latest)?.number ?? -1 }, signal);
   }
@@ -97,8 +99,11 @@ export class TreeKeeper {
     const { tree } = this;
     const slices = new SliceReader(tree.readPages);
     return this.core.treeRunner.run({
-      nextWrites: async () => (signal.throwIfAborted(), (await writes.next()).value ?? null),
-      readSlice: async (request) => (signal.throwIfAborted(), slices.read(request)),
+      async nextWrites() {
+        signal.throwIfAborted();
+        return (await writes.next()).value ?? null;
+      },
+      readSlice: (request) => slices.read(request),
       commit: (edit) => tree.change(meanwhile, signal, edit),
     });
   }

@@ -3,7 +3,7 @@ import type { Manifest } from '@pawl/state-tree';
 import { assign, raise, setup } from 'xstate';
 import type { RootOffer } from '../block-log/sign';
 import type { Target, TreeKeeper } from './keeper';
-import { LULL_MS, PATIENCE_MS, restAfter, RETRY_MS, SAVE_EVERY_MS } from './pacing';
+import { LULL_MS, MAX_WAIT_MS, PATIENCE_MS, restAfter, RETRY_MS, SAVE_EVERY_MS } from './pacing';
 
 export interface StateTreePorts {
   readonly everyMs: number;
@@ -32,6 +32,8 @@ interface Context extends Input {
   /** Of the latest round. */
   readonly target: Target;
   readonly beganAt: number;
+  /** During a rest: the block whose entry waits. */
+  readonly newest: number | undefined;
   /** While this is set, no entry of the block log waits for the tree. */
   readonly trouble: string | null;
 }
@@ -40,6 +42,7 @@ const NOTHING_YET: Omit<Context, keyof Input> = {
   manifest: { block: -1, end: 0, reach: -1, scan: null, root: null },
   target: { block: -1, root: null },
   beganAt: 0,
+  newest: undefined,
   trouble: null,
 };
 
@@ -87,6 +90,7 @@ export const stateTreeMachine = setup({
   guards: {
     unbuilt: ({ context }) => context.manifest.scan !== null,
     due: ({ context }) => isDue(context),
+    newerBlock: ({ context }) => context.ports.target()?.block !== context.newest,
     recovered: ({ context }) => context.trouble !== null,
     logged: ({ context }) => context.ports.loggedTo() > context.manifest.block,
     unsaved: ({ context }) => !context.ports.isSaved(),
@@ -97,6 +101,7 @@ export const stateTreeMachine = setup({
       target: ports.target() as Target,
       beganAt: ports.monotonic(),
     })),
+    noteNewest: assign({ newest: ({ context }) => context.ports.target()?.block }),
     noteTrouble: assign({ trouble: (_, cause: string) => `blocks go without state roots: ${cause}` }),
     clearTrouble: assign({ trouble: null }),
     reportTrouble: ({ context }) => context.ports.onTrouble(context.trouble as string),
@@ -108,6 +113,7 @@ export const stateTreeMachine = setup({
   delays: {
     patience: PATIENCE_MS,
     retry: RETRY_MS,
+    maxWait: MAX_WAIT_MS,
     lull: LULL_MS,
     saveEvery: SAVE_EVERY_MS,
     rest: ({ context: { ports, beganAt } }) => restAfter(ports.monotonic() - beganAt, ports.everyMs),
@@ -122,9 +128,9 @@ export const stateTreeMachine = setup({
     loaded: { always: [{ guard: 'unbuilt', target: 'building' }, 'keeping'] },
     building: {
       entry: 'reserveNone',
-      invoke: { src: 'build', input, onDone: { target: 'saving', actions: keepManifest }, onError },
+      invoke: { src: 'build', input, onDone: { target: 'savingBatch', actions: keepManifest }, onError },
     },
-    saving: { invoke: { src: 'save', input, onDone: 'loaded', onError } },
+    savingBatch: { invoke: { src: 'save', input, onDone: 'loaded', onError } },
     stalled: { entry: ['reportTrouble', 'withdraw'], after: { retry: 'loading' } },
 
     keeping: {
@@ -165,7 +171,17 @@ export const stateTreeMachine = setup({
                 over: { type: 'final' },
               },
             },
-            resting: { after: { rest: 'idle' } },
+            resting: {
+              after: { rest: 'idle' },
+              initial: 'quiet',
+              states: {
+                quiet: {
+                  entry: 'noteNewest',
+                  always: { guard: 'newerBlock', target: 'quiet', reenter: true },
+                  after: { maxWait: { guard: 'due', target: '#state-tree.keeping.roots.idle' } },
+                },
+              },
+            },
           },
         },
         rows: {

@@ -1,12 +1,14 @@
 /** A round that takes longer than this no longer holds the block log back. */
 export const PATIENCE_MS = 30_000;
+/** However long `everyMs` is, a rest ends once the last block's entry has waited this long for its root. */
+export const MAX_WAIT_MS = 3000;
 export const RETRY_MS = 5000;
 
 /** The tree is saved once it has been idle for `LULL_MS`, and under load this often. A restart repeats the rounds since. */
 export const SAVE_EVERY_MS = 20_000;
 export const LULL_MS = 1000;
 
-/** A root is the newest through two rounds and the rest between them. No extra rest takes that beyond this time. */
+/** A root is replaced after two rounds and the rest between them. A rest for load is cut so that those fit in this time. */
 const MAX_ROOT_AGE_MS = 3800;
 
 /**

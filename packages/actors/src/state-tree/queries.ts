@@ -1,18 +1,25 @@
 import { PawlError, verifyStatePath, type Json, type StateProof } from '@pawl/protocol';
 import { damagedTree, provePath } from '@pawl/state-tree';
 import type { StateProofQueries } from '../api';
-import { blockLog } from '../block-log/model';
+import { blockLog, loggedTo, type BlockRoot } from '../block-log/model';
 import { readEntry } from '../block-log/projection';
 import { blockLogOf } from '../block-log/queries';
+import { blockProducer } from '../block-producer/model';
 import type { Core } from '../core';
 import type { TreeMoment } from './trees';
 
 type Unlogged = Omit<StateProof, 'logProof'>;
 
-export function stateTreeQueries(core: Core, chain: string): StateProofQueries {
+export interface StateTreeQueries extends StateProofQueries {
+  /** The newest that the block log has. */
+  newestRoot(): BlockRoot | null;
+}
+
+export function stateTreeQueries(core: Core, chain: string): StateTreeQueries {
   const { trees } = core;
   const { tlogProof } = blockLogOf(core, chain);
   return {
+    newestRoot: () => core.log.durable.of(blockLog, chain).newestRoot,
     async stateProof(key) {
       if (typeof key !== 'string' || !key.isWellFormed())
         throw new PawlError('invalid', 'a key is a string without lone surrogates');
@@ -26,40 +33,48 @@ export function stateTreeQueries(core: Core, chain: string): StateProofQueries {
   };
 }
 
-/** Null unless the tree at this moment is that of the newest root in the block log. */
+/** Null unless the block log has this tree's root. A follower's tree is often a round behind the newest root there. */
 async function proveIn(
   { tree, view, states }: TreeMoment,
   chain: string,
   key: string,
 ): Promise<Unlogged | null> {
-  const { newestRoot } = states.of(blockLog, chain);
-  const manifest = await tree.manifest();
-  if (!newestRoot || manifest?.block !== newestRoot.block || manifest.root !== newestRoot.root) return null;
-  const { block, root: stateRoot } = newestRoot;
-  const [{ json, ...path }, { blockHash }] = await Promise.all([
-    provePath(tree, key),
-    readEntry(view, chain, block),
-  ]);
+  const { block, root: stateRoot } = (await tree.manifest()) ?? { block: -1, root: null };
+  if (stateRoot === null || block >= loggedTo(states, chain)) return null;
+  const [{ json, ...path }, entry] = await Promise.all([provePath(tree, key), readEntry(view, chain, block)]);
+  if (entry.stateRoot !== stateRoot) return null;
   try {
     verifyStatePath(key, json, path, stateRoot);
   } catch {
     throw damagedTree(chain, `does not lead to the root of block ${block}`);
   }
-  return { key, value: JSON.parse(json ?? 'null') as Json, ...path, block, blockHash, stateRoot };
+  return {
+    key,
+    value: JSON.parse(json ?? 'null') as Json,
+    ...path,
+    block,
+    blockHash: entry.blockHash,
+    stateRoot,
+  };
 }
 
 async function whyNoProof({ log, config, trees }: Core, chain: string): Promise<PawlError> {
   if (!Object.hasOwn(config.chains, chain))
     return new PawlError('not_found', `"${chain}" is followed, and has no state here`);
-  if (!config.chains[chain]?.stateRoots)
-    return new PawlError(
-      'not_found',
-      `"${chain}" keeps no state tree; set chains.${chain}.stateRoots to begin one`,
-    );
+  const { app, latest } = log.durable.of(blockProducer, chain);
+  if (!config.chains[chain]?.stateRoots) {
+    const advice = app
+      ? `; set chains.${chain}.stateRoots to begin one`
+      : ', and has no state, since it runs no app';
+    return new PawlError('not_found', `"${chain}" keeps no state tree${advice}`);
+  }
   const manifest = await trees.read(chain, ({ tree }) => tree.manifest());
-  if (manifest?.scan !== null) return new PawlError('not_yet', `the state tree of "${chain}" is being built`);
-  const hasMissedItsEntry =
-    manifest.root !== null && manifest.block < log.durable.of(blockLog, chain).frontier.size;
-  const when = hasMissedItsEntry ? 'with the next block' : 'shortly';
-  return new PawlError('not_yet', `"${chain}" has no state root to prove by yet; one comes ${when}`);
+  const logged = loggedTo(log.durable, chain);
+  const notYet = (reason: string): PawlError =>
+    new PawlError('not_yet', `"${chain}" cannot prove its state yet: ${reason}`);
+  if (manifest?.scan !== null) return notYet('its state tree is being built');
+  if (logged === 0) return notYet("its block log has not begun; the leader's status says why");
+  if (manifest.block === latest?.number && manifest.block < logged && manifest.root !== null)
+    return notYet('its last block has no state root, and the next block will get one');
+  return notYet('its state tree or its block log is catching up');
 }

@@ -43,7 +43,10 @@ export class StateTrees {
         return reading.finally(() => reads.delete(reading));
       });
       await new Promise<void>((resolve) =>
-        signal.addEventListener('abort', () => (this.held.delete(chain), resolve())),
+        signal.addEventListener('abort', () => {
+          this.held.delete(chain);
+          resolve();
+        }),
       );
       await Promise.allSettled(reads);
     });

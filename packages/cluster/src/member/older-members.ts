@@ -24,6 +24,6 @@ export class OlderMembers implements FormatGuard {
     for (const [member, at] of this.seenAt)
       if (this.clock.monotonic() - at > REMEMBER_MS) this.seenAt.delete(member);
     if (this.seenAt.size === 0) return null;
-    return `it waits until these members of the cluster are upgraded: ${[...this.seenAt.keys()].join(', ')}`;
+    return `the block log begins once these members of the cluster are upgraded: ${[...this.seenAt.keys()].join(', ')}`;
   }
 }

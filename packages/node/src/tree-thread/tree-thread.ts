@@ -1,11 +1,11 @@
 import { MessageChannel, Worker } from 'node:worker_threads';
-import { runTreesInPlace, type TreeJob, type TreeRunner } from '@pawl/actors';
+import { TREE_LIMITS, type TreeJob, type TreeRunner } from '@pawl/actors';
 import { distFile } from '@pawl/app-host';
 import { sendResult, type FromThread } from './messages';
 
 /** Runs the jobs of all of a node's state trees on one thread, so that hashing never holds up the main thread. */
 export class TreeThread implements TreeRunner {
-  readonly limits = runTreesInPlace().limits;
+  readonly limits = TREE_LIMITS;
   private worker: Worker | null = null;
   private readonly failers = new Set<(error: unknown) => void>();
 

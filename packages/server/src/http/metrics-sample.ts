@@ -66,6 +66,14 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
     "How far the chain's signed time is ahead of the node's clock.",
     ({ aheadOfClockMs = 0 }) => aheadOfClockMs / 1000,
   );
+  add(
+    'pawl_chain_state_root_block',
+    'The newest block that has a state root.',
+    sequenced.flatMap(({ name: chain }): Sample[] => {
+      const root = node.chain(chain).newestRoot();
+      return root ? [[{ chain }, root.block]] : [];
+    }),
+  );
   add('pawl_chain_head', 'The block number of each head.', chains.flatMap(headSamples));
   add(
     'pawl_chain_blocked',

@@ -17,6 +17,16 @@ it('serves the metrics and resources that the docs name, and no others', async (
   );
 });
 
+it('shows the block of the newest state root', async () => {
+  const { get, chain } = await startServedNode({
+    config: { chains: { main: { ...EAGER, stateRoots: { everyMs: 0 } } } },
+  });
+  await chain.submit('a', { wait: 'sealed' });
+  await eventually(async () =>
+    expect((await get('/metrics')).text).toContain('pawl_chain_state_root_block{chain="main"} 1\n'),
+  );
+});
+
 it('shows a stalled pruner and an RPC that is down as trouble, for as long as it lasts', async () => {
   const [data, evm] = [scratchDirectory(), new FakeEvm(7)];
   const chainId = jest.spyOn(evm, 'chainId').mockRejectedValue(new Error('down'));
