@@ -111,6 +111,7 @@ describe('the recorder', () => {
       'block-producer sealed block-log',
       'batch-maker signed settler',
       'block-producer sealed settler',
+      'block-log logged settler',
       'block-producer sealed head-tracker',
       'settler settled head-tracker',
       'batch-maker signed pruner',
