@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { blockLog, runTreesInPlace } from '@pawl/actors';
 import { checkStateProof, parseVerifierKey, splitHashes, toHex } from '@pawl/protocol';
 import { checkDirectory, rebuildDirectory } from '@pawl/recovery';
+import { systemClock } from '@pawl/runtime';
 import { readManifest, rowsOfTree } from '@pawl/state-tree';
 import { startAppNode } from '../../../test/support/app-node';
 import { eventually } from '../../../test/support/eventually';
@@ -42,6 +43,12 @@ function controlledRunner() {
   }
   return Object.assign(control, { hold, runner: { limits: real.limits, run } });
 }
+
+/** The tree's waits of some seconds pass a hundred times as fast. */
+const HURRIED = {
+  ...systemClock,
+  setTimeout: (callback, ms) => systemClock.setTimeout(callback, ms >= 3000 && ms <= 30_000 ? ms / 100 : ms),
+};
 
 function start({ main, ...options } = {}) {
   const chain = {
@@ -110,7 +117,7 @@ test('a round takes every block since the last, and the last block of an idle ch
 });
 
 test('however long the rest between rounds is, the last block does not wait for all of it', async () => {
-  const started = await start({ main: { stateRoots: { everyMs: 3_600_000 } } });
+  const started = await start({ main: { stateRoots: { everyMs: 3_600_000 } }, clock: HURRIED });
   await untilRootOf(started, await write(started.chain, { a: 1 }));
 });
 
@@ -187,6 +194,37 @@ test('while the tree fails, entries go without roots, and status says why', asyn
     error: 'blocks go without state roots: no memory',
   });
   await expect(started.chain.stateProof('a')).rejects.toMatchObject({ code: 'not_yet' });
+});
+
+test('a round that takes too long lets the block log go on, and the next round gives a root again', async () => {
+  const control = controlledRunner();
+  const started = await start({ treeRunner: control.runner, clock: HURRIED });
+  const release = control.hold();
+  await write(started.chain, { a: 1 });
+  await eventually(() =>
+    expect(logOf(started)).toMatchObject({ frontier: { size: 2 }, newestRoot: { block: 0 } }),
+  );
+  expect(actorOf(started).error).toContain('a round has taken over 30 s');
+  release();
+  await eventually(() => expect(actorOf(started)).toMatchObject({ lag: 0, error: null }));
+  await untilRootOf(started, await write(started.chain, { a: 2 }));
+});
+
+test('a tree whose diffs went to cold storage while it was stalled is built again from the state', async () => {
+  const control = controlledRunner();
+  const main = { archive: { keepBytes: 0, segmentBytes: 1000 } };
+  const first = await start({ main, treeRunner: control.runner });
+  await untilSaved(first);
+  control.failure = new Error('no memory');
+  for (let n = 0; n < 8; n++) await write(first.chain, { [`key ${n}`]: n });
+  await eventually(async () => expect((await first.chain.info()).archivedTo).toBeGreaterThan(4));
+  await first.node.close();
+  rmSync(join(first.data, 'archive'), { recursive: true });
+
+  const second = await start({ main, data: first.data, clock: HURRIED });
+  await untilSaved(second);
+  await untilRootOf(second, await write(second.chain, { last: 1 }));
+  expect(logOf(second).newestRoot.root).toBe(await rootOfState(second));
 });
 
 describe('turned on for a chain whose archive files are gone', () => {
