@@ -97,6 +97,7 @@ describe('the inspector in Chromium', () => {
       'sequencer',
       'batch-maker',
       'block-producer',
+      'block-log',
       'settler',
       'pruner',
       'head-tracker',

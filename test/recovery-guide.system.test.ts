@@ -100,7 +100,7 @@ const CASES = {
   '`CURRENT` or `MANIFEST-*` is missing or damaged': lossless(/MANIFEST/, DAMAGE.removed),
   'A `*.log` file is missing, cut short or damaged': lossy(/\.log$/, DAMAGE.truncated),
   'A `*.sst` or `*.blob` file is missing or damaged': lossy(/\.sst$/, DAMAGE.removed),
-  async 'A projection, a snapshot or the id index is wrong'(DIR, run) {
+  async 'A projection, a snapshot, the id index or the state tree is wrong'(DIR, run) {
     await tamper(DIR, async () => [{ kind: 'deleteRange', ...under(Space.projections) }]);
     await refuses(DIR, 'pawl replay --rebuild');
     await run();

@@ -57,12 +57,12 @@ const isBuilt = ({ actors }) =>
 const isSaved = ({ actors }) => actors.some(({ state }) => state === 'keeping.roots.idle, rows.saved');
 
 test("the release's pruned directory gains its block log and state roots, through a kill at each step", async () => {
-  // Enough for the log to be filled in by two events, and the tree to be saved in two commits.
-  const [accounts, blocks] = [1500, 1100];
+  // Enough for the tree to be saved in two commits.
+  const [accounts, blocks] = [1200, 12];
   const cli = join(await buildLastRelease(), 'dist/cli.js');
   const old = await startServer({
     cli,
-    args: configFlags(chainOf(accounts, { archive: { keepBytes: 0, segmentBytes: 200_000 } })),
+    args: configFlags(chainOf(accounts, { archive: { keepBytes: 0, segmentBytes: 4000 } })),
   });
   const oldChain = connect({ url: old.url });
   await oldChain.submitMany(

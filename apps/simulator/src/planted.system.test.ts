@@ -51,10 +51,10 @@ test.each([
     'false',
   ],
   [
-    'a build of the state tree forgets that the state has moved on',
-    `${ACTORS}/state-tree/keeper.ts`,
-    '{ ...manifest, scan, reach: (pending ?? latest)?.number ?? -1 }',
-    '{ ...manifest, scan }',
+    'the state tree misses what a setup hook wrote',
+    `${ACTORS}/state-tree/diffs.ts`,
+    '[{ pairs: event.setupWrites }]',
+    '[]',
   ],
   [
     "the block log does not wait for the last block's root",

@@ -5,7 +5,7 @@ import { checkStateProof, parseVerifierKey, splitHashes, toHex } from '@pawl/pro
 import { checkDirectory, rebuildDirectory } from '@pawl/recovery';
 import { systemClock } from '@pawl/runtime';
 import { readManifest, rowsOfTree } from '@pawl/state-tree';
-import { startAppNode } from '../../../test/support/app-node';
+import { NEVER_MS, startAppNode } from '../../../test/support/app-node';
 import { eventually } from '../../../test/support/eventually';
 import { naiveStateTree } from '../../protocol/src/fixtures/naive-state-tree';
 
@@ -262,6 +262,24 @@ describe('turned on for a chain whose archive files are gone', () => {
       stateRoot: await rootOfState(started),
     });
   });
+});
+
+test("a tree that was built while a block was open is not taken for the last sealed block's", async () => {
+  const first = await start();
+  await first.node.close();
+  await rebuildDirectory(first.data);
+  const real = runTreesInPlace();
+  let begin;
+  const mayBegin = new Promise((resolve) => (begin = resolve));
+  const treeRunner = { ...real, run: (job) => mayBegin.then(() => real.run(job)) };
+  const second = await start({ data: first.data, treeRunner, block: { timeMs: NEVER_MS } });
+  await second.chain.submit('{"open":true}', { wait: 'executed' });
+  begin();
+  await untilSaved(second);
+  await expect(second.chain.stateProof('open')).rejects.toMatchObject({ code: 'not_yet' });
+  await second.chain.flush();
+  await untilRootOf(second, 1);
+  expect(await verified(second, 'open')).toMatchObject({ value: true, stateRoot: await rootOfState(second) });
 });
 
 test('the pruner keeps the diffs that the tree still needs', async () => {

@@ -99,12 +99,15 @@ export const exchange: Scenario = {
   },
 };
 
-/** The example's own config. */
+/** The example's own config, without state roots: their cost has a scenario of its own. */
 function exchangeConfig(): ConfigInput {
   const { chains } = parse(readFileSync(new URL('pawl.yaml', EXCHANGE), 'utf8')) as {
-    chains: Record<string, { app: string }>;
+    chains: Record<string, { app: string; stateRoots?: null }>;
   };
-  for (const chain of Object.values(chains)) chain.app = fileURLToPath(new URL(chain.app, EXCHANGE));
+  for (const chain of Object.values(chains)) {
+    chain.app = fileURLToPath(new URL(chain.app, EXCHANGE));
+    chain.stateRoots = null;
+  }
   return { origin: 'bench', chains };
 }
 

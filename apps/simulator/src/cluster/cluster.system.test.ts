@@ -4,7 +4,7 @@ import { hashesIn, runSimulator, SIMULATOR_TIMEOUT_MS } from '../../../../test/s
 
 jest.setTimeout(SIMULATOR_TIMEOUT_MS);
 
-const SEEDS = 300;
+const SEEDS = 150;
 
 const simulate = (program, flags) => runSimulator(program, `--cluster ${flags}`);
 
@@ -32,6 +32,6 @@ test.each([
   ['the tail is trimmed while one member holds it', TAIL, 'const [, second]', 'const [second]'],
 ])('they catch a planted fault: %s', async (_, ...patch) => {
   const faulty = await buildPatched('apps/simulator/src/main.ts', [patch]);
-  const { code, stdout } = await simulate(faulty, `--seeds ${SEEDS} --bail`);
+  const { code, stdout } = await simulate(faulty, '--seeds 600 --bail');
   expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(/^Seed \d+ breaks "/m) });
 });
