@@ -4,7 +4,7 @@ import { fromHex, parseBase64, parseCount, toBase64, toHex } from './encoding';
 import { mustHold } from './errors';
 import type { Signer, Verifier } from './keys';
 import type { TreeHead } from './merkle/verify';
-import { signNote, verifyNote } from './note';
+import { parseNote, signNote, verifyNote } from './note';
 
 export interface Checkpoint extends TreeHead {
   readonly origin: string;
@@ -15,10 +15,22 @@ export function signCheckpoint({ origin, size, root }: Checkpoint, signer: Signe
 }
 
 export function verifyCheckpoint(note: string, key: Verifier): Checkpoint {
-  const [origin, sizeText = '', rootText, ...extensions] = verifyNote(note, key).slice(0, -1).split('\n');
+  const checkpoint = parseText(verifyNote(note, key));
+  const { origin } = checkpoint;
+  mustHold(origin === key.origin, `the checkpoint is of ${origin}, not of ${key.origin}`);
+  return checkpoint;
+}
+
+/** Checks the form alone, and no signature. A witness needs the origin before it can pick a key. */
+export function parseCheckpoint(note: string): Checkpoint {
+  return parseText(parseNote(note).text);
+}
+
+function parseText(text: string): Checkpoint {
+  const [origin = '', sizeText = '', rootText, ...extensions] = text.slice(0, -1).split('\n');
   const size = parseCount(sizeText);
   const root = parseBase64(rootText);
-  mustHold(origin === key.origin, `the checkpoint is of ${origin}, not of ${key.origin}`);
+  mustHold(origin !== '', 'line 1 of the checkpoint is empty');
   mustHold(size !== undefined, 'line 2 of the checkpoint is not a size');
   mustHold(root?.length === HASH_BYTES, 'line 3 of the checkpoint is not a hash');
   mustHold(!extensions.includes(''), 'the checkpoint has an empty line');

@@ -40,12 +40,15 @@ export * from './merkle/prove';
 export * from './merkle/tiles';
 export * from './merkle/verify';
 
+export * from './add-checkpoint';
 export * from './batch';
 export * from './block';
 export * from './block-log';
 export * from './checkpoint';
+export * from './cosignature';
 export * from './keys';
-export * from './note';
+export { signNote, verifyNote } from './note';
+export * from './policy';
 export * from './result-proofs';
 export * from './state-tree';
 export * from './tlog-proof';
