@@ -29,6 +29,10 @@ const waiting = {
   wait: optional('level', 'Answer once this is reached.'),
   timeoutMs: optional('duration', 'After this long, 30000 unless given, answer 202 with the status so far.'),
 };
+const witnessed = optional(
+  'flag',
+  "Use the newest checkpoint that a quorum of the chain's witnesses has cosigned, with their cosignatures.",
+);
 const blockContents = {
   receipts: optional('flag', 'Add the receipts.'),
   diff: optional('flag', 'Add the state diff.'),
@@ -53,6 +57,7 @@ const consistency = {
 };
 const checkpoint = {
   summary: 'The latest signed size and root.',
+  parameters: { witnessed },
   answer: { [TEXT_TYPE]: 'A C2SP tlog-checkpoint.' },
 };
 const tile = {
@@ -119,7 +124,7 @@ export const ROUTES = {
   }),
   getTxProof: get(`${CHAIN}/txs/{id}/proof`, 'read', {
     summary: 'A proof of inclusion that can be verified offline.',
-    parameters: { id },
+    parameters: { id, witnessed },
     answer: { [TEXT_TYPE]: 'A C2SP tlog-proof.' },
   }),
   listBatches: get(`${CHAIN}/batches`, 'read', {
