@@ -1,7 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { removeMemberFile, joinCluster, readMemberFile, type JoinOptions } from '@pawl/cluster';
 import { attachInspector, type Inspection } from '@pawl/inspection';
-import { loadAdminToken, loadSigner, openOnDisk } from '@pawl/node';
+import { chainsAmong, loadAdminToken, loadSigner, loadWitnessSigner } from '@pawl/node';
+import { openOnDisk, WITNESS_STREAM } from '@pawl/node';
 import type { Commits, DiskOptions, Lifecycle, Node } from '@pawl/node';
 import { clearReadOnly, readOnlyReason } from '@pawl/recovery';
 import type { Inspect } from '@pawl/runtime';
@@ -50,9 +51,13 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'lifecycl
       node.follow();
       return { lifecycle: node, adminToken: await loadAdminToken(path) };
     }
-    const signer = await loadSigner(path, config.keyFile, node.offset === 0);
+    const { streams } = node.log.journal;
+    const signer = await loadSigner(path, config.keyFile, chainsAmong(streams).length === 0);
+    const witnessSigner = config.witness
+      ? await loadWitnessSigner(path, config.witness.keyFile, !streams.has(WITNESS_STREAM))
+      : undefined;
     const adminToken = await loadAdminToken(path);
-    await node.startActors({ signer, inspect });
+    await node.startActors({ signer, witnessSigner, inspect });
     if (restored !== null) await clearReadOnly(path);
     if (member) await removeMemberFile(path);
     if (reason !== null)

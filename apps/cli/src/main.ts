@@ -5,6 +5,7 @@ import { addBackup } from './commands/backup';
 import { addDeploy } from './commands/deploy';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
+import { addKey } from './commands/key';
 import { addProve } from './commands/prove';
 import { addQuery } from './commands/query';
 import { addReceipts } from './commands/receipts';
@@ -22,6 +23,7 @@ import { reportFailure } from './failure';
 const COMMANDS = [
   addServe,
   addInit,
+  addKey,
   addSubmit,
   addTail,
   addReceipts,

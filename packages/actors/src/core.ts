@@ -25,6 +25,7 @@ export interface CoreParts {
     readonly follow: Readonly<
       Record<string, { readonly chainId: number; readonly startBlock: number | null }>
     >;
+    readonly witness: object | null;
   };
   readonly clock: Clock;
   readonly logger: Logger;

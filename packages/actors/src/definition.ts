@@ -6,11 +6,15 @@ import type { AnyStateMachine, EventFromLogic } from 'xstate';
 import type { StoredChain } from './block-producer/contents';
 import type { Core } from './core';
 import type { Restraint, SettlementGuard } from './settler/restraint';
+import { WITNESS_STREAM } from './witness/stream';
 
 export type { Restraint, SettlementGuard };
 
-/** A node has one such actor for each chain of that kind, or else one in all. */
-export type Scope = 'sequenced chain' | 'followed chain' | 'any chain' | 'node';
+/**
+ * A node has one such actor for each chain of that kind, or else one in all. On a node that is a witness, the witness's
+ * stream counts as a chain for the scopes `witness` and `any chain`.
+ */
+export type Scope = 'sequenced chain' | 'followed chain' | 'witness' | 'any chain' | 'node';
 
 /** Keeps a leader from storing new kinds of event while a member of its cluster runs a release that cannot read them. */
 export interface FormatGuard {
@@ -136,11 +140,13 @@ export function defineActor<
 }
 
 /** The chains of a node that each get an actor of this scope. Null stands for the node itself. */
-export function chainsIn(scope: Scope, { chains, follow }: Core['config']): (string | null)[] {
+export function chainsIn(scope: Scope, { chains, follow, witness }: Core['config']): (string | null)[] {
   if (scope === 'node') return [null];
+  const takes = (kind: Scope): boolean => scope === kind || scope === 'any chain';
   return Object.keys({
-    ...(scope !== 'followed chain' && chains),
-    ...(scope !== 'sequenced chain' && follow),
+    ...(takes('sequenced chain') && chains),
+    ...(takes('followed chain') && follow),
+    ...(takes('witness') && witness && { [WITNESS_STREAM]: witness }),
   });
 }
 

@@ -25,6 +25,13 @@ export { goingPrice } from './settler/price';
 export { TREE_LIMITS } from '@pawl/state-tree';
 export { runTreesInPlace, type TreeJob, type TreeRunner } from './state-tree/job';
 
+// Being a witness.
+export { witnessActor } from './witness/actor';
+export { refused, tryLater, type WitnessAnswer } from './witness/answer';
+export type { Gate } from './witness/gate';
+export { cosignedHead, witness } from './witness/model';
+export * from './witness/stream';
+
 // The rules of the mempool and of system transactions, for the code that runs an app.
 export * from './inbox/cursors';
 export * from './mempool/order';

@@ -11,6 +11,7 @@ import { sequencerActor } from './sequencer/actor';
 import { settlerActor } from './settler/actor';
 import { stateTreeActor } from './state-tree/actor';
 import { timersActor } from './timers/actor';
+import { witnessActor } from './witness/actor';
 
 /** Every kind of actor, in the order in which a transaction meets them. */
 export const ACTORS = [
@@ -26,5 +27,6 @@ export const ACTORS = [
   settlerActor,
   chainMonitorActor,
   headTrackerActor,
+  witnessActor,
   prunerActor,
 ] as const;

@@ -9,6 +9,7 @@ import {
   headsOf,
   signedBatches,
   signedBlocks,
+  WITNESS_STREAM,
 } from '@pawl/actors';
 import type { HeaderTables, Place } from '@pawl/actors';
 import type { Node } from '@pawl/node';
@@ -85,7 +86,7 @@ export class Inspection {
 
   events(query: EventQuery): Promise<EventPage> {
     const { log } = this.node;
-    if (query.chain !== undefined) this.node.chain(query.chain);
+    if (query.chain !== undefined && query.chain !== WITNESS_STREAM) this.node.chain(query.chain);
     return log.read((view) => readEventPage(view, log.catalog, query));
   }
 

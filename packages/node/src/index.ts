@@ -7,11 +7,19 @@ export type { Membership } from './membership';
 export { Node, type Lifecycle, type NodeParts } from './node';
 export { openOnDisk, type Commits, type CommitTiming, type DiskOptions, type Replication } from './on-disk';
 export { chainIdentity, openEvmSettings, type Adapters } from './ports';
-export { KEY_FILE, loadAdminToken, loadSigner } from './secrets';
+export { KEY_FILE, loadAdminToken, loadSigner, loadWitnessSigner } from './secrets';
+export { readVerifierKeys } from './verifier-keys';
 export { VERSION } from './version';
 
 // What the server and the root package need of the packages below.
-export { NotPolled, receiptsIn, SAFETIES, TX_OVERHEAD_BYTES } from '@pawl/actors';
+export {
+  chainsAmong,
+  NotPolled,
+  receiptsIn,
+  SAFETIES,
+  TX_OVERHEAD_BYTES,
+  WITNESS_STREAM,
+} from '@pawl/actors';
 export type {
   BlockOptions,
   NodeChain,
@@ -21,6 +29,7 @@ export type {
   Submitted,
   Verdict,
   WaitOptions,
+  WitnessAnswer,
 } from '@pawl/actors';
 export { distFile } from '@pawl/app-host';
 export type { Logger, LogLevel } from '@pawl/runtime';

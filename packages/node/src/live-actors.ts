@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { ACTORS, chainsIn, typesOn } from '@pawl/actors';
+import { ACTORS, chainsIn, typesOn, WITNESS_STREAM, witnessActor } from '@pawl/actors';
 import type { AnyActor, ChainHost, Commands, Core, Host, Running, Scope, Spawn } from '@pawl/actors';
 import type { AppRunner } from '@pawl/app-host';
 import { rootMessage } from '@pawl/journal';
@@ -8,6 +8,7 @@ import { ActorSystem, type Inspect, type States } from '@pawl/runtime';
 import type { AnyStateMachine } from 'xstate';
 import type { Config } from './config/types';
 import { openPorts, type Adapters, type FollowedPorts, type SequencedPorts } from './ports';
+import type { StreamPorts, WitnessPorts } from './ports';
 
 const FLUSH_TIMEOUT_MS = 30_000;
 
@@ -15,12 +16,13 @@ const FLUSH_TIMEOUT_MS = 30_000;
 const HOSTED: readonly (
   | AnyActor<'sequenced chain', ChainHost & SequencedPorts>
   | AnyActor<'followed chain', ChainHost & FollowedPorts>
-  | AnyActor<'any chain', ChainHost & (SequencedPorts | FollowedPorts)>
+  | AnyActor<'witness', ChainHost & WitnessPorts>
+  | AnyActor<'any chain', ChainHost & StreamPorts>
   | AnyActor<'node', Host>
 )[] = ACTORS;
 
 /** Status lists actors in this order, and within a scope chain by chain. */
-const SCOPES: readonly Scope[] = ['sequenced chain', 'node', 'followed chain', 'any chain'];
+const SCOPES: readonly Scope[] = ['sequenced chain', 'node', 'followed chain', 'witness', 'any chain'];
 
 /** The running actors of a node. */
 export class LiveActors {
@@ -28,7 +30,7 @@ export class LiveActors {
   /** By chain, and null for the node. */
   private readonly running = new Map<string | null, Map<object, Running>>();
   private readonly commands = new Map<string, Partial<Commands>>();
-  private ports: ReadonlyMap<string, SequencedPorts | FollowedPorts> = new Map();
+  private ports: ReadonlyMap<string, StreamPorts> = new Map();
   private readonly stopping = new AbortController();
 
   private constructor(
@@ -85,6 +87,11 @@ export class LiveActors {
   commandsOf(chain: string): Commands {
     if (Object.hasOwn(this.core.config.chains, chain)) return this.commands.get(chain) as Commands;
     throw new PawlError('invalid', `"${chain}" is followed, and this node does not sequence it`);
+  }
+
+  /** Undefined unless the node is a witness. */
+  get witness(): ReturnType<typeof witnessActor.start> | undefined {
+    return this.running.get(WITNESS_STREAM)?.get(witnessActor) as LiveActors['witness'];
   }
 
   appOf(chain: string): AppRunner | null {

@@ -1,13 +1,18 @@
 import {
   blockProducer,
   chainInfo,
+  chainsAmong,
   DEFINITIONS,
   MODELS,
   openCore,
   readSourceLog,
+  refused,
   runTreesInPlace,
   searchDueLog,
   supervisorOf,
+  tryLater,
+  witness,
+  WITNESS_STREAM,
 } from '@pawl/actors';
 import type {
   Core,
@@ -17,12 +22,13 @@ import type {
   LogRef,
   Supervisor,
   TreeRunner,
+  WitnessAnswer,
 } from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
 import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
-import { EventLog, type Clock, type Logger } from '@pawl/runtime';
+import { EventLog, MailError, type Clock, type Logger } from '@pawl/runtime';
 import { AppQueries } from './app-queries';
 import { createChain, type Chain, type Command } from './chain';
 import { ChainTime } from './chain-time';
@@ -176,6 +182,18 @@ export class Node {
     return searchDueLog(this.core, search);
   }
 
+  /** What `POST /witness/add-checkpoint` answers to this body. */
+  async addCheckpoint(body: string): Promise<WitnessAnswer> {
+    const noWitness = refused(404, 'this node is not a witness');
+    if (!this.config.witness) return noWitness;
+    try {
+      return await this.command(async (actors) => actors.witness?.addCheckpoint(body) ?? noWitness);
+    } catch (error) {
+      if (error instanceof MailError || error instanceof PawlError) return tryLater(error.message);
+      throw error;
+    }
+  }
+
   /** Resolves when the node stops, or else when the signal aborts. */
   async untilStopped(signal: AbortSignal): Promise<void> {
     await this.core.watcher.until('', () => false, { signal });
@@ -229,13 +247,22 @@ export class Node {
         return { chain: stream, actor: kind, ...report };
       }),
       cluster: this.cluster?.status() ?? null,
+      ...(this.config.witness && {
+        witness: {
+          name: this.config.witness.name,
+          verifierKey: this.actors?.witness?.verifierKey ?? null,
+          logs: this.log.durable
+            .of(witness, WITNESS_STREAM)
+            .logs.toSorted((a, b) => (a.origin < b.origin ? -1 : 1)),
+        },
+      }),
     };
   }
 
   /** Why this node would refuse any submit. A pause does not count, since `resume` must reach this node. */
   get writeRefusal(): string | null {
     if (!this.actors) return this.readOnlyDetail;
-    if (Object.values(this.config.chains).every(({ retired }) => retired))
+    if (!this.config.witness && Object.values(this.config.chains).every(({ retired }) => retired))
       return 'every chain of this node is followed or retired';
     return this.cluster?.writeObstacle ?? null;
   }
@@ -294,7 +321,7 @@ export class Node {
 }
 
 function refuseUnlistedChains({ streams }: Journal, { chains, follow }: Config): void {
-  for (const name of streams.keys()) {
+  for (const name of chainsAmong(streams)) {
     if (Object.hasOwn(chains, name) || Object.hasOwn(follow, name)) continue;
     throw new ConfigError(
       `The data directory holds the chain "${name}", which the config leaves out. ` +

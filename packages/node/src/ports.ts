@@ -1,5 +1,5 @@
 // The world outside, as actors meet it. This is where an actor's own port is opened.
-import { identityOf } from '@pawl/actors';
+import { identityOf, WITNESS_STREAM } from '@pawl/actors';
 import type { Core, EvmReader, Identity, SettlementChain } from '@pawl/actors';
 import { createAppHost, type StartRunner } from '@pawl/app-host';
 import { readOverRpc, settleOverRpc } from '@pawl/evm';
@@ -7,13 +7,15 @@ import { ConfigError, type Signer } from '@pawl/protocol';
 import type { EventLog, Inspect } from '@pawl/runtime';
 import { openApp, type OpenApp } from './apps';
 import { requireEnv, requireRpcUrl, rpcSource } from './config/load';
-import type { FollowConfig } from './config/schema';
+import type { FollowConfig, WitnessConfig } from './config/schema';
 import type { ChainConfig, Config, RpcSource } from './config/types';
 import { KEY_FILE } from './secrets';
 
 /** What a node's actors are started with. A simulator passes its own adapters. */
 export interface Adapters {
   readonly signer: Signer;
+  /** The key of the node's witness. It is needed if the config has `witness`. */
+  readonly witnessSigner?: Signer;
   /** Loads an app: into child processes, unless this is given. */
   readonly startRunner?: StartRunner;
   /** For `evm` settlement: the account and the RPC that the config names, unless this is given. */
@@ -44,13 +46,20 @@ export interface FollowedPorts {
   readonly evm: EvmReader | null;
 }
 
+export interface WitnessPorts {
+  readonly settings: WitnessConfig;
+  readonly witnessSigner: Signer;
+}
+
+export type StreamPorts = SequencedPorts | FollowedPorts | WitnessPorts;
+
 /** By chain. It writes nothing, and all that it opens is closed when the signal aborts. */
 export async function openPorts(
   core: Core,
   config: Config,
   adapters: Adapters,
   signal: AbortSignal,
-): Promise<Map<string, SequencedPorts | FollowedPorts>> {
+): Promise<Map<string, StreamPorts>> {
   const { signer, readEvm = readOverRpc, openSettlement } = adapters;
   const apps = Object.values(config.chains).filter(({ app, retired }) => app && !retired).length;
   const startRunner =
@@ -65,7 +74,7 @@ export async function openPorts(
   // All are waited for, so that none is left starting if one fails.
   const started = await Promise.allSettled(chains.map((each) => openApp(core, each, startRunner, signal)));
 
-  const ports = new Map<string, SequencedPorts | FollowedPorts>();
+  const ports = new Map<string, StreamPorts>();
   for (const [at, { chain, settings, identity }] of chains.entries()) {
     const app = started[at];
     if (app?.status !== 'fulfilled') throw app?.reason;
@@ -75,6 +84,11 @@ export async function openPorts(
   for (const [chain, settings] of Object.entries(config.follow)) {
     const url = urls.get(chain);
     ports.set(chain, { settings, evm: url === undefined ? null : readEvm(url) });
+  }
+  if (config.witness) {
+    const { witnessSigner } = adapters;
+    if (!witnessSigner) throw new Error('The config has a witness, and the adapters have no witnessSigner');
+    ports.set(WITNESS_STREAM, { settings: config.witness, witnessSigner });
   }
   return ports;
 }

@@ -5,36 +5,50 @@ import { DamageError, rootMessage, unlessMissing, writeFileDurably } from '@pawl
 import { ConfigError, type Signer } from '@pawl/protocol';
 
 export const KEY_FILE = 'key.pem';
+export const WITNESS_KEY_FILE = 'witness.pem';
 export const ADMIN_TOKEN_FILE = 'admin.token';
 
-const RESTORE_KEY = 'Put back the key that signed this journal, or name it as keyFile in the config';
+/** Where a key lies in the data directory, and the setting that names another file. */
+interface KeyPlace {
+  readonly file: string;
+  readonly setting: string;
+}
 
-/** The key that the config names, or else the data directory's, which is made only while nothing is signed. */
-export async function loadSigner(
+/** The key that the config names, or else the data directory's, which is made only while no chain is signed. */
+export function loadSigner(directory: string, keyFile: string | null, isUnused: boolean): Promise<Signer> {
+  return loadKey({ file: join(directory, KEY_FILE), setting: 'keyFile' }, keyFile, isUnused);
+}
+
+/** As `loadSigner`, for the witness's key, which is made only while nothing is cosigned. */
+export function loadWitnessSigner(
   directory: string,
   keyFile: string | null,
-  journalIsEmpty: boolean,
+  isUnused: boolean,
 ): Promise<Signer> {
-  if (keyFile !== null) {
+  return loadKey({ file: join(directory, WITNESS_KEY_FILE), setting: 'witness.keyFile' }, keyFile, isUnused);
+}
+
+async function loadKey({ file, setting }: KeyPlace, named: string | null, mayMake: boolean): Promise<Signer> {
+  if (named !== null) {
     try {
-      return signerFromPem(await readFile(keyFile, 'utf8'));
+      return signerFromPem(await readFile(named, 'utf8'));
     } catch (error) {
       throw new ConfigError(
-        `keyFile ${keyFile} must be an Ed25519 private key in PKCS#8 PEM: ${rootMessage(error)}`,
+        `${setting} ${named} must be an Ed25519 private key in PKCS#8 PEM: ${rootMessage(error)}`,
       );
     }
   }
-  const path = join(directory, KEY_FILE);
-  let pem = await unlessMissing(readFile(path, 'utf8'));
+  const remedy = `Put back the key that signed this journal, or name it as ${setting} in the config`;
+  let pem = await unlessMissing(readFile(file, 'utf8'));
   if (pem === null) {
-    if (!journalIsEmpty) throw new DamageError(`${path} is missing`, RESTORE_KEY);
+    if (!mayMake) throw new DamageError(`${file} is missing`, remedy);
     pem = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
-    await writeFileDurably(path, pem);
+    await writeFileDurably(file, pem);
   }
   try {
     return signerFromPem(pem);
   } catch {
-    throw new DamageError(`${path} does not hold an Ed25519 private key`, RESTORE_KEY);
+    throw new DamageError(`${file} does not hold an Ed25519 private key`, remedy);
   }
 }
 

@@ -262,6 +262,12 @@ export const ROUTES = {
     answer: { [JSON_TYPE]: 'A JSON-RPC 2.0 response, or a batch of them' },
   }),
 
+  addCheckpoint: post('/witness/add-checkpoint', 'public', {
+    summary: 'Ask this node, as a C2SP witness, to cosign a checkpoint. Its refusals are plain text.',
+    body: { [TEXT_TYPE]: 'The old size, a consistency proof from it, an empty line, and the checkpoint.' },
+    answer: { [TEXT_TYPE]: "The witness's signature line." },
+  }),
+
   pause: post(`${ADMIN}/pause`, 'admin', {
     summary: 'Refuse new transactions until resumed, across restarts.',
     answer: json('ChainInfo'),

@@ -3,6 +3,7 @@ import {
   blockLog,
   blockProducer,
   CATALOG,
+  chainsAmong,
   growTree,
   headsOf,
   sequencer,
@@ -104,7 +105,7 @@ async function checkView(subject: Subject): Promise<Findings> {
   );
   const sorted = problems.toSorted((a, b) => (a.offset ?? Infinity) - (b.offset ?? Infinity));
   const chains: Record<string, ChainSummary> = {};
-  for (const name of subject.view.streams.keys())
+  for (const name of chainsAmong(subject.view.streams))
     chains[name] = await summarize(subject.view, states, name, problems);
   return { ok: problems.length === 0, offset: states.offset, from, chains, problems: sorted, faultySegments };
 }

@@ -1,4 +1,4 @@
-import { CATALOG, eventTypes } from '@pawl/actors';
+import { CATALOG, chainsAmong, eventTypes } from '@pawl/actors';
 import { Journal, openDirectory, type View } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
 import { Catalog, statesAt, type JournalEvent } from '@pawl/runtime';
@@ -54,7 +54,7 @@ export function readStates(
       throw new ConfigError(`The journal ends at offset ${view.offset}, before ${offset}`);
     const states = await statesAt(view, CATALOG, offset);
     const summaries = Array.from(
-      view.streams.keys(),
+      chainsAmong(view.streams),
       async (name) => [name, await summarize(view, states, name, [])] as const,
     );
     return {

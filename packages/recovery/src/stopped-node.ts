@@ -1,4 +1,4 @@
-import { CATALOG, sequencer } from '@pawl/actors';
+import { CATALOG, chainsAmong, sequencer, WITNESS_STREAM } from '@pawl/actors';
 import { Journal, openDirectory, type Storage } from '@pawl/journal';
 import { createLogger, Node, parseConfig, type Config } from '@pawl/node';
 import { statesAt, systemClock, type Logger } from '@pawl/runtime';
@@ -21,10 +21,11 @@ async function configOf(storage: Storage): Promise<Config> {
   const defaults = parseConfig({
     chains: { sequenced: { retired: true } },
     follow: { followed: { retired: true, chainId: 1 } },
+    witness: journal.streams.has(WITNESS_STREAM) ? { name: 'stopped' } : null,
   });
   const each = <T>(sequenced: boolean, template: Readonly<Record<string, T>>): Record<string, T> =>
     Object.fromEntries(
-      [...journal.streams.keys()]
+      chainsAmong(journal.streams)
         .filter((name) => (states.of(sequencer, name).identity !== null) === sequenced)
         .flatMap((name) => Object.values(template).map((config) => [name, config])),
     );

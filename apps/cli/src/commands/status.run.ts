@@ -1,5 +1,5 @@
 import { connect } from '@pawl/client';
-import type { ActorStatus, ClusterStatus, Head, NodeStatus } from '@pawl/protocol';
+import type { ActorStatus, ClusterStatus, Head, NodeStatus, WitnessStatus } from '@pawl/protocol';
 import { EXIT_FAILED } from '../failure';
 import { printJson, printLine, printTable } from '../output';
 import { reach } from '../reach';
@@ -23,7 +23,8 @@ export async function status(flags: StatusFlags): Promise<void> {
     `pawl ${whole.version}${whole.readOnly ? ', read-only' : ''}; journal at ${high}, durable to ${low}`,
   );
   if (whole.cluster) printCluster(whole.cluster);
-  printChains(chains);
+  if (chains.length > 0 || !whole.witness) printChains(chains);
+  if (whole.witness) printWitness(whole.witness);
   if (!whole.cluster || actors.length > 0) printActors(actors);
 }
 
@@ -70,6 +71,12 @@ function printChains(chains: Chains): void {
     const by = source ? ` by log ${source.logIndex} of ${source.chain} block ${source.block}` : '';
     printLine(`${name}: block ${block} is held from cross-${level}${by}: ${reason}`);
   }
+}
+
+function printWitness({ name, verifierKey, logs }: WitnessStatus): void {
+  printLine('');
+  printLine(`witness ${verifierKey ?? `${name}, which does not cosign on this node now`}`);
+  if (logs.length > 0) printTable([['LOG', 'COSIGNED'], ...logs.map(({ origin, size }) => [origin, size])]);
 }
 
 function formatHeads(cross: Head | null, local: Head | null): string {

@@ -65,6 +65,15 @@ export function SystemView({ overview }: { readonly overview: Overview }): React
             </div>
           </Fragment>
         ))}
+        {overview.witness && (
+          <div className="witness">
+            {actors
+              .filter((actor) => actor.chain !== null && chains.every(({ name }) => name !== actor.chain))
+              .map((actor) => (
+                <ActorCard key={actor.address} actor={actor} />
+              ))}
+          </div>
+        )}
       </div>
       {!overview.readOnly && first && chains.every(({ size }) => size === 0) && (
         <Notice tone="quiet" title="Nothing has been submitted yet">

@@ -2,6 +2,7 @@ import { rootMessage, type EventLog, type OffsetRange, type Segment, type View }
 import { BatchSigned } from '../batch-maker/events';
 import { chainsIn, defineActor, type AnyActor, type ChainHost, type Running } from '../definition';
 import { BlockObserved, HeadsMoved } from '../head-tracker/events';
+import { CheckpointCosigned } from '../witness/events';
 import { prunerMachine, type PrunerPorts } from './machine';
 import { pruner } from './model';
 import type { StoredEvent } from './plan';
@@ -19,6 +20,7 @@ export const prunerActor = defineActor({
   wakeOn: [
     { label: 'signed', events: [BatchSigned], nudge: progressed },
     { label: 'moved', events: [HeadsMoved, BlockObserved], nudge: progressed },
+    { label: 'cosigned', events: [CheckpointCosigned], nudge: progressed },
   ],
 
   start({ chain, settings: { archive }, actors, config, log, peer }: Needs, spawn) {

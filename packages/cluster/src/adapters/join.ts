@@ -1,6 +1,13 @@
 import { access } from 'node:fs/promises';
 import { join } from 'node:path';
-import { chainIdentity, KEY_FILE, loadAdminToken, loadSigner, openOnDisk } from '@pawl/node';
+import {
+  chainIdentity,
+  KEY_FILE,
+  loadAdminToken,
+  loadSigner,
+  loadWitnessSigner,
+  openOnDisk,
+} from '@pawl/node';
 import type { ClusterConfig, DiskOptions, Lifecycle, Node } from '@pawl/node';
 import { ConfigError, type Signer } from '@pawl/protocol';
 import { clearReadOnly, readOnlyReason } from '@pawl/recovery';
@@ -26,6 +33,7 @@ export async function joinCluster(
   const { data, logger, acceptFork = false } = options;
   let [path, adminToken] = [data, ''];
   let inspect: Inspect | undefined;
+  let witnessSigner: Signer | undefined;
 
   const directory: Directory = {
     async open(replication) {
@@ -38,6 +46,8 @@ export async function joinCluster(
     },
     async credentials(node) {
       const signer = config.readOnly ? null : await loadSharedKey(node, path);
+      const { witness } = node.config;
+      if (signer && witness) witnessSigner = await loadWitnessSigner(path, witness.keyFile, false);
       const [file, doubt] = [await readMemberFile(path), await readOnlyReason(path)];
       adminToken = await loadAdminToken(path);
       return { path, signer, file, doubt, acceptFork };
@@ -46,7 +56,7 @@ export async function joinCluster(
       await writeMemberFile(path, file);
       if ((await readOnlyReason(path)) !== null) await clearReadOnly(path);
     },
-    startActors: (node, powers) => node.startActors({ ...powers, inspect }),
+    startActors: (node, powers) => node.startActors({ ...powers, witnessSigner, inspect }),
     loadBackup: (peer, ownOffset, signal) => loadBackup(peer, path, ownOffset, signal),
     commitBackup: (ownOffset) => commitBackup(path, ownOffset),
   };

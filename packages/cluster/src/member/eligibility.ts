@@ -1,4 +1,4 @@
-import type { Config, Node } from '@pawl/node';
+import { chainsAmong, type Config, type Node } from '@pawl/node';
 import { ConfigError } from '@pawl/protocol';
 
 /**
@@ -22,7 +22,7 @@ export async function configFault(
 }
 
 export function unlistedChain({ config, log }: Node): string | null {
-  const unlisted = [...log.journal.streams.keys()].find(
+  const unlisted = chainsAmong(log.journal.streams).find(
     (name) => !Object.hasOwn(config.chains, name) && !Object.hasOwn(config.follow, name),
   );
   return unlisted === undefined

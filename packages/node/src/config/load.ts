@@ -8,10 +8,11 @@ import type { Logger } from '@pawl/runtime';
 import { parse } from 'yaml';
 import { isHttpUrl, SettingsSchema, type ChainSettings, type FollowConfig, type Settings } from './schema';
 import type { Config, RpcSource, SettlementConfig } from './types';
+import { withoutDefaultChain } from './witness';
 
 /** Checks a config and fills in its defaults. Its paths are relative to `directory`. */
 export function parseConfig(input: unknown, directory = '.', source = 'config'): Config {
-  const result = Schema.decodeUnknownEither(SettingsSchema)(input, { errors: 'all' });
+  const result = Schema.decodeUnknownEither(SettingsSchema)(withoutDefaultChain(input), { errors: 'all' });
   if (result._tag === 'Left') {
     const issues = ArrayFormatter.formatErrorSync(result.left);
     throw new ConfigError(
@@ -40,6 +41,7 @@ export function parseConfig(input: unknown, directory = '.', source = 'config'):
     keyFile: absolute(config.keyFile),
     chains: Object.fromEntries(chains),
     cluster,
+    witness: config.witness && { ...config.witness, keyFile: absolute(config.witness.keyFile) },
     secretVariables: secretVariablesOf(config),
   };
 }

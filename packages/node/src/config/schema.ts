@@ -3,6 +3,7 @@ import { STATE_CACHE_BYTES } from '@pawl/app-host';
 import { canonicalJson, isOrigin, MAX_TX_BYTES, type Json } from '@pawl/protocol';
 import { field, flag, integer, list, named, oneOf, orNull, section, text } from './fields';
 import { checkInboxes, inbox } from './inbox';
+import { witnessedLogs, witnessName } from './witness';
 
 const MiB = 1024 * 1024;
 const ANY = Number.MAX_SAFE_INTEGER;
@@ -182,6 +183,9 @@ const cluster = section({
 );
 export type ClusterConfig = typeof cluster.Type;
 
+const witness = section({ name: witnessName, keyFile: path, logs: witnessedLogs, archive });
+export type WitnessConfig = typeof witness.Type;
+
 export const SettingsSchema = section({
   /** Null stands for `pawl.local/<key hash>`. */
   origin: text('a name such as example.com/log, without spaces or "+"', isOrigin, null),
@@ -202,6 +206,7 @@ export const SettingsSchema = section({
     chains: integer(1, ANY, 100),
   }),
   cluster: orNull(cluster),
+  witness: orNull(witness),
 }).pipe(
   Schema.filter(({ chains, follow, limits }) => {
     const twice = Object.keys(follow).find((name) => Object.hasOwn(chains, name));
@@ -215,6 +220,14 @@ export const SettingsSchema = section({
     );
   }),
   Schema.filter(checkInboxes),
+  Schema.filter(
+    ({ cluster, witness }) =>
+      cluster?.readOnly !== false ||
+      witness?.keyFile !== null || {
+        path: ['witness'],
+        message: 'needs keyFile in a cluster, with the same key on every node that may lead',
+      },
+  ),
 );
 /** Every setting, with its default filled in. */
 export type Settings = typeof SettingsSchema.Type;

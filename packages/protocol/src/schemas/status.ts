@@ -94,6 +94,15 @@ const ChainStatusSchema = Schema.Struct({
   aheadOfClockMs: Schema.optional(CountSchema),
 });
 
+const WitnessStatusSchema = Schema.Struct({
+  name: Schema.String,
+  /** Null on a node that does not cosign now, such as a standby. */
+  verifierKey: Schema.NullOr(Schema.String),
+  /** The newest head that it has cosigned of each log. */
+  logs: Schema.Array(Schema.Struct({ origin: Schema.String, size: CountSchema, root: HashSchema })),
+});
+export type WitnessStatus = typeof WitnessStatusSchema.Type;
+
 export const NodeStatusSchema = Schema.Struct({
   version: Schema.String,
   readOnly: Schema.Boolean,
@@ -103,6 +112,8 @@ export const NodeStatusSchema = Schema.Struct({
   actors: Schema.Array(ActorStatusSchema),
   /** Null on a single node. */
   cluster: Schema.NullOr(ClusterStatusSchema),
+  /** Only there if the node is a witness. */
+  witness: Schema.optional(WitnessStatusSchema),
 });
 export type NodeStatus = typeof NodeStatusSchema.Type;
 

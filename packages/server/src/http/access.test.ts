@@ -31,6 +31,7 @@ const ADMITTED: Record<string, string> = {
   'GET /metrics': 'nobody other read submit admin proxied',
   'GET /openapi.json': ANYONE,
   'POST /rpc': ANYONE, // Each call is guarded by the chain that it asks about.
+  'POST /witness/add-checkpoint': ANYONE, // The log's signature stands in for a token.
   'GET /v1/chains/:chain': 'read submit admin proxied',
   'POST /v1/chains/:chain/txs': 'submit admin proxied',
   'POST /v1/chains/:chain/txs/bulk': 'submit admin proxied',

@@ -1,3 +1,4 @@
+import { WITNESS_STREAM } from '@pawl/node';
 import { ERROR_STATUS, PawlError, type ErrorCode, type Placement } from '@pawl/protocol';
 import { collectDefaultMetrics, Counter, exponentialBuckets, Histogram, Registry } from 'prom-client';
 import type { Capacity } from '../backpressure/capacity';
@@ -86,7 +87,7 @@ export class Metrics {
   async render(visible: (chain: string) => boolean): Promise<string> {
     const registries = [sampleNode(this.opened.node, this.capacity), this.registry, processRegistry];
     const text = (await Promise.all(registries.map(async (each) => each?.metrics()))).join('\n');
-    const shown = new Set(this.opened.node.chainNames.filter(visible));
+    const shown = new Set([...this.opened.node.chainNames.filter(visible), WITNESS_STREAM]);
     return text.replace(/^.*[{,]chain="([^"]+)".*\n/gm, (line, chain: string) =>
       shown.has(chain) ? line : '',
     );

@@ -8,6 +8,7 @@ import { serveQuery } from './query';
 import { readHandlers } from './reads';
 import { serveRpc } from './rpc';
 import { submitHandlers } from './submit';
+import { addCheckpoint } from './witness';
 
 const HANDLERS: Handlers = {
   ...submitHandlers,
@@ -15,6 +16,7 @@ const HANDLERS: Handlers = {
   ...proofHandlers,
   ...nodeHandlers,
   ...adminHandlers,
+  addCheckpoint,
   pipe: openPipe,
   query: serveQuery,
   rpc: serveRpc,

@@ -1,3 +1,4 @@
+import { WITNESS_STREAM } from '@pawl/node';
 import { PawlError, type ActorStatus } from '@pawl/protocol';
 import type { Call } from '../http/call';
 import { requireInTouch } from '../http/cluster';
@@ -19,11 +20,15 @@ export const nodeHandlers = {
     const seesAll = call.node.chainNames.every((name) => sees(call, name));
     // The error of an actor that serves all chains may be about any of them.
     const redact = (actor: ActorStatus): ActorStatus =>
-      actor.chain === null && !seesAll ? { ...actor, error: null, lastCrash: null } : actor;
+      (actor.chain === null || actor.chain === WITNESS_STREAM) && !seesAll
+        ? { ...actor, error: null, lastCrash: null }
+        : actor;
     return {
       ...status,
       chains: status.chains.filter(({ name }) => sees(call, name)),
       actors: status.actors.filter(({ chain }) => sees(call, chain)).map(redact),
+      // A witness may cosign a guarded chain that this node mirrors.
+      ...(status.witness && !seesAll && { witness: { ...status.witness, logs: [] } }),
     };
   },
   checkHealth: () => ({ ok: true }),

@@ -1,0 +1,16 @@
+import { existsSync } from 'node:fs';
+import { loadConfig, parseConfig, readVerifierKeys } from '@pawl/node';
+import { printJson, printTable } from '../output';
+import type { KeyFlags } from './key';
+
+const DEFAULT_CONFIG = 'pawl.yaml';
+
+export async function key({ data, config, json }: KeyFlags): Promise<void> {
+  const file = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
+  const keys = await readVerifierKeys(data, file === undefined ? parseConfig({}) : await loadConfig(file));
+  if (json) return printJson(keys);
+  printTable([
+    ...Object.entries(keys.chains).map(([name, verifierKey]) => ['chain', name, verifierKey]),
+    ...(keys.witness ? [['witness', keys.witness.name, keys.witness.verifierKey]] : []),
+  ]);
+}
