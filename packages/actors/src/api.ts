@@ -21,14 +21,19 @@ export type Body = Uint8Array | string;
 /** With `wait`, a result also says how far its transaction has come. */
 export type Submitted = SubmitResult & Partial<TxState>;
 
+export interface CheckpointOptions {
+  /** Use the newest checkpoint that has a quorum of cosignatures. It fails with `not_yet` while none will do. */
+  readonly witnessed?: boolean;
+}
+
 export interface OrderQueries {
   txs(options?: PageOptions): Promise<TxPage>;
   tx(id: string, options?: WaitOptions): Promise<TxState>;
   /** A C2SP `tlog-proof`. */
-  proof(id: string): Promise<string>;
+  proof(id: string, options?: CheckpointOptions): Promise<string>;
   batch(number: number | 'latest'): Promise<Batch>;
   batches(options?: PageOptions): Promise<BatchPage>;
-  checkpoint(): Promise<string>;
+  checkpoint(options?: CheckpointOptions): Promise<string>;
   inclusionProof(index: number, size: number): Promise<string[]>;
   consistencyProof(from: number, to: number): Promise<string[]>;
 }
@@ -51,11 +56,11 @@ export interface BlockQueries {
 }
 
 export interface BlockLogQueries {
-  blockLogCheckpoint(): Promise<string>;
+  blockLogCheckpoint(options?: CheckpointOptions): Promise<string>;
   blockLogInclusionProof(block: number, size: number): Promise<string[]>;
   blockLogConsistencyProof(from: number, to: number): Promise<string[]>;
   /** Fails with `not_yet` until the transaction's block is in the block log. */
-  receiptProof(id: string): Promise<ReceiptProof>;
+  receiptProof(id: string, options?: CheckpointOptions): Promise<ReceiptProof>;
 }
 
 export interface StateProofQueries {
@@ -89,7 +94,7 @@ export interface ChainCommands {
   settle(order: {
     readonly safe?: number;
     readonly finalized?: number;
-    readonly confirm?: 'local' | 'manual' | 'evm';
+    readonly confirm?: 'local' | 'manual' | 'evm' | 'quorum';
   }): Promise<void>;
 }
 

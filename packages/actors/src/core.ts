@@ -1,4 +1,5 @@
 import type { IdIndexes, IdIndexSettings } from '@pawl/id-index';
+import type { Policy } from '@pawl/protocol';
 import { Turns, Watcher, type Clock, type EventLog, type Logger } from '@pawl/runtime';
 import { OldBlocks } from './head-tracker/old-blocks';
 import type { Keccak256 } from './head-tracker/validity';
@@ -19,6 +20,7 @@ export interface CoreParts {
           readonly maxTxBytes: number;
           readonly inbox: readonly InboxEntry[];
           readonly stateRoots: object | null;
+          readonly witnesses: { readonly policy: Policy } | null;
         }
       >
     >;

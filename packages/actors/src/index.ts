@@ -25,6 +25,14 @@ export { goingPrice } from './settler/price';
 export { TREE_LIMITS } from '@pawl/state-tree';
 export { runTreesInPlace, type TreeJob, type TreeRunner } from './state-tree/job';
 
+// Asking witnesses.
+export { gathererActor } from './gatherer/actor';
+export { askWitness, type Caller, type CallWitness } from './gatherer/call';
+export { LOG_NAMES, witnessedEvent, type CheckpointWitnessed, type LogName } from './gatherer/events';
+export { LOG_TITLES, signedHead, STORED_LOGS } from './gatherer/logs';
+export { gatherer } from './gatherer/model';
+export { witnessedHead } from './gatherer/witnessed';
+
 // Being a witness.
 export { witnessActor } from './witness/actor';
 export { refused, tryLater, type WitnessAnswer } from './witness/answer';

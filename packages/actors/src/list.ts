@@ -2,6 +2,7 @@ import { batchMakerActor } from './batch-maker/actor';
 import { blockLogActor } from './block-log/actor';
 import { blockProducerActor } from './block-producer/actor';
 import { chainMonitorActor } from './chain-monitor/actor';
+import { gathererActor } from './gatherer/actor';
 import { headTrackerActor } from './head-tracker/actor';
 import { inboxActor } from './inbox/actor';
 import { ingestActor } from './ingest/actor';
@@ -24,6 +25,7 @@ export const ACTORS = [
   inboxActor,
   stateTreeActor,
   blockLogActor,
+  gathererActor,
   settlerActor,
   chainMonitorActor,
   headTrackerActor,

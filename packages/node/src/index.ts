@@ -1,5 +1,6 @@
 export type { Chain } from './chain';
 export { loadConfig, parseConfig, requireEnv } from './config/load';
+export { ignorePolicy, type ReadPolicy } from './config/policy';
 export { isHttpUrl, type ClusterConfig, type ConfigInput, type FollowConfig } from './config/schema';
 export type { ChainConfig, Config, SettlementConfig } from './config/types';
 export { createLogger } from './logger';
@@ -22,6 +23,7 @@ export {
 } from '@pawl/actors';
 export type {
   BlockOptions,
+  CallWitness,
   NodeChain,
   Progress,
   ReceiptRun,

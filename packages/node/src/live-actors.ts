@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
-import { ACTORS, chainsIn, typesOn, WITNESS_STREAM, witnessActor } from '@pawl/actors';
+import { ACTORS, chainsIn, gathererActor, typesOn, WITNESS_STREAM, witnessActor } from '@pawl/actors';
 import type { AnyActor, ChainHost, Commands, Core, Host, Running, Scope, Spawn } from '@pawl/actors';
 import type { AppRunner } from '@pawl/app-host';
 import { rootMessage } from '@pawl/journal';
-import { PawlError } from '@pawl/protocol';
+import { PawlError, type WitnessStanding } from '@pawl/protocol';
 import { ActorSystem, type Inspect, type States } from '@pawl/runtime';
 import type { AnyStateMachine } from 'xstate';
 import type { Config } from './config/types';
@@ -92,6 +92,11 @@ export class LiveActors {
   /** Undefined unless the node is a witness. */
   get witness(): ReturnType<typeof witnessActor.start> | undefined {
     return this.running.get(WITNESS_STREAM)?.get(witnessActor) as LiveActors['witness'];
+  }
+
+  witnessesOf(chain: string): WitnessStanding[] {
+    const running = this.running.get(chain)?.get(gathererActor);
+    return (running as ReturnType<typeof gathererActor.start> | undefined)?.standings() ?? [];
   }
 
   appOf(chain: string): AppRunner | null {

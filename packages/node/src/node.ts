@@ -13,6 +13,7 @@ import {
   tryLater,
   witness,
   WITNESS_STREAM,
+  witnessedHead,
 } from '@pawl/actors';
 import type {
   Core,
@@ -27,7 +28,7 @@ import type {
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
-import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
+import { ConfigError, PawlError, type NodeStatus, type QuorumStatus } from '@pawl/protocol';
 import { EventLog, MailError, type Clock, type Logger } from '@pawl/runtime';
 import { AppQueries } from './app-queries';
 import { createChain, type Chain, type Command } from './chain';
@@ -239,7 +240,7 @@ export class Node {
         const aheadOfClockMs = this.chainTime.aheadMs(name, now);
         const heads = this.chain(name).headsNow();
         const { app } = this.log.durable.of(blockProducer, name);
-        const info = chainInfo(this.core, name);
+        const info = { ...chainInfo(this.core, name), ...this.quorumStatus(name) };
         return { ...info, heads, ...(app && { app }), ...(aheadOfClockMs && { aheadOfClockMs }) };
       }),
       actors: ((this.actors ?? this.followers)?.system.actors ?? []).map((actor) => {
@@ -257,6 +258,13 @@ export class Node {
         },
       }),
     };
+  }
+
+  private quorumStatus(chain: string): { witnessed?: QuorumStatus } {
+    if (!this.config.chains[chain]?.witnesses) return {};
+    const [txs, blocks] = [witnessedHead(this.core, chain, 'txs'), witnessedHead(this.core, chain, 'blocks')];
+    const witnesses = this.actors?.witnessesOf(chain) ?? [];
+    return { witnessed: { txs: txs?.size ?? null, blocks: blocks?.size ?? null, witnesses } };
   }
 
   /** Why this node would refuse any submit. A pause does not count, since `resume` must reach this node. */

@@ -1,11 +1,12 @@
 // The world outside, as actors meet it. This is where an actor's own port is opened.
 import { identityOf, WITNESS_STREAM } from '@pawl/actors';
-import type { Core, EvmReader, Identity, SettlementChain } from '@pawl/actors';
+import type { CallWitness, Core, EvmReader, Identity, SettlementChain } from '@pawl/actors';
 import { createAppHost, type StartRunner } from '@pawl/app-host';
 import { readOverRpc, settleOverRpc } from '@pawl/evm';
 import { ConfigError, type Signer } from '@pawl/protocol';
 import type { EventLog, Inspect } from '@pawl/runtime';
 import { openApp, type OpenApp } from './apps';
+import { callWitnessOverHttp } from './call-witness';
 import { requireEnv, requireRpcUrl, rpcSource } from './config/load';
 import type { FollowConfig, WitnessConfig } from './config/schema';
 import type { ChainConfig, Config, RpcSource } from './config/types';
@@ -22,6 +23,8 @@ export interface Adapters {
   readonly openSettlement?: (target: SettlementTarget) => Promise<SettlementChain>;
   /** Reads a followed chain: over JSON-RPC, unless this is given. */
   readonly readEvm?: (url: string) => EvmReader;
+  /** Calls a chain's witnesses: over HTTP, unless this is given. */
+  readonly callWitness?: CallWitness;
   readonly inspect?: Inspect;
 }
 
@@ -39,6 +42,7 @@ export interface SequencedPorts extends OpenApp {
   readonly limits: Config['limits'];
   readonly identity: Identity;
   readonly account: SettlementChain | null;
+  readonly callWitness: CallWitness;
 }
 
 export interface FollowedPorts {
@@ -60,7 +64,7 @@ export async function openPorts(
   adapters: Adapters,
   signal: AbortSignal,
 ): Promise<Map<string, StreamPorts>> {
-  const { signer, readEvm = readOverRpc, openSettlement } = adapters;
+  const { signer, readEvm = readOverRpc, openSettlement, callWitness = callWitnessOverHttp } = adapters;
   const apps = Object.values(config.chains).filter(({ app, retired }) => app && !retired).length;
   const startRunner =
     adapters.startRunner ?? createAppHost({ apps, secretVariables: config.secretVariables });
@@ -79,7 +83,7 @@ export async function openPorts(
     const app = started[at];
     if (app?.status !== 'fulfilled') throw app?.reason;
     const account = accounts.get(chain) ?? null;
-    ports.set(chain, { settings, limits: config.limits, identity, account, ...app.value });
+    ports.set(chain, { settings, limits: config.limits, identity, account, callWitness, ...app.value });
   }
   for (const [chain, settings] of Object.entries(config.follow)) {
     const url = urls.get(chain);

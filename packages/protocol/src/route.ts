@@ -9,11 +9,20 @@ export const EVENT_STREAM_TYPE = 'text/event-stream';
 
 /**
  * Whose token a route asks for. The admin's opens them all, and a chain without the token in question is open.
+ * `read-checkpoints` is `read`, unless the chain has `publicCheckpoints`.
  * Outside the public API, `peer` is another node of the cluster, and `local` a caller on this machine.
  * `local-read-all` also needs a token that reads every chain: the journal interleaves them, so none is shown alone.
  */
 export type AccessLevel =
-  'public' | 'read' | 'submit' | 'read-or-submit' | 'admin' | 'peer' | 'local' | 'local-read-all';
+  | 'public'
+  | 'read'
+  | 'read-checkpoints'
+  | 'submit'
+  | 'read-or-submit'
+  | 'admin'
+  | 'peer'
+  | 'local'
+  | 'local-read-all';
 
 type Bodies = typeof BODY_SCHEMAS;
 type Kinds = typeof PARAMETER_KINDS;

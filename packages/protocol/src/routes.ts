@@ -139,13 +139,13 @@ export const ROUTES = {
     answer: json('Batch'),
   }),
   getInclusionProof: get(`${CHAIN}/proofs/inclusion`, 'read', inclusion),
-  getConsistencyProof: get(`${CHAIN}/proofs/consistency`, 'read', consistency),
-  getCheckpoint: get(`${CHAIN}/checkpoint`, 'read', checkpoint),
+  getConsistencyProof: get(`${CHAIN}/proofs/consistency`, 'read-checkpoints', consistency),
+  getCheckpoint: get(`${CHAIN}/checkpoint`, 'read-checkpoints', checkpoint),
   getTile: get(`${CHAIN}/tile/{tile*}`, 'read', tile),
 
   getBlockLogInclusionProof: get(`${BLOCK_LOG}/proofs/inclusion`, 'read', inclusion),
-  getBlockLogConsistencyProof: get(`${BLOCK_LOG}/proofs/consistency`, 'read', consistency),
-  getBlockLogCheckpoint: get(`${BLOCK_LOG}/checkpoint`, 'read', checkpoint),
+  getBlockLogConsistencyProof: get(`${BLOCK_LOG}/proofs/consistency`, 'read-checkpoints', consistency),
+  getBlockLogCheckpoint: get(`${BLOCK_LOG}/checkpoint`, 'read-checkpoints', checkpoint),
   getBlockLogTile: get(`${BLOCK_LOG}/tile/{tile*}`, 'read', tile),
   getStateProof: get(`${CHAIN}/proofs/state`, 'read', {
     summary: "A proof of a key's value, or of its absence, at the newest state root.",
@@ -155,7 +155,7 @@ export const ROUTES = {
   }),
   getReceiptProof: get(`${CHAIN}/txs/{id}/receipt-proof`, 'read', {
     summary: "A proof of a transaction's receipt, that can be verified offline.",
-    parameters: { id },
+    parameters: { id, witnessed },
     answer: json('ReceiptProof'),
     large: true,
   }),

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { loadConfig, parseConfig, readVerifierKeys } from '@pawl/node';
+import { ignorePolicy, loadConfig, parseConfig, readVerifierKeys } from '@pawl/node';
 import { printJson, printTable } from '../output';
 import type { KeyFlags } from './key';
 
@@ -7,7 +7,9 @@ const DEFAULT_CONFIG = 'pawl.yaml';
 
 export async function key({ data, config, json }: KeyFlags): Promise<void> {
   const file = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
-  const keys = await readVerifierKeys(data, file === undefined ? parseConfig({}) : await loadConfig(file));
+  // A policy names the witnesses' keys, so it may be written only after this.
+  const settings = file === undefined ? parseConfig({}) : await loadConfig(file, undefined, ignorePolicy);
+  const keys = await readVerifierKeys(data, settings);
   if (json) return printJson(keys);
   printTable([
     ...Object.entries(keys.chains).map(([name, verifierKey]) => ['chain', name, verifierKey]),

@@ -24,6 +24,7 @@ export async function status(flags: StatusFlags): Promise<void> {
   );
   if (whole.cluster) printCluster(whole.cluster);
   if (chains.length > 0 || !whole.witness) printChains(chains);
+  printQuorums(chains);
   if (whole.witness) printWitness(whole.witness);
   if (!whole.cluster || actors.length > 0) printActors(actors);
 }
@@ -71,6 +72,18 @@ function printChains(chains: Chains): void {
     const by = source ? ` by log ${source.logIndex} of ${source.chain} block ${source.block}` : '';
     printLine(`${name}: block ${block} is held from cross-${level}${by}: ${reason}`);
   }
+}
+
+/** A witness's trouble is its gatherer's too, and is printed with the actors. */
+function printQuorums(chains: Chains): void {
+  const rows = chains.flatMap(({ name: chain, witnessed }) =>
+    (witnessed ? [{ ...witnessed, name: '(quorum)' }, ...witnessed.witnesses] : []).map(
+      ({ name, txs, blocks }) => [chain, name, txs ?? '-', blocks ?? '-'],
+    ),
+  );
+  if (rows.length === 0) return;
+  printLine('');
+  printTable([['CHAIN', 'WITNESS', 'TXS', 'BLOCKS'], ...rows]);
 }
 
 function printWitness({ name, verifierKey, logs }: WitnessStatus): void {

@@ -1,6 +1,7 @@
 import { PawlError, type Batch } from '@pawl/protocol';
 import type { OrderQueries } from '../api';
 import type { Core } from '../core';
+import { requireWitnessedHead } from '../gatherer/witnessed';
 import { logQueries, type LogQueries } from '../merkle-log/queries';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { indexOfId } from '../sequencer/queries';
@@ -19,10 +20,16 @@ export function batchQueries(core: Core, chain: string): BatchQueries {
     return batch;
   }
 
-  const { tlogProof, ...tree } = logQueries(log, chain, storedTxLog, () => {
-    const { end, checkpoint } = latest();
-    return { size: end, checkpoint };
-  });
+  const { tlogProof, ...tree } = logQueries(
+    log,
+    chain,
+    storedTxLog,
+    () => {
+      const { end, checkpoint } = latest();
+      return { size: end, checkpoint };
+    },
+    () => requireWitnessedHead(core, chain, 'txs'),
+  );
 
   return {
     ...tree,
@@ -39,10 +46,10 @@ export function batchQueries(core: Core, chain: string): BatchQueries {
       const batches = await log.read((view) => signedBatches.getRange(view, chain, from, count));
       return { batches, next: from + batches.length };
     },
-    async proof(id) {
+    async proof(id, options) {
       const index = await indexOfId(core, chain, id);
       if (index >= latest().end) throw new PawlError('not_yet', `transaction ${index} is not in a batch yet`);
-      return tlogProof(index);
+      return tlogProof(index, options);
     },
   };
 }

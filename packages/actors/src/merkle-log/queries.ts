@@ -1,6 +1,7 @@
 import { consistencyProof, entryBundle, formatTilePath, formatTlogProof } from '@pawl/protocol';
 import { inclusionProof, PawlError, TILE_WIDTH, tileWidth, type ReadTile, type Tile } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
+import type { CheckpointOptions } from '../api';
 import type { StoredLog } from './stored';
 
 export interface SignedHead {
@@ -10,22 +11,28 @@ export interface SignedHead {
 
 /** Nothing is proved beyond the latest checkpoint. */
 export interface LogQueries {
-  checkpoint(): Promise<string>;
+  checkpoint(options?: CheckpointOptions): Promise<string>;
   inclusionProof(index: number, size: number): Promise<string[]>;
   consistencyProof(from: number, to: number): Promise<string[]>;
   /** A C2SP tile or entry bundle. */
   tile(tile: Tile): Promise<Uint8Array>;
-  /** A C2SP `tlog-proof` of an entry, under the latest checkpoint. */
-  tlogProof(index: number): Promise<string>;
+  /** A C2SP `tlog-proof` of an entry, under the latest checkpoint or the witnessed one. */
+  tlogProof(index: number, options?: CheckpointOptions): Promise<string>;
 }
 
-/** `latest` gives the log's durable head, or throws if it has none. */
+/** `latest` gives the log's durable head and `witnessed` its newest with a quorum. Each throws if there is none. */
 export function logQueries(
   log: EventLog,
   chain: string,
   stored: StoredLog,
   latest: () => SignedHead,
+  witnessed: () => SignedHead,
 ): LogQueries {
+  function headFor(options: CheckpointOptions = {}): SignedHead {
+    const head = latest();
+    return options.witnessed ? witnessed() : head;
+  }
+
   async function withTree<T>(size: number, prove: (readTile: ReadTile) => Promise<T>): Promise<T> {
     const signed = latest().size;
     if (size > signed)
@@ -34,11 +41,16 @@ export function logQueries(
   }
 
   return {
-    checkpoint: async () => latest().checkpoint,
+    checkpoint: async (options) => headFor(options).checkpoint,
     inclusionProof: (index, size) => withTree(size, (readTile) => inclusionProof(index, size, readTile)),
     consistencyProof: (from, to) => withTree(to, (readTile) => consistencyProof(from, to, readTile)),
-    async tlogProof(index) {
-      const { size, checkpoint } = latest();
+    async tlogProof(index, options) {
+      const { size, checkpoint } = headFor(options);
+      if (options?.witnessed && index >= size)
+        throw new PawlError(
+          'not_yet',
+          `the witnessed checkpoint has size ${size}, and does not cover entry ${index} yet`,
+        );
       const hashes = await withTree(size, (readTile) => inclusionProof(index, size, readTile));
       return formatTlogProof({ index, hashes, checkpoint });
     },

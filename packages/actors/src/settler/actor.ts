@@ -8,6 +8,7 @@ import { BlocksLogged } from '../block-log/events';
 import { BlockSealed } from '../block-producer/events';
 import { lastSealed } from '../block-producer/queries';
 import { defineActor, type ChainHost } from '../definition';
+import { CheckpointWitnessed } from '../gatherer/events';
 import { headsOf } from '../head-tracker/queries';
 import { requireCount } from '../queries/arguments';
 import type { SettledBlock } from './events';
@@ -17,6 +18,7 @@ import { settler } from './model';
 import type { EvmPorts, SettlementChain, SettlerPorts } from './ports';
 import { liftRestraint } from './restraint';
 import { readSettledBlock, sealedBlocks } from './sealed-blocks';
+import { witnessedBlocks } from './witnessed-blocks';
 
 /** How long `settle` waits for another actor. */
 const CATCH_UP_MS = 5000;
@@ -26,7 +28,7 @@ type Settlement =
   | Exclude<SettlerPorts['settlement'], { kind: 'evm' }>
   | ({ readonly kind: 'evm'; readonly maxFeeGwei: number } & Omit<EvmPorts, 'chain' | 'feeCap'>);
 
-interface Needs extends ChainHost<{ readonly settlement: Settlement }> {
+interface Needs extends ChainHost<{ readonly settlement: Settlement; readonly witnesses: object | null }> {
   /** Null unless the chain posts to an EVM chain. */
   readonly account: SettlementChain | null;
 }
@@ -41,17 +43,23 @@ export const settlerActor = defineActor({
     { label: 'signed', events: [BatchSigned], nudge: advanced },
     { label: 'sealed', events: [BlockSealed], nudge: advanced },
     { label: 'logged', events: [BlocksLogged], nudge: advanced },
+    { label: 'witnessed', events: [CheckpointWitnessed], nudge: advanced },
   ],
 
   start(host: Needs, spawn) {
     const { chain, account, log, clock, logger, watcher, settlementGuard } = host;
     if (account) logger.info('Settling on an EVM chain', { chain, account: account.address });
     warnOfNewContract(host);
+    const witnessed = witnessedBlocks(host, chain);
     const actor = spawn({
       ports: {
         settlement: settlementPorts(host),
         restraint: () => settlementGuard?.restraintOn(chain) ?? null,
-        blocks: sealedBlocks(log, chain),
+        blocks: {
+          ...sealedBlocks(log, chain),
+          ...(host.settings.witnesses && { newestLogged: witnessed.newest }),
+        },
+        witnessed,
         now: () => clock.now(),
         durable: () => log.journal.settled(),
         onTrouble: (trouble) =>

@@ -13,13 +13,13 @@ import { survey, type Outlook } from './survey';
 
 const MAX_BACK_OFF_MS = 10_000;
 
-/** `advanced`: a block was sealed or logged, or a batch signed. `confirmed`: an operator has lifted the restraint. */
+/** `advanced`: a block was sealed or logged, a batch signed, or a checkpoint witnessed. `confirmed`: an operator has lifted the restraint. */
 export type SettlerMessage = { readonly type: 'advanced' | 'confirmed' } | SettleRequest;
 
 type Input = Durable<SettlerState, SettlerEvent, SettlerPorts & { restraint(): Restraint | null }>;
 type Context = Input & {
   readonly restraint: Restraint | null;
-  /** For `local`: what `coveredTo` was at the last read. */
+  /** What `coveredTo` was at the last read for `local`, or the witnesses' progress for `quorum`. */
   readonly readTo: number;
   /** For `evm`: this round's findings and its plan. */
   readonly outlook: Outlook | null;
@@ -55,12 +55,13 @@ function hasNewsToPost(context: Context): boolean {
 const RETRY = { guard: 'outsideFault', target: 'retrying', actions: 'failed' } as const;
 const errorOf = (event: object): unknown => (event as { error?: unknown }).error;
 
-/** Decides which of a chain's blocks are safe and which are final: by the clock, by hand, or by posts on an EVM chain. */
+/** Decides which of a chain's blocks are safe and which are final: by the clock, by hand, by witnesses, or by posts on an EVM chain. */
 export const settlerMachine = setup({
   types: {} as { input: Input; context: Context; events: SettlerMessage },
   actors: {
     readGenesis: task(({ ports }: Context) => ports.blocks.genesis()),
     readCovered: task(({ ports }: Context) => ports.blocks.newestCovered()),
+    readWitnessed: task(({ ports }: Context) => ports.witnessed.newest()),
     survey: task((context: Context) => survey(context.state, evmOf(context))),
     plan: task(async (context: Context) => {
       const { state, outlook, ports } = context;
@@ -80,6 +81,7 @@ export const settlerMachine = setup({
     hasGenesis: ({ context }) => coveredTo(context) >= 0,
     moreCovered: ({ context }) =>
       coveredTo(context) > Math.max(context.readTo, headsIn(context.state).safe.end),
+    moreWitnessed: ({ context }) => context.ports.witnessed.progress() > context.readTo,
     unscheduled: ({ context }) => finality(context) !== null,
     due: ({ context }) => newestDue(context.state, context.ports.now()) !== undefined,
     anyDeadline: ({ context }) => context.state.deadlines.length > 0,
@@ -132,6 +134,7 @@ export const settlerMachine = setup({
         { guard: 'held', target: 'held' },
         { guard: { type: 'kindIs', params: 'local' }, target: 'local' },
         { guard: { type: 'kindIs', params: 'manual' }, target: 'manual' },
+        { guard: { type: 'kindIs', params: 'quorum' }, target: 'quorum' },
         { guard: { type: 'kindIs', params: 'evm' }, target: 'evm' },
         { guard: 'hasGenesis', target: 'genesis' },
       ],
@@ -183,6 +186,26 @@ export const settlerMachine = setup({
 
     manual: {
       on: { settle: { actions: record(({ context, event }) => settleByHand(context.state, event)) } },
+    },
+
+    quorum: {
+      initial: 'idle',
+      states: {
+        idle: { always: { guard: 'moreWitnessed', target: 'reading' } },
+        reading: {
+          entry: assign({ readTo: ({ context }) => context.ports.witnessed.progress() }),
+          invoke: {
+            src: 'readWitnessed',
+            input: ({ context }) => context,
+            onDone: {
+              target: 'idle',
+              actions: record(({ context, event: { output } }) => ({
+                events: output ? moveHeads(context.state, { safe: output, finalized: output }) : [],
+              })),
+            },
+          },
+        },
+      },
     },
 
     evm: {

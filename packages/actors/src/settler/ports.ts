@@ -7,9 +7,17 @@ export interface SealedBlocks {
   genesis(): Promise<SettledBlock>;
   /** The newest sealed block that a signed batch covers, with the checkpoint of that batch or a later one. */
   newestCovered(): Promise<{ readonly block: SettledBlock; readonly checkpoint: string }>;
-  /** The newest such block that also has an entry in the block log. Null while the log is empty. */
+  /** The newest such block that also has an entry in the block log, and its quorum if the chain has witnesses. */
   newestLogged(): Promise<SettledBlock | null>;
   readonly log: LoggedBlocks;
+}
+
+/** The blocks that this chain's witnesses have vouched for. */
+export interface WitnessedBlocks {
+  /** It rises whenever either log has a quorum for a larger size. */
+  progress(): number;
+  /** The newest block whose entry and transactions both have a quorum, or null if there is none. */
+  newest(): Promise<SettledBlock | null>;
 }
 
 /** The durable part of this chain's block log. */
@@ -96,8 +104,10 @@ export interface SettlerPorts {
   readonly settlement:
     | { readonly kind: 'local'; readonly finalizeAfterMs: number }
     | { readonly kind: 'manual' }
+    | { readonly kind: 'quorum' }
     | ({ readonly kind: 'evm' } & EvmPorts);
   readonly blocks: SealedBlocks;
+  readonly witnessed: WitnessedBlocks;
   now(): number;
   /** Resolves once all that was recorded so far is durable. */
   durable(): Promise<void>;

@@ -28,7 +28,11 @@ const SettlementRule = Schema.Union(
     /** Left out where there is none, so that such a rule has the bytes that an earlier release writes. */
     contract: Schema.optional(Schema.String),
   }),
-  Schema.Struct({ kind: Schema.Literal('manual', 'outside') }),
+  Schema.Struct({
+    kind: Schema.Literal('manual', 'outside'),
+    /** A hash of the witnesses' quorum. That settlement is stored as `outside`, which an earlier release can read. */
+    quorum: Schema.optional(Schema.String),
+  }),
 );
 /** By chain. They outlast every leader. */
 const SettlementRules = Schema.Record({ key: Schema.String, value: SettlementRule });

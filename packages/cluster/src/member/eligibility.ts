@@ -30,7 +30,7 @@ export function unlistedChain({ config, log }: Node): string | null {
     : `the config leaves out the chain "${unlisted}", so this node cannot serve it or lead`;
 }
 
-/** The names of the chains that only an EVM chain or an operator may finalize. */
+/** The names of the chains that only an EVM chain, witnesses or an operator may finalize. */
 export function settledOutside({ chains }: Config): string[] {
   return Object.entries(chains).flatMap(([name, { settlement }]) =>
     settlement.kind === 'local' ? [] : name,

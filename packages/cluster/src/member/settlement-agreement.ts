@@ -4,7 +4,7 @@ import { PawlError, targetOf } from '@pawl/protocol';
 import { TransientError } from '../errors';
 import type { SharedLog } from '../log/shared-log';
 import type { Announcement, Leader, SettlementRule, SettlementRules, SharedState } from '../log/shared-state';
-import { restraintOf, ruleInJournal, ruleOf } from './settlement-rules';
+import { kindOf, restraintOf, ruleInJournal, ruleOf } from './settlement-rules';
 
 type Holder = Pick<Node, 'config' | 'log'>;
 
@@ -48,7 +48,7 @@ export class SettlementAgreement implements SettlementGuard {
   restraintOn(chain: string): Restraint | null {
     const restraint = this.restraints.get(chain);
     if (!restraint) return null;
-    const body = JSON.stringify({ confirm: this.own[chain]?.kind });
+    const body = JSON.stringify({ confirm: kindOf(this.own[chain] as SettlementRule) });
     const reason =
       `finality is ${effectOf(restraint)}: ${restraint.reason}. Correct this node's config, ` +
       `or confirm the change: POST ${body} to ${targetOf('settle', {}, chain).path}`;
@@ -76,7 +76,7 @@ export class SettlementAgreement implements SettlementGuard {
 /** A followed chain has a rule too, since too few `confirmations` would finalize its blocks early. */
 export function rulesOf({ chains, follow }: Holder['config']): SettlementRules {
   return Object.fromEntries<SettlementRule>([
-    ...Object.entries(chains).map(([chain, { settlement }]) => [chain, ruleOf(settlement)] as const),
+    ...Object.entries(chains).map(([chain, settings]) => [chain, ruleOf(settings)] as const),
     ...Object.entries(follow).map(
       ([chain, { chainId, confirmations }]) => [chain, { kind: 'evm', chainId, confirmations }] as const,
     ),

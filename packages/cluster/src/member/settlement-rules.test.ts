@@ -51,5 +51,5 @@ test('with no rule in etcd, a member may not leave the contract that the journal
 });
 
 test('a rule with no contract has only the keys that earlier releases write', () => {
-  expect(ruleOf({ ...evm(1), contract: null })).toStrictEqual(evm(1));
+  expect(ruleOf({ settlement: { ...evm(1), contract: null }, witnesses: null })).toStrictEqual(evm(1));
 });

@@ -1,6 +1,7 @@
 // Compares the settlement in a member's config with the rule that its cluster has finalized by.
 import { batchMaker, blockProducer, settler, type Restraint } from '@pawl/actors';
-import type { SettlementConfig } from '@pawl/node';
+import type { ChainConfig } from '@pawl/node';
+import { sha256Hex, toHex, toUtf8, type Quorum } from '@pawl/protocol';
 import type { States } from '@pawl/runtime';
 import type { SettlementRule } from '../log/shared-state';
 
@@ -11,7 +12,24 @@ const HOW: Readonly<Record<SettlementRule['kind'], string>> = {
   outside: 'on an EVM chain or by hand',
 };
 
-export function ruleOf(settlement: SettlementConfig): SettlementRule {
+const quorumIn = (rule: SettlementRule): string | undefined => ('quorum' in rule ? rule.quorum : undefined);
+
+/** The kind as a config and a confirmation name it. */
+export const kindOf = (rule: SettlementRule): string => (quorumIn(rule) === undefined ? rule.kind : 'quorum');
+
+/** Only keys and thresholds count, so names, URLs and the order of lines may differ between members. */
+function digestOf(quorum: Quorum | null): string {
+  if (quorum === null) return '';
+  if ('key' in quorum) return toHex(quorum.key.publicKey);
+  return sha256Hex(toUtf8([quorum.threshold, ...quorum.members.map(digestOf).sort()].join(' ')));
+}
+
+export function ruleOf({
+  settlement,
+  witnesses,
+}: Pick<ChainConfig, 'settlement' | 'witnesses'>): SettlementRule {
+  if (settlement.kind === 'quorum')
+    return { kind: 'outside', quorum: digestOf(witnesses?.policy.quorum ?? null) };
   if (settlement.kind === 'local') return { kind: 'local', finalizeAfterMs: settlement.finalizeAfterMs };
   if (settlement.kind === 'manual') return { kind: 'manual' };
   const { chainId, confirmations, contract } = settlement;
@@ -46,8 +64,14 @@ export function restraintOf(
       ? differs(`finalizeAfterMs ${own.finalizeAfterMs}`, `after ${finalizeAfterMs} ms`, finalizeAfterMs)
       : null;
   }
+  if (quorumIn(agreed) !== undefined) {
+    if (quorumIn(own) === quorumIn(agreed)) return null;
+    return quorumIn(own) === undefined
+      ? differs(`${own.kind} settlement`, 'by a quorum of witnesses')
+      : differs('one quorum of witnesses', 'by another');
+  }
   if (own.kind === 'local' || (agreed.kind !== 'outside' && agreed.kind !== own.kind))
-    return differs(`${own.kind} settlement`, HOW[agreed.kind]);
+    return differs(`${kindOf(own)} settlement`, HOW[agreed.kind]);
   if (own.kind !== 'evm') return null;
 
   const { chainId: named, confirmations } =

@@ -6,12 +6,18 @@ import { rootMessage } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
 import type { Logger } from '@pawl/runtime';
 import { parse } from 'yaml';
+import { readPolicyFile, type ReadPolicy } from './policy';
 import { isHttpUrl, SettingsSchema, type ChainSettings, type FollowConfig, type Settings } from './schema';
 import type { Config, RpcSource, SettlementConfig } from './types';
 import { withoutDefaultChain } from './witness';
 
 /** Checks a config and fills in its defaults. Its paths are relative to `directory`. */
-export function parseConfig(input: unknown, directory = '.', source = 'config'): Config {
+export function parseConfig(
+  input: unknown,
+  directory = '.',
+  source = 'config',
+  readPolicy: ReadPolicy = readPolicyFile,
+): Config {
   const result = Schema.decodeUnknownEither(SettingsSchema)(withoutDefaultChain(input), { errors: 'all' });
   if (result._tag === 'Left') {
     const issues = ArrayFormatter.formatErrorSync(result.left);
@@ -25,7 +31,15 @@ export function parseConfig(input: unknown, directory = '.', source = 'config'):
   const absolute = (path: string | null): string | null => path && resolve(directory, path);
   const chains = Object.entries(config.chains).map(
     ([name, chain]) =>
-      [name, { ...chain, app: chain.app && absolute(chain.app), settlement: settlementOf(chain) }] as const,
+      [
+        name,
+        {
+          ...chain,
+          app: chain.app && absolute(chain.app),
+          settlement: settlementOf(chain),
+          witnesses: chain.witnesses && { policy: readPolicy(resolve(directory, chain.witnesses.policy)) },
+        },
+      ] as const,
   );
   const cluster = config.cluster && {
     ...config.cluster,
@@ -76,7 +90,7 @@ export function rpcSource({ rpc, rpcEnv }: Pick<FollowConfig, 'rpc' | 'rpcEnv'>)
 }
 
 /** A file that sets nothing is allowed, but may be one that was cut to nothing, so the logger hears of it. */
-export async function loadConfig(file: string, logger?: Logger): Promise<Config> {
+export async function loadConfig(file: string, logger?: Logger, readPolicy?: ReadPolicy): Promise<Config> {
   let input: unknown;
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
@@ -86,7 +100,7 @@ export async function loadConfig(file: string, logger?: Logger): Promise<Config>
     // Drops the excerpt that follows a syntax error, and the name of an alias, since either may be an API key.
     throw new ConfigError(`${file}: ${rootMessage(error).replace(/:\n[^]*|(?<=alias\)): .*/, '')}`);
   }
-  const config = parseConfig(input, dirname(file), file);
+  const config = parseConfig(input, dirname(file), file, readPolicy);
   if (!hasValue(input) && Object.keys(config.chains).join() === 'main')
     logger?.warn('The config file is empty of settings, so no token guards a chain', { file });
   return config;

@@ -12,7 +12,8 @@ const CHAIN_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
 export const isHttpUrl = (value: string): boolean => /^https?:\/\//.test(value) && URL.canParse(value);
 // A key pasted here by mistake, as PEM or as its line of base64, would be repeated in the error that no such file exists.
-const path = text('the path of a file', (value) => value !== '' && !/-----BEGIN|^MC4CAQAw/.test(value), null);
+const isPath = (value: string): boolean => value !== '' && !/-----BEGIN|^MC4CAQAw/.test(value);
+const path = text('the path of a file', isPath, null);
 const url = text('an http or https URL', isHttpUrl, null);
 const isVariable = (value: string): boolean => /^[A-Za-z_]\w*$/.test(value);
 const variable = text('the name of an environment variable', isVariable, null);
@@ -43,7 +44,7 @@ function needsOneRpc({ rpc, rpcEnv }: Readonly<Record<'rpc' | 'rpcEnv', string |
 }
 
 const settlement = section({
-  kind: oneOf(['local', 'manual', 'evm'], 'local'),
+  kind: oneOf(['local', 'manual', 'evm', 'quorum'], 'local'),
   /** For `local`. */
   finalizeAfterMs: integer(0, 21 * DAY_MS, 1000),
   /** For `evm`: the RPC URL, or the variable that holds it, and the variable that holds the key. */
@@ -102,6 +103,7 @@ const chain = section({
   }),
   submitTokenEnv: variable,
   readTokenEnv: variable,
+  publicCheckpoints: flag(false),
   maxTxBytes: integer(1, MAX_TX_BYTES, 128 * 1024),
   maxUnexecutedTxs: integer(1, ANY, null),
   mempool: orNull(
@@ -124,11 +126,14 @@ const chain = section({
     txTimeoutMs: integer(1, DAY_MS, 1000),
   }),
   stateRoots: orNull(section({ everyMs: integer(0, DAY_MS, 1000) })),
+  witnesses: orNull(section({ policy: text('the path of a policy file', isPath) })),
   settlement,
   archive,
   retired: flag(false),
 }).pipe(
   Schema.filter((each) => {
+    if (each.settlement.kind === 'quorum' && each.witnesses === null)
+      return { path: ['settlement'], message: 'has "kind: quorum", so the chain needs witnesses.policy' };
     const message = checkSettlement(each.settlement, each.retired);
     return message === true || { path: ['settlement'], message };
   }),

@@ -1,3 +1,4 @@
+import type { Policy } from '@pawl/protocol';
 import type { ChainSettings, Settings, SettlementSettings } from './schema';
 
 /** Where the URL of an EVM node is found: in the config, or in an environment variable. */
@@ -5,6 +6,7 @@ export type RpcSource = { readonly url: string } | { readonly env: string };
 
 export type SettlementConfig =
   | { readonly kind: 'manual' }
+  | { readonly kind: 'quorum' }
   | ({ readonly kind: 'local' } & Pick<SettlementSettings, 'finalizeAfterMs'>)
   | ({
       readonly kind: 'evm';
@@ -15,11 +17,12 @@ export type SettlementConfig =
       'contract' | 'intervalMs' | 'pollMs' | 'chainId' | 'maxFeeGwei' | 'minTipGwei' | 'confirmations'
     >);
 
-export interface ChainConfig extends Omit<ChainSettings, 'settlement'> {
+export interface ChainConfig extends Omit<ChainSettings, 'settlement' | 'witnesses'> {
+  readonly witnesses: { readonly policy: Policy } | null;
   readonly settlement: SettlementConfig;
 }
 
-/** The settings as a node uses them: every path is absolute, and each kind of settlement has only its own keys. */
+/** The settings as a node uses them: every path is absolute, each policy is read, and each kind of settlement has only its own keys. */
 export interface Config extends Omit<Settings, 'chains'> {
   readonly chains: Readonly<Record<string, ChainConfig>>;
   /** The environment variables that hold the node's secrets. */

@@ -52,7 +52,7 @@ export const BODY_SCHEMAS = {
   Settlement: Schema.Struct({
     safe: Schema.optional(CountSchema),
     finalized: Schema.optional(CountSchema),
-    confirm: Schema.optional(Schema.Literal('local', 'manual', 'evm')),
+    confirm: Schema.optional(Schema.Literal('local', 'manual', 'evm', 'quorum')),
   }),
   StatePage: StatePageSchema,
   StateProof: StateProofSchema,

@@ -85,6 +85,26 @@ const ClusterStatusSchema = Schema.Struct({
 });
 export type ClusterStatus = typeof ClusterStatusSchema.Type;
 
+/** Of a chain's transaction log and of its block log. Each is null until there is such a checkpoint. */
+const LOG_SIZES = { txs: Schema.NullOr(CountSchema), blocks: Schema.NullOr(CountSchema) };
+
+const WitnessStandingSchema = Schema.Struct({
+  /** Its name in the policy. */
+  name: Schema.String,
+  ...LOG_SIZES,
+  trouble: Schema.NullOr(Schema.String),
+});
+/** One of a chain's witnesses, with the sizes that it has cosigned since the node started. */
+export type WitnessStanding = typeof WitnessStandingSchema.Type;
+
+const QuorumStatusSchema = Schema.Struct({
+  ...LOG_SIZES,
+  /** Empty on a node that does not ask them, such as a standby. */
+  witnesses: Schema.Array(WitnessStandingSchema),
+});
+/** The sizes that have a quorum of cosignatures. */
+export type QuorumStatus = typeof QuorumStatusSchema.Type;
+
 const ChainStatusSchema = Schema.Struct({
   ...ChainInfoSchema.fields,
   heads: HeadsSchema,
@@ -92,6 +112,8 @@ const ChainStatusSchema = Schema.Struct({
   app: Schema.optional(Schema.Struct({ name: Schema.String, version: Schema.String })),
   /** Only there while the chain's time stands still, because it has signed a time that is still to come. */
   aheadOfClockMs: Schema.optional(CountSchema),
+  /** Only there if the chain has witnesses. */
+  witnessed: Schema.optional(QuorumStatusSchema),
 });
 
 const WitnessStatusSchema = Schema.Struct({

@@ -12,7 +12,13 @@ const REFUSALS: Partial<Record<AccessLevel, string>> = {
 };
 
 /** Only digests are kept: they compare in constant time whatever a token's length, and cannot leak one. */
-export type ChainTokens = ReadonlyMap<string, { readonly read?: Buffer; readonly submit?: Buffer }>;
+export type ChainTokens = ReadonlyMap<string, ChainGuard>;
+
+interface ChainGuard {
+  readonly read?: Buffer;
+  readonly submit?: Buffer;
+  readonly publicCheckpoints?: boolean;
+}
 
 const LOOPBACK_HOST = /^(([a-z0-9-]+\.)*localhost\.?|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
 
@@ -26,11 +32,12 @@ export function readChainTokens({ chains, follow }: Config): ChainTokens {
     );
   }
 
-  const tokens = new Map<string, { read?: Buffer; submit?: Buffer }>();
-  for (const [name, { readTokenEnv, submitTokenEnv }] of Object.entries(chains)) {
+  const tokens = new Map<string, ChainGuard>();
+  for (const [name, { readTokenEnv, submitTokenEnv, publicCheckpoints }] of Object.entries(chains)) {
     tokens.set(name, {
       read: read(readTokenEnv, `chains.${name}.readTokenEnv`),
       submit: read(submitTokenEnv, `chains.${name}.submitTokenEnv`),
+      publicCheckpoints,
     });
   }
   for (const [name, { readTokenEnv }] of Object.entries(follow))
@@ -71,13 +78,15 @@ export class Access {
   /** Whether the token will do. Only `require` looks at where a request comes from. */
   allows(headers: IncomingHttpHeaders, level: AccessLevel, chain = ''): boolean {
     const { authorization } = headers;
-    const { read, submit } = this.tokens.get(chain) ?? {};
+    const { read, submit, publicCheckpoints = false } = this.tokens.get(chain) ?? {};
     switch (level) {
       case 'public':
       case 'local':
         return true;
       case 'read':
         return !read || bears(authorization, [this.admin, read]);
+      case 'read-checkpoints':
+        return publicCheckpoints || this.allows(headers, 'read', chain);
       case 'submit':
         return !submit || bears(authorization, [this.admin, submit]);
       case 'read-or-submit':
@@ -98,8 +107,8 @@ export class Access {
     if (method === 'POST') this.requireOrigin(headers, level);
     if (level === 'local' || level === 'local-read-all') requireLocal({ socket, headers });
     if (this.allows(headers, level, chain)) return;
-    const needed =
-      level === 'admin' ? 'the admin token' : `the ${level.replaceAll('-', ' ')} token of "${chain}"`;
+    const kind = level === 'read-checkpoints' ? 'read' : level.replaceAll('-', ' ');
+    const needed = level === 'admin' ? 'the admin token' : `the ${kind} token of "${chain}"`;
     throw new PawlError(
       'unauthorized',
       REFUSALS[level] ??

@@ -74,6 +74,25 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
       return root ? [[{ chain }, root.block]] : [];
     }),
   );
+  add(
+    'pawl_chain_witnessed_size',
+    'The size of each log that has a quorum of cosignatures.',
+    sequenced.flatMap(({ name: chain, witnessed }) =>
+      witnessed
+        ? (['txs', 'blocks'] as const).map((log): Sample => [{ chain, log }, witnessed[log] ?? 0])
+        : [],
+    ),
+  );
+  add(
+    'pawl_chain_witness_trouble',
+    "1 while one of the chain's witnesses does not cosign.",
+    sequenced.flatMap(({ name: chain, witnessed }) =>
+      (witnessed?.witnesses ?? []).map(({ name, trouble }): Sample => [
+        { chain, witness: name },
+        Number(trouble !== null),
+      ]),
+    ),
+  );
   add('pawl_chain_head', 'The block number of each head.', chains.flatMap(headSamples));
   add(
     'pawl_chain_blocked',

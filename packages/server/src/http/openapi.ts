@@ -10,6 +10,7 @@ import type { Route } from './route';
 const SECURITY: Partial<Record<AccessLevel, readonly object[]>> = {
   public: [{}, { readToken: [] }, { submitToken: [] }, { adminToken: [] }],
   read: [{}, { readToken: [] }, { adminToken: [] }],
+  'read-checkpoints': [{}, { readToken: [] }, { adminToken: [] }],
   submit: [{}, { submitToken: [] }, { adminToken: [] }],
   'read-or-submit': [{}, { readToken: [] }, { submitToken: [] }, { adminToken: [] }],
   admin: [{ adminToken: [] }],

@@ -5,18 +5,18 @@ import type { Handlers } from '../http/route';
 
 /** A chain's two logs, and the proofs that end in them. */
 export const proofHandlers = {
-  getTxProof: ({ chain }, { id }) => chain.proof(id),
+  getTxProof: ({ chain }, { id, witnessed }) => chain.proof(id, { witnessed }),
   getInclusionProof: ({ chain }, { index, size }) => asProof(chain.inclusionProof(index, size)),
   getConsistencyProof: ({ chain }, { from, to }) => asProof(chain.consistencyProof(from, to)),
-  getCheckpoint: ({ chain }) => chain.checkpoint(),
+  getCheckpoint: ({ chain }, options) => chain.checkpoint(options),
   getTile: (call, { tile }) => serveTile(call, tile, call.chain.tile),
 
   getBlockLogInclusionProof: ({ chain }, { index, size }) =>
     asProof(chain.blockLogInclusionProof(index, size)),
   getBlockLogConsistencyProof: ({ chain }, { from, to }) => asProof(chain.blockLogConsistencyProof(from, to)),
-  getBlockLogCheckpoint: ({ chain }) => chain.blockLogCheckpoint(),
+  getBlockLogCheckpoint: ({ chain }, options) => chain.blockLogCheckpoint(options),
   getBlockLogTile: (call, { tile }) => serveTile(call, tile, call.chain.blockLogTile),
-  getReceiptProof: ({ chain }, { id }) => chain.receiptProof(id),
+  getReceiptProof: ({ chain }, { id, witnessed }) => chain.receiptProof(id, { witnessed }),
   getStateProof: ({ chain }, { key }) => chain.stateProof(key),
 } satisfies Partial<Handlers>;
 
