@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { removeMemberFile, joinCluster, readMemberFile, type JoinOptions } from '@pawl/cluster';
 import { attachInspector, type Inspection } from '@pawl/inspection';
 import { chainsAmong, loadAdminToken, loadSigner, loadWitnessSigner } from '@pawl/node';
-import { openOnDisk, WITNESS_STREAM } from '@pawl/node';
+import { openOnDisk, refuseSeenFork, WITNESS_STREAM } from '@pawl/node';
 import type { Commits, DiskOptions, Lifecycle, Node } from '@pawl/node';
 import { clearReadOnly, readOnlyReason } from '@pawl/recovery';
 import type { Inspect } from '@pawl/runtime';
@@ -57,6 +57,7 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'lifecycl
       ? await loadWitnessSigner(path, config.witness.keyFile, !streams.has(WITNESS_STREAM))
       : undefined;
     const adminToken = await loadAdminToken(path);
+    if (acceptFork) await refuseSeenFork(node, { signer, witnessSigner, mayBeOld: reason !== null });
     await node.startActors({ signer, witnessSigner, inspect });
     if (restored !== null) await clearReadOnly(path);
     if (member) await removeMemberFile(path);

@@ -27,10 +27,11 @@ export { runTreesInPlace, type TreeJob, type TreeRunner } from './state-tree/job
 
 // Asking witnesses.
 export { gathererActor } from './gatherer/actor';
-export { askWitness, type Caller, type CallWitness } from './gatherer/call';
+export type { CallWitness } from './gatherer/call';
 export { LOG_NAMES, witnessedEvent, type CheckpointWitnessed, type LogName } from './gatherer/events';
 export { LOG_TITLES, signedHead, STORED_LOGS } from './gatherer/logs';
 export { gatherer } from './gatherer/model';
+export { probeWitness, type Seen } from './gatherer/probe';
 export { witnessedHead } from './gatherer/witnessed';
 
 // Being a witness.

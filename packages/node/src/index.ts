@@ -3,6 +3,7 @@ export { loadConfig, parseConfig, requireEnv } from './config/load';
 export { ignorePolicy, type ReadPolicy } from './config/policy';
 export { isHttpUrl, type ClusterConfig, type ConfigInput, type FollowConfig } from './config/schema';
 export type { ChainConfig, Config, SettlementConfig } from './config/types';
+export { refuseSeenFork, type ForkCheck } from './fork-check';
 export { createLogger } from './logger';
 export type { Membership } from './membership';
 export { Node, type Lifecycle, type NodeParts } from './node';

@@ -8,7 +8,7 @@ import {
   loadWitnessSigner,
   openOnDisk,
 } from '@pawl/node';
-import type { ClusterConfig, DiskOptions, Lifecycle, Node } from '@pawl/node';
+import { refuseSeenFork, type ClusterConfig, type DiskOptions, type Lifecycle, type Node } from '@pawl/node';
 import { ConfigError, type Signer } from '@pawl/protocol';
 import { clearReadOnly, readOnlyReason } from '@pawl/recovery';
 import { systemClock, type Inspect } from '@pawl/runtime';
@@ -57,6 +57,7 @@ export async function joinCluster(
       if ((await readOnlyReason(path)) !== null) await clearReadOnly(path);
     },
     startActors: (node, powers) => node.startActors({ ...powers, witnessSigner, inspect }),
+    checkFork: (node, signer) => refuseSeenFork(node, { signer, witnessSigner, mayBeOld: true }),
     loadBackup: (peer, ownOffset, signal) => loadBackup(peer, path, ownOffset, signal),
     commitBackup: (ownOffset) => commitBackup(path, ownOffset),
   };

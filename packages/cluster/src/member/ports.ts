@@ -24,6 +24,8 @@ export interface Directory {
   /** Records that the directory is a member's, and may sign whatever its past. */
   enrol(file: MemberFile): Promise<void>;
   startActors(node: Node, powers: Pick<Host, 'signer' | 'settlementGuard' | 'formatGuard'>): Promise<void>;
+  /** Before `--accept-fork` founds a cluster. It throws if a witness or a contract has seen more than the node holds. */
+  checkFork?(node: Node, signer: Signer): Promise<void>;
   /** Restores a peer's backup beside the journal in use. */
   loadBackup(peer: Peer, ownOffset: number, signal: AbortSignal): Promise<BackupSummary>;
   commitBackup(ownOffset: number): Promise<void>;

@@ -1,9 +1,11 @@
-import { restraintOf, ruleOf } from './settlement-rules';
+import { parsePolicy, signerFromSeed, witnessKeyOf } from '@pawl/protocol';
+import { kindOf, restraintOf, ruleOf } from './settlement-rules';
 
 const local = (finalizeAfterMs) => ({ kind: 'local', finalizeAfterMs });
 const evm = (chainId, confirmations = null) => ({ kind: 'evm', chainId, confirmations });
 const inContract = (contract) => ({ ...evm(1), contract });
 const [manual, outside] = [{ kind: 'manual' }, { kind: 'outside' }];
+const quorum = (digest) => ({ kind: 'outside', quorum: digest });
 const postedToChain1 = { of: () => ({ account: { chainId: 1 } }) };
 
 test.each([
@@ -36,6 +38,14 @@ test.each([
   [outside, evm(1), 'goes on'],
   [outside, evm(2), 'is held'],
   [outside, local(5), 'is held'],
+  [local(5), quorum('a'), 'goes on'],
+  [quorum('a'), quorum('a'), 'goes on'],
+  [quorum('a'), quorum('b'), 'is held'],
+  [quorum('a'), local(5), 'is held'],
+  [quorum('a'), manual, 'is held'],
+  [quorum('a'), evm(1), 'is held'],
+  [manual, quorum('a'), 'is held'],
+  [evm(1), quorum('a'), 'is held'],
 ])('from %j to %j, finality %s', (agreed, own, expected) => {
   const restraint = restraintOf('main', own, agreed, postedToChain1);
   const effect = restraint?.finalizeAfterMs === null ? 'is held' : 'is delayed';
@@ -52,4 +62,13 @@ test('with no rule in etcd, a member may not leave the contract that the journal
 
 test('a rule with no contract has only the keys that earlier releases write', () => {
   expect(ruleOf({ settlement: { ...evm(1), contract: null }, witnesses: null })).toStrictEqual(evm(1));
+});
+
+test("a quorum's rule follows its keys and threshold, and not the names, URLs or order in the policy", () => {
+  const key = (n) => witnessKeyOf(`w${n}`, signerFromSeed(new Uint8Array(32).fill(n)).publicKey);
+  const rule = (text) => ruleOf({ settlement: { kind: 'quorum' }, witnesses: { policy: parsePolicy(text) } });
+  const both = rule(`witness a ${key(1)}\nwitness b ${key(2)}\ngroup g all a b\nquorum g`);
+  expect(rule(`witness y ${key(2)} http://y\nwitness x ${key(1)}\ngroup h 2 y x\nquorum h`)).toEqual(both);
+  expect(rule(`witness a ${key(1)}\nwitness b ${key(2)}\ngroup g any a b\nquorum g`)).not.toEqual(both);
+  expect([both.kind, kindOf(both)]).toEqual(['outside', 'quorum']);
 });

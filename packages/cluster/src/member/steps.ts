@@ -91,6 +91,8 @@ export class Steps implements MemberPorts {
           `there is no cluster "${config.name}" yet, and a read-only node cannot found it`,
         );
       }
+      const { acceptFork, signer } = this.admission.credentials;
+      if (acceptFork && signer) await this.parts.directory.checkFork?.(this.host.node, signer);
       logger.info('Founding the cluster', { cluster: config.name, offset });
       // A node that was never a member settles as its config says. A former member's config may have a slip in it.
       const rules = this.admission.credentials.file ? {} : rulesOf(this.host.node.config);
