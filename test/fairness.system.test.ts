@@ -32,7 +32,7 @@ const FLOODS = {
 it('answers a quiet chain ahead of a flood that reached another chain first', async () => {
   const cwd = scratchDirectory();
   writeFileSync(join(cwd, 'pawl.yaml'), JSON.stringify(CONFIG));
-  const { url, child } = await startServer({ cwd });
+  const { url, child } = await startServer({ cwd, tunedAsShipped: true });
 
   const answeredBeforeQuiet = {};
   for (const [name, [route, headers, body]] of Object.entries(FLOODS)) {

@@ -21,7 +21,11 @@ test('under a cap on memory, a node serves on through deep JSON, slow uploads an
   const cwd = scratchDirectory();
   writeFileSync(join(cwd, 'app.js'), APP);
   writeFileSync(join(cwd, 'pawl.yaml'), JSON.stringify({ chains: { main: { app: 'app.js' }, quiet: {} } }));
-  const server = await startServer({ cwd, nodeArgs: [`--max-old-space-size=${HEAP_MIB}`] });
+  const server = await startServer({
+    cwd,
+    nodeArgs: [`--max-old-space-size=${HEAP_MIB}`],
+    tunedAsShipped: true,
+  });
   const { url, get, post, bulk, used, untilUsed } = callsTo(server.url);
   const { id } = (await post(`${MAIN}/txs?wait=executed`, 'a')).json;
   expect((await bulk(times(60, (i) => String(i).padEnd(100_000)))).status).toBe(200);
@@ -69,7 +73,11 @@ test('under a cap on memory, a node holds all the streams and waits that it may,
     join(cwd, 'pawl.yaml'),
     JSON.stringify({ chains: { main: { settlement: { kind: 'manual' } } } }),
   );
-  const server = await startServer({ cwd, nodeArgs: [`--max-old-space-size=${HEAP_MIB}`] });
+  const server = await startServer({
+    cwd,
+    nodeArgs: [`--max-old-space-size=${HEAP_MIB}`],
+    tunedAsShipped: true,
+  });
   const { url, get, post, bulk, untilUsed } = callsTo(server.url);
   const { id } = (await post(`${MAIN}/txs`, 'a')).json;
   const wait = `${MAIN}/txs/${id}?wait=finalized&timeoutMs=600000`;

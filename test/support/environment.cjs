@@ -1,5 +1,6 @@
 const { runInContext } = require('node:vm');
 const { TestEnvironment } = require('jest-environment-node');
+require('./code-cache.cjs');
 
 const BUILT_INS =
   'Array ArrayBuffer BigInt Boolean Buffer DataView Error Float64Array Int32Array JSON Map Math Number Object Promise Reflect Set String Symbol Uint8Array Uint32Array WeakMap';

@@ -9,6 +9,12 @@ export const CLI = join(process.env.PAWL_TEST_BUILD ?? join(__dirname, '../..'),
 /** A developer's own settings, and the machine's extra certificates: Node parses those at every start, and no test needs them. */
 const NOT_INHERITED = /^(PAWL_|NODE_EXTRA_CA_CERTS$)/;
 
+/**
+ * A test's node lives for seconds, and V8 would spend a third of its CPU time on optimizing code that then hardly runs.
+ * With this, it optimizes only the hottest code. Later versions of Node do not have the flag.
+ */
+const OPTIMIZE_LATE = process.versions.node.startsWith('20.') ? ['--interrupt-budget=500000'] : [];
+
 export interface ProcessOptions {
   /** Defaults to an empty directory. */
   readonly cwd?: string;
@@ -16,6 +22,8 @@ export interface ProcessOptions {
   /** A command that runs Node, such as `['strace', '-f']`. */
   readonly wrapper?: readonly string[];
   readonly nodeArgs?: readonly string[];
+  /** Leaves V8 as `pawl serve` tunes it, for a test of memory or of speed under load. */
+  readonly tunedAsShipped?: boolean;
   /** Another build's command, in place of today's. */
   readonly cli?: string;
 }
@@ -54,7 +62,8 @@ export interface ServerOptions extends ProcessOptions {
 export function startPawl(args: readonly string[], options: ProcessOptions = {}): Running {
   const { cwd = scratchDirectory(), wrapper = [], nodeArgs = [], cli = CLI } = options;
   const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
-  const [command = '', ...rest] = [...wrapper, process.execPath, ...nodeArgs, cli, ...args];
+  const tuning = options.tunedAsShipped ? [] : OPTIMIZE_LATE;
+  const [command = '', ...rest] = [...wrapper, process.execPath, ...tuning, ...nodeArgs, cli, ...args];
   const child = spawn(command, rest, { cwd, env: { ...Object.fromEntries(inherited), ...options.env } });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text: string) => (output.stdout += text));
