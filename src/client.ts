@@ -4,6 +4,7 @@ export type {
   ConnectOptions,
   ContractProof,
   SettlementReader,
+  TrustOptions,
   VerifiedReceipt,
   VerifiedState,
   VerifiedTx,

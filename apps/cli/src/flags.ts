@@ -19,6 +19,15 @@ export function withNodeFlags(command: Command, chainHelp = 'the chain (default:
     .addHelpText('after', '\nA guarded chain needs its token in PAWL_TOKEN.');
 }
 
+export interface TrustFlags {
+  readonly chain?: string;
+  readonly key?: string;
+  readonly policy?: string;
+}
+
+export const policyOption = (): Option =>
+  new Option('--policy <file>', 'accept only what the witnesses in this C2SP tlog-policy file have cosigned');
+
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 0.');
   return Number(text);

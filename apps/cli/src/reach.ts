@@ -1,5 +1,5 @@
-import { connect, type ConnectOptions } from '@pawl/client';
-import { parseVerifierKey, PawlError } from '@pawl/protocol';
+import { connect, type ConnectOptions, type TrustOptions } from '@pawl/client';
+import { PawlError } from '@pawl/protocol';
 import { asUsage } from './failure';
 import type { NodeFlags } from './flags';
 import { notice } from './output';
@@ -9,15 +9,13 @@ const FIRST_CONTACT_MS = 1500;
 const NOTICE_EVERY_MS = 10_000;
 
 /** Checks that a node is there. From then on, calls made with these options sit out its restarts. */
-export async function reach(flags: NodeFlags & { readonly key?: string }): Promise<ConnectOptions> {
-  const { key } = flags;
+export async function reach(flags: NodeFlags, trust: TrustOptions = {}): Promise<ConnectOptions> {
   const options: ConnectOptions = {
     url: flags.url.split(',').map((url) => url.trim()),
     chain: flags.chain,
     token: process.env.PAWL_TOKEN?.trim() || undefined,
-    verifierKey: key,
+    ...trust,
   };
-  if (key !== undefined) await asUsage('--key', () => parseVerifierKey(key));
   const probe = await asUsage('cannot connect', () => connect({ ...options, retryForMs: FIRST_CONTACT_MS }));
   await probe.node.chains().catch((error: unknown) => {
     if (!(error instanceof PawlError) || error.code !== 'unauthorized') throw error;

@@ -35,11 +35,12 @@ export class BlockLogCheck {
     this.#signal = signal;
   }
 
-  /** Null if the node is older than the block log, or has not begun it. */
+  /** Null if the node is older than the block log, or has not begun it. A policy allows neither. */
   static async begin(session: Session, signal: AbortSignal | undefined): Promise<BlockLogCheck | null> {
     try {
       return new BlockLogCheck(session, await readCheckpoint(session, BLOCK_LOG, { signal }), signal);
     } catch (error) {
+      if (session.policy) throw error;
       if (error instanceof PawlError && (error.code === 'not_found' || error.code === 'not_yet')) return null;
       throw error;
     }

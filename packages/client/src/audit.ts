@@ -37,7 +37,7 @@ export interface AuditReport {
 
 /**
  * Downloads all that a chain has signed, and checks in one pass that it tells one history. It stops at what was
- * signed when it began, and holds a page and a block at a time.
+ * signed when it began, or under a policy at what was witnessed then, and holds a page and a block at a time.
  */
 export async function audit(connection: ConnectOptions, options: AuditOptions = {}): Promise<AuditReport> {
   const { signal, since } = options;

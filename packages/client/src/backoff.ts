@@ -29,3 +29,11 @@ export async function sleep(ms: number, signal: AbortSignal | undefined): Promis
   });
   signal?.throwIfAborted();
 }
+
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    signal?.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+  });
+}

@@ -1,14 +1,38 @@
-import { mustHold, nextStateHash, receiptsRoot, verifyBlock, ZERO_HASH } from '@pawl/protocol';
+import { mustHold, nextStateHash, PawlError, receiptsRoot, verifyBlock, ZERO_HASH } from '@pawl/protocol';
 import type { Block, BlockContents, ParametersOf } from '@pawl/protocol';
 import { streamEvents } from './events';
 import { checkRange } from './follow';
+import { BLOCK_LOG } from './logs';
 import type { BlockOptions, FollowOptions } from './options';
+import { readCheckpoint } from './proofs';
 import type { Session } from './session';
 import { VerifiedHeaders } from './verified-headers';
+import { WitnessedBlocks } from './witnessed-entries';
 
 type FullBlock = Block & BlockContents;
 
+/** Under a policy, the latest block is the newest that is witnessed, and a later one is `not_yet`. */
 export async function readBlock(
+  session: Session,
+  number: number | 'latest',
+  options: BlockOptions,
+): Promise<FullBlock> {
+  if (!session.policy) return readSignedBlock(session, number, options);
+  const { signal } = options;
+  const wanted = number === 'latest' ? await lastWitnessed(session, signal) : number;
+  const block = await readSignedBlock(session, wanted, options);
+  await new WitnessedBlocks(session).check(block, { deadline: performance.now(), signal });
+  return block;
+}
+
+async function lastWitnessed(session: Session, signal: AbortSignal | undefined): Promise<number> {
+  const { size } = await readCheckpoint(session, BLOCK_LOG, { signal });
+  if (size === 0) throw new PawlError('not_yet', 'no witnessed checkpoint covers a block yet');
+  return size - 1;
+}
+
+/** Checks the operator's signature, and asks for no witness. */
+export async function readSignedBlock(
   session: Session,
   number: number | 'latest',
   options: BlockOptions,
@@ -34,6 +58,7 @@ export async function* followBlocks(
   if (from >= to) return;
   let next = from;
   const verified = new VerifiedHeaders(session, 'block');
+  const witnessed = session.policy && new WitnessedBlocks(session);
   const resume = (): ParametersOf<'streamBlocks'> => ({ from: next, receipts, diff });
   for await (const { name, data } of streamEvents(session, 'streamBlocks', resume, signal, verified)) {
     if (name !== 'block') continue;
@@ -41,6 +66,7 @@ export async function* followBlocks(
     await verify(session, block, parent, options);
     mustHold(block.number === next, `the node sent block ${block.number} where ${next} was due`);
     verified.add(block);
+    if (witnessed) await witnessed.check(block, { deadline: Infinity, signal });
     parent = { ...block };
     yield block;
     if (++next >= to) return;

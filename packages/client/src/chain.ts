@@ -54,7 +54,10 @@ export interface LogOptions extends Omit<PageOptions, 'from'> {
   readonly topic?: string;
 }
 
-/** One chain of a node or cluster. What is not said to be verified is only the node's word. `App` types its queries. */
+/**
+ * One chain of a node or cluster. What is not said to be verified is only the node's word. `App` types its queries.
+ * Under a policy, whatever is verified is also witnessed, except for batches. So is a status of `safe` or `finalized`.
+ */
 export interface Chain<App = unknown> extends LogRoutes {
   /**
    * Resolves once the transaction is durable. Concurrent calls share requests, and keep their call order unless the
@@ -74,14 +77,14 @@ export interface Chain<App = unknown> extends LogRoutes {
   followReceipts(options?: ReceiptOptions): AsyncGenerator<Receipt>;
   followHeads(options?: Abortable): AsyncGenerator<Heads>;
 
-  /** Verified. */
+  /** Verified against the chain's key alone, since witnesses do not cosign batches. */
   batch(number: number | 'latest', options?: Abortable): Promise<Batch>;
-  /** Verified. */
+  /** Verified as `batch` is. */
   batches(options?: PageOptions): Promise<BatchPage>;
   /** Verified, with its receipts and diff. */
   block(number: number | 'latest', options?: BlockOptions): Promise<Block & BlockContents>;
-  /** Verified. Fails with `not_yet` until the transaction is in a batch. */
-  proof(id: string, options?: Abortable): Promise<InclusionProof>;
+  /** Verified. Fails with `not_yet` until the transaction is in a batch, or under a policy until it is witnessed. It waits for that only if given `timeoutMs`. */
+  proof(id: string, options?: ProveOptions): Promise<InclusionProof>;
   /** Verified. Waits for a state root, and proves the key's value there. A null `value` proves that the key is absent. */
   proveState(key: string, options?: ProveStateOptions): Promise<StateProof>;
   /** Verified. Waits until the transaction's block is in the block log. The receipt's `reason` is always null, since no hash covers it. */

@@ -8,14 +8,18 @@ import type {
   QueryAnswer,
   SubmitResult,
   TxState,
+  WaitLevel,
 } from '@pawl/protocol';
+import { unlessAborted } from './backoff';
 import { followBlocks, readBlock } from './blocks';
 import type { Chain, LogRoutes } from './chain';
 import { proofForContract } from './contract-proof';
 import { streamEvents } from './events';
+import { deadlineFor, Finality } from './finality';
 import { follow } from './follow';
 import { BLOCK_LOG, readTile, TX_LOG, type SignedLog } from './logs';
 import { adminRoutes, nodeRoutes } from './node-routes';
+import type { Patience } from './not-yet';
 import type { Abortable, BlockOptions, ConnectOptions, WaitOptions } from './options';
 import { readBatch, readBatches } from './pages';
 import { readCheckpoint, readProof, requireId } from './proofs';
@@ -34,7 +38,8 @@ export function connect<App = unknown>(options: ConnectOptions): Chain<App> {
 }
 
 export function chainOf(session: Session): Chain {
-  const submitter = new Submitter(session);
+  const finality = new Finality(session);
+  const submitter = new Submitter(session, finality);
 
   async function submit(body: Body, options: WaitOptions = {}): Promise<SubmitResult> {
     const result = (await submitter.submit([body], options))[0] as SubmitResult | ItemError;
@@ -64,7 +69,7 @@ export function chainOf(session: Session): Chain {
 
     info: ({ signal } = {}) => session.get('getChain', {}, signal),
     heads: ({ signal } = {}) => session.get('getHeads', {}, signal),
-    tx: (id, options = {}) => readTx(session, id, options),
+    tx: (id, options = {}) => readTx(session, finality, id, options),
     txs: ({ signal, ...page } = {}) => session.get('listTxs', page, signal),
     pendingBlock: (options = {}) => readPendingBlock(session, options),
     state: (key, { signal } = {}) => session.get('getState', { key }, signal),
@@ -91,12 +96,28 @@ function logRoutes(session: Session, log: SignedLog): LogRoutes {
   };
 }
 
-async function readTx(session: Session, id: string, options: WaitOptions): Promise<TxState> {
+async function readTx(
+  session: Session,
+  finality: Finality,
+  id: string,
+  options: WaitOptions,
+): Promise<TxState> {
   checkWait(options);
   const { wait, signal } = options;
   requireId(id);
-  if (!wait) return session.get('getTx', { id }, signal);
   const deadline = performance.now() + (options.timeoutMs ?? Infinity);
+  const tx = await (wait
+    ? waitForTx(session, id, wait, { deadline, signal })
+    : session.get('getTx', { id }, signal));
+  return unlessAborted(finality.confirm(id, tx, { deadline: deadlineFor(wait, deadline), signal }), signal);
+}
+
+async function waitForTx(
+  session: Session,
+  id: string,
+  wait: WaitLevel,
+  { deadline, signal }: Patience,
+): Promise<TxState> {
   for (;;) {
     const timeoutMs = timeLeftMs(deadline);
     const call = { ...session.call('getTx', { id, wait, timeoutMs }, signal), waitMs: timeoutMs };

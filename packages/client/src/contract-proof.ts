@@ -15,9 +15,10 @@ import {
   type StateProof,
   type TreeHead,
 } from '@pawl/protocol';
-import { untilReady } from './not-yet';
+import { patienceOf, untilReady } from './not-yet';
 import type { ProveOptions } from './options';
 import type { Session } from './session';
+import { mustMeetPolicy } from './trust';
 
 type Hex = `0x${string}`;
 
@@ -51,12 +52,13 @@ export async function proofForContract(
 ): Promise<ContractProof> {
   const { signal } = options;
   checkStateProof(proof, await session.key(signal));
+  mustMeetPolicy(proof.logProof, session.policy);
   const { key, value, block } = proof;
   if (value === null)
     throw new PawlError('invalid', 'the key has no value, and the contract checks only values');
 
   const entry = encodeBlockLogEntry(proof);
-  const { posted, hashes } = await untilReady(session, options, async () => {
+  const { posted, hashes } = await untilReady(session, patienceOf(options), async () => {
     const posted = await postCovering(contract, block);
     const inclusion = await session.get(
       'getBlockLogInclusionProof',

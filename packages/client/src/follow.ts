@@ -1,13 +1,15 @@
-import { isCount, isHash, mustHold, PawlError, verifyBatch, ZERO_HASH } from '@pawl/protocol';
+import { fromHex, isCount, isHash, mustHold, PawlError, verifyBatch, ZERO_HASH } from '@pawl/protocol';
 import type { Batch, ParametersOf, Tx } from '@pawl/protocol';
 import { streamEvents, type StreamEvent } from './events';
 import { hashPacked, hashRun, type HashedTx, type PackedTxs, type Position } from './hash-chain';
 import { chainHashBelow } from './ids';
+import { TX_LOG } from './logs';
 import type { FollowOptions } from './options';
 import { isPruned, readRuns } from './pages';
 import type { Session } from './session';
 import { VerifiedHeaders } from './verified-headers';
 import { VouchedTx, type VerifiedTx } from './verified-tx';
+import { WitnessedRuns } from './witnessed-entries';
 
 /** The most that a follower holds while it waits for a batch. */
 export const MAX_HELD_BYTES = 32 * 1024 * 1024;
@@ -24,11 +26,20 @@ export interface VouchedRun {
 }
 
 export async function* follow(session: Session, options: FollowOptions): AsyncGenerator<VerifiedTx> {
-  for await (const { batch, txs } of followRuns(session, options))
+  const { from = 0, signal } = options;
+  const witnessed = session.policy && new WitnessedRuns(session, TX_LOG, from);
+  for await (const { batch, txs } of followRuns(session, options)) {
+    // The stream is not read during this wait, so slow witnesses cost no memory.
+    if (witnessed)
+      await witnessed.check(
+        txs.map(({ id }) => fromHex(id)),
+        { deadline: Infinity, signal },
+      );
     for (const tx of txs) {
-      options.signal?.throwIfAborted();
+      signal?.throwIfAborted();
       yield new VouchedTx(tx, batch);
     }
+  }
 }
 
 export function checkRange({ from = 0, to = Infinity }: FollowOptions): { from: number; to: number } {

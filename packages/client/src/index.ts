@@ -8,5 +8,6 @@ export type { InclusionProof, SignedCheckpoint } from './proofs';
 export { verifyReceiptProof, verifyStateProof } from './result-proofs';
 export type { VerifiedReceipt, VerifiedState } from './result-proofs';
 export type { Body } from './submitter';
+export { verifierKeyIn } from './trust';
 export type { VerifiedTx } from './verified-tx';
 export { verifyProof } from './proofs';

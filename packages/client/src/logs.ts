@@ -3,6 +3,7 @@ import { blockLogKey, formatTilePath, type Tile, type Verifier } from '@pawl/pro
 import type { Session } from './session';
 
 export const TX_LOG = {
+  entry: 'transaction',
   entries: 'transactions',
   keyOf: (chainKey: Verifier): Verifier => chainKey,
   checkpoint: 'getCheckpoint',
@@ -12,6 +13,7 @@ export const TX_LOG = {
 } as const;
 
 export const BLOCK_LOG = {
+  entry: 'block',
   entries: 'blocks',
   keyOf: blockLogKey,
   checkpoint: 'getBlockLogCheckpoint',

@@ -1,19 +1,28 @@
 import { PawlError } from '@pawl/protocol';
 import { backoffMs } from './backoff';
-import type { ProveOptions } from './options';
+import type { Abortable, ProveOptions } from './options';
 import type { Session } from './session';
 
 /** Roots and posts come every second or so, and a longer pause would only add to the wait. */
 const MAX_PAUSE_MS = 500;
 
-/** Tries again for as long as the attempt fails with `not_yet`. After `timeoutMs`, that failure is thrown. */
+/** How long a call of several steps may wait. */
+export interface Patience extends Abortable {
+  /** By `performance.now()`. */
+  readonly deadline: number;
+}
+
+export function patienceOf({ timeoutMs = Infinity, signal }: ProveOptions): Patience {
+  if (!(timeoutMs >= 0)) throw new PawlError('invalid', 'timeoutMs must be a number from 0');
+  return { deadline: performance.now() + timeoutMs, signal };
+}
+
+/** Tries again for as long as the attempt fails with `not_yet`. After the deadline, that failure is thrown. */
 export async function untilReady<T>(
   session: Session,
-  { timeoutMs = Infinity, signal }: ProveOptions,
+  { deadline, signal }: Patience,
   attempt: () => Promise<T>,
 ): Promise<T> {
-  if (!(timeoutMs >= 0)) throw new PawlError('invalid', 'timeoutMs must be a number from 0');
-  const deadline = performance.now() + timeoutMs;
   for (let failures = 1; ; failures++) {
     try {
       return await attempt();

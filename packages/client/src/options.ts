@@ -1,12 +1,17 @@
 import type { PawlError, WaitLevel } from '@pawl/protocol';
 
-export interface ConnectOptions {
-  /** A node, or the nodes of a cluster. */
-  readonly url: string | readonly string[];
+export interface TrustOptions {
   /** Defaults to `main`. */
   readonly chain?: string;
-  /** The key to verify against. Without it, the client trusts the key that the node first reports. */
+  /** The key to verify against. Without it or a `log` line in the policy, a client trusts the key that the node first reports. */
   readonly verifierKey?: string;
+  /** The text of a C2SP tlog-policy file. Only checkpoints that its quorum of witnesses has cosigned are accepted. */
+  readonly policy?: string;
+}
+
+export interface ConnectOptions extends TrustOptions {
+  /** A node, or the nodes of a cluster. */
+  readonly url: string | readonly string[];
   /** The bearer token of a guarded chain. */
   readonly token?: string;
   /** The token for `admin`. Defaults to `token`. */

@@ -1,6 +1,9 @@
 import { frameBody, isCount, PawlError, toFrames, toUtf8, txId, WAIT_LEVELS } from '@pawl/protocol';
 import type { Frames, ItemError, SubmitResult, WaitLevel } from '@pawl/protocol';
+import { unlessAborted } from './backoff';
+import { deadlineFor, type Finality } from './finality';
 import { HeldTxs, isHeld } from './held-txs';
+import type { Patience } from './not-yet';
 import type { WaitOptions } from './options';
 import type { Session } from './session';
 import { SubmitQueue } from './submit-queue';
@@ -14,9 +17,11 @@ export class Submitter {
   readonly #session: Session;
   readonly #queue: SubmitQueue;
   readonly #held: HeldTxs;
+  readonly #finality: Finality;
   readonly #waits = new Map<WaitLevel, WaitQueue>();
 
-  constructor(session: Session) {
+  constructor(session: Session, finality: Finality) {
+    this.#finality = finality;
     this.#session = session;
     this.#queue = new SubmitQueue(session);
     this.#held = new HeldTxs(session);
@@ -61,16 +66,25 @@ export class Submitter {
       const { index, duplicate } = result;
       return { ...(await queue.push({ index, body: frameBody(frames, i), deadline, signal })), duplicate };
     });
-    return unlessAborted(Promise.all(waits), signal);
+    const waited = Promise.all(waits);
+    if (!this.#session.policy) return unlessAborted(waited, signal);
+    const confirm = (states: (Waited | ItemError)[]): Promise<(Waited | ItemError)[]> =>
+      this.#confirm(frames, states, { deadline: deadlineFor(level, deadline), signal });
+    return unlessAborted(waited.then(confirm), signal);
   }
-}
 
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal?.reason);
-    signal?.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
-  });
+  async #confirm(
+    frames: Frames,
+    states: readonly (Waited | ItemError)[],
+    patience: Patience,
+  ): Promise<(Waited | ItemError)[]> {
+    const confirmed: (Waited | ItemError)[] = [];
+    for (const [i, state] of states.entries())
+      confirmed.push(
+        'error' in state ? state : await this.#finality.confirm(txId(frameBody(frames, i)), state, patience),
+      );
+    return confirmed;
+  }
 }
 
 /** Before anything is sent: a mistake here must not leave a transaction sequenced and its call failed. */

@@ -5,10 +5,13 @@ import { inclusionClaim, receiptClaim, stateClaim, type Claim } from '../claims'
 import { asUsage, UsageError } from '../failure';
 import { notice, printLine } from '../output';
 import { reach } from '../reach';
+import { pinned, readTrust } from '../trust';
 import type { ProofKind, ProveFlags } from './prove';
 
 interface Request {
   readonly chain: Chain;
+  /** The same chain without the policy, which tells how far the node itself has come. */
+  readonly unwitnessed: Chain;
   readonly verifierKey: string;
   readonly subject: string;
   readonly minBlock: number | undefined;
@@ -16,9 +19,9 @@ interface Request {
 }
 
 const PROVERS: Record<ProofKind, (request: Request) => Promise<{ text: string; claim: Claim }>> = {
-  async state({ chain, verifierKey, subject, minBlock, timeoutMs }) {
+  async state({ chain, unwitnessed, verifierKey, subject, minBlock, timeoutMs }) {
     const proof = await chain.proveState(subject, {
-      minBlock: minBlock ?? (await newestBlock(chain)),
+      minBlock: minBlock ?? (await newestBlock(unwitnessed)),
       timeoutMs,
     });
     return { text: asciiJson(proof), claim: stateClaim(verifyStateProof(proof, verifierKey), verifierKey) };
@@ -30,9 +33,10 @@ const PROVERS: Record<ProofKind, (request: Request) => Promise<{ text: string; c
       claim: receiptClaim(verifyReceiptProof(proof, verifierKey), verifierKey),
     };
   },
-  async tx({ chain, subject, timeoutMs }) {
-    await chain.tx(subject, { wait: 'batched', timeoutMs });
-    const proof = await chain.proof(subject);
+  async tx({ chain, unwitnessed, subject, timeoutMs }) {
+    const deadline = performance.now() + timeoutMs;
+    await unwitnessed.tx(subject, { wait: 'batched', timeoutMs });
+    const proof = await chain.proof(subject, { timeoutMs: Math.max(0, deadline - performance.now()) });
     return { text: proof.text, claim: inclusionClaim(proof, subject) };
   },
 };
@@ -44,17 +48,19 @@ export async function prove(kind: ProofKind, subject: string, flags: ProveFlags)
   if (kind !== 'state' && minBlock !== undefined)
     throw new UsageError('--min-block is only for a proof of state');
 
-  const connection = await reach(flags);
-  const { verifierKey: own } = await connect(connection).info();
+  const connection = await reach(flags, await readTrust(flags));
+  const unwitnessed = connect({ ...connection, policy: undefined });
+  const { verifierKey: own } = await unwitnessed.info();
   if (!own) throw new PawlError('invalid', 'the node only follows this chain, and signs nothing of it');
-  const verifierKey = flags.key ?? own;
+  const verifierKey = connection.verifierKey ?? own;
   mustHold(
     parseVerifierKey(verifierKey).keyId === parseVerifierKey(own).keyId,
-    `--key is not the key of this chain, which is ${own}`,
+    `${flags.key === undefined ? "the policy's key" : '--key'} is not the key of this chain, which is ${own}`,
   );
-  const chain = connect({ ...connection, verifierKey });
+  const chain = connect(pinned(connection, verifierKey));
   const { text, claim } = await PROVERS[kind]({
     chain,
+    unwitnessed,
     verifierKey,
     subject,
     minBlock,
@@ -64,7 +70,7 @@ export async function prove(kind: ProofKind, subject: string, flags: ProveFlags)
   if (out === undefined) return void process.stdout.write(text);
   await asUsage(`cannot write ${out}`, () => writeFile(out, text));
   printLine(`wrote ${out}: ${claim.sentence}`);
-  if (flags.key === undefined) notice(`Whoever checks it needs the chain's key: ${verifierKey}`);
+  if (connection.verifierKey === undefined) notice(`Whoever checks it needs the chain's key: ${verifierKey}`);
 }
 
 /** The open block counts, so that the proof shows every write that `pawl state` has shown. */

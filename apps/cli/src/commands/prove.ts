@@ -1,11 +1,10 @@
 import { Argument, type Command } from 'commander';
-import { wholeNumber, withNodeFlags, type NodeFlags } from '../flags';
+import { wholeNumber, policyOption, withNodeFlags, type NodeFlags, type TrustFlags } from '../flags';
 
 const KINDS = ['state', 'receipt', 'tx'] as const;
 export type ProofKind = (typeof KINDS)[number];
 
-export interface ProveFlags extends NodeFlags {
-  readonly key?: string;
+export interface ProveFlags extends NodeFlags, TrustFlags {
   readonly out?: string;
   readonly minBlock?: number;
   readonly timeout: number;
@@ -22,7 +21,11 @@ export function addProve(program: Command): void {
     )
     .argument('<subject>', "the key of the app's state, or the transaction's id")
     .option('--out <file>', 'write the proof to this file (default: stdout)')
-    .option('--key <verifier-key>', "the key to verify against (default: the node's own)")
+    .option(
+      '--key <verifier-key>',
+      "the key to verify against (default: the policy's, or else the node's own)",
+    )
+    .addOption(policyOption())
     .option(
       '--min-block <number>',
       'prove the state after this block or a later one (default: the newest)',

@@ -3,16 +3,18 @@ import { connect, type VerifiedTx } from '@pawl/client';
 import { printable, toBase64 } from '@pawl/protocol';
 import { notice, printInTurn } from '../output';
 import { reach } from '../reach';
+import { pinned, readTrust } from '../trust';
 import type { TailFlags } from './tail';
 
 const WRITE_CHARS = 64 * 1024;
 
 export async function tail(flags: TailFlags): Promise<void> {
-  const options = await reach(flags);
+  const options = await reach(flags, await readTrust(flags));
   const info = await connect(options).info();
-  const verifierKey = flags.key ?? info.verifierKey ?? undefined;
-  if (!flags.key && verifierKey) notice(`trusting the node's key; pin it with --key ${verifierKey}`);
-  const chain = connect({ ...options, verifierKey });
+  const verifierKey = options.verifierKey ?? info.verifierKey ?? undefined;
+  if (!options.verifierKey && verifierKey)
+    notice(`trusting the node's key; pin it with --key ${verifierKey}`);
+  const chain = connect(pinned(options, verifierKey));
   const format = flags.json ? (tx: VerifiedTx): string => JSON.stringify(tx) : formatText;
 
   let from = flags.from === 'now' ? info.size : flags.from;

@@ -1,20 +1,23 @@
 import { rename, writeFile } from 'node:fs/promises';
-import { audit, type AuditReport, type Gap } from '@pawl/client';
-import { parseVerifierKey } from '@pawl/protocol';
+import { audit, type AuditReport, type Gap, type TrustOptions } from '@pawl/client';
 import { asUsage, EXIT_INCOMPLETE, UsageError } from '../failure';
 import { readSavedText } from '../input/saved-text';
 import { printJson, printLine, printTable } from '../output';
 import { startProgress } from '../progress';
 import { reach } from '../reach';
+import { listWitnesses, readTrust, witnessesOf } from '../trust';
 import type { VerifyFlags } from './verify';
 import { verifyProofFile } from './verify.proof';
 
 export async function verify(flags: VerifyFlags): Promise<void> {
   const { proof, body } = flags;
-  await asUsage('--key', () => parseVerifierKey(flags.key));
+  const { verifierKey, policy } = await readTrust(flags);
+  if (verifierKey === undefined)
+    throw new UsageError("give the chain's key with --key, or a --policy that has a log line for the chain");
+  const trust = { verifierKey, policy };
   if (proof === undefined && body !== undefined) throw new UsageError('--body needs --proof');
   try {
-    await (proof === undefined ? verifyChain(flags) : verifyProofFile(proof, flags));
+    await (proof === undefined ? verifyChain(flags, trust) : verifyProofFile(proof, flags, trust));
   } catch (error) {
     if (flags.json && !(error instanceof UsageError))
       printJson({ ok: false, problems: [(error as Error).message] });
@@ -22,9 +25,9 @@ export async function verify(flags: VerifyFlags): Promise<void> {
   }
 }
 
-async function verifyChain(flags: VerifyFlags): Promise<void> {
+async function verifyChain(flags: VerifyFlags, trust: TrustOptions): Promise<void> {
   const since = flags.since === undefined ? undefined : await readSavedText(flags.since);
-  const connection = await reach(flags);
+  const connection = await reach(flags, trust);
   const progress = await startProgress();
   const report = await audit(connection, {
     since,
@@ -34,7 +37,8 @@ async function verifyChain(flags: VerifyFlags): Promise<void> {
 
   const ok = report.unread.length === 0;
   if (!ok) process.exitCode = EXIT_INCOMPLETE;
-  if (flags.json) return printJson({ ok, ...report, problems: [] });
+  const witnesses = witnessesOf(report.checkpoint, trust);
+  if (flags.json) return printJson({ ok, ...report, witnesses, problems: [] });
   const verdict = `${report.origin} tells one history${since ? `, which extends size ${report.since}` : ''}`;
   printLine(ok ? `ok: ${verdict}` : `incomplete: as far as it could be read, ${verdict}`);
   printTable([
@@ -45,6 +49,7 @@ async function verifyChain(flags: VerifyFlags): Promise<void> {
     ['chain hash', report.chainHash],
     ['root', report.root],
     ['block log', describeBlockLog(report)],
+    ...(witnesses ? [['witnesses', listWitnesses(witnesses)] as const] : []),
   ]);
   for (const gap of report.unread) printLine(describeGap(gap));
 }

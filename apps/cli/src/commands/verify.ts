@@ -1,8 +1,7 @@
 import { Option, type Command } from 'commander';
-import { withNodeFlags, type NodeFlags } from '../flags';
+import { policyOption, withNodeFlags, type NodeFlags, type TrustFlags } from '../flags';
 
-export interface VerifyFlags extends NodeFlags {
-  readonly key: string;
+export interface VerifyFlags extends NodeFlags, TrustFlags {
   readonly since?: string;
   readonly save?: string;
   readonly proof?: string;
@@ -13,7 +12,11 @@ export interface VerifyFlags extends NodeFlags {
 export function addVerify(program: Command): void {
   withNodeFlags(program.command('verify'))
     .description('audit all that a chain has signed, or check one proof offline')
-    .requiredOption('--key <verifier-key>', 'the key to verify against; `pawl status` shows it')
+    .option(
+      '--key <verifier-key>',
+      'the key to verify against, unless the policy has it; `pawl status` shows it',
+    )
+    .addOption(policyOption())
     .option('--since <file>', 'also check that the chain extends the checkpoint in this file')
     .option('--save <file>', 'write the checkpoint that was verified to this file')
     .addOption(
