@@ -1,9 +1,10 @@
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FORMAT_VERSION } from '@pawl/journal';
 import { connect } from 'pawl/client';
 import { naiveStateTree } from '../packages/protocol/src/fixtures/naive-state-tree';
 import { scratchDirectory } from './support/cleanup';
+import { sparePort } from './support/ports';
 import { runPawl, startServer } from './support/process';
 
 const FIXTURES = join(__dirname, 'fixtures');
@@ -51,4 +52,21 @@ test.each(FORMATS)('a directory of %s, with archives and a pending block, opens 
   ).toMatchObject({ code: 0 });
   await server.kill('SIGTERM');
   expect(await runPawl(['replay', '--data', data, '--rebuild'])).toMatchObject({ code: 0 });
+});
+
+test('a directory of format 2 keeps its cosignatures, and what it cosigned as a witness', async () => {
+  const folder = scratchDirectory();
+  cpSync(join(FIXTURES, 'format-2/witnessed'), folder, { recursive: true });
+  const [data, port] = [join(folder, 'data'), await sparePort()];
+  const answers = JSON.parse(readFileSync(join(folder, 'answers.json'), 'utf8'));
+  const policy = `witness self ${answers.witness.verifierKey} http://127.0.0.1:${port}/witness\nquorum self\n`;
+  writeFileSync(join(folder, 'witnesses.txt'), policy);
+  expect(await runPawl(['replay', '--data', data])).toMatchObject({ code: 0 });
+
+  const { url } = await startServer({ cwd: folder, data, port });
+  const chain = connect({ url });
+  expect((await chain.node.status()).witness).toEqual(answers.witness);
+  for (const [path, note] of Object.entries(answers.witnessed))
+    expect(await (await fetch(`${url}/v1/chains/main/${path}?witnessed=true`)).text()).toBe(note);
+  expect(await chain.submit('new', { wait: 'finalized' })).toMatchObject({ status: 'finalized' });
 });

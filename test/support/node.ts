@@ -63,5 +63,14 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
     throw error;
   });
   const crash = (): Promise<void> => (node.log.journal.fail(new Error('crashed by a test')), close());
-  return { node, chain: node.chain(node.chainNames[0] ?? ''), data, storage, crash };
+  return {
+    node,
+    // A node that is only a witness has no chain.
+    get chain() {
+      return node.chain(node.chainNames[0] ?? '');
+    },
+    data,
+    storage,
+    crash,
+  };
 }

@@ -38,6 +38,7 @@ export function printCheck({ ok, offset, from, chains, problems }: CheckReport):
 }
 
 export function printChains(chains: CheckReport['chains']): void {
+  if (Object.keys(chains).length === 0) return;
   printTable([
     ['CHAIN', 'TXS', 'BATCHES', 'BLOCKS', 'FINALIZED', 'ROOT'],
     ...Object.entries(chains).map(([name, { size, batches, blocks, heads, root }]) => [

@@ -1,6 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ANVIL_ACCOUNTS, startAnvil } from '../../../../test/support/anvil';
 import { deployContract, OWNER } from '../../../../test/support/contract';
 import { eventually } from '../../../../test/support/eventually';
+import { TEST_SIGNER } from '../../../../test/support/node';
+import { sparePort } from '../../../../test/support/ports';
+import { policyFile, startNetwork, startWitnessed } from '../../../../test/support/witnessing';
+import { refuseSeenFork } from '../fork-check';
 import { ACCOUNT, setKey, startOnAnvil } from './fixtures/on-anvil';
 import { startSettling } from './fixtures/settling';
 
@@ -239,4 +244,32 @@ test('a new poster goes on from what the last one posted, even before that is fi
     expect(second.heads()).toEqual([1, 1]);
   });
   expect(await heldBy(contract)).toEqual(await headOf(second));
+});
+
+test('with witnesses, only blocks that have their quorum are posted, and no older directory may go on', async () => {
+  const [anvil, { callWitness, down, standIns }] = await Promise.all([startAnvil(), startNetwork(1)]);
+  const contract = await deployContract(anvil);
+  setKey(ACCOUNT.key);
+  const evm = { kind: 'evm', rpc: anvil.url, keyEnv: 'SETTLE_KEY', contract: contract.address };
+  const settlement = { ...evm, intervalMs: 0, pollMs: 5, confirmations: 0 };
+  const { chain, node } = await startWitnessed(policyFile(1, [1]), { callWitness }, { settlement });
+  const mineAndRead = () => anvil.mine().then(() => contract.call('size'));
+  await chain.submit('a');
+  await eventually(async () => expect(await mineAndRead()).toBe(2n));
+  down(1);
+  await chain.submit('b', { wait: 'sealed' });
+  for (let i = 0; i < 20; i++) expect(await sleep(15).then(mineAndRead)).toBe(2n);
+  standIns.clear();
+  await eventually(async () => expect(await mineAndRead()).toBe(3n));
+
+  const check = (held) => refuseSeenFork(held, { signer: TEST_SIGNER, callWitness, mayBeOld: true });
+  await check(node);
+  const older = await startSettling(settlement);
+  await expect(check(older.node)).rejects.toThrow(
+    `the contract ${contract.address} holds 3 blocks, and this directory holds only 1`,
+  );
+  await older.seal(2);
+  await eventually(() => expect(check(older.node)).rejects.toThrow('holds another history'));
+  const unreachable = await startSettling({ ...settlement, rpc: `http://127.0.0.1:${await sparePort()}` });
+  await expect(check(unreachable.node)).rejects.toThrow('could not be asked');
 });
