@@ -42,6 +42,14 @@ export function verifyNote(note: string, key: Verifier): string {
   return text;
 }
 
+/** A verified note without the signatures of other keys, which whoever passed it on may have added. */
+export function ownSignature(note: string, key: Verifier): string {
+  const { text, signatures } = parseNote(note);
+  const own = signatures.find(({ signer }) => signer === `${key.origin}+${key.keyId}`);
+  mustHold(own !== undefined, `the note is not signed by ${key.origin}+${key.keyId}`);
+  return `${text}\n${signatureLine(key.origin, key.keyId, own.signature)}`;
+}
+
 function parseSignature(line: string): NoteSignature {
   const [, name, encoded] = /^— ([^\s+]+) (\S+)$/.exec(line) ?? [];
   const bytes = parseBase64(encoded);
