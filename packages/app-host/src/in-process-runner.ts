@@ -1,6 +1,7 @@
-import type { AppPort, AppStorage } from '@pawl/actors';
+import type { AppPort, AppStorage, RunOutcome } from '@pawl/actors';
+import { countResults } from '@pawl/actors';
 import type { App } from './define-app';
-import { Engine, type ChainRules } from './engine/engine';
+import { Engine, type ChainRules, type PreparedRun } from './engine/engine';
 import type { AppRunner } from './host/app-runner';
 import { NO_LOGS } from './host/check-storage';
 import { Gate } from './host/gate';
@@ -21,7 +22,7 @@ export function inProcessRunner(
   options: InProcessOptions,
 ): AppRunner {
   const settings = { ...options, cacheBytes: options.cacheBytes ?? STATE_CACHE_BYTES };
-  const engine = new Engine(asApp(app), storage, settings);
+  let engine = new Engine(asApp(app), storage, settings);
   const { identity, hooks, queries } = traitsOf(app);
   const hasSystemTxs = engine.reads.hidesReserved;
   // The app gets a copy of each body, as it does in a process of its own.
@@ -35,27 +36,22 @@ export function inProcessRunner(
       const ahead = app.prepare ? await gate.forRun(run, []) : null;
       const prepared = ahead?.prepared ?? null;
       const { frames, ids } = prepared ? sliceRun(run, 0, prepared.length) : run;
-      const lines: string[] = [];
-      const sink = {
-        bytes: 0,
-        append(line: string): void {
-          lines.push(line);
-          sink.bytes += Buffer.byteLength(line);
-        },
-      };
       engine.warm(run.start);
-      const { stop } = await engine.execute(
-        { ...run, frames: new Uint8Array(frames), ids, prepared, findings: [] },
-        sink,
-      );
-      ahead?.done(lines.length);
-      return { results: Buffer.from(lines.join('')), stop };
+      const outcome = await executeOn(engine, { ...run, frames, ids, prepared, findings: [] });
+      ahead?.done(countResults(outcome.results));
+      return outcome;
     },
   };
   return {
     identity,
     hooks,
     ...(hasSystemTxs ? withTimerQueue(writer, storage) : writer),
+    async trial(run) {
+      engine = new Engine(app, storage, settings);
+      const fresh = new Engine(app, storage, settings);
+      const prepared = await fresh.prepareFirst({ ...run, prepared: null, findings: [] });
+      return { ...(await executeOn(fresh, prepared)), death: null };
+    },
     async query(request) {
       requireQuery(queries, request.name);
       return request.withState(async (state) => {
@@ -66,4 +62,17 @@ export function inProcessRunner(
     check: app.prepare || app.check ? (bodies) => gate.check(bodies) : undefined,
     close: () => undefined,
   };
+}
+
+async function executeOn(engine: Engine, run: PreparedRun): Promise<RunOutcome> {
+  const lines: string[] = [];
+  const sink = {
+    bytes: 0,
+    append(line: string): void {
+      lines.push(line);
+      sink.bytes += Buffer.byteLength(line);
+    },
+  };
+  const { stop } = await engine.execute({ ...run, frames: new Uint8Array(run.frames) }, sink);
+  return { results: Buffer.from(lines.join('')), stop };
 }

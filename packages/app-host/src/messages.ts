@@ -3,13 +3,14 @@ import type {
   AppIdentity,
   BlockContext,
   DueLogSearch,
+  LimitShares,
   LogRef,
   OptionalHook,
+  Savepoint,
   Setup,
   SpanScan,
 } from '@pawl/actors';
 import type { Admission } from './engine/admit';
-import type { KeptEffects } from './engine/effects';
 import type { ChainRules, PreparedRun, RunReport } from './engine/engine';
 import type { QueryCall, QueryOutcome } from './engine/query';
 
@@ -45,6 +46,8 @@ export type Job =
       /** The run is one suspect. Its savepoints are told, and no filling of the cache adds to its time or memory. */
       readonly isTrial: boolean;
     }
+  /** As a suspect's `execute`, with its `prepare` first, and under limits of its own. */
+  | { readonly kind: 'trial'; readonly run: PreparedRun; readonly shares: LimitShares }
   | {
       readonly kind: 'admit';
       readonly frames: Uint8Array;
@@ -60,17 +63,11 @@ export interface JobAnswers {
   readonly warm: null;
   /** The results have come as notes. */
   readonly execute: RunReport;
+  readonly trial: RunReport;
   /** How many bodies were begun. Those that ended in time have come as notes. */
   readonly admit: number;
   readonly rehearse: null;
   readonly query: QueryOutcome;
-}
-
-/** What a savepoint adds to the one before, and all the gas used so far. */
-export interface Savepoint extends KeptEffects {
-  readonly gasUsed: number;
-  /** It spends a timer or moves the inbox on, and so survives even a timeout. */
-  readonly isSpending: boolean;
 }
 
 /** What a job tells before it ends. */
@@ -85,7 +82,7 @@ export type Note =
 export type Read =
   | { readonly method: 'getMany'; readonly keys: readonly string[] }
   | { readonly method: 'scan'; readonly scan: SpanScan }
-  | { readonly method: 'readLog'; readonly ref: LogRef }
+  | { readonly method: 'readLog'; readonly ref: LogRef; readonly index?: number }
   | { readonly method: 'searchDueLog'; readonly search: DueLogSearch };
 
 export type ToApp =

@@ -3,6 +3,7 @@ import type { Cursor } from '../inbox/cursors';
 import type { Ticket } from '../mempool/order';
 import type { SpanScan, StoredPage } from './app-state';
 import type { AppIdentity } from './events';
+import type { StateWrite } from './results';
 
 /** What prepares the state for an app: `genesis` on a chain that never had one, `migrate` after another. */
 export type Setup = ({ readonly hook: 'genesis' } | { readonly hook: 'migrate'; readonly from: string }) & {
@@ -49,6 +50,27 @@ export interface RunOutcome {
   readonly stop: RunStop;
 }
 
+/** What a savepoint adds to the one before, and all the gas used so far. */
+export interface Savepoint {
+  readonly writes: Iterable<StateWrite>;
+  readonly logsJson: readonly string[];
+  readonly consumedJson: readonly string[];
+  readonly gasUsed: number;
+  /** It spends a timer or moves the inbox on, and so survives even a timeout. */
+  readonly isSpending: boolean;
+}
+
+/** The limits of one call into the app, as multiples of the usual ones. */
+export interface LimitShares {
+  readonly time: number;
+  readonly memory: number;
+}
+
+export interface Trial extends RunOutcome {
+  /** Why the process ended before the transaction had a result. */
+  readonly death: { readonly code: 'timeout' | 'limit' | 'app'; readonly reason: string } | null;
+}
+
 /** Why the app refuses a body. Or else, on a chain with a mempool, what `check` said of its place. */
 export type CheckVerdict = string | Ticket | null;
 
@@ -68,6 +90,11 @@ export interface AppPort {
   /** Resolves with the hook's writes, which take effect only once they are journaled. Rejects if it fails. */
   setUp(setup: Setup, block: BlockContext): Promise<Uint8Array>;
   execute(run: AppRun): Promise<RunOutcome>;
+  /**
+   * For checking another node's result: prepares and executes a run's only transaction in a process of its own. The app
+   * remembers nothing of that, and the result lacks the writes to the timers' queue.
+   */
+  trial(run: AppRun, shares: LimitShares, onSavepoint?: (savepoint: Savepoint) => void): Promise<Trial>;
   /** Absent if the app has neither `prepare` nor `check`. Many calls may be in progress at once. */
   readonly check: ((bodies: readonly Uint8Array[]) => Promise<CheckVerdict[]>) | undefined;
   /** A hint, once block 0 is sealed: the first run will begin at `start`, so the cache can fill meanwhile. */
@@ -107,7 +134,8 @@ export interface StateStorage {
 
 /** What an app reads. It shows every run before the current one. A rejection stalls and never reverts. */
 export interface AppStorage extends StateStorage {
-  readLog(ref: LogRef): Promise<LogLookup>;
+  /** `index` is that of the transaction that asks. */
+  readLog(ref: LogRef, index?: number): Promise<LogLookup>;
   searchDueLog(search: DueLogSearch): Promise<DueLogVerdict>;
 }
 

@@ -46,8 +46,8 @@ export class Meter {
     if (isNewCall || isAtRest) this.spentMs = 0;
     else this.spentMs += awaitsPulse ? sample.passedMs : charge(last, sample);
 
-    if (sample.rss - this.rssBefore > MAX_CALL_GROWTH_BYTES || sample.rss > this.maxRss())
-      return OUT_OF_MEMORY;
+    const maxGrowthBytes = sample.hasJob ? sample.maxGrowthBytes : MAX_CALL_GROWTH_BYTES;
+    if (sample.rss - this.rssBefore > maxGrowthBytes || sample.rss > this.maxRss()) return OUT_OF_MEMORY;
     if (sample.hasJob) return this.spentMs >= sample.limitMs ? timedOut(sample.limitMs) : null;
     return this.spentMs >= PULSE_MS + LATE_PULSE_MS ? LEFT_BEHIND : null;
   }

@@ -12,9 +12,10 @@ export class OpenJob {
     private readonly ports: SessionPorts,
     readonly id: number,
     readonly limitMs: number,
+    maxGrowthBytes: number,
   ) {
     this.clock = ports.clock;
-    ports.board.beginJob(limitMs);
+    ports.board.beginJob(limitMs, maxGrowthBytes);
   }
 
   /** Marks the beginning or the end of a call, so that the next call has its own time. */

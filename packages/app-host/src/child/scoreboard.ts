@@ -12,7 +12,9 @@ const SLOT = {
   resultsOf: 6,
   resultBytes: 7,
   dozing: 8,
+  maxGrowthBytes: 9,
 };
+const MAX_SLOT = 2 ** 31 - 1;
 const RESULTS_AT = Object.keys(SLOT).length * Int32Array.BYTES_PER_ELEMENT;
 
 /** What the guard sees of the app's thread at one moment. */
@@ -20,6 +22,8 @@ export interface Reading {
   readonly hasJob: boolean;
   /** The time limit of one call into the app. */
   readonly limitMs: number;
+  /** How far the process may grow during one call of its job. */
+  readonly maxGrowthBytes: number;
   /** Changes whenever a call begins or ends. */
   readonly steps: number;
   /** Changes now and then, for as long as the thread's event loop turns. */
@@ -42,8 +46,9 @@ export class Scoreboard {
     this.text = Buffer.from(memory, RESULTS_AT);
   }
 
-  beginJob(limitMs: number): void {
-    Atomics.store(this.slots, SLOT.limitMs, limitMs);
+  beginJob(limitMs: number, maxGrowthBytes: number): void {
+    Atomics.store(this.slots, SLOT.limitMs, Math.min(limitMs, MAX_SLOT));
+    Atomics.store(this.slots, SLOT.maxGrowthBytes, maxGrowthBytes);
     this.step();
     Atomics.add(this.slots, SLOT.jobs, 1);
     if (Atomics.exchange(this.slots, SLOT.dozing, 0) === 1) Atomics.notify(this.slots, SLOT.dozing);
@@ -104,6 +109,7 @@ export class Scoreboard {
     return {
       hasJob: load(SLOT.jobs) > 0,
       limitMs: load(SLOT.limitMs),
+      maxGrowthBytes: load(SLOT.maxGrowthBytes),
       steps: load(SLOT.steps),
       pulses: load(SLOT.pulses),
       waitsForNode: load(SLOT.waits) > 0,

@@ -2,7 +2,7 @@ import type { AppStorage } from '@pawl/actors';
 import type { Clock } from '@pawl/runtime';
 import { Engine, type ResultSink, type RunReport } from '../engine/engine';
 import { reasonOf, stackOf } from '../engine/reason';
-import { LOAD_TIMEOUT_MS, RUN_MS, SETUP_TIMEOUT_MS } from '../limits';
+import { LOAD_TIMEOUT_MS, MAX_CALL_GROWTH_BYTES, RUN_MS, SETUP_TIMEOUT_MS } from '../limits';
 import { asApp, traitsOf } from '../loading/app-shape';
 import type { AppSettings, FromApp, Job, JobAnswers, JobReply, Read, ToApp } from '../messages';
 import { admitInTurn, admitTogether, rehearse } from './concurrent-jobs';
@@ -43,8 +43,9 @@ export class Session {
   }
 
   private async answer(id: number, job: Job): Promise<void> {
-    const limits: Partial<Record<Job['kind'], number>> = { setUp: SETUP_TIMEOUT_MS };
-    const open = new OpenJob(this.ports, id, limits[job.kind] ?? this.loaded?.txTimeoutMs ?? LOAD_TIMEOUT_MS);
+    const limitMs = job.kind === 'setUp' ? SETUP_TIMEOUT_MS : (this.loaded?.txTimeoutMs ?? LOAD_TIMEOUT_MS);
+    const { time, memory } = job.kind === 'trial' ? job.shares : { time: 1, memory: 1 };
+    const open = new OpenJob(this.ports, id, Math.ceil(time * limitMs), memory * MAX_CALL_GROWTH_BYTES);
     const reply = await this.perform(job, open).then(
       (answer): JobReply => ({ kind: 'answered', answer }),
       (thrown: unknown): JobReply => ({ kind: 'failed', reason: reasonOf(thrown), stack: stackOf(thrown) }),
@@ -64,6 +65,11 @@ export class Session {
         return null;
       case 'execute':
         return this.execute(engine, job, open);
+      case 'trial': {
+        const run = await engine.prepareFirst(job.run);
+        open.step();
+        return engine.execute(run, stepwiseSink(open, true));
+      }
       case 'admit':
         return (job.stepwise ? admitInTurn : admitTogether)(engine, job, open);
       case 'rehearse':
@@ -79,7 +85,7 @@ export class Session {
     const storage: AppStorage = {
       getMany: (keys) => this.ask({ method: 'getMany', keys }),
       scan: (scan) => this.ask({ method: 'scan', scan }),
-      readLog: (ref) => this.ask({ method: 'readLog', ref }),
+      readLog: (ref, index) => this.ask({ method: 'readLog', ref, index }),
       searchDueLog: (search) => this.ask({ method: 'searchDueLog', search }),
     };
     const engine = new Engine(app, storage, {

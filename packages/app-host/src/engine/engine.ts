@@ -143,6 +143,14 @@ export class Engine {
     return { stop, sparedReads, waitedMs: state.waitedMs - waitedBefore };
   }
 
+  /** Runs `prepare` for a run of one transaction, where that was not done ahead. */
+  async prepareFirst(run: PreparedRun): Promise<PreparedRun> {
+    const [body] = bodiesOf(run);
+    const prepared =
+      body && !this.looksOwn(body) && (await prepare(this.app, this.chain, unsequencedTx(body)));
+    return prepared ? { ...run, prepared: [prepared] } : run;
+  }
+
   /** For bodies that are admitted together, which share what they read. `onHook` is called as each hook begins. */
   admitter(withCheck: boolean, onHook?: () => void): (body: Uint8Array) => Promise<Admission> {
     const { hasMempool = false } = this.options;

@@ -128,5 +128,5 @@ export class AppProcess {
 function readFrom(storage: AppStorage, read: Read): Promise<unknown> {
   if (read.method === 'getMany') return storage.getMany(read.keys);
   if (read.method === 'searchDueLog') return storage.searchDueLog(read.search);
-  return read.method === 'scan' ? storage.scan(read.scan) : storage.readLog(read.ref);
+  return read.method === 'scan' ? storage.scan(read.scan) : storage.readLog(read.ref, read.index);
 }

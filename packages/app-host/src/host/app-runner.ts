@@ -86,6 +86,7 @@ export async function createRunner(parts: RunnerParts): Promise<AppRunner & { re
     identity,
     hooks,
     ...(hasSystemTxs ? withTimerQueue({ setUp, execute }, storage) : { setUp, execute }),
+    trial: executor.trial,
     query: async (request) => (requireQuery(traits.queries, request.name), queries.run(request)),
     check: prepares || hooks.includes('check') ? (bodies) => gate.check(bodies) : undefined,
     // If the process cannot even do this, the first run will say why.

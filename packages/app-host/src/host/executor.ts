@@ -1,10 +1,10 @@
 import { countResults, formatResult } from '@pawl/actors';
-import type { AppStorage, BlockContext, RunOutcome, Setup } from '@pawl/actors';
+import type { AppPort, AppStorage, BlockContext, RunOutcome, Savepoint, Setup } from '@pawl/actors';
 import { toHex } from '@pawl/protocol';
 import { NO_EFFECTS, SavedEffects } from '../engine/effects';
 import type { PreparedRun, RunReport } from '../engine/engine';
 import { AppError } from '../loading/app-bundle';
-import type { AppTraits, Death, Savepoint } from '../messages';
+import type { AppTraits, Death } from '../messages';
 import { countOf, sliceRun } from '../packed-run';
 import type { AppProcess } from './app-process';
 import type { Loaded, Processes } from './processes';
@@ -85,6 +85,22 @@ export class Executor {
       return results.length > 0 ? { ...DONE, results } : this.judge(run);
     });
   }
+
+  readonly trial: AppPort['trial'] = (given, shares, onSavepoint) =>
+    this.turns.run(async () => {
+      this.loaded?.process.stop();
+      const { process } = await this.current();
+      const run = { ...given, upcoming: undefined, prepared: null, findings: [] };
+      let results: Uint8Array = new Uint8Array();
+      const end = await process.perform({ kind: 'trial', run, shares }, (note) => {
+        if (note.kind === 'results') results = note.bytes;
+        if (note.kind === 'savepoint') onSavepoint?.(note.savepoint);
+      });
+      process.stop();
+      if (end.kind === 'answered') return { results, stop: end.answer.stop, death: null };
+      const death = { code: end.kind === 'died' ? end.code : 'app', reason: end.reason };
+      return { results, stop: DONE.stop, death: results.length > 0 ? null : death };
+    });
 
   /** Runs the first transaction alone, in a fresh process. If that process lives, it goes on with the next run. */
   private async judge(run: PreparedRun): Promise<Executed> {

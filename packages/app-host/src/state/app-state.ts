@@ -94,7 +94,7 @@ export class AppState {
   }
 
   readLog(caller: Caller, ref: LogRef): Promise<LogLookup> {
-    return this.reads.inTurn(caller, () => this.reads.storage.readLog(ref));
+    return this.reads.inTurn(caller, () => this.reads.storage.readLog(ref, this.index));
   }
 
   /** Caches what it can of a finding, and gives the number of reads that this may spare. */
