@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { removeMemberFile, joinCluster, readMemberFile, type JoinOptions } from '@pawl/cluster';
 import { attachInspector, type Inspection } from '@pawl/inspection';
-import { chainsAmong, loadAdminToken, loadSigner, loadWitnessSigner } from '@pawl/node';
+import { chainsAmong, evidenceFiles, loadAdminToken, loadSigner, loadWitnessSigner } from '@pawl/node';
 import { openOnDisk, refuseSeenFork, WITNESS_STREAM } from '@pawl/node';
 import type { Commits, DiskOptions, Lifecycle, Node } from '@pawl/node';
 import { clearReadOnly, readOnlyReason } from '@pawl/recovery';
@@ -41,8 +41,10 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'lifecycl
   try {
     const inspect = options.observe(node);
     const [restored, member] = [await readOnlyReason(path), await readMemberFile(path)];
+    const [copy] = node.chainsToTakeOver;
     const reason =
       restored ??
+      (copy === undefined ? null : `It holds "${copy}" as a mirror, and the config leaves that out.`) ??
       (member && `It is a member of the cluster "${member.cluster}", which the config leaves out.`);
     if (reason !== null && !acceptFork) {
       node.readOnlyDetail =
@@ -58,7 +60,12 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'lifecycl
       : undefined;
     const adminToken = await loadAdminToken(path);
     if (acceptFork) await refuseSeenFork(node, { signer, witnessSigner, mayBeOld: reason !== null });
-    await node.startActors({ signer, witnessSigner, inspect });
+    await node.startActors({
+      signer,
+      witnessSigner,
+      evidenceOf: (chain) => evidenceFiles(path, chain),
+      inspect,
+    });
     if (restored !== null) await clearReadOnly(path);
     if (member) await removeMemberFile(path);
     if (reason !== null)

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { explainDenial } from '@pawl/journal';
-import { createLogger, loadConfig, parseConfig } from '@pawl/node';
+import { createLogger, loadConfig, nameInKey, parseConfig } from '@pawl/node';
 import type { Config, ConfigInput, Logger, LogLevel, NodeChain } from '@pawl/node';
 import { ConfigError, type NodeStatus } from '@pawl/protocol';
 import { Listener, readChainTokens, serve } from '@pawl/server';
@@ -105,5 +105,9 @@ function withApp(config: Config, app: string | undefined): Config {
   const chain = config.chains[name];
   if (!chain)
     throw new ConfigError('The config has no chain "main" to run the app; set chains.NAME.app instead');
+  if (chain.mirror && nameInKey(chain.mirror.verifierKey) !== name)
+    throw new ConfigError(
+      `An app sees its chain's name, so the mirror "${name}" must be named as in its key`,
+    );
   return { ...config, chains: { ...config.chains, [name]: { ...chain, app: resolve(app) } } };
 }

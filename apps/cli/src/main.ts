@@ -6,6 +6,7 @@ import { addDeploy } from './commands/deploy';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
 import { addKey } from './commands/key';
+import { addMirror } from './commands/mirror';
 import { addProve } from './commands/prove';
 import { addQuery } from './commands/query';
 import { addReceipts } from './commands/receipts';
@@ -22,6 +23,7 @@ import { reportFailure } from './failure';
 // A command's file only declares its flags, and imports the rest when it runs, so that `pawl` starts fast.
 const COMMANDS = [
   addServe,
+  addMirror,
   addInit,
   addKey,
   addSubmit,

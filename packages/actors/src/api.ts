@@ -41,6 +41,8 @@ export interface OrderQueries {
 export interface BlockOptions {
   readonly receipts?: boolean;
   readonly diff?: boolean;
+  /** The app's name and version, and the block's limits. */
+  readonly config?: boolean;
 }
 
 export interface BlockQueries {

@@ -21,6 +21,7 @@ export interface CoreParts {
           readonly inbox: readonly InboxEntry[];
           readonly stateRoots: object | null;
           readonly witnesses: { readonly policy: Policy } | null;
+          readonly mirror: object | null;
         }
       >
     >;

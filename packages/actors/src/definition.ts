@@ -5,6 +5,7 @@ import { factsOf, type DurableActor, type Fact, type Model, type States } from '
 import type { AnyStateMachine, EventFromLogic } from 'xstate';
 import type { StoredChain } from './block-producer/contents';
 import type { Core } from './core';
+import type { MirrorHost } from './mirror/ports';
 import type { Restraint, SettlementGuard } from './settler/restraint';
 import { WITNESS_STREAM } from './witness/stream';
 
@@ -73,6 +74,13 @@ export interface Audited extends StoredChain {
   verifier(): Verifier;
 }
 
+/** What an actor of a sequenced chain does where the node mirrors that chain. */
+export interface MirrorRole {
+  /** Takes the place of its own machine. */
+  readonly machine?: AnyStateMachine;
+  start(host: MirrorHost<never>, spawn: never): Running;
+}
+
 /** All that Pawl knows of one kind of actor. docs/architecture.md shows how to write one. */
 export interface ActorDefinition<
   State,
@@ -102,6 +110,8 @@ export interface ActorDefinition<
   readonly start: (host: Needs, spawn: Spawn<Machine>) => Handle;
   /** As `start`, on a follower, for an actor of a sequenced chain that records no events. Most actors do not run there. */
   follow?(host: FollowerHost<never>, spawn: Spawn<Machine>): Running;
+  /** Without this, it does not run on a mirrored chain. */
+  readonly mirror?: MirrorRole;
   /** What it adds to each chain's reads, on any node. */
   queries?(core: Core, chain: string): Queries;
   /** On a follower, does what the leader did before it recorded the event. Resolves with what is left to do after. */

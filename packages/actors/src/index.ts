@@ -9,8 +9,6 @@ export { ACTORS } from './list';
 export { requireCount } from './queries/arguments';
 export { chainInfo } from './queries/info';
 export { clearOfBatches, progressOf, readTxStates, type Progress } from './queries/progress';
-export { searchDueLog } from './inbox/source';
-export { readSourceLog } from './queries/source-logs';
 
 // Ports, for the adapters that implement them.
 export * from './block-producer/app-port';
@@ -20,6 +18,7 @@ export * from './chain-monitor/evm-reader';
 export { Throttle } from './chain-monitor/throttle';
 export { TX_OVERHEAD_BYTES } from './ingest/actor';
 export { identityOf, originOf, type Identity } from './sequencer/identity';
+export type * from './mirror/ports';
 export type { SettlementChain, SettlementReceipt } from './settler/ports';
 export { goingPrice } from './settler/price';
 export { TREE_LIMITS } from '@pawl/state-tree';
@@ -50,16 +49,22 @@ export * from './system/reserved';
 export * from './timers/keys';
 export * from './timers/queue-writes';
 
+// The rules for running another node's transactions again.
+export { writesText, type ClaimedResult } from './rerun/claim';
+export { LogAnswers } from './rerun/log-answers';
+export { Rerun, type Finding } from './rerun/rerun';
+
 // Events, states and tables, for the tools that read a journal.
 export { growTree } from './batch-maker/audit';
 export type * from './batch-maker/events';
 export { batchMaker } from './batch-maker/model';
 export { signedBatches } from './batch-maker/projection';
-export type { BlocksLogged } from './block-log/events';
-export { blockLog, loggedTo, type BlockRoot } from './block-log/model';
+export type { BlockLogEvent, BlocksLogged } from './block-log/events';
+export { blockLog, enteredTo, loggedTo, type BlockRoot } from './block-log/model';
 export { newestRootIn } from './block-log/projection';
 export * from './block-producer/app-state';
 export type * from './block-producer/events';
+export { writesOnOpening } from './block-producer/events';
 export { blockProducer } from './block-producer/model';
 export { receiptsIn, type ReceiptRun } from './block-producer/receipt-runs';
 export { scanConsumed, signedBlocks } from './block-producer/projection';
@@ -71,6 +76,8 @@ export { scanExecuting } from './head-tracker/projection';
 export { headsOf } from './head-tracker/queries';
 export * from './head-tracker/supervisor';
 export type * from './header-tables';
+export { mirrorActor, type MirrorHandle } from './mirror/actor';
+export { mirror } from './mirror/model';
 export type * from './pruner/events';
 export { pruner } from './pruner/model';
 export type * from './sequencer/events';

@@ -7,6 +7,7 @@ import { headTrackerActor } from './head-tracker/actor';
 import { inboxActor } from './inbox/actor';
 import { ingestActor } from './ingest/actor';
 import { mempoolActor } from './mempool/actor';
+import { mirrorActor } from './mirror/actor';
 import { prunerActor } from './pruner/actor';
 import { sequencerActor } from './sequencer/actor';
 import { settlerActor } from './settler/actor';
@@ -16,6 +17,7 @@ import { witnessActor } from './witness/actor';
 
 /** Every kind of actor, in the order in which a transaction meets them. */
 export const ACTORS = [
+  mirrorActor,
   ingestActor,
   mempoolActor,
   sequencerActor,

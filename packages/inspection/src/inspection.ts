@@ -68,6 +68,8 @@ export class Inspection {
     const actor = this.actors(this.node.status().actors).find((each) => each.address === address);
     if (!actor)
       throw new PawlError('not_found', `there is no actor ${JSON.stringify(address.slice(0, 128))}`);
+    const definition = definitionOf(actor.actor);
+    const isMirrored = actor.chain !== null && this.node.sourceOf(actor.chain) !== null;
     const trace = this.recorder?.traces.get(address);
     const taken = Array.from(
       trace?.taken.perSecond() ?? [],
@@ -75,7 +77,7 @@ export class Inspection {
     );
     return {
       address,
-      chart: chartOf(definitionOf(actor.actor).machine),
+      chart: chartOf((isMirrored && definition.mirror?.machine) || definition.machine),
       active: trace && actor.state !== actor.health ? trace.active.map(({ id }) => id) : [],
       taken: Object.fromEntries(taken),
       offset: durable.offset,

@@ -6,7 +6,7 @@ import { chartOf } from './chart';
 
 const INTRODUCTION = `# Statecharts
 
-Every actor is an XState machine, and so is a [cluster's member](#member). These charts are generated from the machines' definitions by
+Every actor is an XState machine, and so is a [cluster's member](#member). On a [mirror](mirrors.md), most actors run [one machine](#copying) in place of their own. These charts are generated from the machines' definitions by
 \`npm run statecharts\`, so edit the machine and not this page. [The inspector](inspector.md) draws the same charts, live.
 
 An arrow is labelled with its message, then its guard in brackets. One with only a guard is taken as soon as that
@@ -18,10 +18,11 @@ active, and ends in \`done\` or \`error\`. An \`error\` with no arrow crashes th
 /** The text of docs/statecharts.md. `others` are machines that are not in the list of actors. */
 export function statechartsPage(...others: readonly AnyStateMachine[]): string {
   const byKind = DEFINITIONS.toSorted((a, b) => (a.model.kind < b.model.kind ? -1 : 1));
+  const onMirrors = new Set(DEFINITIONS.flatMap(({ mirror }) => mirror?.machine ?? []));
   return [
     INTRODUCTION,
     ...byKind.map(({ model, machine }) => section(chartOf(machine), eventTypesOf(model), model.tables)),
-    ...others.map((machine) => section(chartOf(machine), [])),
+    ...[...onMirrors, ...others].map((machine) => section(chartOf(machine), [])),
   ].join('\n');
 }
 

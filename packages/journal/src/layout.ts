@@ -9,6 +9,8 @@ export const Layout = {
   archive: 'archive',
   /** With a time after it, keeps what was cut off as unfinished. */
   unfinished: 'unfinished',
+  /** What a mirror has caught its operator at. */
+  evidence: 'evidence',
   /** Says why the journal may be behind what was signed. */
   readOnly: 'READ-ONLY',
   // Each of these is there while its task has begun and not ended.

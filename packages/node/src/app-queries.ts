@@ -1,15 +1,16 @@
 import { sequencer, withFixedState, type Core, type RecentState } from '@pawl/actors';
-import { createAppHost, type AppRunner, type QueryResult } from '@pawl/app-host';
+import { createAppHost, type AppRunner, type QueryResult, type StartRunner } from '@pawl/app-host';
 import { rootMessage } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import { openApp } from './apps';
 import type { Config } from './config/types';
 
-/** Answers the apps' queries. A node that runs no actors, such as a standby, loads an app at its first query. */
+/** Answers the apps' queries. A node that does not sequence the chain, such as a standby or a mirror, loads an app at its first query. */
 export class AppQueries {
   private readonly loaded = new Map<string, Promise<AppRunner | null>>();
-  private readonly unloading = new AbortController();
+  private unloading = new AbortController();
   private live: ((chain: string) => AppRunner | null) | null = null;
+  private startRunner: StartRunner | undefined;
 
   constructor(
     private readonly core: Core,
@@ -17,9 +18,12 @@ export class AppQueries {
   ) {}
 
   /** From now on, queries run on the very code that executes. */
-  useLive(appOf: (chain: string) => AppRunner | null): void {
+  useLive(appOf: (chain: string) => AppRunner | null, startRunner?: StartRunner): void {
     this.live = appOf;
+    this.startRunner = startRunner;
     this.unload();
+    this.unloading = new AbortController();
+    this.loaded.clear();
   }
 
   unload(): void {
@@ -28,11 +32,12 @@ export class AppQueries {
 
   async run(chain: string, name: string, argsJson: string): Promise<QueryResult> {
     try {
-      const app = this.live ? this.live(chain) : await this.load(chain);
+      const live = this.config.chains[chain]?.mirror ? null : this.live;
+      const app = live ? live(chain) : await this.load(chain);
       if (!app) throw new PawlError('not_found', `"${chain}" runs no app here, and so has no queries`);
       const checked = (state: RecentState): RecentState => {
         // Only a node that executes knows that its own code comes next. Here, `migrate` might well run backwards.
-        if (this.live || !state.dueSetup(app.identity)) return state;
+        if (live || !state.dueSetup(app.identity)) return state;
         throw new PawlError(
           'unavailable',
           `the state of "${chain}" is for another version of the app than this node has`,
@@ -58,7 +63,8 @@ export class AppQueries {
     if (known) return known;
     const failed = new AbortController();
     const signal = AbortSignal.any([this.unloading.signal, failed.signal]);
-    const startRunner = createAppHost({ apps: 1, secretVariables: config.secretVariables });
+    const startRunner =
+      this.startRunner ?? createAppHost({ apps: 1, secretVariables: config.secretVariables });
     const loading = openApp(core, { chain, settings, identity }, startRunner, signal).then(({ app }) => app);
     loaded.set(chain, loading);
     // The next query tries again.

@@ -1,7 +1,7 @@
 // Loading a chain's app, for its actors or for its queries alone.
 import { appStorage, isActivated, needsSystemTxs, recentState, requireNoReservedKeys } from '@pawl/actors';
 import type { Core, Identity } from '@pawl/actors';
-import type { AppRunner, StartRunner } from '@pawl/app-host';
+import type { AppRunner, AppRunnerOptions, StartRunner } from '@pawl/app-host';
 import { ConfigError } from '@pawl/protocol';
 import type { ChainConfig } from './config/types';
 
@@ -17,6 +17,25 @@ export interface OpenApp {
   readonly hasSystemTxs: boolean;
 }
 
+/** What a chain's settings say of how an app is run. */
+export function runnerOptions(
+  { logger }: Pick<Core, 'logger'>,
+  { chain, settings, identity }: AppPlace,
+  file: string,
+): Omit<AppRunnerOptions, 'storage' | 'recent'> {
+  return {
+    ...settings.appHost,
+    file,
+    chain,
+    origin: identity.origin,
+    params: settings.params,
+    hasMempool: settings.mempool !== null,
+    txTimeoutMs: settings.block.txTimeoutMs,
+    onDeath: (report) => logger.warn("The app's process ended, and is replaced", { chain, ...report }),
+    log: (level, text) => logger[level]('The app printed', { chain, text }),
+  };
+}
+
 /** The app is closed when the signal aborts. */
 export async function openApp(
   core: Core,
@@ -24,25 +43,17 @@ export async function openApp(
   startRunner: StartRunner,
   signal: AbortSignal,
 ): Promise<OpenApp> {
-  const { app: file, params, block, mempool, inbox, retired } = settings;
+  const { app: file, mempool, inbox, retired } = settings;
   const { logger } = core;
   const activated = await isActivated(core, chain, identity);
   const lacksHook = new ConfigError(`chains.${chain}.inbox needs an app that has onLog`);
   if (!file && !retired && inbox.length > 0) throw lacksHook;
   if (!file || retired) return { app: null, hasSystemTxs: activated };
   const app = await startRunner({
-    ...settings.appHost,
-    file,
-    chain,
-    origin: identity.origin,
-    params,
+    ...runnerOptions(core, { chain, settings, identity }, file),
     hasSystemTxs: activated || undefined,
-    hasMempool: mempool !== null,
-    txTimeoutMs: block.txTimeoutMs,
     storage: appStorage(core, chain),
     recent: recentState(core, chain),
-    onDeath: (report) => logger.warn("The app's process ended, and is replaced", { chain, ...report }),
-    log: (level, text) => logger[level]('The app printed', { chain, text }),
   });
   if (signal.aborted) app.close();
   signal.addEventListener('abort', () => app.close());

@@ -57,6 +57,9 @@ export function createChain(
 ): Chain {
   const queries = queriesOf(core, name);
   const turns = core.turns.line();
+  const settings = config.chains[name];
+  // A mirror cannot know where its operator will end a batch.
+  const maxBatchTxs = settings && !settings.mirror ? settings.batch.maxTxs : 0;
   const progress = (): Progress => progressOf(core.log.durable, name);
   const until: Chain['until'] = (holds, options) => core.watcher.until(name, holds, options);
   const send: Command = (run) =>
@@ -146,7 +149,7 @@ export function createChain(
     locate,
     txState,
     progress,
-    clearOfBatches: () => clearOfBatches(core, name, config.chains[name]?.batch.maxTxs ?? 0),
+    clearOfBatches: () => clearOfBatches(core, name, maxBatchTxs),
     until,
     turns,
     place,

@@ -3,7 +3,7 @@ import {
   cosignedHead,
   LOG_NAMES,
   LOG_TITLES,
-  loggedTo,
+  enteredTo,
   probeWitness,
   sequencer,
   signedHead,
@@ -39,10 +39,10 @@ export async function refuseSeenFork(node: Node, check: ForkCheck): Promise<void
   try {
     const { accounts } = await openEvmSettings(node.config, done.signal, check.openSettlement);
     const checks = Object.entries(node.config.chains).flatMap(
-      ([chain, { witnesses, settlement, retired }]) => {
+      ([chain, { witnesses, settlement, retired, mirror }]) => {
         const [account, contract] = [accounts.get(chain), settlement.kind === 'evm' && settlement.contract];
         return [
-          ...(witnesses && !retired ? [checkWitnesses(node, chain, witnesses.policy, check)] : []),
+          ...(witnesses && !retired && !mirror ? [checkWitnesses(node, chain, witnesses.policy, check)] : []),
           ...(account && contract ? [checkContract(node, chain, contract, account)] : []),
         ];
       },
@@ -98,7 +98,7 @@ async function checkWitnesses(node: Node, chain: string, policy: Policy, check: 
 
 /** Transactions that are sequenced and not yet batched count, since their batch will have the same tree. */
 function heldOf({ log }: Node, chain: string, name: LogName): number {
-  return name === 'txs' ? log.durable.of(sequencer, chain).size : loggedTo(log.durable, chain);
+  return name === 'txs' ? log.durable.of(sequencer, chain).size : enteredTo(log.durable, chain);
 }
 
 async function seenBy(
@@ -137,7 +137,7 @@ async function checkContract(
       `${contract} could not be asked: ${rootMessage(error)}. Start again once its RPC answers.`,
     );
   });
-  const held = loggedTo(log.durable, chain);
+  const held = enteredTo(log.durable, chain);
   if (posted.size > held)
     throw refusal(
       chain,

@@ -1,11 +1,14 @@
 export type { Chain } from './chain';
 export { loadConfig, parseConfig, requireEnv } from './config/load';
+export { nameInKey } from './config/mirror';
 export { ignorePolicy, type ReadPolicy } from './config/policy';
-export { isHttpUrl, type ClusterConfig, type ConfigInput, type FollowConfig } from './config/schema';
+export type { ClusterConfig, ConfigInput, FollowConfig } from './config/schema';
+export { isHttpUrl } from './config/values';
 export type { ChainConfig, Config, SettlementConfig } from './config/types';
 export { refuseSeenFork, type ForkCheck } from './fork-check';
 export { createLogger } from './logger';
 export type { Membership } from './membership';
+export { evidenceFiles } from './mirror/evidence-files';
 export { Node, type Lifecycle, type NodeParts } from './node';
 export { openOnDisk, type Commits, type CommitTiming, type DiskOptions, type Replication } from './on-disk';
 export { chainIdentity, openEvmSettings, type Adapters } from './ports';

@@ -1,6 +1,24 @@
 import { setMaxListeners } from 'node:events';
-import { ACTORS, chainsIn, gathererActor, typesOn, WITNESS_STREAM, witnessActor } from '@pawl/actors';
-import type { AnyActor, ChainHost, Commands, Core, Host, Running, Scope, Spawn } from '@pawl/actors';
+import {
+  ACTORS,
+  chainsIn,
+  gathererActor,
+  mirrorActor,
+  typesOn,
+  WITNESS_STREAM,
+  witnessActor,
+} from '@pawl/actors';
+import type {
+  AnyActor,
+  ChainHost,
+  Commands,
+  Core,
+  Host,
+  MirrorHandle,
+  Running,
+  Scope,
+  Spawn,
+} from '@pawl/actors';
 import type { AppRunner } from '@pawl/app-host';
 import { rootMessage } from '@pawl/journal';
 import { PawlError, type WitnessStanding } from '@pawl/protocol';
@@ -84,7 +102,14 @@ export class LiveActors {
     return live;
   }
 
+  /** Undefined unless the chain is mirrored. */
+  mirroringOf(chain: string): MirrorHandle['mirroring'] {
+    return (this.running.get(chain)?.get(mirrorActor) as MirrorHandle | undefined)?.mirroring;
+  }
+
   commandsOf(chain: string): Commands {
+    const source = this.mirroringOf(chain)?.sources.submitUrl;
+    if (source) throw new PawlError('forbidden', `"${chain}" is a mirror here, and ${source} is its source`);
     if (Object.hasOwn(this.core.config.chains, chain)) return this.commands.get(chain) as Commands;
     throw new PawlError('invalid', `"${chain}" is followed, and this node does not sequence it`);
   }
@@ -96,7 +121,7 @@ export class LiveActors {
 
   witnessesOf(chain: string): WitnessStanding[] {
     const running = this.running.get(chain)?.get(gathererActor);
-    return (running as ReturnType<typeof gathererActor.start> | undefined)?.standings() ?? [];
+    return (running as ReturnType<typeof gathererActor.start> | undefined)?.standings?.() ?? [];
   }
 
   appOf(chain: string): AppRunner | null {
@@ -163,7 +188,13 @@ export class LiveActors {
   }
 
   private startOne(actor: AnyActor, chain: string | null, host: object): Running {
-    const running = actor.start(host as never, this.spawner(actor, chain) as never);
+    const role = 'mirror' in host && actor.scope === 'sequenced chain' ? actor.mirror : actor;
+    // An actor that runs another machine does not take the nudges of its own.
+    const spawn = this.spawner(
+      role?.machine && role !== actor ? { ...actor, machine: role.machine, wakeOn: [] } : actor,
+      chain,
+    );
+    const running = role?.start(host as never, spawn as never) ?? {};
     this.running.set(chain, (this.running.get(chain) ?? new Map<object, Running>()).set(actor, running));
     for (const name of chain === null ? Object.keys(this.core.config.chains) : [chain])
       this.commands.set(name, { ...this.commands.get(name), ...running.commands });

@@ -1,30 +1,7 @@
-import {
-  blockProducer,
-  chainInfo,
-  chainsAmong,
-  DEFINITIONS,
-  MODELS,
-  openCore,
-  readSourceLog,
-  refused,
-  runTreesInPlace,
-  searchDueLog,
-  supervisorOf,
-  tryLater,
-  witness,
-  WITNESS_STREAM,
-  witnessedHead,
-} from '@pawl/actors';
-import type {
-  Core,
-  DueLogSearch,
-  DueLogVerdict,
-  LogLookup,
-  LogRef,
-  Supervisor,
-  TreeRunner,
-  WitnessAnswer,
-} from '@pawl/actors';
+import { blockProducer, chainInfo, chainsAmong, DEFINITIONS, LogAnswers, mirror, MODELS } from '@pawl/actors';
+import { openCore, refused, runTreesInPlace, supervisorOf, tryLater, witness } from '@pawl/actors';
+import { WITNESS_STREAM, witnessedHead } from '@pawl/actors';
+import type { Core, Supervisor, TreeRunner, WitnessAnswer } from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
@@ -33,6 +10,7 @@ import { EventLog, MailError, type Clock, type Logger } from '@pawl/runtime';
 import { AppQueries } from './app-queries';
 import { createChain, type Chain, type Command } from './chain';
 import { ChainTime } from './chain-time';
+import { nameInKey } from './config/mirror';
 import type { Config } from './config/types';
 import { LiveActors } from './live-actors';
 import type { Membership } from './membership';
@@ -139,7 +117,7 @@ export class Node {
   /** Starts the actors, and resolves once every chain has its genesis. */
   async startActors(adapters: Adapters): Promise<void> {
     this.refuseToFound();
-    const founded = this.unfoundedChains;
+    const founded = this.unfoundedChains.filter((name) => !this.config.chains[name]?.mirror);
     this.followers?.stop();
     this.followers = null;
     const actors = await LiveActors.start(this.core, this.config, adapters).catch((error: unknown) => {
@@ -147,7 +125,7 @@ export class Node {
       throw this.failure ?? error;
     });
     this.actors = actors;
-    this.appQueries.useLive((chain) => actors.appOf(chain));
+    this.appQueries.useLive((chain) => actors.appOf(chain), adapters.startRunner);
     if (founded.length > 0 && this.config.keyFile !== null) {
       this.logger.warn(
         'New chains begin here, signed with keyFile. If that key has signed them before, stop: this is a second history',
@@ -170,17 +148,17 @@ export class Node {
   /** Throws if the config does not fit the journal. */
   checkConfig(): void {
     this.refuseToFound();
+    const [copy] = this.cluster ? this.chainsToTakeOver : [];
+    if (copy !== undefined)
+      throw new ConfigError(
+        `"${copy}" is a mirror's copy. Take it over without a cluster first, with --accept-fork.`,
+      );
     for (const actor of DEFINITIONS) actor.checkConfig?.(this.core);
   }
 
-  /** What `ctx.consume` would find. */
-  sourceLog(ref: LogRef): Promise<LogLookup> {
-    return readSourceLog(this.core, ref);
-  }
-
-  /** What execution would find as it checks a claim of the inbox. */
-  searchDueLog(search: DueLogSearch): Promise<DueLogVerdict> {
-    return searchDueLog(this.core, search);
+  /** For an app that runs this chain's transactions again. */
+  logAnswers(chain: string): LogAnswers {
+    return new LogAnswers(this.core, chain);
   }
 
   /** What `POST /witness/add-checkpoint` answers to this body. */
@@ -214,6 +192,22 @@ export class Node {
     return Object.keys(this.config.chains).filter((name) => !this.log.journal.streams.has(name));
   }
 
+  /** The chains that this journal has copied from another node, and that the config would have it sequence. */
+  get chainsToTakeOver(): string[] {
+    const { config, log } = this;
+    return Object.keys(config.chains).filter(
+      (name) => !config.chains[name]?.mirror && log.durable.of(mirror, name).isCopy,
+    );
+  }
+
+  /** Where a submit to a mirrored chain belongs. Null for any other chain. */
+  sourceOf(chain: string): { readonly url: string; readonly chain: string } | null {
+    const settings = Object.hasOwn(this.config.chains, chain) ? this.config.chains[chain]?.mirror : null;
+    if (!settings) return null;
+    const url = this.actors?.mirroringOf(chain)?.sources.submitUrl ?? ([settings.url].flat()[0] as string);
+    return { url, chain: settings.chain ?? nameInKey(settings.verifierKey) };
+  }
+
   private refuseToFound(): void {
     const [chain] = this.unfoundedChains;
     if (!this.parts.existing || chain === undefined) return;
@@ -241,7 +235,14 @@ export class Node {
         const heads = this.chain(name).headsNow();
         const { app } = this.log.durable.of(blockProducer, name);
         const info = { ...chainInfo(this.core, name), ...this.quorumStatus(name) };
-        return { ...info, heads, ...(app && { app }), ...(aheadOfClockMs && { aheadOfClockMs }) };
+        const mirror = this.actors?.mirroringOf(name)?.status();
+        return {
+          ...info,
+          heads,
+          ...(app && { app }),
+          ...(aheadOfClockMs && { aheadOfClockMs }),
+          ...(mirror && { mirror }),
+        };
       }),
       actors: ((this.actors ?? this.followers)?.system.actors ?? []).map((actor) => {
         const { stream, kind, ...report } = actor.report();
@@ -270,8 +271,11 @@ export class Node {
   /** Why this node would refuse any submit. A pause does not count, since `resume` must reach this node. */
   get writeRefusal(): string | null {
     if (!this.actors) return this.readOnlyDetail;
-    if (!this.config.witness && Object.values(this.config.chains).every(({ retired }) => retired))
-      return 'every chain of this node is followed or retired';
+    if (
+      !this.config.witness &&
+      Object.values(this.config.chains).every(({ retired, mirror }) => retired || mirror)
+    )
+      return 'every chain of this node is followed, mirrored or retired';
     return this.cluster?.writeObstacle ?? null;
   }
 

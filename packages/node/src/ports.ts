@@ -10,10 +10,11 @@ import { callWitnessOverHttp } from './call-witness';
 import { requireEnv, requireRpcUrl, rpcSource } from './config/load';
 import type { FollowConfig, WitnessConfig } from './config/schema';
 import type { ChainConfig, Config, RpcSource } from './config/types';
+import { openMirror, type MirrorAdapters, type MirroredPorts } from './mirror/ports';
 import { KEY_FILE } from './secrets';
 
 /** What a node's actors are started with. A simulator passes its own adapters. */
-export interface Adapters {
+export interface Adapters extends MirrorAdapters {
   readonly signer: Signer;
   /** The key of the node's witness. It is needed if the config has `witness`. */
   readonly witnessSigner?: Signer;
@@ -55,7 +56,7 @@ export interface WitnessPorts {
   readonly witnessSigner: Signer;
 }
 
-export type StreamPorts = SequencedPorts | FollowedPorts | WitnessPorts;
+export type StreamPorts = SequencedPorts | MirroredPorts | FollowedPorts | WitnessPorts;
 
 /** By chain. It writes nothing, and all that it opens is closed when the signal aborts. */
 export async function openPorts(
@@ -68,7 +69,8 @@ export async function openPorts(
   const apps = Object.values(config.chains).filter(({ app, retired }) => app && !retired).length;
   const startRunner =
     adapters.startRunner ?? createAppHost({ apps, secretVariables: config.secretVariables });
-  const chains = Object.entries(config.chains).map(([chain, settings]) => ({
+  const own = Object.entries(config.chains).filter(([, { mirror }]) => !mirror);
+  const chains = own.map(([chain, settings]) => ({
     chain,
     settings,
     identity: chainIdentity(core.log, config, signer, chain),
@@ -85,6 +87,12 @@ export async function openPorts(
     const account = accounts.get(chain) ?? null;
     ports.set(chain, { settings, limits: config.limits, identity, account, callWitness, ...app.value });
   }
+  for (const [chain, { mirror, ...settings }] of Object.entries(config.chains))
+    if (mirror)
+      ports.set(
+        chain,
+        await openMirror(core, chain, { ...settings, mirror }, { ...adapters, startRunner }, signal),
+      );
   for (const [chain, settings] of Object.entries(config.follow)) {
     const url = urls.get(chain);
     ports.set(chain, { settings, evm: url === undefined ? null : readEvm(url) });
@@ -121,8 +129,8 @@ export async function openEvmSettings(
     if (!settings.retired) urls.set(chain, requireRpcUrl(rpcSource(settings), `follow.${chain}`));
 
   const accounts = new Map<string, SettlementChain>();
-  for (const [chain, { settlement, retired }] of Object.entries(chains)) {
-    if (settlement.kind !== 'evm' || !settlement.account || retired) continue;
+  for (const [chain, { settlement, retired, mirror }] of Object.entries(chains)) {
+    if (settlement.kind !== 'evm' || !settlement.account || retired || mirror) continue;
     const account = await open({ chain, ...settlement.account, signal });
     // Two chains on one account would outbid each other for its nonces.
     const [other] = [...accounts].find(([, { address }]) => address === account.address) ?? [];

@@ -11,10 +11,10 @@ export interface VerifierKeys {
   readonly witness: { readonly name: string; readonly verifierKey: string } | null;
 }
 
-/** The keys that a node on this directory would sign with. It opens the directory only if it must make one. */
+/** The keys that a node on this directory would sign with, and those that it mirrors. It opens the directory only if it must make one. */
 export async function readVerifierKeys(data: string, config: Config): Promise<VerifierKeys> {
   const { keyFile, witness, origin, cluster } = config;
-  const names = Object.keys(config.chains);
+  const names = Object.keys(config.chains).filter((name) => !config.chains[name]?.mirror);
   const lacksChainKey = names.length > 0 && keyFile === null && !existsSync(join(data, KEY_FILE));
   const lacksWitnessKey = witness?.keyFile === null && !existsSync(join(data, WITNESS_KEY_FILE));
   if (cluster && (lacksChainKey || lacksWitnessKey))
@@ -22,12 +22,13 @@ export async function readVerifierKeys(data: string, config: Config): Promise<Ve
   if (lacksChainKey || lacksWitnessKey) await makeKeys(data, config);
 
   const signer = names.length > 0 ? await loadSigner(data, keyFile, false) : null;
-  const keyOf = (chain: string, by: Signer): [string, string] => [
-    chain,
-    verifierKeyOf(`${originOf(origin, by)}/${chain}`, by.publicKey),
-  ];
+  const keyOf = (chain: string, by: Signer): string =>
+    verifierKeyOf(`${originOf(origin, by)}/${chain}`, by.publicKey);
+  const chains = Object.entries(config.chains).map(
+    ([chain, { mirror }]) => [chain, mirror?.verifierKey ?? keyOf(chain, signer as Signer)] as const,
+  );
   return {
-    chains: Object.fromEntries(signer ? names.map((chain) => keyOf(chain, signer)) : []),
+    chains: Object.fromEntries(chains),
     witness: witness && {
       name: witness.name,
       verifierKey: witnessKeyOf(

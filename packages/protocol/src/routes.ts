@@ -36,6 +36,7 @@ const witnessed = optional(
 const blockContents = {
   receipts: optional('flag', 'Add the receipts.'),
   diff: optional('flag', 'Add the state diff.'),
+  config: optional('flag', "Add the app's name and version, and the block's limits."),
 };
 
 // The log of transactions and the block log each have these four.
@@ -113,8 +114,15 @@ export const ROUTES = {
   }),
   listTxs: get(`${CHAIN}/txs`, 'read', {
     summary: 'A page of transactions, cut by count and by bytes.',
-    parameters: { from: optional('count', 'The first index, 0 unless given.'), limit },
-    answer: json('TxPage'),
+    parameters: {
+      from: optional('count', 'The first index, 0 unless given.'),
+      limit,
+      packed: optional('flag', 'Answer with the bodies alone, as frames.'),
+    },
+    answer: {
+      ...json('TxPage'),
+      [BYTES_TYPE]: 'With `packed`: each body behind its 4-byte big-endian length.',
+    },
     large: true,
   }),
   getTx: get(`${CHAIN}/txs/{id}`, 'read-or-submit', {
@@ -160,6 +168,12 @@ export const ROUTES = {
     large: true,
   }),
 
+  listBlocks: get(`${CHAIN}/blocks`, 'read', {
+    summary: 'A page of sealed blocks, cut by count and by bytes.',
+    parameters: { from: optional('count', 'The first number, 0 unless given.'), limit, ...blockContents },
+    answer: json('BlockPage'),
+    large: true,
+  }),
   getBlock: get(`${CHAIN}/blocks/{number}`, 'read', {
     summary: 'A sealed block, or the pending one, which has no hashes yet.',
     parameters: { number: required('blockNumber', 'Which block.'), ...blockContents },

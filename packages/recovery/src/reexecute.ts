@@ -1,12 +1,6 @@
-import { blockProducer, parseResults, receiptOf } from '@pawl/actors';
-import type {
-  AppIdentity,
-  BlockOpened,
-  BlockProducerEvent,
-  StateWrite,
-  StoredResult,
-  TxsExecuted,
-} from '@pawl/actors';
+import { blockProducer, parseResults, receiptOf, writesText } from '@pawl/actors';
+import type { AppIdentity, BlockProducerEvent, Finding, Opening, Rerun } from '@pawl/actors';
+import type { StateWrite, TxsExecuted } from '@pawl/actors';
 import { withScratchStore } from '@pawl/journal';
 import type { Receipt } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
@@ -14,9 +8,6 @@ import { scanEvents } from './history';
 import type { OnProgress } from './problem';
 import { ScratchApp, type Result, type ScratchAppOptions } from './scratch-app';
 import { openStoppedNode } from './stopped-node';
-
-/** These say how things stood at the time, which no later execution can know. */
-const TAKEN_FROM_JOURNAL: readonly Receipt['code'][] = ['timeout', 'not_yet', 'no_such_log'];
 
 export interface ReexecuteOptions extends ScratchAppOptions {
   readonly onProgress?: OnProgress;
@@ -35,6 +26,8 @@ export interface Difference {
   readonly ranUnder: AppIdentity;
   readonly stored: Outcome;
   readonly now: Outcome;
+  /** Is there if the stored result could be neither confirmed nor refuted, and says why. */
+  readonly undecided?: string;
 }
 
 export interface ReexecuteReport {
@@ -42,7 +35,10 @@ export interface ReexecuteReport {
   readonly ok: boolean;
   readonly app: AppIdentity;
   readonly executed: number;
+  /** Reverts that stand although the app did not give them now: a plausible timeout or lack of memory, or an accepted one. */
   readonly takenFromJournal: number;
+  /** Blocks that a mirror without an app stored. They lack each transaction's own writes, and are not run. */
+  readonly copiedBlocks: number;
   /** The blocks from `start` up to `end` ran under `app`: another version, or null for none. */
   readonly otherVersions: readonly {
     readonly start: number;
@@ -73,11 +69,13 @@ export async function reexecute(data: string, options: ReexecuteOptions): Promis
 class Comparison {
   private readonly differences = new Map<'own' | 'other', Difference>();
   private readonly otherVersions: { start: number; end: number; app: AppIdentity | null }[] = [];
-  private readonly counts = { executed: 0, takenFromJournal: 0, ownBlocks: 0 };
+  private readonly counts = { executed: 0, takenFromJournal: 0, copiedBlocks: 0, ownBlocks: 0 };
   /** The app of the block in hand, and the last that any block had. */
   private ranUnder: AppIdentity | null = null;
   private lastApp: AppIdentity | null = null;
   private executedTo = 0;
+  /** Null unless the block in hand is run. */
+  private rerun: Rerun | null = null;
 
   constructor(
     private readonly scratch: ScratchApp,
@@ -91,8 +89,9 @@ class Comparison {
         actor: blockProducer.kind,
       })) {
         const fact = event as BlockProducerEvent;
-        if (fact.type === 'BlockOpened') await this.open(fact);
-        if (fact.type === 'TxsExecuted' && this.ranUnder) await this.execute(fact, this.ranUnder);
+        if (fact.type === 'BlockOpened' || fact.type === 'BlockCopied') await this.open(fact);
+        if (fact.type === 'TxsExecuted' && this.ranUnder && this.rerun)
+          await this.execute(fact, this.ranUnder, this.rerun);
         if (fact.type === 'TxsExecuted') this.executedTo = fact.end;
         if (this.differences.has('own')) return;
         onProgress?.(offset, view.offset, `re-executing ${chain}`);
@@ -104,11 +103,13 @@ class Comparison {
     return { ok, app, ...counts, otherVersions, differences: [...differences.values()] };
   }
 
-  private async open(opened: BlockOpened): Promise<void> {
+  private async open(opened: Opening): Promise<void> {
     const { number, app } = opened;
     const { lastApp } = this;
     [this.ranUnder, this.lastApp] = [app, app ?? lastApp];
     const stored = await this.scratch.open(opened);
+    this.rerun = opened.type === 'BlockOpened' ? this.scratch.rerun() : null;
+    if (!this.rerun) return (this.counts.copiedBlocks++, this.scratch.write(stored));
     const last = this.otherVersions.at(-1);
     if (isSame(app, this.app)) this.counts.ownBlocks++;
     else if (last?.end === number && isSame(last.app, app)) last.end++;
@@ -120,53 +121,50 @@ class Comparison {
         lastApp ? { hook: 'migrate', from: lastApp.version, start } : { hook: 'genesis', start },
       );
       const outcomes = { stored: outcomeOf(null, stored), now: outcomeOf(null, now) };
-      if (textOf(now) !== textOf(stored))
+      if (writesText(now) !== writesText(stored))
         this.differences.set('own', { block: number, index: null, ranUnder: this.app, ...outcomes });
     }
     await this.scratch.write(stored);
   }
 
-  private async execute({ block, results }: TxsExecuted, ranUnder: AppIdentity): Promise<void> {
+  private async execute({ block, results }: TxsExecuted, ranUnder: AppIdentity, rerun: Rerun): Promise<void> {
     const side = isSame(ranUnder, this.app) ? 'own' : 'other';
     const rest = parseResults(results).map((result): Result => ({ ...result, receipt: receiptOf(result) }));
     for (let next = rest[0]; next && !this.differences.has(side); next = rest[0]) {
-      const agreed = await this.agreeing(next, rest);
-      if (typeof agreed === 'number') await this.scratch.advance(rest.splice(0, agreed));
-      else {
-        const stored = outcomeOf(next.receipt, next.writes);
-        this.differences.set(side, { block, index: next.receipt.index, ranUnder, stored, now: agreed });
-        this.scratch.unload();
+      const { index } = next.receipt;
+      const found = await this.check(rerun, index, rest);
+      if (found.kind === 'agreed') {
+        this.counts[found.excuse ? 'takenFromJournal' : 'executed'] += found.results.length;
+        await this.scratch.advance(rest.splice(0, found.results.length));
+        continue;
       }
+      const own = found.kind === 'differs' ? found.own : null;
+      this.counts.executed++;
+      this.differences.set(side, {
+        block,
+        index,
+        ranUnder,
+        stored: outcomeOf(next.receipt, next.writes),
+        now: outcomeOf(own && receiptOf(own), own?.writes ?? []),
+        ...(found.kind === 'undecided' && { undecided: found.why }),
+      });
+      this.scratch.unload();
     }
     if (rest.length > 0) await this.scratch.advance(rest);
   }
 
-  /** How many results, from the first on, stand. If not even that one does, what it is now. */
-  private async agreeing(first: Result, results: readonly Result[]): Promise<number | Outcome> {
-    const { index, consumed } = first.receipt;
-    const taken = results.findIndex(({ receipt }) => TAKEN_FROM_JOURNAL.includes(receipt.code));
-    if (taken === 0) return (this.counts.takenFromJournal++, 1);
-    const now = await this.scratch.execute(index, taken < 0 ? results.length : taken);
-    const differing = results.findIndex((result, i) => !isSameResult(result, now[i]));
-    let agreed = differing < 0 ? results.length : differing;
-    // The app may have caught a `not_yet`, for a log that has arrived since.
-    if (agreed === 0 && isSameResult(first, (await this.scratch.execute(index, 1, consumed))[0])) agreed = 1;
-    this.counts.executed += Math.max(1, agreed);
-    return agreed || outcomeOf(now[0] ? receiptOf(now[0]) : null, now[0]?.writes ?? []);
+  /** A transaction that times out here is tried again with more time, for as long as there is more to give. */
+  private async check(rerun: Rerun, start: number, results: readonly Result[]): Promise<Finding> {
+    for (;;) {
+      const { patience } = rerun;
+      const found = await rerun.next(results, (count) => this.scratch.runOf(start, count));
+      if (found.kind !== 'undecided' || rerun.patience === patience) return found;
+    }
   }
 }
 
 function isSame(a: AppIdentity | null, b: AppIdentity | null): boolean {
   return a?.name === b?.name && a?.version === b?.version;
-}
-
-function isSameResult(stored: StoredResult, now: StoredResult | undefined): boolean {
-  return stored.receiptJson === now?.receiptJson && textOf(stored.writes) === textOf(now.writes);
-}
-
-/** The same whatever the order of the writes. */
-function textOf(writes: readonly StateWrite[]): string {
-  return JSON.stringify([...new Map(writes)].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 function outcomeOf(receipt: Receipt | null, writes: readonly StateWrite[]): Outcome {

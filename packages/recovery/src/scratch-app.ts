@@ -1,32 +1,12 @@
-import {
-  ACTIVATION_KEY,
-  isActivation,
-  MAX_RUN_RESULT_BYTES,
-  parseResults,
-  parseWrites,
-  projectState,
-  readStateValues,
-  scanState,
-  sequencer,
-} from '@pawl/actors';
-import type {
-  AppIdentity,
-  BlockOpened,
-  Identity,
-  LogLookup,
-  LogRef,
-  Setup,
-  StateStorage,
-  StateWrite,
-  StoredResult,
-} from '@pawl/actors';
+import { ACTIVATION_KEY, isActivation, MAX_RUN_RESULT_BYTES, parseWrites, projectState } from '@pawl/actors';
+import { readStateValues, Rerun, scanState, sequencer, writesOnOpening } from '@pawl/actors';
+import type { AppIdentity, AppRun, ClaimedResult, Identity, LogAnswers, Opening } from '@pawl/actors';
+import type { Setup, StateStorage, StateWrite } from '@pawl/actors';
 import { createAppHost, type AppRunner } from '@pawl/app-host';
 import { withSnapshot, type Store } from '@pawl/journal';
 import { parseConfig, type ChainConfig, type Config, type Node } from '@pawl/node';
-import { ConfigError, hashFrames, parseFrames, type BlockConfig, type Receipt } from '@pawl/protocol';
+import { ConfigError, hashFrames, parseFrames, type BlockConfig } from '@pawl/protocol';
 
-/** Far above a usual limit, so that a slow machine is not taken for another result. */
-const LEAST_TIMEOUT_MS = 10_000;
 const DEFAULTS = parseConfig({});
 
 export interface ScratchAppOptions {
@@ -34,43 +14,58 @@ export interface ScratchAppOptions {
   readonly app: string;
   /** For the app's limits and the node's secrets. A chain that it does not name has the defaults. */
   readonly config?: Config;
+  /** The indexes of reverts without effects that stand, besides those in the config's `mirror.accept`. */
+  readonly accept?: readonly number[];
 }
 
-export interface Result extends StoredResult {
-  readonly receipt: Receipt;
-}
+export type Result = Required<ClaimedResult>;
 
 /** An app on a scratch copy of a chain's state. That state moves as the journal says, whatever the app says now. */
 export class ScratchApp {
   private runner: AppRunner | null = null;
-  private config: BlockConfig | null = null;
+  private config: Pick<BlockConfig, 'params' | 'maxGas'> | null = null;
   private block = { number: 0, timestamp: 0, gasUsed: 0, logCount: 0 };
   private runStart = 0;
   /** As the journal says at this point, whatever hooks the app has now. */
   private hasSystemTxs = false;
-  /** If set, no other log had arrived. */
-  private arrived: readonly LogRef[] | null = null;
+  private readonly logs: LogAnswers;
+  private readonly settings: ChainConfig;
+  private readonly stored: StateStorage;
 
   constructor(
     private readonly node: Node,
     private readonly state: Store,
     private readonly options: ScratchAppOptions,
-  ) {}
+  ) {
+    const { chain, config = DEFAULTS } = options;
+    this.logs = node.logAnswers(chain);
+    this.settings = config.chains[chain] ?? (DEFAULTS.chains.main as ChainConfig);
+    this.stored = {
+      getMany: (keys) => withSnapshot(state, (reader) => readStateValues(reader, chain, keys)),
+      scan: (scan) => withSnapshot(state, (reader) => scanState(reader, chain, scan)),
+    };
+  }
 
   async identity(): Promise<AppIdentity> {
     return (await this.load()).identity;
   }
 
   /** Gives the writes of the block's `genesis` or `migrate`, which are yet to be made. */
-  async open({ number, timestamp, newConfig, setupWrites }: BlockOpened): Promise<StateWrite[]> {
+  async open(opening: Opening): Promise<StateWrite[]> {
+    const { number, timestamp } = opening;
     this.block = { number, timestamp, gasUsed: 0, logCount: 0 };
-    const writes = parseWrites(setupWrites);
-    const [key, json = 'null'] = writes[0] ?? [];
-    const activates = !this.hasSystemTxs && key === ACTIVATION_KEY && isActivation(json, this.chainIdentity);
-    if (newConfig || activates) this.unload(); // A runner has its `params` and its rules for good.
+    const writes = parseWrites(writesOnOpening(opening));
+    const at = this.hasSystemTxs ? -1 : writes.findIndex(([key]) => key === ACTIVATION_KEY);
+    const activates = isActivation(writes[at]?.[1] ?? 'null', this.chainIdentity);
+    const newConfig =
+      opening.type === 'BlockOpened'
+        ? opening.newConfig
+        : opening.newLimits && { ...opening.newLimits, params: this.settings.params };
+    // A runner has its `params` and its rules for good, and its cache would miss a copied diff.
+    if (newConfig || activates || opening.type === 'BlockCopied') this.unload();
     this.config = newConfig ?? this.config;
     this.hasSystemTxs ||= activates;
-    if (activates) await this.write(writes.splice(0, 1));
+    if (activates) await this.write(writes.splice(at, 1));
     return writes;
   }
 
@@ -79,21 +74,21 @@ export class ScratchApp {
     return parseWrites(await (await this.load()).setUp(setup, { number, timestamp }));
   }
 
-  /** The results of a prefix of these transactions. */
-  async execute(
-    start: number,
-    count: number,
-    arrived: readonly LogRef[] | null = null,
-  ): Promise<StoredResult[]> {
+  /** For the block that was opened last. */
+  rerun(): Rerun {
+    const { logs, stored: storage, hasSystemTxs, options, settings } = this;
+    const accept = [...(options.accept ?? []), ...(settings.mirror?.accept ?? [])];
+    return new Rerun({ app: () => this.load(), logs, storage, hasSystemTxs, accept });
+  }
+
+  async runOf(start: number, count: number): Promise<AppRun> {
     const { bytes } = await this.node
       .chain(this.options.chain)
       .frames({ from: start, limit: count, maxBytes: Infinity });
     const { number, timestamp, gasUsed, logCount } = this.block;
     const maxGas = this.config?.maxGas ?? 0;
-    const runner = await this.load();
-    this.arrived = arrived;
     this.runStart = start;
-    const { results, stop } = await runner.execute({
+    return {
       block: { number, timestamp },
       start,
       frames: bytes,
@@ -103,10 +98,7 @@ export class ScratchApp {
       maxGas,
       maxResultBytes: MAX_RUN_RESULT_BYTES,
       setupWrites: null,
-    });
-    if (stop.kind === 'stalled' && results.length === 0)
-      throw new Error(`Transaction ${start} cannot run: ${stop.detail}`);
-    return parseResults(results);
+    };
   }
 
   write(writes: readonly StateWrite[]): Promise<void> {
@@ -136,12 +128,9 @@ export class ScratchApp {
 
   private async load(): Promise<AppRunner> {
     const { chain, app, config = DEFAULTS } = this.options;
-    const { appHost, block } = config.chains[chain] ?? (DEFAULTS.chains.main as ChainConfig);
+    const { stored, logs } = this;
+    const { appHost, block } = this.settings;
     const { origin } = this.chainIdentity;
-    const stored: StateStorage = {
-      getMany: (keys) => withSnapshot(this.state, (reader) => readStateValues(reader, chain, keys)),
-      scan: (scan) => withSnapshot(this.state, (reader) => scanState(reader, chain, scan)),
-    };
     return (this.runner ??= await createAppHost({ apps: 1, secretVariables: config.secretVariables })({
       ...appHost,
       file: app,
@@ -149,21 +138,11 @@ export class ScratchApp {
       origin,
       hasSystemTxs: this.hasSystemTxs,
       params: this.config?.params ?? {},
-      txTimeoutMs: Math.max(LEAST_TIMEOUT_MS, block.txTimeoutMs),
-      storage: {
-        ...stored,
-        readLog: (ref) => this.readLog(ref),
-        searchDueLog: (search) => this.node.searchDueLog(search),
-      },
+      txTimeoutMs: block.txTimeoutMs,
+      storage: { ...stored, readLog: logs.readLog, searchDueLog: logs.searchDueLog },
       recent: { ...stored, executedTo: () => this.runStart, dueSetup: () => null },
       log: () => undefined,
       onDeath: () => undefined,
     }));
-  }
-
-  private async readLog(ref: LogRef): Promise<LogLookup> {
-    const isRef = ({ chain, block, logIndex }: LogRef): boolean =>
-      chain === ref.chain && block === ref.block && logIndex === ref.logIndex;
-    return (this.arrived?.some(isRef) ?? true) ? this.node.sourceLog(ref) : 'not_yet';
   }
 }

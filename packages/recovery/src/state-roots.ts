@@ -1,4 +1,4 @@
-import { newestRootIn, stateValues, type BlocksLogged, type BlockSealed } from '@pawl/actors';
+import { blockLog, newestRootIn, stateValues, type BlockLogEvent, type BlockSealed } from '@pawl/actors';
 import { DamageError, pack, Space, under, withSnapshot } from '@pawl/journal';
 import type { Store, View, Write } from '@pawl/journal';
 import { fromHex, mustHold, sha256, toHex } from '@pawl/protocol';
@@ -42,9 +42,9 @@ export class StateRoots {
     if (roots?.has(number)) roots.set(number, await this.rootOfState(stream));
   }
 
-  checkEvent({ stream, event }: JournalEvent): void {
-    if (event.type !== 'BlocksLogged') return;
-    const { stateRoot, frontier } = event as BlocksLogged;
+  checkEvent({ stream, actor, event }: JournalEvent): void {
+    if (actor !== blockLog.kind) return;
+    const { stateRoot, frontier } = event as BlockLogEvent;
     const computed = this.roots.get(stream)?.get(frontier.size - 1);
     mustHold(
       !stateRoot || !computed || stateRoot === computed,

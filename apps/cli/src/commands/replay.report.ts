@@ -129,10 +129,12 @@ function describeLoss({ start, end, exact }: LostTxs, are: string): string {
 }
 
 export function printReexecution(chain: string, report: ReexecuteReport): void {
-  const { ok, app, executed, takenFromJournal, otherVersions, differences } = report;
+  const { ok, app, executed, takenFromJournal, copiedBlocks, otherVersions, differences } = report;
   printLine(
     `${chain}: ran ${count(executed, 'transaction')} under ${nameOf(app)}, and took ${count(takenFromJournal, 'receipt')} from the journal.`,
   );
+  if (copiedBlocks > 0)
+    printLine(`It could not run ${count(copiedBlocks, 'block')} that a mirror without an app copied.`);
   for (const other of otherVersions) {
     const blocks =
       other.end - other.start === 1 ? `Block ${other.start}` : `Blocks ${other.start} to ${other.end - 1}`;
@@ -146,12 +148,12 @@ export function printReexecution(chain: string, report: ReexecuteReport): void {
   );
 }
 
-function printDifference({ block, index, ranUnder, stored, now }: Difference): void {
+function printDifference({ block, index, ranUnder, stored, now, undecided }: Difference): void {
   printLine(
     `${index === null ? 'The setup' : `Transaction ${index}`} in block ${block}, which ran under ${nameOf(ranUnder)}, differs:`,
   );
   printLine(`  stored: ${JSON.stringify(stored)}`);
-  printLine(`  now:    ${JSON.stringify(now)}`);
+  printLine(`  now:    ${undecided === undefined ? JSON.stringify(now) : `undecided, since ${undecided}`}`);
 }
 
 function nameOf({ name, version }: ReexecuteReport['app']): string {

@@ -1,38 +1,34 @@
 import { existsSync } from 'node:fs';
 import { inspectorLink } from '@pawl/server';
-import { startNode } from 'pawl';
+import { startNode, type StartNodeOptions } from 'pawl';
 import { EXIT_FAILED } from '../failure';
 import { notice, printLine } from '../output';
 import { tuneV8 } from '../tune-v8';
-import type { ServeFlags } from './serve';
+import type { NodeFlags, ServeFlags } from './serve';
 
 const DEFAULT_CONFIG = 'pawl.yaml';
 const STOP_WITHIN_MS = 10_000;
 
-export async function serve({
-  data,
-  config,
-  host,
-  port,
-  app,
-  inspect,
-  acceptFork,
-  existing,
-  logLevel,
-}: ServeFlags): Promise<void> {
+export function serve({ config, acceptFork, existing, ...flags }: ServeFlags): Promise<void> {
+  const configFile = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
+  return runNode(flags, { configFile, acceptFork, existing });
+}
+
+/** Resolves once a signal has stopped the node. */
+export async function runNode(
+  { data, host, port, app, inspect, logLevel }: NodeFlags,
+  options: StartNodeOptions,
+): Promise<void> {
   // The handlers stay, because one Ctrl-C under `npm start` arrives twice.
   const signalled = new Promise<void>((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
   }).then(limitStopping);
 
-  const configFile = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
   try {
     const node = await startNode({
+      ...options,
       data,
-      configFile,
       app,
-      acceptFork,
-      existing,
       logLevel,
       http: { host, port, inspector: inspect },
     });

@@ -1,9 +1,11 @@
 import { defineActor, type ChainHost } from '../definition';
+import { copying } from '../mirror/copying';
 import { TxsSequenced } from '../sequencer/events';
 import type { Identity } from '../sequencer/identity';
 import { READER_REST_MS } from '../sequencer/run-reader';
 import { span } from '../summary';
 import { auditSignature, auditTree } from './audit';
+import { copyBatches } from './copy';
 import { batchMakerMachine, type BatchMakerPorts } from './machine';
 import { batchedTo, batchMaker } from './model';
 import { pacing } from './pacing';
@@ -57,6 +59,7 @@ export const batchMakerActor = defineActor({
     };
   },
 
+  mirror: copying('batch-maker', copyBatches),
   queries: batchQueries,
   summarize: (event) =>
     event.type === 'BatchSigned' ? `batch ${event.batch.number} · ${span(event.batch)}` : undefined,

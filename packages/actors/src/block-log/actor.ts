@@ -3,8 +3,10 @@ import { BlockSealed } from '../block-producer/events';
 import { signedBlocks } from '../block-producer/projection';
 import { lastSealed } from '../block-producer/queries';
 import { defineActor, type ChainHost, type Running } from '../definition';
+import { copying } from '../mirror/copying';
 import type { Identity } from '../sequencer/identity';
 import { auditCheckpoint, auditEntries } from './audit';
+import { copyEntries } from './copy';
 import { blockLogMachine } from './machine';
 import { blockLog, loggedTo } from './model';
 import { blockLogQueries } from './queries';
@@ -63,6 +65,7 @@ export const blockLogActor = defineActor({
     };
   },
 
+  mirror: copying('block-log', copyEntries),
   queries: blockLogQueries,
   summarize: ({ frontier, stateRoot }) =>
     `up to block ${frontier.size - 1}${stateRoot === null ? '' : ' · with a state root'}`,

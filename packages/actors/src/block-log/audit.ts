@@ -3,12 +3,15 @@ import { rootOf, verifyCheckpoint } from '@pawl/protocol';
 import { signedBlocks } from '../block-producer/projection';
 import { lastSealed } from '../block-producer/queries';
 import type { Audited } from '../definition';
-import { entriesOf, type BlocksLogged } from './events';
+import { entriesOf, type BlockLogEvent } from './events';
 import { blockLog } from './model';
 
-export function auditCheckpoint(event: BlocksLogged, { before, chain, verifier }: Audited): void {
-  const { frontier, tileHashes } = event;
-  const { size, root } = verifyCheckpoint(event.checkpoint, blockLogKey(verifier()));
+export function auditCheckpoint(event: BlockLogEvent, { before, chain, verifier }: Audited): void {
+  const { frontier, tileHashes, checkpoint } = event;
+  const { size, root } =
+    checkpoint === null
+      ? { size: frontier.size, root: rootOf(frontier) }
+      : verifyCheckpoint(checkpoint, blockLogKey(verifier()));
   mustHold(size <= lastSealed(before, chain) + 1, `block ${size - 1} is logged before it is sealed`);
   const growth = appendLeaves(before.of(blockLog, chain).frontier, entryHashes(entriesOf(event)));
   mustHold(
@@ -22,7 +25,7 @@ export function auditCheckpoint(event: BlocksLogged, { before, chain, verifier }
 }
 
 export async function auditEntries(
-  { start, frontier, blockHashes }: BlocksLogged,
+  { start, frontier, blockHashes }: BlockLogEvent,
   { view, chain }: Audited,
 ): Promise<void> {
   for (const { number, hash } of await signedBlocks.getRange(view, chain, start, frontier.size - start))

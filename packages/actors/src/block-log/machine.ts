@@ -1,6 +1,6 @@
 import { record, task, type Durable } from '@pawl/runtime';
 import { assign, setup } from 'xstate';
-import type { BlocksLogged } from './events';
+import type { BlockLogEvent } from './events';
 import type { BlockLogState } from './model';
 import { loggableTo, signNextEntries, type SigningPorts } from './sign';
 
@@ -16,7 +16,7 @@ export interface BlockLogPorts extends SigningPorts {
 /** `advanced`: a block was sealed, or the state tree has something new to offer. */
 export type BlockLogMessage = { readonly type: 'advanced' };
 
-type Input = Durable<BlockLogState, BlocksLogged, BlockLogPorts>;
+type Input = Durable<BlockLogState, BlockLogEvent, BlockLogPorts>;
 type Context = Input & { readonly trouble: string | null };
 
 /** Gives each sealed block an entry in the block log, with a state root where the tree has one, and signs the log. */
@@ -27,7 +27,7 @@ export const blockLogMachine = setup({
   },
   guards: {
     mayBegin: ({ context }) => context.trouble === null,
-    anyLoggable: ({ context }) => loggableTo(context.ports) > context.state.frontier.size,
+    anyLoggable: ({ context }) => loggableTo(context.ports) > context.state.signedSize,
   },
   actions: {
     readObstacle: assign({

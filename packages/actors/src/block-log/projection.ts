@@ -9,7 +9,7 @@ import {
 import { defineTable, readNumber, type Reader, type Write } from '@pawl/runtime';
 import { StoredLog } from '../merkle-log/stored';
 import { missingRow } from '../missing-row';
-import { entriesOf, type BlocksLogged } from './events';
+import { entriesOf, type BlockLogEvent } from './events';
 import type { BlockRoot } from './model';
 
 const entries = defineTable('e', "A block's number → its hash, and its state root if it has one");
@@ -20,7 +20,7 @@ export const storedBlockLog = new StoredLog('T', {
 });
 export const TABLES = [entries, storedBlockLog.table];
 
-export function projectEntries(chain: string, event: BlocksLogged): Write[] {
+export function projectEntries(chain: string, event: BlockLogEvent): Write[] {
   return [
     ...entriesOf(event).map((entry, i) => entries.put(chain, [event.start + i], entry)),
     ...storedBlockLog.project(chain, event.tileHashes),

@@ -13,8 +13,8 @@ export function blockLogOf({ log, config }: Pick<Core, 'log' | 'config'>, chain:
     chain,
     storedBlockLog,
     () => {
-      const { frontier, checkpoint } = log.durable.of(blockLog, chain);
-      if (checkpoint !== null) return { size: frontier.size, checkpoint };
+      const { signedSize: size, checkpoint } = log.durable.of(blockLog, chain);
+      if (checkpoint !== null) return { size, checkpoint };
       throw Object.hasOwn(config.chains, chain)
         ? new PawlError('not_yet', `the block log of "${chain}" has no entries yet`)
         : new PawlError('not_found', `"${chain}" is followed, and has no block log`);

@@ -30,15 +30,16 @@ export function loggableTo(ports: SigningPorts): number {
 }
 
 export async function signNextEntries(
-  { frontier }: BlockLogState,
+  { frontier, signedSize }: BlockLogState,
   ports: SigningPorts,
 ): Promise<BlocksLogged | null> {
   const start = frontier.size;
   const { newest } = ports.roots();
   // Only an event's last entry can have a root.
   const afterRoot = newest && newest.block >= start ? newest.block + 1 : Infinity;
-  const end = Math.min(loggableTo(ports), afterRoot, start + MAX_ENTRIES);
-  if (end <= start) return null;
+  const end = Math.max(start, Math.min(loggableTo(ports), afterRoot, start + MAX_ENTRIES));
+  // A mirror that takes over may have entries that lack only their checkpoint.
+  if (end <= signedSize) return null;
   const stateRoot = newest && end === afterRoot ? newest.root : null;
   const blockHashes = fromHex((await ports.blockHashes(start, end)).join(''));
   const growth = appendLeaves(frontier, entryHashes(entriesOf({ blockHashes, stateRoot })));

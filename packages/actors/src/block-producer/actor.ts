@@ -1,5 +1,6 @@
 import { configHash, PawlError, type BlockConfig } from '@pawl/protocol';
 import { defineActor, type ChainHost, type Running, type Spawn } from '../definition';
+import { copying } from '../mirror/copying';
 import { TxsSequenced } from '../sequencer/events';
 import type { Identity } from '../sequencer/identity';
 import { READER_REST_MS } from '../sequencer/run-reader';
@@ -7,7 +8,8 @@ import { span } from '../summary';
 import { activating } from '../system/activating';
 import { needsSystemTxs, type AppPort } from './app-port';
 import { auditBlockEvent, auditContents } from './audit';
-import type { AppIdentity } from './events';
+import { copyBlocks } from './copy';
+import { isOpening, type AppIdentity } from './events';
 import { hashingAhead } from './hash-ahead';
 import { blockProducerMachine } from './machine';
 import { blockProducer, executedTo } from './model';
@@ -36,9 +38,10 @@ export const blockProducerActor = defineActor({
   wakeOn: [{ label: 'sequenced', events: [TxsSequenced], nudge: { type: 'sequenced' } }],
   cursor: (states, chain) => blockEnds(states, chain).sealed,
   start,
+  mirror: copying('block-producer', copyBlocks),
   queries: blockQueries,
   summarize(event) {
-    if (event.type === 'BlockOpened') return `block ${event.number}`;
+    if (isOpening(event)) return `block ${event.number}`;
     return event.type === 'TxsExecuted'
       ? `block ${event.block} · ${span(event)}`
       : `block ${event.block.number} · ${span(event.block)}`;

@@ -81,7 +81,7 @@ function stateOf(core: Core, chain: string, lend: Lend, states: () => States): R
 }
 
 /** To the app's runner any fault is a stall, but damage must stop the node. */
-async function failOnDamage<T>({ log }: Core, reading: Promise<T>): Promise<T> {
+export async function failOnDamage<T>({ log }: Core, reading: Promise<T>): Promise<T> {
   try {
     return await reading;
   } catch (error) {

@@ -24,6 +24,11 @@ export function auditBlockEvent(event: BlockProducerEvent, audited: Audited): vo
       const expected = event.newConfig ? configHash(event.newConfig) : latest?.configHash;
       return mustHold(event.configHash === expected, `block ${event.number} has the hash of another config`);
     }
+    case 'BlockCopied':
+      return mustHold(
+        event.newLimits !== null || event.configHash === latest?.configHash,
+        `block ${event.number} lacks the limits of its config`,
+      );
     case 'TxsExecuted':
       return mustBeSequenced(event.end, audited);
     case 'BlockSealed': {

@@ -1,6 +1,6 @@
 import { merkleRoot, type Block, type Consumed, type PendingBlock, type Receipt } from '@pawl/protocol';
 import { DamageError, type Catalog, type View } from '@pawl/runtime';
-import type { BlockOpened, BlockProducerEvent } from './events';
+import { isOpening, writesOnOpening, type BlockProducerEvent, type Opening } from './events';
 import { locateOpening, locateResults } from './projection';
 import {
   outlineOf,
@@ -13,7 +13,7 @@ import {
 } from './results';
 
 const EVENTS_PER_READ = 64;
-const ROOT_OF_NO_RECEIPTS = merkleRoot([]);
+export const ROOT_OF_NO_RECEIPTS = merkleRoot([]);
 
 /** One chain's stored events, at one offset. */
 export interface StoredChain {
@@ -42,7 +42,7 @@ export async function readContents(stored: StoredChain, block: PendingBlock): Pr
   const consumed: Consumed[] = [];
   const diff = new Map<string, string>();
   const apply = (writes: readonly StateWrite[]): void => writes.forEach(([key, json]) => diff.set(key, json));
-  apply(parseWrites(opening.setupWrites));
+  apply(parseWrites(writesOnOpening(opening)));
   const contents = { results, consumed, diff };
   if (!opening.app) return contents;
 
@@ -91,10 +91,10 @@ export async function hasReceipts(stored: StoredChain, block: Block | PendingBlo
   return (await readOpening(stored, block.number))?.app !== null;
 }
 
-async function readOpening(stored: StoredChain, number: number): Promise<BlockOpened | null> {
+export async function readOpening(stored: StoredChain, number: number): Promise<Opening | null> {
   const offset = await locateOpening(stored.view, stored.chain, number);
   const event = offset === null ? null : await readEvent(stored, offset);
-  return event?.type === 'BlockOpened' && event.number === number ? event : null;
+  return event && isOpening(event) && event.number === number ? event : null;
 }
 
 /** Many small events are fetched together; a block's results are bounded, so their sum is too. */

@@ -20,13 +20,13 @@ export const StoredBlock = Schema.Struct({
   signature: Schema.String,
 });
 
-const StoredConfig = Schema.Struct({
+const LIMITS = { maxTxs: Count, maxBytes: Count, maxGas: Count };
+
+export const StoredConfig = Schema.Struct({
   app: Schema.NullOr(AppIdentity),
   // Declared, not composed: a decoder that copies objects would lose a key named `__proto__`.
   params: Schema.declare(isJson, { identifier: 'Json' }),
-  maxTxs: Count,
-  maxBytes: Count,
-  maxGas: Count,
+  ...LIMITS,
 });
 
 /** But for block 0, it shares a commit with the block's first `TxsExecuted`, so no block is ever empty. */
@@ -41,6 +41,31 @@ export const BlockOpened = defineEvent('BlockOpened', 1, {
   setupWrites: Bytes,
 });
 export type BlockOpened = typeof BlockOpened.Type;
+
+/**
+ * Opens a block that a mirror has copied without running it. The public API has one diff for a block and no `params`,
+ * so the results that follow have no writes. All of the block shares one commit.
+ */
+export const BlockCopied = defineEvent('BlockCopied', 1, {
+  number: Count,
+  timestamp: Count,
+  /** No signature vouches for this, nor for the limits. */
+  app: Schema.NullOr(AppIdentity),
+  configHash: Hash,
+  /** Null if the config is the parent's too. */
+  newLimits: Schema.NullOr(Schema.Struct(LIMITS)),
+  /** In the format of `results.ts`. */
+  diff: Bytes,
+});
+
+export type Opening = BlockOpened | typeof BlockCopied.Type;
+
+export const isOpening = (event: BlockProducerEvent): event is Opening =>
+  event.type === 'BlockOpened' || event.type === 'BlockCopied';
+
+/** The writes of a block that are in none of its results. */
+export const writesOnOpening = (event: Opening): Uint8Array =>
+  event.type === 'BlockOpened' ? event.setupWrites : event.diff;
 
 /** The transactions from `start` up to, and without, `end` joined the pending block. */
 export const TxsExecuted = defineEvent('TxsExecuted', 1, {
@@ -63,5 +88,5 @@ export const BlockSealed = defineEvent('BlockSealed', 1, {
 });
 export type BlockSealed = typeof BlockSealed.Type;
 
-export const BlockProducerEvent = Schema.Union(BlockOpened, TxsExecuted, BlockSealed);
+export const BlockProducerEvent = Schema.Union(BlockOpened, BlockCopied, TxsExecuted, BlockSealed);
 export type BlockProducerEvent = typeof BlockProducerEvent.Type;

@@ -11,7 +11,7 @@ import { bodyBytesOf, takeFitting, type Room } from './take-run';
 /** A block closes at this many bytes of receipts and writes, which bounds the work of sealing or serving one. */
 export const MAX_BLOCK_RESULT_BYTES = 16 * 1024 * 1024;
 /** What the app gets at once. That is enough to hide the cost of a trip to its process and a commit. */
-const MAX_RUN = { txs: 2000, bytes: 2 * 1024 * 1024 };
+export const MAX_RUN = { txs: 2000, bytes: 2 * 1024 * 1024 };
 
 export interface ExtendingPorts {
   readonly txs: SequencedTxs;

@@ -2,7 +2,7 @@ import * as Schema from '@effect/schema/Schema';
 import { ZERO_HASH } from '@pawl/protocol';
 import { defineModel } from '@pawl/runtime';
 import { Count, Hash } from '../stored';
-import { AppIdentity, BlockProducerEvent, StoredBlock, type BlockOpened } from './events';
+import { AppIdentity, BlockProducerEvent, StoredBlock, type Opening } from './events';
 import { projectBlockEvent, TABLES } from './projection';
 
 const Pending = Schema.Struct({
@@ -36,10 +36,7 @@ export function nextBlockNumber({ latest }: BlockProducerState): number {
   return latest ? latest.number + 1 : 0;
 }
 
-export function emptyBlock(
-  state: BlockProducerState,
-  { number, timestamp, configHash }: BlockOpened,
-): Pending {
+export function emptyBlock(state: BlockProducerState, { number, timestamp, configHash }: Opening): Pending {
   const start = executedTo(state);
   return {
     number,
@@ -63,6 +60,7 @@ export const blockProducer = defineModel<BlockProducerState, BlockProducerEvent>
     const { latest, pending } = state;
     switch (event.type) {
       case 'BlockOpened':
+      case 'BlockCopied':
         if (pending || event.number !== nextBlockNumber(state)) {
           throw new Error(`block ${event.number} is not the next to open`);
         }

@@ -3,12 +3,12 @@ import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } 
 import { HeaderTables } from '../header-tables';
 import { missingRow } from '../missing-row';
 import { projectState, stateValues } from './app-state';
-import type { BlockProducerEvent, TxsExecuted } from './events';
+import { writesOnOpening, type BlockProducerEvent, type TxsExecuted } from './events';
 import { outlineOf, parseResults, parseWrites, writesOf } from './results';
 
 const blocks = defineTable('b', 'Number → the sealed block as JSON');
 const blocksByEnd = defineTable('B', "A sealed block's end → its number");
-const openings = defineTable('o', 'Number → the offset of its `BlockOpened`');
+const openings = defineTable('o', 'Number → the offset of its `BlockOpened` or `BlockCopied`');
 const resultsByEnd = defineTable(
   'x',
   'The end of a run with results → the offset of its `TxsExecuted`. Receipts and diffs are read from there',
@@ -25,9 +25,10 @@ export const signedBlocks = new HeaderTables<Block>('block', blocks, blocksByEnd
 export function projectBlockEvent(chain: string, offset: number, event: BlockProducerEvent): Write[] {
   switch (event.type) {
     case 'BlockOpened':
+    case 'BlockCopied':
       return [
         openings.put(chain, [event.number], pack(offset)),
-        ...projectState(chain, parseWrites(event.setupWrites)),
+        ...projectState(chain, parseWrites(writesOnOpening(event))),
       ];
     case 'TxsExecuted':
       return event.results.length === 0 ? [] : projectResults(chain, offset, event);
@@ -54,7 +55,7 @@ function jsonBytes(value: unknown): Uint8Array {
   return toUtf8(JSON.stringify(value));
 }
 
-/** The offset of a block's `BlockOpened`. */
+/** The offset of the event that opened a block. */
 export async function locateOpening(reader: Reader, chain: string, number: number): Promise<number | null> {
   const [value] = await reader.getMany([openings.key(chain, number)]);
   return value ? readNumber(value) : null;

@@ -7,17 +7,21 @@ import {
   type TxState,
 } from '@pawl/protocol';
 import type { States, View } from '@pawl/runtime';
-import type { BlockOptions, BlockQueries } from '../api';
+import type { BlockOptions, BlockQueries, PageOptions } from '../api';
 import type { Core } from '../core';
 import { missingRow } from '../missing-row';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { readStatePage, readStateValue } from './app-state';
+import { readConfig } from './config';
 import { hasReceipts, readContents, receiptFinder } from './contents';
 import { blockProducer, executedTo } from './model';
 import { diffJson } from './parts';
 import { signedBlocks } from './projection';
 import { readReceiptRuns, type ReceiptRun } from './receipt-runs';
 import { fullReceiptJson } from './results';
+
+/** A page of blocks ends with the one that takes it to this many characters. */
+const PAGE_LENGTH = 2 * 1024 * 1024;
 
 export function blockEnds(states: States, chain: string): { executed: number; sealed: number } {
   const state = states.of(blockProducer, chain);
@@ -58,6 +62,8 @@ export function blockLocator(
 export interface BlockJsonQueries extends BlockQueries {
   /** Joined from stored text, so that it takes little more memory than the block's own bounded size. */
   blockJson(which: number | 'latest' | 'pending', options?: BlockOptions): Promise<string>;
+  /** `{blocks, next}`, with at least one block if `from` is sealed. */
+  blockPageJson(options?: PageOptions & BlockOptions): Promise<string>;
   /** Consecutive runs of receipts from an index that has executed. There is at least one. */
   receiptRuns(from: number, maxBytes: number): Promise<ReceiptRun[]>;
   /** The number of the last sealed block. */
@@ -91,19 +97,48 @@ export function blockQueries(core: Core, chain: string): BlockJsonQueries {
     );
   }
 
+  async function jsonOf(
+    view: View,
+    states: States,
+    block: PendingBlock,
+    wanted: BlockOptions,
+  ): Promise<string> {
+    const stored = { catalog: log.catalog, view, chain };
+    let json = JSON.stringify(block).slice(0, -1);
+    if (wanted.config) json += `,"config":${JSON.stringify(await readConfig(stored, states, block.number))}`;
+    if (!wanted.receipts && !wanted.diff) return `${json}}`;
+    const { results, diff } = await readContents(stored, block);
+    if (wanted.receipts) json += `,"receipts":[${results.map(fullReceiptJson).join()}]`;
+    if (wanted.diff) json += `,"diff":${diffJson(diff)}`;
+    return `${json}}`;
+  }
+
   const blockJson: BlockJsonQueries['blockJson'] = (which, wanted = {}) =>
-    read(async (view, states) => {
-      const block = await findBlock(view, states, chain, which);
-      let json = JSON.stringify(block).slice(0, -1);
-      if (!wanted.receipts && !wanted.diff) return `${json}}`;
-      const { results, diff } = await readContents({ catalog: log.catalog, view, chain }, block);
-      if (wanted.receipts) json += `,"receipts":[${results.map(fullReceiptJson).join()}]`;
-      if (wanted.diff) json += `,"diff":${diffJson(diff)}`;
-      return `${json}}`;
-    });
+    read(async (view, states) => jsonOf(view, states, await findBlock(view, states, chain, which), wanted));
 
   return {
     blockJson,
+    blockPageJson: ({ from = 0, limit, ...wanted } = {}) =>
+      read(async (view, states) => {
+        const sealed = Math.max(0, lastSealed(states, chain) + 1 - requireCount('from', from));
+        const page: string[] = [];
+        let length = 0;
+        for (const block of await signedBlocks.getRange(
+          view,
+          chain,
+          from,
+          Math.min(sealed, pageLimit(limit)),
+        )) {
+          // A later block that is in cold storage must not fail the read of those before it.
+          const json = await jsonOf(view, states, block, wanted).catch((error: unknown) => {
+            if (page.length === 0 || !(error instanceof PawlError)) throw error;
+          });
+          if (json === undefined) break;
+          page.push(json);
+          if ((length += json.length) >= PAGE_LENGTH) break;
+        }
+        return `{"blocks":[${page.join()}],"next":${from + page.length}}`;
+      }),
     receiptRuns: (from, maxBytes) =>
       read(async (view, states) => {
         const { executed } = blockEnds(states, chain);

@@ -8,7 +8,7 @@ import {
   type Signer,
 } from '@pawl/protocol';
 import type { Line } from '@pawl/runtime';
-import type { SequencedTxs } from '../sequencer/sequenced-run';
+import { chainHashAt, type SequencedTxs } from '../sequencer/sequenced-run';
 import { BlockSealed, type TxsExecuted } from './events';
 import type { BlockProducerState, Pending } from './model';
 import { joinMembers, type HashedPart, type Part } from './parts';
@@ -43,9 +43,7 @@ export async function sealPending(
   const parts = await ports.parts.take(pending);
   await ports.turns.take({ items: SIGNATURE_ITEMS, bytes: pending.resultBytes });
   const diffJson = joinMembers(parts.map(({ members }) => members));
-  let chainHash = ZERO_HASH;
-  for await (const run of ports.txs.runs(Math.max(0, pending.end - 1), pending.end))
-    chainHash = run.chainHash;
+  const chainHash = await chainHashAt(ports.txs, pending.end);
   const fields = {
     ...pending,
     parent: latest?.hash ?? ZERO_HASH,
@@ -59,6 +57,6 @@ export async function sealPending(
   });
 }
 
-function sourcesOf(messages: readonly Consumed[]): BlockSealed['sources'] {
+export function sourcesOf(messages: readonly Consumed[]): BlockSealed['sources'] {
   return [...new Map(messages.map(({ chain, block }) => [`${block} ${chain}`, { chain, block }])).values()];
 }

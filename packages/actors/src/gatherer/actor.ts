@@ -3,8 +3,10 @@ import { BatchSigned } from '../batch-maker/events';
 import { BlocksLogged } from '../block-log/events';
 import { loggedTo } from '../block-log/model';
 import { defineActor, type ChainHost, type Running } from '../definition';
+import { copying } from '../mirror/copying';
 import { auditRoot, auditSignature } from './audit';
 import { askWitness, type CallWitness } from './call';
+import { copyWitnessed } from './copy';
 import { LOG_TITLES, signedHead, STORED_LOGS } from './logs';
 import { gathererMachine } from './machine';
 import { gatherer } from './model';
@@ -18,7 +20,7 @@ interface Needs extends ChainHost<{ readonly witnesses: { readonly policy: Polic
 }
 
 interface Handle extends Running {
-  standings(): WitnessStanding[];
+  standings?(): WitnessStanding[];
 }
 
 export const gathererActor = defineActor({
@@ -32,7 +34,7 @@ export const gathererActor = defineActor({
 
   start(host: Needs, spawn): Handle {
     const { chain, settings, log, clock, logger } = host;
-    if (!settings.witnesses) return { standings: () => [] };
+    if (!settings.witnesses) return {};
     const { policy } = settings.witnesses;
     const standings = new Standings(chain, policy, logger);
     spawn({
@@ -51,6 +53,7 @@ export const gathererActor = defineActor({
     return { standings: () => standings.all() };
   },
 
+  mirror: copying('gatherer', copyWitnessed),
   summarize: ({ log, size }) => `${LOG_TITLES[log]} · size ${size}`,
   audit: { event: auditSignature, contents: auditRoot },
 });

@@ -17,6 +17,6 @@ export function signedHead(states: States, chain: string, log: LogName): SignedH
     const { latest } = states.of(batchMaker, chain);
     return latest && { size: latest.end, checkpoint: latest.checkpoint };
   }
-  const { frontier, checkpoint } = states.of(blockLog, chain);
-  return checkpoint === null ? null : { size: frontier.size, checkpoint };
+  const { signedSize: size, checkpoint } = states.of(blockLog, chain);
+  return checkpoint === null ? null : { size, checkpoint };
 }

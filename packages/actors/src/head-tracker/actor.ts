@@ -52,7 +52,7 @@ export const headTrackerActor = defineActor({
     // A monitor has one report on its way at a time, so reports need no room in the mailbox.
     const control = { control: true };
     return {
-      ready: Promise.all(sequenced.map(hasHeads)),
+      ready: Promise.all(sequenced.filter((chain) => !config.chains[chain]?.mirror).map(hasHeads)),
       add: (chain: string, addition: Addition) =>
         actor.ask<null>((reply) => ({ type: 'add', chain, addition, reply }), control),
       revise: (chain: string, revision: Revision) =>

@@ -16,6 +16,7 @@ export function chainInfo({ log, config }: Pick<Core, 'log' | 'config'>, name: s
     chainHash: identity && chainHash,
     archivedTo: states.of(pruner, name).archivedTo,
     paused: states.of(ingest, name).paused,
-    maxTxBytes: config.chains[name]?.maxTxBytes,
+    // A mirror takes no bodies, and cannot know what its operator takes.
+    ...(config.chains[name]?.mirror ? { mirrored: true } : { maxTxBytes: config.chains[name]?.maxTxBytes }),
   };
 }

@@ -1,8 +1,10 @@
 import type { Placement } from '@pawl/protocol';
 import { defineActor, type ChainHost } from '../definition';
 import { ingest } from '../ingest/model';
+import { copying } from '../mirror/copying';
 import { span } from '../summary';
 import { auditSequencing } from './audit';
+import { copyTxs } from './copy';
 import type { Identity } from './identity';
 import { sequencerMachine } from './machine';
 import { sequencer } from './model';
@@ -29,6 +31,7 @@ export const sequencerActor = defineActor({
     };
   },
 
+  mirror: copying('sequencer', copyTxs),
   queries: txQueries,
   summarize: (event) => (event.type === 'ChainCreated' ? event.origin : span(event)),
   audit: { event: auditSequencing },

@@ -1,4 +1,11 @@
-import { extendChainHash, HASH_BYTES, parseFrames, sliceFrames, type Frames } from '@pawl/protocol';
+import {
+  extendChainHash,
+  HASH_BYTES,
+  parseFrames,
+  sliceFrames,
+  ZERO_HASH,
+  type Frames,
+} from '@pawl/protocol';
 import type { TxsSequenced } from './events';
 
 /** Consecutive sequenced transactions, as those downstream of the sequencer read them. */
@@ -53,4 +60,10 @@ export interface SequencedTxs {
   size(): number;
   /** Those from `start` up to `end`, read a bounded piece at a time. */
   runs(start: number, end: number): AsyncIterable<SequencedRun>;
+}
+
+/** The chain hash of the transactions below `end`, which must all be durable. */
+export async function chainHashAt(txs: SequencedTxs, end: number): Promise<string> {
+  for await (const run of txs.runs(Math.max(0, end - 1), end)) return run.chainHash;
+  return ZERO_HASH;
 }

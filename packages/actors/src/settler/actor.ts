@@ -10,7 +10,9 @@ import { lastSealed } from '../block-producer/queries';
 import { defineActor, type ChainHost } from '../definition';
 import { CheckpointWitnessed } from '../gatherer/events';
 import { headsOf } from '../head-tracker/queries';
+import { copying } from '../mirror/copying';
 import { requireCount } from '../queries/arguments';
+import { settleChecked } from './copy';
 import type { SettledBlock } from './events';
 import type { SettledHeads } from './heads';
 import { settlerMachine } from './machine';
@@ -90,6 +92,7 @@ export const settlerActor = defineActor({
     };
   },
 
+  mirror: copying('settler', settleChecked),
   summarize: (event) =>
     event.type === 'BlocksSettled'
       ? `safe ${event.safe.number} · finalized ${event.finalized.number}`

@@ -1,23 +1,28 @@
 import { blockLogActor } from '../block-log/actor';
 import { BlocksLogged } from '../block-log/events';
-import { blockLog, loggedTo } from '../block-log/model';
+import { blockLog, enteredTo } from '../block-log/model';
 import type { RootOffer } from '../block-log/sign';
 import { BlockSealed } from '../block-producer/events';
 import { lastSealed } from '../block-producer/queries';
 import { defineActor, type ChainHost, type FollowerHost, type Running, type Spawn } from '../definition';
+import { mirroringOf } from '../mirror/actor';
+import type { MirrorHost } from '../mirror/ports';
 import { TreeKeeper, type Target } from './keeper';
 import { stateTreeMachine } from './machine';
 import { stateTree } from './model';
+import { restAfter } from './pacing';
 import { stateTreeQueries } from './queries';
 
 interface Settings {
   readonly stateRoots: { readonly everyMs: number } | null;
+  readonly mirror: object | null;
 }
 
-/** What differs between a leader's tree and a follower's. */
+/** What differs between the trees of a leader, a follower and a mirror. */
 interface Role {
-  /** A follower keeps no pace of its own, since its leader's roots set one. */
-  readonly setsPace: boolean;
+  restMs(roundMs: number): number;
+  /** Is given the means to wake the tree, for a change of `target` that no event brings. */
+  onChange?(wake: () => void): void;
   target(): Target | null;
   offer(offer: RootOffer): void;
 }
@@ -35,9 +40,9 @@ export const stateTreeActor = defineActor({
   ],
 
   start(host: ChainHost<Settings>, spawn): Running {
-    const { chain, log, peer } = host;
+    const { chain, settings, log, peer } = host;
     return keepTree(host, spawn, {
-      setsPace: true,
+      restMs: (roundMs) => restAfter(roundMs, settings.stateRoots?.everyMs ?? 0),
       target() {
         const [block, { newestRoot }] = [lastSealed(log.durable, chain), log.durable.of(blockLog, chain)];
         return newestRoot?.block === block ? newestRoot : block < 0 ? null : { block, root: null };
@@ -49,26 +54,48 @@ export const stateTreeActor = defineActor({
   /** A follower computes the roots that its leader has logged, so that it can serve proofs, and is ready to take over. */
   follow: (host: FollowerHost<Settings>, spawn): Running =>
     keepTree(host, spawn, {
-      setsPace: false,
+      // Its leader's roots set the pace.
+      restMs: (roundMs) => restAfter(roundMs, 0),
       target: () => host.log.durable.of(blockLog, host.chain).newestRoot,
       offer: () => undefined,
     }),
 
+  mirror: { start: checkRoots },
   queries: stateTreeQueries,
 });
+
+/** A mirror computes each root that its block log asks for. What is checked may be pruned, so the tree holds no cursor. */
+function checkRoots(host: MirrorHost<Settings>, spawn: Spawn<typeof stateTreeMachine>): Running {
+  const mirroring = mirroringOf(host);
+  const { root } = mirroring;
+  keepTree(host, spawn, {
+    restMs: () => 0,
+    onChange: (wake) => mirroring.onChange(wake),
+    target: () =>
+      root.wanted === null
+        ? host.log.durable.of(blockLog, host.chain).newestRoot
+        : { block: root.wanted, root: null },
+    offer({ newest }) {
+      if (newest === null || newest.block === root.computed?.block) return;
+      root.computed = newest;
+      mirroring.changed();
+    },
+  });
+  return {};
+}
 
 function keepTree(host: FollowerHost<Settings>, spawn: Spawn<typeof stateTreeMachine>, role: Role): Running {
   const { chain, settings, log, clock, logger, trees } = host;
   const tree = trees.of(chain);
-  if (!settings.stateRoots) return { ready: tree.remove() };
+  if (!settings.stateRoots && !settings.mirror) return { ready: tree.remove() };
 
   let isStalled = false;
-  spawn({
+  const actor = spawn({
     ports: {
-      everyMs: role.setsPace ? settings.stateRoots.everyMs : 0,
-      tree: new TreeKeeper(host, chain),
+      restMs: role.restMs,
+      tree: new TreeKeeper(host, chain, settings.mirror !== null),
       target: role.target,
-      loggedTo: () => loggedTo(log.durable, chain),
+      loggedTo: () => enteredTo(log.durable, chain),
       holdForProofs: (signal) => trees.hold(chain, signal),
       isSaved: () => tree.saved === tree.manifest,
       save: (signal) => tree.save(signal),
@@ -82,6 +109,7 @@ function keepTree(host: FollowerHost<Settings>, spawn: Spawn<typeof stateTreeMac
     lag: () => Math.max(0, (role.target()?.block ?? -1) - (tree.manifest?.block ?? -1)),
     restMs: REST_MS,
   });
+  role.onChange?.(() => actor.nudge(advanced));
   /** A restart needs the diffs after the saved tree. */
   function cursor(): number {
     if (isStalled) return Infinity;

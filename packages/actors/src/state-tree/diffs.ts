@@ -1,6 +1,6 @@
 import type { Block } from '@pawl/protocol';
 import type { EventLog, View } from '@pawl/runtime';
-import type { BlockProducerEvent } from '../block-producer/events';
+import { isOpening, writesOnOpening, type BlockProducerEvent } from '../block-producer/events';
 import { locateOpening, locateResults, signedBlocks } from '../block-producer/projection';
 import { missingRow } from '../missing-row';
 import type { StoredWrites } from './job';
@@ -72,13 +72,13 @@ class EventOrder {
   }
 
   writesOf(event: BlockProducerEvent): StoredWrites[] {
-    if (event.type === 'BlockOpened') {
+    if (isOpening(event)) {
       const { start, end } = this.blocks.find(({ number }) => number === event.number) ?? {
         start: -1,
         end: -1,
       };
       this.advance(start, event.app ? start : end);
-      return [{ pairs: event.setupWrites }];
+      return [{ pairs: writesOnOpening(event) }];
     }
     // If the last of these blocks ran no app, the search has found the results of a later one.
     if (event.type !== 'TxsExecuted' || event.start >= this.end) return [];

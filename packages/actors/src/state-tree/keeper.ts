@@ -27,6 +27,8 @@ export class TreeKeeper {
   constructor(
     private readonly core: Pick<Core, 'log' | 'logger' | 'trees' | 'treeRunner'>,
     private readonly chain: string,
+    /** A mirror checks the root of every past block that has one, so its tree can only grow from the diffs. */
+    private readonly isMirror = false,
   ) {
     this.tree = core.trees.of(chain);
   }
@@ -34,7 +36,7 @@ export class TreeKeeper {
   /** A new tree is built from the state, unless no block is sealed yet. */
   load(signal: AbortSignal): Promise<Manifest> {
     return this.tree.load(() => {
-      const { latest } = this.core.log.durable.of(blockProducer, this.chain);
+      const latest = this.isMirror ? null : this.core.log.durable.of(blockProducer, this.chain).latest;
       const { number: block, end } = latest ?? { number: -1, end: 0 };
       return { block, end, reach: block, scan: latest && { after: null }, root: null };
     }, signal);
@@ -74,14 +76,15 @@ export class TreeKeeper {
     const { log } = this.core;
     const discard = async (reason: string): Promise<never> => {
       await this.tree.remove(signal);
-      throw new Error(`${reason}; the tree will be built again from the state`);
+      throw new Error(`${reason}; the tree will be built again`);
     };
     const { end } = await log.read((view) => signedBlocks.get(view, chain, block));
     const diffs = readDiffs(log, chain, manifest.block + 1, block);
     const root = await this.apply(diffs, { ...manifest, reach: block, root: null }, signal).catch(
       (error: unknown) => {
         // Only an archive file that is away or damaged fails a read in this way.
-        if (error instanceof PawlError) return discard(`a block's diff cannot be read (${error.message})`);
+        if (error instanceof PawlError && !this.isMirror)
+          return discard(`a block's diff cannot be read (${error.message})`);
         throw error;
       },
     );

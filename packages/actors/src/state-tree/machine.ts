@@ -3,10 +3,11 @@ import type { Manifest } from '@pawl/state-tree';
 import { assign, raise, setup } from 'xstate';
 import type { RootOffer } from '../block-log/sign';
 import type { Target, TreeKeeper } from './keeper';
-import { LULL_MS, MAX_WAIT_MS, PATIENCE_MS, restAfter, RETRY_MS, SAVE_EVERY_MS } from './pacing';
+import { LULL_MS, MAX_WAIT_MS, PATIENCE_MS, RETRY_MS, SAVE_EVERY_MS } from './pacing';
 
 export interface StateTreePorts {
-  readonly everyMs: number;
+  /** The pause after a round that took this long. */
+  restMs(roundMs: number): number;
   readonly tree: Pick<TreeKeeper, 'load' | 'build' | 'advance'>;
   /** The newest block that needs a root. */
   target(): Target | null;
@@ -116,7 +117,7 @@ export const stateTreeMachine = setup({
     maxWait: MAX_WAIT_MS,
     lull: LULL_MS,
     saveEvery: SAVE_EVERY_MS,
-    rest: ({ context: { ports, beganAt } }) => restAfter(ports.monotonic() - beganAt, ports.everyMs),
+    rest: ({ context: { ports, beganAt } }) => ports.restMs(ports.monotonic() - beganAt),
   },
 }).createMachine({
   id: 'state-tree',

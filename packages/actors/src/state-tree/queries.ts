@@ -62,7 +62,13 @@ async function whyNoProof({ log, config, trees }: Core, chain: string): Promise<
   if (!Object.hasOwn(config.chains, chain))
     return new PawlError('not_found', `"${chain}" is followed, and has no state here`);
   const { app, latest } = log.durable.of(blockProducer, chain);
-  if (!config.chains[chain]?.stateRoots) {
+  const { stateRoots, mirror } = config.chains[chain] ?? {};
+  if (mirror && !log.durable.of(blockLog, chain).newestRoot)
+    return new PawlError(
+      'not_yet',
+      `"${chain}" cannot prove its state yet: this mirror has copied no state root`,
+    );
+  if (!stateRoots && !mirror) {
     const advice = app
       ? `; set chains.${chain}.stateRoots to begin one`
       : ', and has no state, since it runs no app';

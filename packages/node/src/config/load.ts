@@ -7,8 +7,9 @@ import { ConfigError } from '@pawl/protocol';
 import type { Logger } from '@pawl/runtime';
 import { parse } from 'yaml';
 import { readPolicyFile, type ReadPolicy } from './policy';
-import { isHttpUrl, SettingsSchema, type ChainSettings, type FollowConfig, type Settings } from './schema';
+import { SettingsSchema, type ChainSettings, type FollowConfig, type Settings } from './schema';
 import type { Config, RpcSource, SettlementConfig } from './types';
+import { isHttpUrl } from './values';
 import { withoutDefaultChain } from './witness';
 
 /** Checks a config and fills in its defaults. Its paths are relative to `directory`. */
@@ -29,18 +30,15 @@ export function parseConfig(
   }
   const config = result.right;
   const absolute = (path: string | null): string | null => path && resolve(directory, path);
-  const chains = Object.entries(config.chains).map(
-    ([name, chain]) =>
-      [
-        name,
-        {
-          ...chain,
-          app: chain.app && absolute(chain.app),
-          settlement: settlementOf(chain),
-          witnesses: chain.witnesses && { policy: readPolicy(resolve(directory, chain.witnesses.policy)) },
-        },
-      ] as const,
-  );
+  const withApp = <T extends Pick<ChainSettings, 'app'>>(each: T): T => ({
+    ...each,
+    app: each.app && absolute(each.app),
+  });
+  const chains = Object.entries(config.chains).map(([name, chain]) => {
+    const mirror = chain.mirror && { ...chain.mirror, earlierApps: chain.mirror.earlierApps.map(withApp) };
+    const witnesses = chain.witnesses && { policy: readPolicy(resolve(directory, chain.witnesses.policy)) };
+    return [name, { ...withApp(chain), settlement: settlementOf(chain), witnesses, mirror }] as const;
+  });
   const cluster = config.cluster && {
     ...config.cluster,
     advertise: config.cluster.advertise?.replace(/\/+$/, '') ?? null,
@@ -62,7 +60,7 @@ export function parseConfig(
 
 function secretVariablesOf({ chains, follow, cluster }: Settings): string[] {
   const sections = [
-    ...Object.values(chains).flatMap((chain) => [chain, chain.settlement]),
+    ...Object.values(chains).flatMap((chain) => [chain, chain.settlement, chain.mirror]),
     ...Object.values(follow),
     cluster,
   ];

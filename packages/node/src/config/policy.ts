@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { rootMessage } from '@pawl/journal';
 import { ConfigError, parsePolicy, printable, type Policy } from '@pawl/protocol';
-import { isHttpUrl } from './schema';
+import { isHttpUrl } from './values';
 
 /** Gives the policy that a config names by this absolute path. A simulator passes one that reads no file. */
 export type ReadPolicy = (file: string) => Policy;

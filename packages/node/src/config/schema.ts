@@ -1,30 +1,19 @@
 import * as Schema from '@effect/schema/Schema';
 import { STATE_CACHE_BYTES } from '@pawl/app-host';
-import { canonicalJson, isOrigin, MAX_TX_BYTES, type Json } from '@pawl/protocol';
+import { isOrigin, MAX_TX_BYTES, type Json } from '@pawl/protocol';
 import { field, flag, integer, list, named, oneOf, orNull, section, text } from './fields';
 import { checkInboxes, inbox } from './inbox';
+import { checkMirrors, mirror } from './mirror';
+import { ANY, DAY_MS, isBareUrl, isHttpUrl, isVariable, readJson, variable } from './values';
 import { witnessedLogs, witnessName } from './witness';
 
 const MiB = 1024 * 1024;
-const ANY = Number.MAX_SAFE_INTEGER;
-const DAY_MS = 24 * 60 * 60 * 1000;
 const CHAIN_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
-export const isHttpUrl = (value: string): boolean => /^https?:\/\//.test(value) && URL.canParse(value);
 // A key pasted here by mistake, as PEM or as its line of base64, would be repeated in the error that no such file exists.
 const isPath = (value: string): boolean => value !== '' && !/-----BEGIN|^MC4CAQAw/.test(value);
 const path = text('the path of a file', isPath, null);
 const url = text('an http or https URL', isHttpUrl, null);
-const isVariable = (value: string): boolean => /^[A-Za-z_]\w*$/.test(value);
-const variable = text('the name of an environment variable', isVariable, null);
-
-function readJson(value: unknown): Json | undefined {
-  try {
-    return JSON.parse(canonicalJson(value)) as Json;
-  } catch {
-    return undefined;
-  }
-}
 
 /** Tips on a rollup are far below one gwei, so this takes a fraction. */
 function readGwei(value: unknown): number | undefined {
@@ -128,6 +117,7 @@ const chain = section({
   stateRoots: orNull(section({ everyMs: integer(0, DAY_MS, 1000) })),
   witnesses: orNull(section({ policy: text('the path of a policy file', isPath) })),
   settlement,
+  mirror,
   archive,
   retired: flag(false),
 }).pipe(
@@ -152,9 +142,6 @@ const followed = section({
   retired: flag(false),
 }).pipe(Schema.filter((each) => each.retired || needsOneRpc(each)));
 export type FollowConfig = typeof followed.Type;
-
-const isBareUrl = (value: string): boolean =>
-  isHttpUrl(value) && /^[!-~]+$/.test(value) && !/[@?#]/.test(value);
 
 const cluster = section({
   /** The client URLs of etcd's members. */
@@ -233,6 +220,7 @@ export const SettingsSchema = section({
         message: 'needs keyFile in a cluster, with the same key on every node that may lead',
       },
   ),
+  Schema.filter(checkMirrors),
 );
 /** Every setting, with its default filled in. */
 export type Settings = typeof SettingsSchema.Type;

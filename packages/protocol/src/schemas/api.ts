@@ -4,6 +4,7 @@ import { WAIT_LEVELS } from '../levels';
 import { MAX_WAIT_MS } from '../limits';
 import {
   BlockContentsSchema,
+  BlockPageSchema,
   BlockSchema,
   LogPageSchema,
   PendingBlockSchema,
@@ -32,6 +33,7 @@ export const BODY_SCHEMAS = {
   Batch: BatchSchema,
   BatchPage: BatchPageSchema,
   Block: Schema.extend(Schema.Union(BlockSchema, PendingBlockSchema), BlockContentsSchema),
+  BlockPage: BlockPageSchema,
   BulkAnswer: Schema.Struct({ results: Schema.Array(Schema.Union(Submitted, ItemErrorSchema)) }),
   BulkRequest: Schema.Struct({
     txs: Schema.Array(Schema.String),

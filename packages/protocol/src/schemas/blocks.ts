@@ -35,6 +35,10 @@ export const BlockConfigSchema = Schema.Struct({
 /** The rules under which a block opened. */
 export type BlockConfig = typeof BlockConfigSchema.Type;
 
+export const PublicConfigSchema = BlockConfigSchema.omit('params');
+/** A block's config without its `params`, which may be secret. */
+export type PublicConfig = typeof PublicConfigSchema.Type;
+
 export const LogSchema = Schema.Struct({
   /** Counts through the block. */
   logIndex: CountSchema,
@@ -52,11 +56,13 @@ export const ConsumedSchema = Schema.Struct({
 /** Another chain's log on which a transaction depends. */
 export type Consumed = typeof ConsumedSchema.Type;
 
+export const REVERT_CODES = ['app', 'gas', 'limit', 'timeout', 'not_yet', 'no_such_log'] as const;
+
 export const ReceiptSchema = Schema.Struct({
   index: CountSchema,
   id: HashSchema,
   outcome: Schema.Literal('succeeded', 'reverted'),
-  code: Schema.NullOr(Schema.Literal('app', 'gas', 'limit', 'timeout', 'not_yet', 'no_such_log')),
+  code: Schema.NullOr(Schema.Literal(...REVERT_CODES)),
   /** Free text, which no hash covers. */
   reason: Schema.NullOr(Schema.String),
   output: JsonSchema,
@@ -81,9 +87,16 @@ export const DiffSchema: Schema.Schema<Diff> = Schema.declare(
 export const BlockContentsSchema = Schema.Struct({
   receipts: Schema.optional(Schema.Array(ReceiptSchema)),
   diff: Schema.optional(DiffSchema),
+  config: Schema.optional(PublicConfigSchema),
 });
 /** What a block carries when asked for it. */
 export type BlockContents = typeof BlockContentsSchema.Type;
+
+export const BlockPageSchema = Schema.Struct({
+  blocks: Schema.Array(Schema.Struct({ ...BlockSchema.fields, ...BlockContentsSchema.fields })),
+  /** Where the next page starts. */
+  next: CountSchema,
+});
 
 const StateEntrySchema = Schema.Struct({ key: Schema.String, value: JsonSchema });
 

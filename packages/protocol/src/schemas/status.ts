@@ -41,6 +41,8 @@ export const ChainInfoSchema = Schema.Struct({
   paused: Schema.Boolean,
   /** The largest body that the chain takes. A followed chain, or a node of an earlier release, leaves it out. */
   maxTxBytes: Schema.optional(CountSchema),
+  /** Only there on a node that copies the chain from another. */
+  mirrored: Schema.optional(Schema.Literal(true)),
 });
 /** A followed chain has no transactions here, so its origin, key and chain hash are null. */
 export type ChainInfo = typeof ChainInfoSchema.Type;
@@ -104,6 +106,21 @@ const QuorumStatusSchema = Schema.Struct({
 });
 /** The sizes that have a quorum of cosignatures. */
 export type QuorumStatus = typeof QuorumStatusSchema.Type;
+const MirrorStatusSchema = Schema.Struct({
+  /** False without an app. Such a mirror checks signatures and hashes, and no results. */
+  executes: Schema.Boolean,
+  /** `blocks` is how many the source has shown. */
+  sources: Schema.Array(
+    Schema.Struct({ url: Schema.String, blocks: CountSchema, trouble: Schema.NullOr(Schema.String) }),
+  ),
+  /** Why copying does not go on for now, such as an app's version that the mirror lacks. */
+  waiting: Schema.NullOr(Schema.String),
+  /** What the operator was caught at, and the file that holds the evidence. */
+  halted: Schema.NullOr(Schema.Struct({ finding: Schema.String, evidence: Schema.NullOr(Schema.String) })),
+  /** The reverts since the node's start that stand although the app did not give them here. */
+  excused: Schema.Struct({ timeouts: CountSchema, outOfMemory: CountSchema, accepted: CountSchema }),
+});
+export type MirrorStatus = typeof MirrorStatusSchema.Type;
 
 const ChainStatusSchema = Schema.Struct({
   ...ChainInfoSchema.fields,
@@ -114,6 +131,7 @@ const ChainStatusSchema = Schema.Struct({
   aheadOfClockMs: Schema.optional(CountSchema),
   /** Only there if the chain has witnesses. */
   witnessed: Schema.optional(QuorumStatusSchema),
+  mirror: Schema.optional(MirrorStatusSchema),
 });
 
 const WitnessStatusSchema = Schema.Struct({

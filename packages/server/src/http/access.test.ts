@@ -52,6 +52,7 @@ const ADMITTED: Record<string, string> = {
   'GET /v1/chains/:chain/block-log/tile/*': READERS,
   'GET /v1/chains/:chain/proofs/state': READERS,
   'GET /v1/chains/:chain/txs/:id/receipt-proof': READERS,
+  'GET /v1/chains/:chain/blocks': READERS,
   'GET /v1/chains/:chain/blocks/:number': READERS,
   'GET /v1/chains/:chain/state': READERS,
   'GET /v1/chains/:chain/state/*': READERS,

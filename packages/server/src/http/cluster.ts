@@ -1,34 +1,9 @@
 // What a node in a cluster does to requests that a single node simply serves. docs/cluster.md has the rules.
-import type { OutgoingHttpHeaders } from 'node:http';
 import type { Membership } from '@pawl/node';
 import { MIN_OFFSET, MIN_OFFSET_PARAMETER, OFFSET_HEADER, PawlError } from '@pawl/protocol';
 import { asWaiter } from '../backpressure/waiting';
 import type { Call } from './call';
 import { readParameter } from './parameters';
-import { writeProblem } from './problem';
-import type { Route } from './route';
-
-/** With the code that a client which follows no redirect should take it for. */
-class Redirect extends PawlError {
-  override readonly status = 307;
-}
-
-export function isCommand({ method, access }: Route): boolean {
-  return method === 'POST' && (access === 'submit' || access === 'admin');
-}
-
-/** Answers 307 if another node leads. Tokens are left to that node to check. */
-export function sendToLeader({ request, reply }: Call, { leaderElsewhere }: Membership): boolean {
-  if (leaderElsewhere === null) return false;
-  const headers = { ...reply.getHeaders(), location: leaderElsewhere + request.url } as OutgoingHttpHeaders;
-  reply.hijack();
-  writeProblem(
-    reply.raw,
-    new Redirect('unavailable', `this node does not lead; ${leaderElsewhere} does`),
-    headers,
-  );
-  return true;
-}
 
 export function requireInTouch(cluster: Membership): void {
   if (!cluster.inTouch)

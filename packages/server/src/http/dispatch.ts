@@ -4,8 +4,9 @@ import type { FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { LARGE_ANSWER_BYTES } from '../backpressure/limits';
 import { countUntilTaken, lackOfRoom } from '../backpressure/unsent';
 import { Call, type Services } from './call';
-import { catchUp, isCommand, sendToLeader, tellOffset } from './cluster';
+import { catchUp, tellOffset } from './cluster';
 import { readParameter } from './parameters';
+import { sendElsewhere } from './redirect';
 import type { Route } from './route';
 
 type Given = Readonly<Record<string, string | undefined>>;
@@ -23,7 +24,7 @@ export function toFastifyRoute(services: Services, route: Route): RouteOptions {
     const path = request.params as Given;
     const call = new Call(services, request, reply, path.chain ?? '');
     const { cluster } = call.node;
-    if (cluster && isCommand(route) && sendToLeader(call, cluster)) return undefined;
+    if (sendElsewhere(call, route)) return undefined;
     services.access.require(request.raw, route.access, call.chainName);
     if (namesChain) call.node.chain(call.chainName);
     const values: Record<string, unknown> = {};

@@ -1,5 +1,5 @@
 import type { WaitOptions } from '@pawl/node';
-import { hasReached, ROUTES, type TxState } from '@pawl/protocol';
+import { BYTES_TYPE, hasReached, ROUTES, type TxState } from '@pawl/protocol';
 import { readState } from '../backpressure/large-results';
 import { asWaiter } from '../backpressure/waiting';
 import type { Call } from '../http/call';
@@ -14,7 +14,12 @@ import { streamTxs } from '../streams/txs';
 /** Transactions and batches; blocks, what they wrote and emitted, and how safe they are. */
 export const readHandlers = {
   getChain: ({ chain }) => chain.info(),
-  listTxs: ({ chain }, page) => chain.txs(page),
+  async listTxs({ chain, reply }, { packed, ...page }) {
+    if (!packed) return chain.txs(page);
+    const { bytes } = await chain.frames(page);
+    reply.type(BYTES_TYPE);
+    return bytes;
+  },
   async getTx(call, { id, wait, timeoutMs }) {
     const read = async (options?: WaitOptions): Promise<TxState> =>
       readState(call, await call.chain.locate(id, options), id);
@@ -29,6 +34,7 @@ export const readHandlers = {
   listBatches: ({ chain }, page) => chain.batches(page),
   getBatch: ({ chain }, { number }) => chain.batch(number),
 
+  listBlocks: ({ chain }, page) => chain.blockPageJson(page),
   getBlock: ({ chain }, { number, ...contents }) => chain.blockJson(number, contents),
   listState: ({ chain }, page) => chain.listState(page),
   getState: ({ chain }, { key }) => chain.state(key),

@@ -1,6 +1,7 @@
 import { NotPolled } from '@pawl/node';
 import type { Call } from '../http/call';
-import { catchUp, requireInTouch, sendToLeader } from '../http/cluster';
+import { catchUp, requireInTouch } from '../http/cluster';
+import { sendToLeader } from '../http/redirect';
 import { answerRpc } from '../rpc/json-rpc';
 import { SUPERVISOR_METHODS } from '../rpc/supervisor';
 
@@ -14,7 +15,7 @@ export async function serveRpc(call: Call): Promise<object | undefined> {
   try {
     return await answerRpc(call, SUPERVISOR_METHODS);
   } catch (error) {
-    if (error instanceof NotPolled && cluster && sendToLeader(call, cluster)) return undefined;
+    if (error instanceof NotPolled && sendToLeader(call)) return undefined;
     throw error;
   }
 }

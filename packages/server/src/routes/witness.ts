@@ -1,6 +1,6 @@
 import { readBody } from '../http/body';
 import type { Call } from '../http/call';
-import { sendToLeader } from '../http/cluster';
+import { sendToLeader } from '../http/redirect';
 
 /** Room for the longest proof, and for a checkpoint that carries a dozen post-quantum cosignatures. */
 const MAX_BYTES = 64 * 1024;
@@ -9,7 +9,7 @@ const LIMIT = { bytes: MAX_BYTES, refusal: `a request to a witness holds at most
 /** The protocol fixes the status codes and bodies, so a refusal here is plain text and not a problem document. */
 export async function addCheckpoint(call: Call): Promise<string | undefined> {
   const { node, reply, services } = call;
-  if (node.cluster && sendToLeader(call, node.cluster)) return undefined;
+  if (sendToLeader(call)) return undefined;
   const hold = services.capacity.commandBytes.open(call.chainName);
   try {
     const body = await readBody(reply.raw, hold, LIMIT);

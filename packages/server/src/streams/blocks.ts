@@ -10,7 +10,9 @@ export async function streamBlocks(
   contents: BlockOptions,
 ): Promise<void> {
   const { chain } = call;
-  const kind = `block${contents.receipts ? '+receipts' : ''}${contents.diff ? '+diff' : ''}`;
+  const kind = ['block', ...(['receipts', 'diff', 'config'] as const).filter((part) => contents[part])].join(
+    '+',
+  );
   const eventOf = (number: number): Promise<Piece> =>
     call.services.feed.get(chain.name, kind, number, async () => {
       const event = `${formatEventHead('block', number + 1)}${await chain.blockJson(number, contents)}\n\n`;

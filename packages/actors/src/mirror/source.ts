@@ -1,0 +1,183 @@
+import * as Schema from '@effect/schema/Schema';
+import { blockLogKey, formatTilePath, HASH_BYTES, MAX_TX_BYTES, mustHold } from '@pawl/protocol';
+import { ownSignature, parseEntryBundle, parseFrames, TILE_WIDTH } from '@pawl/protocol';
+import { verifyBatch, verifyBlock } from '@pawl/protocol';
+import { cosignatureBy, PawlError, verifyCheckpoint, verifyQuorum } from '@pawl/protocol';
+import type { Batch, Block, Frames, ParametersOf, Policy, PublicConfig, ReadTile } from '@pawl/protocol';
+import type { RouteName, Tile, TreeHead, Verifier } from '@pawl/protocol';
+import { StoredBatch } from '../batch-maker/events';
+import { StoredBlock, StoredConfig } from '../block-producer/events';
+import type { LogName } from '../gatherer/events';
+import { Hash } from '../stored';
+import type { AnswerLimits, SourcePort } from './ports';
+
+const MIB = 1024 * 1024;
+const SMALL: AnswerLimits = { maxBytes: MIB, timeoutMs: 5000 };
+/** A node cuts a page of bodies at 4 MiB, after the body that passes that. */
+const BODIES: AnswerLimits = { maxBytes: 5 * MIB + MAX_TX_BYTES, timeoutMs: 30_000 };
+const CONTENTS: AnswerLimits = { maxBytes: 32 * MIB, timeoutMs: 60_000 };
+/** The first block of a config may also have the writes of `genesis` or `migrate`. */
+const CONTENTS_WITH_SETUP: AnswerLimits = { maxBytes: 96 * MIB, timeoutMs: 180_000 };
+
+export interface SignedTree extends TreeHead {
+  readonly checkpoint: string;
+}
+
+const Config = StoredConfig.omit('params');
+const Proof = Schema.Struct({ hashes: Schema.Array(Hash) });
+
+const utf8 = new TextDecoder();
+
+/** A source's public API. Each header and checkpoint that it gives has the chain's signature, and nothing else. */
+export class SourceApi {
+  constructor(
+    private readonly port: SourcePort,
+    private readonly key: Verifier,
+  ) {}
+
+  async isMirror(): Promise<boolean> {
+    return (await this.json('getChain', {})).mirrored === true;
+  }
+
+  async latestBatch(): Promise<Batch> {
+    return this.signedBatch(await this.json('getBatch', { number: 'latest' }));
+  }
+
+  /** Each is verified only as it is taken, since a caller seldom needs all. */
+  async batches(from: number, limit: number): Promise<Iterable<Batch>> {
+    const { batches } = await this.json('listBatches', { from, limit });
+    return numbered('batch', batches, from, limit, (each) => this.signedBatch(each));
+  }
+
+  async latestBlock(): Promise<Block> {
+    return this.signedBlock(await this.json('getBlock', { number: 'latest' }));
+  }
+
+  async blocks(from: number, limit: number): Promise<Iterable<Block>> {
+    const { blocks } = await this.json('listBlocks', { from, limit });
+    return numbered('block', blocks, from, limit, (each) => this.signedBlock(each));
+  }
+
+  /** At least one, and not verified. */
+  async bodies(from: number, limit: number): Promise<Frames> {
+    const frames = parseFrames(await this.port.get('listTxs', { from, limit, packed: true }, BODIES), limit);
+    mustHold(frames.bytes.length > 0, `it withholds transaction ${from}`);
+    return frames;
+  }
+
+  /** The receipts and the diff of at least one block, not verified. */
+  async contents(from: number, limit: number, mayHaveSetup: boolean): Promise<unknown[]> {
+    const page = { from, limit, receipts: true, diff: true };
+    const { blocks } = await this.json('listBlocks', page, mayHaveSetup ? CONTENTS_WITH_SETUP : CONTENTS);
+    mustHold(Array.isArray(blocks) && blocks.length > 0, `it withholds block ${from}`);
+    return blocks.slice(0, limit) as unknown[];
+  }
+
+  /** Not verified. */
+  async config(number: number): Promise<PublicConfig> {
+    const { config } = await this.json(
+      'getBlock',
+      { number, config: true },
+      { ...SMALL, maxBytes: 16 * 1024 },
+    );
+    return shaped('config', Config, config);
+  }
+
+  async blockLogHead(): Promise<SignedTree> {
+    const key = blockLogKey(this.key);
+    const note = await this.checkpoint('blocks');
+    return { ...verifyCheckpoint(note, key), checkpoint: ownSignature(note, key) };
+  }
+
+  /** With the policy's cosignatures and no others. Null if the source has none with a quorum yet. */
+  async witnessedHead(log: LogName, policy: Policy): Promise<SignedTree | null> {
+    const key = log === 'txs' ? this.key : blockLogKey(this.key);
+    const note = await this.checkpoint(log, true).catch((error: unknown) => {
+      if (!(error instanceof PawlError && error.code === 'not_yet')) throw error;
+    });
+    if (note === undefined) return null;
+    const tree = verifyCheckpoint(note, key);
+    verifyQuorum(note, policy);
+    const lines = policy.witnesses.map((witness) => cosignatureBy(note, witness.key) ?? '');
+    return { ...tree, checkpoint: ownSignature(note, key) + lines.join('') };
+  }
+
+  private async checkpoint(log: LogName, witnessed?: true): Promise<string> {
+    const name = log === 'txs' ? 'getCheckpoint' : 'getBlockLogCheckpoint';
+    return utf8.decode(await this.port.get(name, { witnessed }, SMALL));
+  }
+
+  /** The block log's entries from `start` up to `end`, not verified. */
+  async entries(start: number, end: number): Promise<Uint8Array[]> {
+    const entries: Uint8Array[] = [];
+    for (let next = start; next < end; next = start + entries.length) {
+      const index = Math.floor(next / TILE_WIDTH);
+      const width = Math.min(TILE_WIDTH, end - index * TILE_WIDTH);
+      const bundle = parseEntryBundle(await this.tile({ level: 'entries', index, width }));
+      mustHold(bundle?.length === width, `bundle ${index} of its block log does not have ${width} entries`);
+      entries.push(...bundle.slice(next % TILE_WIDTH));
+    }
+    return entries;
+  }
+
+  readonly blockLogTiles: ReadTile = (level, index, width) => this.tile({ level, index, width });
+
+  async consistency(log: LogName, from: number, to: number): Promise<readonly string[]> {
+    if (from === to) return [];
+    const name = log === 'txs' ? 'getConsistencyProof' : 'getBlockLogConsistencyProof';
+    return shaped('proof', Proof, await this.json(name, { from, to })).hashes;
+  }
+
+  async inclusion(index: number, size: number): Promise<readonly string[]> {
+    return shaped('proof', Proof, await this.json('getInclusionProof', { index, size })).hashes;
+  }
+
+  private tile(tile: Tile): Promise<Uint8Array> {
+    const limits = { ...SMALL, maxBytes: 3 * HASH_BYTES * TILE_WIDTH };
+    return this.port.get('getBlockLogTile', { tile: formatTilePath(tile).slice('tile/'.length) }, limits);
+  }
+
+  private signedBatch(given: unknown): Batch {
+    const batch = shaped('batch', StoredBatch, given);
+    verifyBatch(batch, this.key);
+    return { ...batch, checkpoint: ownSignature(batch.checkpoint, this.key) };
+  }
+
+  private signedBlock(given: unknown): Block {
+    const block = shaped('block', StoredBlock, given);
+    verifyBlock(block, this.key);
+    return block;
+  }
+
+  private async json<Name extends RouteName>(
+    name: Name,
+    values: ParametersOf<Name>,
+    limits = SMALL,
+  ): Promise<Readonly<Record<string, unknown>>> {
+    const parsed: unknown = JSON.parse(utf8.decode(await this.port.get(name, values, limits)));
+    mustHold(typeof parsed === 'object' && parsed !== null, 'its answer is no JSON object');
+    return parsed as Record<string, unknown>;
+  }
+}
+
+/** A copy that has only the schema's fields. */
+function shaped<T>(noun: string, schema: Schema.Schema<T>, given: unknown): T {
+  const decoded = Schema.decodeUnknownOption(schema)(given);
+  mustHold(decoded._tag === 'Some', `it gave a malformed ${noun}`);
+  return decoded.value;
+}
+
+function* numbered<Header extends { readonly number: number }>(
+  noun: string,
+  page: unknown,
+  from: number,
+  limit: number,
+  verified: (given: unknown) => Header,
+): Generator<Header, void> {
+  mustHold(Array.isArray(page) && page.length > 0, `it withholds ${noun} ${from}`);
+  for (const [at, given] of page.slice(0, limit).entries()) {
+    const header = verified(given);
+    mustHold(header.number === from + at, `it gave ${noun} ${header.number} for ${noun} ${from + at}`);
+    yield header;
+  }
+}
