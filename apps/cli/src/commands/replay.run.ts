@@ -27,6 +27,7 @@ const BELONGS_TO: Partial<Record<keyof ReplayFlags, readonly (keyof ReplayFlags)
   chain: ['events', 'reexecute'],
   config: ['reexecute'],
   app: ['reexecute'],
+  accept: ['reexecute'],
   acceptLoss: ['repair'],
 };
 
@@ -75,7 +76,8 @@ async function run(flags: ReplayFlags): Promise<boolean> {
 async function reexecuteApps(flags: ReplayFlags): Promise<boolean> {
   const chains: Record<string, ReexecuteReport> = {};
   for (const options of await appsOf(flags)) {
-    const report = await withProgress((onProgress) => reexecute(flags.data, { ...options, onProgress }));
+    const { data, accept } = flags;
+    const report = await withProgress((onProgress) => reexecute(data, { ...options, accept, onProgress }));
     chains[options.chain] = report;
     if (!flags.json) printReexecution(options.chain, report);
   }

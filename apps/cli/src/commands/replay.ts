@@ -16,6 +16,7 @@ export interface ReplayFlags {
   readonly type?: string;
   readonly config?: string;
   readonly app?: string;
+  readonly accept?: readonly number[];
 }
 
 const MODES = ['events', 'reexecute', 'rebuild', 'repair'];
@@ -39,6 +40,11 @@ export function addReplay(program: Command): void {
     .addOption(mode('reexecute', 'run the app again, and show the first receipt that differs'))
     .option('--config <file>', 'with --reexecute: names the apps (default: pawl.yaml, if there is one)')
     .option('--app <file>', 'with --reexecute: the app to run')
+    .option(
+      '--accept <index>',
+      'with --reexecute: let this revert stand if it had no effects; give it again for another',
+      (text: string, others: readonly number[] = []) => [...others, wholeNumber(text)],
+    )
     .addOption(mode('rebuild', 'make all projections and snapshots again from events'))
     .addOption(mode('repair', 'recover the longest valid prefix, and keep a copy of what is replaced'))
     .option('--accept-loss', 'with --repair: go on though something acknowledged is lost')

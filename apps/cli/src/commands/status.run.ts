@@ -1,5 +1,12 @@
 import { connect } from '@pawl/client';
-import type { ActorStatus, ClusterStatus, Head, NodeStatus, WitnessStatus } from '@pawl/protocol';
+import type {
+  ActorStatus,
+  ClusterStatus,
+  Head,
+  MirrorStatus,
+  NodeStatus,
+  WitnessStatus,
+} from '@pawl/protocol';
 import { EXIT_FAILED } from '../failure';
 import { printJson, printLine, printTable } from '../output';
 import { reach } from '../reach';
@@ -24,6 +31,7 @@ export async function status(flags: StatusFlags): Promise<void> {
   );
   if (whole.cluster) printCluster(whole.cluster);
   if (chains.length > 0 || !whole.witness) printChains(chains);
+  for (const { name, mirror } of chains) if (mirror) printMirror(name, mirror);
   printQuorums(chains);
   if (whole.witness) printWitness(whole.witness);
   if (!whole.cluster || actors.length > 0) printActors(actors);
@@ -51,9 +59,9 @@ function printChains(chains: Chains): void {
     return printLine('No chain is visible. A guarded one needs its token in PAWL_TOKEN.');
   printTable([
     ['CHAIN', 'KIND', 'TXS', 'ARCHIVED', 'UNSAFE', 'SAFE', 'FINALIZED', 'VERIFIER KEY'],
-    ...chains.map(({ name, kind, paused, size, archivedTo, heads, verifierKey }) => [
+    ...chains.map(({ name, kind, mirrored, paused, size, archivedTo, heads, verifierKey }) => [
       name,
-      paused ? `${kind}, paused` : kind,
+      mirrored ? 'mirrored' : paused ? `${kind}, paused` : kind,
       size,
       archivedTo,
       formatHeads(heads.crossUnsafe, heads.localUnsafe),
@@ -72,6 +80,29 @@ function printChains(chains: Chains): void {
     const by = source ? ` by log ${source.logIndex} of ${source.chain} block ${source.block}` : '';
     printLine(`${name}: block ${block} is held from cross-${level}${by}: ${reason}`);
   }
+}
+
+/** Why it has halted, and a source's trouble, are printed with the actors. */
+function printMirror(chain: string, { executes, sources, waiting, halted, excused }: MirrorStatus): void {
+  printLine('');
+  const checks = executes
+    ? 'runs the app again, and checks every result'
+    : 'has no app, so it checks no results';
+  printLine(`The mirror of ${chain} ${halted ? 'has HALTED' : checks}.`);
+  if (waiting) printLine(`It waits: ${waiting}`);
+  const { timeouts, outOfMemory, accepted } = excused;
+  if (timeouts + outOfMemory + accepted > 0)
+    printLine(
+      `Reverts that stand although the app did not give them here: ${timeouts} for time, ${outOfMemory} for memory, ${accepted} accepted.`,
+    );
+  printTable([
+    ['SOURCE', 'LAST BLOCK', 'STATE'],
+    ...sources.map(({ url, blocks, trouble }) => [
+      url,
+      blocks > 0 ? blocks - 1 : '-',
+      trouble ? 'in trouble' : 'ok',
+    ]),
+  ]);
 }
 
 /** A witness's trouble is its gatherer's too, and is printed with the actors. */

@@ -7,16 +7,18 @@ import { startProgress } from '../progress';
 import { reach } from '../reach';
 import { listWitnesses, readTrust, witnessesOf } from '../trust';
 import type { VerifyFlags } from './verify';
+import { verifyEvidenceFile } from './verify.evidence';
 import { verifyProofFile } from './verify.proof';
 
 export async function verify(flags: VerifyFlags): Promise<void> {
-  const { proof, body } = flags;
+  const { proof, body, evidence } = flags;
   const { verifierKey, policy } = await readTrust(flags);
   if (verifierKey === undefined)
     throw new UsageError("give the chain's key with --key, or a --policy that has a log line for the chain");
   const trust = { verifierKey, policy };
   if (proof === undefined && body !== undefined) throw new UsageError('--body needs --proof');
   try {
+    if (evidence !== undefined) return await verifyEvidenceFile(evidence, verifierKey, flags.json);
     await (proof === undefined ? verifyChain(flags, trust) : verifyProofFile(proof, flags, trust));
   } catch (error) {
     if (flags.json && !(error instanceof UsageError))

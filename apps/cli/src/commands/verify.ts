@@ -5,13 +5,14 @@ export interface VerifyFlags extends NodeFlags, TrustFlags {
   readonly since?: string;
   readonly save?: string;
   readonly proof?: string;
+  readonly evidence?: string;
   readonly body?: string;
   readonly json?: boolean;
 }
 
 export function addVerify(program: Command): void {
   withNodeFlags(program.command('verify'))
-    .description('audit all that a chain has signed, or check one proof offline')
+    .description("audit all that a chain has signed, or check a proof or a mirror's evidence offline")
     .option(
       '--key <verifier-key>',
       'the key to verify against, unless the policy has it; `pawl status` shows it',
@@ -24,6 +25,12 @@ export function addVerify(program: Command): void {
         'since',
         'save',
       ]),
+    )
+    .addOption(
+      new Option(
+        '--evidence <file>',
+        'check what a mirror has caught the operator at, with no node',
+      ).conflicts(['since', 'save', 'proof']),
     )
     .option('--body <file>', "the transaction's exact bytes, which a proof of its place needs")
     .option('--json', 'report as JSON')

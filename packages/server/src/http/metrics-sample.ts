@@ -93,6 +93,26 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
       ]),
     ),
   );
+  const mirrors = chains.flatMap(({ name: chain, mirror }) => (mirror ? [{ chain, ...mirror }] : []));
+  add(
+    'pawl_mirror_halted',
+    '1 once a mirror has caught its operator.',
+    mirrors.map(({ chain, halted }) => [{ chain }, Number(halted !== null)]),
+  );
+  add(
+    'pawl_mirror_source_trouble',
+    "1 while one of a mirror's sources fails or lies.",
+    mirrors.flatMap(({ chain, sources }) =>
+      sources.map(({ url, trouble }): Sample => [{ chain, source: url }, Number(trouble !== null)]),
+    ),
+  );
+  add(
+    'pawl_mirror_excused_reverts',
+    "Reverts since the node's start that stand although the app did not give them here.",
+    mirrors.flatMap(({ chain, excused }) =>
+      Object.entries(excused).map(([cause, count]): Sample => [{ chain, cause }, count]),
+    ),
+  );
   add('pawl_chain_head', 'The block number of each head.', chains.flatMap(headSamples));
   add(
     'pawl_chain_blocked',
