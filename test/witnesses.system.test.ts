@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseAddCheckpoint, parseCheckpoint, parsePolicy, verifyQuorum } from '@pawl/protocol';
 import { connect } from 'pawl/client';
 import { scratchDirectory } from './support/cleanup';
-import { guardedCluster, writeKey } from './support/cluster';
+import { TestCluster, writeKey } from './support/cluster';
+import { startEtcd } from './support/etcd';
 import { eventually } from './support/eventually';
 import { sparePort } from './support/ports';
 import { runPawl, startServer } from './support/process';
@@ -131,7 +132,7 @@ test('a witness never cosigns two histories through kills, and cosigns nothing f
 
 test("a cluster's standby serves witnessed checkpoints, and takes over as a witness with all that was cosigned", async () => {
   const witness = { name: 'w', keyFile: writeKey(), logs: [MAIN_KEY] };
-  const cluster = await guardedCluster({ witness });
+  const cluster = new TestCluster(await startEtcd({ size: 1 }), { witness });
   const { chains } = await siteOf({ keyFile: cluster.keyFile }).keys();
   const outside = siteOf({ witness: { name: 'outside', logs: [chains.main] } });
   const port = await sparePort();
@@ -158,4 +159,8 @@ test("a cluster's standby serves witnessed checkpoints, and takes over as a witn
   expect((await second.status()).witness.logs).toEqual([parseCheckpoint(parseAddCheckpoint(body).note)]);
   expect((await add(second.url, await requestFor(3, 4, { history: 'b' }))).status).toBe(422);
   expect(await second.client().submit('b', { wait: 'finalized' })).toMatchObject({ status: 'finalized' });
+
+  // The first leader's directory lacks that block, so it cannot found a cluster again.
+  first.config.cluster.name = 'again';
+  await expect(first.start({ args: ['--accept-fork'] })).rejects.toThrow('the witness o has cosigned size 2');
 });
