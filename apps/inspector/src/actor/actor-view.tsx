@@ -19,7 +19,13 @@ export function ActorView({
   readonly route: Route;
   readonly overview: Overview;
 }): ReactNode {
-  const groups = [...overview.chains.map(({ name }) => name), null].map((chain) => ({
+  // A witness's actors are on a stream that is no chain.
+  const streams = [
+    ...overview.chains.map(({ name }) => name),
+    null,
+    ...overview.actors.map(({ chain }) => chain),
+  ];
+  const groups = [...new Set(streams)].map((chain) => ({
     chain,
     actors: overview.actors.filter((actor) => actor.chain === chain),
   }));
