@@ -101,8 +101,8 @@ export class Rerun {
       const claim = claims[count] as ClaimedResult;
       const { index, code } = claim.receipt;
       if (!bearsOut(result, claim)) break;
-      // Memory may run out after any savepoint.
-      if (code === 'limit' || logs.isOpen(index)) {
+      // Memory may run out after any savepoint. A process that dies twice here gives a lone revert, with any of them.
+      if (code === 'limit' || (code === 'app' && own.length === 1) || logs.isOpen(index)) {
         if (this.ways) break;
         this.hasGuessed = true;
         this.doubt ??= logs.doubtAbout(index);
@@ -177,6 +177,9 @@ export class Rerun {
     if (lines.length > 0 && cut.isIncomplete)
       return { fitting, own: result, doubt: 'it makes too many savepoints for each to be tried' };
     // A process that ends here may be this machine's fault, so that is never held against the operator.
+    // It may also have ended short of the operator's savepoint, unless both ran out of time, which keeps none.
+    if (fitting.length > 0 && death !== null && !(death.code === 'timeout' && code === 'timeout'))
+      return { fitting, own: result, doubt: `transaction ${index} does not finish here. ${death.reason}` };
     if (fitting.length > 0 || ended === null || (death === null && ended.code === code))
       return { fitting, own: result, doubt: fitting.length > 0 ? doubt : logs.doubtAbout(index) };
     if (ended.code === 'timeout') this.patience = Math.min(2 * this.patience, MAX_PATIENCE);
