@@ -1,19 +1,33 @@
 import { deserialize, serialize } from 'node:v8';
+import type { LimitShares } from '@pawl/actors';
 import { Scoreboard, Session, type Launch } from '@pawl/app-host';
 import type { Clock } from '@pawl/runtime';
-import { createApp, type Witness } from './app';
 import { INJECTED } from './faults';
 import type { Life } from './life';
-import type { Stage } from './stage';
 
 const HEARTBEAT_MS = 3000;
 const BOARD_BYTES = 128 * 1024;
+const WHOLE: LimitShares = { time: 1, memory: 1 };
+const REASONS = { app: 'crash', timeout: 'timeout', limit: 'lack of memory' } as const;
 
-/** A rehearsal is no execution, so the checker does not hear of it. */
-const UNWATCHED: Witness = { executing: () => 0, consuming: (_tx, _source, consume) => consume() };
+/** What a simulated app can do to its process. */
+export interface AppProcess {
+  readonly role: Parameters<Launch>[0];
+  crash(): Promise<never>;
+  /** Uses these shares of a transaction's limits, and ends the process if its job has less. */
+  use(shares: LimitShares): Promise<never> | undefined;
+}
+
+export interface AppProgram {
+  readonly chain: string;
+  load(process: AppProcess): unknown;
+  /** Whether a suspect's own process may be killed too. On a node that sequences, that would rightly revert it. */
+  readonly killsSuspects?: boolean;
+}
 
 /** Stands in for the processes of one chain's app. The code on both sides of their pipes is the real code. */
-export function launchOf({ world, checker }: Stage, life: Life, chain: string, version: string): Launch {
+export function launchOf(life: Life, { chain, load, killsSuspects }: AppProgram): Launch {
+  const { world } = life;
   const { random } = world;
 
   return (role, { onMessage, onExit }) => {
@@ -21,8 +35,8 @@ export function launchOf({ world, checker }: Stage, life: Life, chain: string, v
     const [toApp, toNode] = [pipe(), pipe()];
     let alive = true;
     let jobs = 0;
-    /** A second death in a suspect's own process would rightly revert it, so no fault strikes there. */
     let isOnTrial = false;
+    let allowed = WHOLE;
 
     /** Delivers in order, each after a delay. */
     function pipe(): (deliver: () => void) => void {
@@ -34,27 +48,29 @@ export function launchOf({ world, checker }: Stage, life: Life, chain: string, v
     }
 
     /** Only some deaths leave the guard time to hand over the finished results. */
-    function die(): void {
+    function die(code: keyof typeof REASONS = 'app'): void {
       if (!alive) return;
       alive = false;
       const salvage = random.chance(0.5) ? board.salvage() : null;
       if (salvage?.bytes.length) world.reach('results salvaged');
       toNode(() => onMessage({ kind: 'lastWords', death: null, salvage }));
-      toNode(() => onExit({ kind: 'died', code: 'app', reason: `a ${INJECTED} crash` }));
+      toNode(() => onExit({ kind: 'died', code, reason: `a ${INJECTED} ${REASONS[code]}` }));
     }
 
     const clock: Clock = {
       ...life.clock,
       setTimeout: (callback, ms) => life.after(ms, () => alive && callback()),
     };
-    const crash = (): Promise<never> => new Promise(die);
+    const end = (code: keyof typeof REASONS): Promise<never> => new Promise(() => die(code));
+    const use: AppProcess['use'] = ({ time, memory }) =>
+      time > allowed.time ? end('timeout') : memory > allowed.memory ? end('limit') : undefined;
     const session = new Session({
       board,
       clock,
-      importApp: async () =>
-        createApp(version, role === 'rehearse' ? UNWATCHED : checker.of(chain).executions, crash),
+      importApp: async () => load({ role, crash: () => end('app'), use }),
       send(message) {
-        if (jobs > 1 && !isOnTrial && world.strikes('app process killed', `${chain}: ${role}`)) die();
+        const isSpared = jobs < 2 || (isOnTrial && !killsSuspects);
+        if (!isSpared && world.strikes('app process killed', `${chain}: ${role}`)) die();
         const bytes = serialize(message);
         if (alive) toNode(() => onMessage(deserialize(bytes) as typeof message));
       },
@@ -68,6 +84,8 @@ export function launchOf({ world, checker }: Stage, life: Life, chain: string, v
         if (message.kind === 'job') {
           const { job } = message;
           isOnTrial = ++jobs === 2 && 'stepwise' in job && job.stepwise;
+          allowed = job.kind === 'trial' ? job.shares : WHOLE;
+          if (job.kind === 'trial') world.reach('run on trial');
           if (isOnTrial) world.reach(job.kind === 'admit' ? 'check tried again' : 'transaction tried again');
           if (job.kind === 'rehearse') world.reach('run rehearsed');
         }

@@ -1,5 +1,6 @@
 import type { CLUSTER_FAULTS } from './cluster/faults';
 import { WRONG_ANSWERS } from './evm/faults';
+import type { MIRROR_FAULTS } from './mirrors/faults';
 
 /** Each fault, and its probability at each chance that it gets. A seed turns some off and others up. */
 export const FAULTS = {
@@ -47,7 +48,7 @@ export const FAULTS = {
   ...WRONG_ANSWERS,
 } as const;
 
-export type Fault = keyof typeof FAULTS | keyof typeof CLUSTER_FAULTS;
+export type Fault = keyof typeof FAULTS | keyof typeof CLUSTER_FAULTS | keyof typeof MIRROR_FAULTS;
 export type FaultRates = Readonly<Partial<Record<Fault, number>>>;
 
 /** What a fault must be seen as when it comes back as the cause of an error. */

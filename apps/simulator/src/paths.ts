@@ -1,6 +1,7 @@
 import type { CLUSTER_PATHS } from './cluster/faults';
 import { TEAR_NAMES } from './disk/tears';
 import { QUIRKS, SETTLEMENT_QUIRKS } from './evm/faults';
+import type { MIRROR_PATHS } from './mirrors/faults';
 
 /** What runs should come to now and then. The report shows each, so that one that is never reached is seen. */
 export const PATHS = [
@@ -86,7 +87,7 @@ export const PATHS = [
   'PostFinalized',
 ] as const;
 
-export type Path = (typeof PATHS | typeof CLUSTER_PATHS)[number];
+export type Path = (typeof PATHS | typeof CLUSTER_PATHS | typeof MIRROR_PATHS)[number];
 
 const KNOWN = new Set<string>(PATHS);
 

@@ -1,9 +1,10 @@
 // The world as one process meets it.
-import { runTreesInPlace, type TreeRunner } from '@pawl/actors';
+import { runTreesInPlace, type AppRun, type RunOutcome, type TreeRunner } from '@pawl/actors';
 import { createRunner, type AppRunner, type AppRunnerOptions } from '@pawl/app-host';
 import type { Logger, Adapters } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
-import { launchOf } from './app-processes';
+import { createApp, type Witness } from './app';
+import { launchOf, type AppProgram } from './app-processes';
 import { chainAt } from './configs';
 import type { FollowedChain } from './evm/followed';
 import type { SettlementNetwork } from './evm/settlement';
@@ -15,6 +16,9 @@ import type { Stage } from './stage';
 /** A sequencer that restarts between a look-up and its run is the rarest way to a duplicate. */
 const SEQUENCER_CRASH_WEIGHT = 20;
 
+/** A rehearsal is no execution, so the checker does not hear of it. */
+const UNWATCHED: Witness = { executing: () => 0, consuming: (_tx, _source, consume) => consume() };
+
 export function portsOf(stage: Stage, life: Life, signer: Signer): Adapters {
   const { world, followed, settlements, checker } = stage;
   return {
@@ -22,7 +26,7 @@ export function portsOf(stage: Stage, life: Life, signer: Signer): Adapters {
       publicKey: signer.publicKey,
       sign: (message) => (life.mayCrashActor('signer'), signer.sign(message)),
     },
-    startRunner: (options) => startRunner(stage, life, options),
+    startRunner: (options) => watchedRunner(stage, life, options),
     readEvm: (url) => followed.reader(followed.named(chainAt(url)) as FollowedChain, life),
     openSettlement: async ({ chain }) =>
       (settlements.get(chain) as SettlementNetwork).account(life, (post) =>
@@ -51,10 +55,10 @@ export function treeRunnerOf(random: Random): TreeRunner {
 }
 
 /** An actor may crash only of a fault that was injected. */
-export function loggerOf({ world }: Stage): Logger {
+export function loggerOf({ world }: Pick<Stage, 'world'>, who = 'log'): Logger {
   const log: Logger['info'] = (message, fields = {}) => {
     const line = `${message} ${JSON.stringify(fields)}`;
-    world.note('log', line);
+    world.note(who, line);
     if (message.startsWith('Execution waits')) world.reach('execution stalled');
     if (message.startsWith('The state tree') && !line.includes(INJECTED) && !line.includes('.seg'))
       world.fail('Nothing throws', line);
@@ -65,16 +69,31 @@ export function loggerOf({ world }: Stage): Logger {
   return { debug: log, info: log, warn: log, error: log };
 }
 
+/** The checker hears of each execution. */
+async function watchedRunner({ checker }: Stage, life: Life, options: AppRunnerOptions): Promise<AppRunner> {
+  const { chain, file } = options;
+  const load: AppProgram['load'] = ({ role, crash }) =>
+    createApp(file, role === 'rehearse' ? UNWATCHED : checker.of(chain).executions, crash);
+  return startRunner(life, options, { chain, load }, (run, { results }) =>
+    checker.of(chain).executions.ranSystemTxs(run, results),
+  );
+}
+
 /** The real runner, over simulated processes. It can also fail with its work done, as if its actor had crashed. */
-async function startRunner(stage: Stage, life: Life, options: AppRunnerOptions): Promise<AppRunner> {
-  const { random } = stage.world;
-  const { chain, origin, params, txTimeoutMs, file, hasSystemTxs, hasMempool } = options;
+export async function startRunner(
+  life: Life,
+  options: AppRunnerOptions,
+  program: AppProgram,
+  onRun?: (run: AppRun, outcome: RunOutcome) => void,
+): Promise<AppRunner> {
+  const { random } = life.world;
+  const { chain, origin, params, txTimeoutMs, hasSystemTxs, hasMempool } = options;
   const cacheBytes = random.pick([300, 3000, 1 << 20]);
   const runner = await createRunner({
     ...options,
     bundle: { code: '', explain: ({ reason }) => reason, mapStack: (text) => text },
     settings: { chain, origin, params, txTimeoutMs, cacheBytes, hasSystemTxs, hasMempool },
-    launch: launchOf(stage, life, chain, file),
+    launch: launchOf(life, program),
     clock: life.clock,
     idleMs: random.pick([30, 60_000]),
     cores: random.pick([1, 2]),
@@ -86,7 +105,7 @@ async function startRunner(stage: Stage, life: Life, options: AppRunnerOptions):
     setUp: (setup, block) => runner.setUp(setup, block).then(mayFail),
     async execute(run) {
       const outcome = await runner.execute(run);
-      stage.checker.of(chain).executions.ranSystemTxs(run, outcome.results);
+      onRun?.(run, outcome);
       return mayFail(outcome);
     },
   };

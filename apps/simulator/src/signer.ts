@@ -4,7 +4,7 @@ import type { Signer } from '@pawl/protocol';
 /** What comes before the seed in an Ed25519 PKCS#8 key. */
 const PKCS8_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
 
-function signerOf(seedByte: number): Signer {
+export function signerOf(seedByte: number): Signer {
   const der = Buffer.concat([PKCS8_PREFIX, Buffer.alloc(32, seedByte)]);
   const key = createPrivateKey({ key: der, format: 'der', type: 'pkcs8' });
   const publicKey = createPublicKey(key).export({ format: 'der', type: 'spki' }).subarray(-32);

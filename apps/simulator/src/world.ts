@@ -17,6 +17,9 @@ export type Rule =
   | 'Answers are right'
   | 'Everything finalizes'
   | 'A leader appears'
+  | 'The honest are not accused'
+  | 'Finalized means held and checked'
+  | 'A cheat is caught'
   | 'Nothing throws';
 
 export interface Violation {
