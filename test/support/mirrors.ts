@@ -65,7 +65,7 @@ export function startMirror(
     ...options
   }: ServedOptions & { readonly main?: object; readonly mirror?: object } = {},
 ): Promise<ServedNode> {
-  const chain = { ...main, mirror: { url, verifierKey: keyOfChain(), pollMs: 20, ...mirror } };
+  const chain = { ...main, mirror: { url, verifierKey: keyOfChain(), pollMs: 50, ...mirror } };
   return startServed({
     signer: signerFromSeed(new Uint8Array(32).fill(9)),
     ...options,

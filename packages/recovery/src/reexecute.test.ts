@@ -42,19 +42,39 @@ async function runBlocks(data, app, step, blocks) {
 
 const again = (data, app) => reexecute(data, { chain: 'main', app });
 
-test('timeouts, consumed logs and params come from the journal, and nothing is written', async () => {
+test('a true timeout stands, logs and params are those of the time, and nothing is written', async () => {
   const data = scratchDirectory();
   await runBlocks(data, appFile(), 1, [['a', 'hang', 'b', 'consume 2', 'try 2', 'c'], ['d']]);
   await runBlocks(data, appFile(), 5, [['consume 1', 'try 1', 'e']]);
   const before = contentsOf(data);
-  expect(await again(data, appFile({ hang: '' }))).toMatchObject({
+  expect(await again(data, appFile())).toMatchObject({
     ok: true,
-    executed: 8,
-    takenFromJournal: 2,
+    executed: 9,
+    takenFromJournal: 1,
     otherVersions: [],
     differences: [],
   });
+  // To an app that does not hang, the same journal shows an operator who has dropped a transaction.
+  const app = appFile({ hang: '' });
+  expect(await again(data, app)).toMatchObject({
+    ok: false,
+    differences: [{ index: 1, stored: { receipt: { code: 'timeout' } }, now: { receipt: { code: null } } }],
+  });
+  expect(await reexecute(data, { chain: 'main', app, accept: [1] })).toMatchObject({
+    ok: true,
+    takenFromJournal: 1,
+  });
   expect(contentsOf(data)).toEqual(before);
+});
+
+test.each(['not_yet', 'no_such_log'])('a %s that the app never asked for is a difference', async (code) => {
+  const data = scratchDirectory();
+  const ask = `return ctx.consume({ chain: '${code === 'not_yet' ? 'main' : 'nowhere'}', block: 9, logIndex: 0 });`;
+  await runBlocks(data, appFile({ hang: ask }), 1, [['hang']]);
+  expect(await again(data, appFile({ hang: '' }))).toMatchObject({
+    ok: false,
+    differences: [{ index: 0, stored: { receipt: { code } } }],
+  });
 });
 
 test('it names the blocks of another version, and the first result that differs', async () => {

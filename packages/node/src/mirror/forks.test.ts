@@ -1,0 +1,219 @@
+// An operator that signs what no Pawl node would. Its chain is made by hand here.
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import * as p from '@pawl/protocol';
+import { eventually } from '../../../../test/support/eventually';
+import { keyOfChain, startMirror } from '../../../../test/support/mirrors';
+import { TEST_SIGNER } from '../../../../test/support/node';
+import { witnessSigner } from '../../../../test/support/witnessing';
+
+const ORIGIN = 'example.com/main';
+const KEY = p.parseVerifierKey(keyOfChain());
+const OTHER = 'ab'.repeat(32);
+const CONFIG = { app: null, maxTxs: 10, maxBytes: 1000, maxGas: 1000 };
+
+/** A batch and a block for each body. Each hook may change what is signed. */
+function chainOf(
+  bodies,
+  { batch = (fields) => fields, block = (fields) => fields, entry = (hex) => hex } = {},
+) {
+  const ids = bodies.map((body) => p.fromHex(p.txId(body)));
+  const [batches, blocks] = [[], []];
+  for (let number = 0; number <= bodies.length; number++) {
+    const chainHash = p.extendChainHash(p.ZERO_HASH, Buffer.concat(ids.slice(0, number)));
+    const place = { number, start: Math.max(0, number - 1), end: number, timestamp: 1, chainHash };
+    const root = p.merkleRoot(ids.slice(0, number));
+    batches.push(
+      p.signBatch(
+        ORIGIN,
+        batch({ ...place, parent: batches.at(-1)?.hash ?? p.ZERO_HASH, root }),
+        TEST_SIGNER,
+      ),
+    );
+    const parent = blocks.at(-1) ?? { hash: p.ZERO_HASH, stateHash: p.ZERO_HASH };
+    const hashes = {
+      receiptsRoot: p.EMPTY_ROOT,
+      stateHash: p.nextStateHash(parent.stateHash, {}),
+      configHash: OTHER,
+    };
+    blocks.push(p.signBlock(ORIGIN, block({ ...place, ...hashes, parent: parent.hash }), TEST_SIGNER));
+  }
+  const entries = blocks.map(({ hash }, number) => p.fromHex(entry(hash, number)));
+  const head = { origin: `${ORIGIN}/blocks`, size: entries.length, root: p.merkleRoot(entries) };
+  const checkpoint = p.toUtf8(p.signCheckpoint(head, TEST_SIGNER));
+  const leavesOf = (all) => async () => p.entryHashes(all);
+  const routes = {
+    getChain: () => ({}),
+    getBatch: () => batches.at(-1),
+    listBatches: ({ from }) => ({ batches: batches.slice(from) }),
+    listTxs: ({ from, limit }) => p.toFrames(bodies.slice(from, from + limit).map(p.toUtf8)).bytes,
+    getInclusionProof: async ({ index, size }) => ({
+      hashes: await p.inclusionProof(index, size, leavesOf(ids)),
+    }),
+    getBlock: () => ({ ...blocks.at(-1), config: CONFIG }),
+    listBlocks: ({ from }) => ({ blocks: blocks.slice(from) }),
+    getBlockLogCheckpoint: () => checkpoint,
+    getBlockLogConsistencyProof: async ({ from, to }) => ({
+      hashes: await p.consistencyProof(from, to, leavesOf(entries)),
+    }),
+    getBlockLogTile({ tile }) {
+      const { level, width } = p.parseTilePath(`tile/${tile}`);
+      return (level === 'entries' ? p.entryBundle : p.entryHashes)(entries.slice(0, width));
+    },
+  };
+  async function get(name, values) {
+    const answer = await routes[name](values);
+    return ArrayBuffer.isView(answer) ? answer : p.toUtf8(JSON.stringify(answer));
+  }
+  return { get, batches, blocks };
+}
+
+/** The source serves whatever chain `shown` has at the time. */
+async function mirrorOf(shown, data = undefined) {
+  const openSource = ({ url }) => ({ url, get: (name, values) => shown.chain.get(name, values) });
+  const config = { witness: { name: 'witness.example/w1' } };
+  return startMirror('http://source.test', { openSource, witnessSigner: witnessSigner(1), config, data });
+}
+
+const checked = (mirror, block) =>
+  eventually(() => expect(mirror.chain.headsNow().localFinalized?.number).toBe(block));
+const offer = (mirror, { checkpoint }) =>
+  mirror.node.addCheckpoint(p.formatAddCheckpoint({ oldSize: 0, proof: [], note: checkpoint }));
+
+async function evidenceOf(mirror) {
+  await eventually(() => expect(mirror.mirror().halted?.evidence).toEqual(expect.any(String)));
+  return JSON.parse(readFileSync(mirror.mirror().halted.evidence, 'utf8'));
+}
+
+const at = (number, change) => (fields) => (fields.number === number ? { ...fields, ...change } : fields);
+const rootAt = (number) => (hex, each) => (each === number ? hex + p.ZERO_HASH : hex);
+
+test.each([
+  ['another batch of the same number', 'batches', ['a', 'x'], {}],
+  ['a batch that follows another history', 'batches', ['a', 'x', 'c'], {}],
+  ['another block of the same number', 'blocks', ['a', 'b'], { block: at(2, { timestamp: 2 }) }],
+  ['a block that follows another history', 'blocks', ['a', 'b', 'c'], { block: at(2, { timestamp: 2 }) }],
+  ['a block that is older than its parent', 'blocks', ['a', 'b', 'c'], { block: at(3, { timestamp: 0 }) }],
+  ['a block of other transactions', 'order', ['a', 'b', 'c'], { block: at(3, { chainHash: OTHER }) }],
+  [
+    'a batch of other transactions than the next',
+    'order',
+    ['a', 'b', 'c', 'd'],
+    { batch: at(3, { chainHash: OTHER }) },
+  ],
+  ['a batch with a false root', 'tree', ['a', 'b', 'c'], { batch: at(3, { root: OTHER }) }],
+  ['a transaction sequenced again', 'duplicate', ['a', 'b', 'a'], {}],
+  ['a transaction twice in one step', 'duplicate', ['a', 'b', 'c', 'c'], {}],
+  ['another block log of the same size', 'checkpoints', ['a', 'b'], { entry: rootAt(1) }],
+  ['a longer block log that began otherwise', 'checkpoints', ['a', 'b', 'c'], { entry: rootAt(1) }],
+  [
+    'an entry of another block',
+    'entry',
+    ['a', 'b', 'c'],
+    { entry: (hex, number) => (number === 3 ? OTHER : hex) },
+  ],
+])('%s halts a mirror, and its signatures prove it', async (_, kind, bodies, hooks) => {
+  const shown = { chain: chainOf(['a', 'b']) };
+  const mirror = await mirrorOf(shown);
+  await checked(mirror, 2);
+  const [, , honest] = shown.chain.batches;
+  shown.chain = chainOf(bodies, hooks);
+
+  const evidence = await evidenceOf(mirror);
+  // A source that changes between two requests may show the same fork in its block log first.
+  expect([kind, ...(kind === 'batches' || kind === 'blocks' ? ['checkpoints', 'blocks'] : [])]).toContain(
+    evidence.exhibit.kind,
+  );
+  expect(p.checkEvidence(evidence, KEY)).toMatchObject({ isProof: true });
+  expect(mirror.chain.headsNow().localFinalized.number).toBe(2);
+  expect((await offer(mirror, honest)).status).toBe(422);
+  expect(mirror.node.status().actors).toContainEqual(
+    expect.objectContaining({ actor: 'mirror', health: 'failed' }),
+  );
+});
+
+test('a second history that only the witness is offered halts the mirror until its evidence is moved away', async () => {
+  const shown = { chain: chainOf(['a', 'b', 'c']) };
+  const mirror = await mirrorOf(shown);
+  expect((await offer(mirror, shown.chain.batches[1])).status).toBe(200);
+  await checked(mirror, 3);
+  expect((await offer(mirror, chainOf(['a', 'x']).batches[2])).status).toBe(422);
+  expect(p.checkEvidence(await evidenceOf(mirror), KEY).signed).toContain('differ in their first 2 entries');
+  const file = mirror.mirror().halted.evidence;
+  await mirror.node.close();
+
+  shown.chain = chainOf(['a', 'b', 'c', 'd']);
+  const again = await mirrorOf(shown, mirror.data);
+  expect(again.mirror().halted).toMatchObject({ evidence: file });
+  await again.node.close();
+  writeFileSync(file, '{}');
+  await expect(mirrorOf(shown, mirror.data)).rejects.toThrow(`${file} is no evidence about this chain`);
+  rmSync(file);
+  await checked(await mirrorOf(shown, mirror.data), 4);
+});
+
+test('a checkpoint whose data no source gives is not cosigned, and status says so', async () => {
+  const mirror = await mirrorOf({ chain: chainOf(['a']) });
+  expect(await offer(mirror, chainOf(['a', 'b']).batches[2])).toMatchObject({
+    status: 503,
+    retryAfterSeconds: 1,
+  });
+  expect(mirror.mirror()).toMatchObject({
+    halted: null,
+    waiting: 'its witness is offered size 2 of the transaction log, and it has checked 1',
+  });
+});
+
+test("nothing that an honest operator has signed passes for proof, and nor does another key's fault", () => {
+  const { batches, blocks } = chainOf(['a', 'b', 'c', 'd']);
+  const [id, frontier] = [
+    p.txId('d'),
+    p.appendIds(p.EMPTY_FRONTIER, p.fromHex(['a', 'b', 'c'].map(p.txId).join(''))).frontier,
+  ];
+  const [, , , parent, batch] = batches;
+  const check =
+    (exhibit, key = KEY) =>
+    () =>
+      p.checkEvidence({ format: p.EVIDENCE_FORMAT, exhibit }, key);
+  const hashes = [p.leafHash(p.fromHex(p.txId('b')))];
+  for (const exhibit of [
+    { kind: 'batches', first: batches[1], second: batches[1] },
+    { kind: 'batches', first: batches[1], second: batches[2] },
+    { kind: 'batches', first: batches[1], second: batches[3] },
+    { kind: 'blocks', first: blocks[2], second: blocks[1] },
+    {
+      kind: 'checkpoints',
+      smaller: batches[1].checkpoint,
+      larger: batches[2].checkpoint,
+      prefixRoot: batches[1].root,
+      hashes,
+    },
+    { kind: 'tree', parent, batch, frontier, ids: id },
+    { kind: 'order', header: blocks[3], batch, chainHash: parent.chainHash, ids: id },
+  ])
+    expect(check(exhibit)).toThrow('can all be part of one history');
+
+  expect(
+    check({ kind: 'tree', parent, batch, frontier: { size: 3, hashes: [parent.root] }, ids: id }),
+  ).toThrow('frontier');
+  expect(check({ kind: 'tree', parent, batch, frontier, ids: OTHER })).toThrow('ids do not lead');
+  expect(check({ kind: 'order', header: blocks[2], batch, chainHash: parent.chainHash, ids: id })).toThrow(
+    'ids do not lead',
+  );
+  expect(
+    check({
+      kind: 'checkpoints',
+      smaller: batches[1].checkpoint,
+      larger: batches[2].checkpoint,
+      prefixRoot: OTHER,
+      hashes,
+    }),
+  ).toThrow('does not extend');
+  expect(check({ kind: 'constructor' })).toThrow('no known kind');
+  expect(check({ kind: 'entry' })).toThrow(p.VerificationError);
+
+  const fork = { kind: 'batches', first: batches[2], second: chainOf(['a', 'x']).batches[2] };
+  expect(check(fork)()).toMatchObject({ isProof: true });
+  expect(check(fork, p.parseVerifierKey(p.verifierKeyOf(ORIGIN, witnessSigner(1).publicKey)))).toThrow(
+    'is not signed by',
+  );
+});
