@@ -11,7 +11,8 @@ function appFile({ slow = '', hungry = '', timer = '', prepare = '' }) {
   const file = join(scratchDirectory(), 'app.mjs');
   writeFileSync(
     file,
-    `const spin = (ms) => { for (const { user } = process.cpuUsage(); process.cpuUsage().user - user < ms * 1000;); };
+    `const cpuMs = ({ user, system } = process.cpuUsage()) => (user + system) / 1000;
+    const spin = (ms) => { for (const end = cpuMs() + ms; cpuMs() < end;); };
     const kept = [];
     const grow = async (mib) => { for (let i = 0; i < mib; i += 16) { kept.push(Buffer.alloc(16 << 20, 1)); await new Promise((go) => setTimeout(go, 5)); } };
     export default {
