@@ -74,7 +74,7 @@ function checkRoots(host: MirrorHost<Settings>, spawn: Spawn<typeof stateTreeMac
     target: () =>
       root.wanted === null
         ? host.log.durable.of(blockLog, host.chain).newestRoot
-        : { block: root.wanted, root: null },
+        : { block: root.wanted, root: null, isRequired: true },
     offer({ newest }) {
       if (newest === null || newest.block === root.computed?.block) return;
       root.computed = newest;

@@ -14,6 +14,8 @@ const KEYS_PER_READ = 2048;
 export interface Target {
   readonly block: number;
   readonly root: string | null;
+  /** Nothing goes on without this root, so a tree that is past the block must begin again. */
+  readonly isRequired?: true;
 }
 
 /**
@@ -78,6 +80,7 @@ export class TreeKeeper {
       await this.tree.remove(signal);
       throw new Error(`${reason}; the tree will be built again`);
     };
+    if (block < manifest.reach) await discard(`it is past block ${block}, whose root must be checked`);
     const { end } = await log.read((view) => signedBlocks.get(view, chain, block));
     const diffs = readDiffs(log, chain, manifest.block + 1, block);
     const root = await this.apply(diffs, { ...manifest, reach: block, root: null }, signal).catch(

@@ -48,8 +48,8 @@ const NOTHING_YET: Omit<Context, keyof Input> = {
 };
 
 function isDue({ manifest, ports }: Context): boolean {
-  const { block } = ports.target() ?? { block: -Infinity };
-  return block >= manifest.reach && (block > manifest.block || manifest.root === null);
+  const { block = -Infinity, isRequired = false } = ports.target() ?? {};
+  return block < manifest.reach ? isRequired : block > manifest.block || manifest.root === null;
 }
 
 function reserve(

@@ -36,8 +36,8 @@ const INBOX = [{ chain: 'east', topic: 'deposit' }];
 async function startPair({ inbox = INBOX } = {}) {
   const cheat = { results: (text) => text, storage: {}, root: (root) => root, withholds: false };
   const policy = policyFile(1, [1]);
+  let witness = null;
   const trees = runTreesInPlace();
-  let mirror;
   const main = {
     ...QUICK,
     inbox,
@@ -48,7 +48,7 @@ async function startPair({ inbox = INBOX } = {}) {
   const operator = await startServed({
     config: { chains: { main, east: QUICK } },
     treeRunner: { ...trees, run: async (job) => cheat.root(await trees.run(job)) },
-    callWitness: async (_, body) => mirror.node.addCheckpoint(body),
+    callWitness: async (_, body) => witness.addCheckpoint(body),
     async startRunner(options) {
       const storage = new Proxy(options.storage, { get: (own, name) => cheat.storage[name] ?? own[name] });
       const runner = inProcessRunner(app, storage, options);
@@ -69,7 +69,8 @@ async function startPair({ inbox = INBOX } = {}) {
     witnessSigner: witnessSigner(1),
     config: { witness: { name: 'witness.example/w1' }, chains: { east } },
   };
-  mirror = await startMirror(url, options);
+  const mirror = await startMirror(url, options);
+  witness = mirror.node;
   const send = (body, wait = 'sealed', chain = 'main') => operator.node.chain(chain).submit(body, { wait });
   return {
     operator,

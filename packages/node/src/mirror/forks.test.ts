@@ -1,6 +1,8 @@
 // An operator that signs what no Pawl node would. Its chain is made by hand here.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as p from '@pawl/protocol';
+import { systemClock } from '@pawl/runtime';
+import { readManifest } from '@pawl/state-tree';
 import { eventually } from '../../../../test/support/eventually';
 import { keyOfChain, startMirror } from '../../../../test/support/mirrors';
 import { TEST_SIGNER } from '../../../../test/support/node';
@@ -68,10 +70,16 @@ function chainOf(
 }
 
 /** The source serves whatever chain `shown` has at the time. */
-async function mirrorOf(shown, data = undefined) {
+async function mirrorOf(shown, data = undefined, clock = undefined) {
   const openSource = ({ url }) => ({ url, get: (name, values) => shown.chain.get(name, values) });
   const config = { witness: { name: 'witness.example/w1' } };
-  return startMirror('http://source.test', { openSource, witnessSigner: witnessSigner(1), config, data });
+  return startMirror('http://source.test', {
+    openSource,
+    witnessSigner: witnessSigner(1),
+    config,
+    data,
+    clock,
+  });
 }
 
 const checked = (mirror, block) =>
@@ -149,6 +157,20 @@ test('a second history that only the witness is offered halts the mirror until i
   await expect(mirrorOf(shown, mirror.data)).rejects.toThrow(`${file} is no evidence about this chain`);
   rmSync(file);
   await checked(await mirrorOf(shown, mirror.data), 4);
+});
+
+test('a tree that has gone past a block whose root must be checked begins again', async () => {
+  const bodies = ['a', 'b', 'c'];
+  const shown = { chain: chainOf(bodies, { entry: (hex, number) => (number === 3 ? hex + OTHER : hex) }) };
+  const clock = { ...systemClock, setTimeout: (callback, ms) => setTimeout(callback, Math.min(ms, 100)) };
+  const mirror = await mirrorOf(shown, undefined, clock);
+  expect((await evidenceOf(mirror)).exhibit.kind).toBe('root');
+  await eventually(async () =>
+    expect(await mirror.node.log.read((view) => readManifest(view, 'main'))).toMatchObject({ block: 3 }),
+  );
+  await mirror.node.close();
+  shown.chain = chainOf(bodies, { entry: rootAt(2) });
+  await checked(await mirrorOf(shown, mirror.data, clock), 3);
 });
 
 test('a checkpoint whose data no source gives is not cosigned, and status says so', async () => {
