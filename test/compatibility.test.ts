@@ -70,3 +70,21 @@ test('a directory of format 2 keeps its cosignatures, and what it cosigned as a 
     expect(await (await fetch(`${url}/v1/chains/main/${path}?witnessed=true`)).text()).toBe(note);
   expect(await chain.submit('new', { wait: 'finalized' })).toMatchObject({ status: 'finalized' });
 });
+
+test("a mirror's directory of format 2 serves its copy, and takes over with the chain's key", async () => {
+  const data = join(scratchDirectory(), 'data');
+  cpSync(join(FIXTURES, 'format-2/mirrored/data'), data, { recursive: true });
+  const answers = JSON.parse(readFileSync(join(FIXTURES, 'format-2/answers.json'), 'utf8'));
+  expect(await runPawl(['replay', '--data', data])).toMatchObject({ code: 0 });
+
+  cpSync(join(FIXTURES, 'format-2/data/key.pem'), join(data, 'key.pem'));
+  const { url } = await startServer({
+    data,
+    args: ['--config', join(FIXTURES, 'format-2/pawl.yaml'), '--accept-fork'],
+  });
+  const chain = connect({ url, verifierKey: answers.chains[0].verifierKey });
+  for (const block of answers.blocks)
+    expect(await chain.block(block.number, { receipts: true, diff: true })).toMatchObject(block);
+  expect((await chain.listState({ limit: 1000 })).entries).toEqual(answers.state);
+  expect(await chain.submit('set new 1', { wait: 'finalized' })).toMatchObject({ index: answers.txs.length });
+});

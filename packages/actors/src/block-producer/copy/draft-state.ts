@@ -43,7 +43,7 @@ export class DraftState {
   }
 }
 
-async function scanUnder(
+export async function scanUnder(
   writes: ReadonlyMap<string, string>,
   stored: Pick<AppStorage, 'scan'>,
   scan: SpanScan,
