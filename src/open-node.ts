@@ -59,7 +59,9 @@ async function openAlone(options: JoinOptions): Promise<Pick<OpenNode, 'lifecycl
       ? await loadWitnessSigner(path, config.witness.keyFile, !streams.has(WITNESS_STREAM))
       : undefined;
     const adminToken = await loadAdminToken(path);
-    if (acceptFork) await refuseSeenFork(node, { signer, witnessSigner, mayBeOld: reason !== null });
+    // A mirror that takes over has its witness's whole record, unless it was also restored.
+    const mayBeOld = restored !== null || member !== null;
+    if (acceptFork) await refuseSeenFork(node, { signer, witnessSigner, mayBeOld });
     await node.startActors({
       signer,
       witnessSigner,

@@ -157,7 +157,7 @@ export interface AdminRoutes {
     order: {
       readonly safe?: number;
       readonly finalized?: number;
-      readonly confirm?: 'local' | 'manual' | 'evm';
+      readonly confirm?: 'local' | 'manual' | 'evm' | 'quorum';
     },
     options?: Abortable,
   ): Promise<void>;

@@ -13,8 +13,11 @@ export function addMirror(program: Command): void {
     .description("copy another node's chain, check it, and serve it")
     .requiredOption(
       '--url <url>',
-      'a node to copy from; give it again for each other source',
-      (url: string, others: readonly string[] = []) => [...others, url],
+      'the node to copy from, or several with commas between them',
+      (url: string, others: readonly string[] = []) => [
+        ...others,
+        ...url.split(',').map((each) => each.trim()),
+      ],
     )
     .requiredOption('--key <key>', "the chain's verifier key")
     .option('--chain <name>', "the chain's name at the sources (default: the name in the key)", notEmpty)
