@@ -56,10 +56,13 @@ export function copyEntries(host: MirrorHost, mirroring: Mirroring): Copier<Bloc
       .filter((tree): tree is SignedTree => tree !== null && tree.size > signedSize && tree.size >= size)
       .filter((tree) => sources.all.some(hasAll(tree)))
       .sort((a, b) => a.size - b.size);
-    goal = trees.find((tree) => tree.size > held) ?? null;
-    const isFar = goal !== null && goal.size - held > NEAR_BLOCKS && held > size;
-    const tree = trees.findLast((each) => each.size <= held) ?? (isFar ? goal : null);
-    return tree && { tree, end: Math.min(tree.size, held, size + MAX_ENTRIES) };
+    // A goal that the blocks have reached stays until it is stored, since `readiness` aims before `step` does.
+    goal = trees.findLast((tree) => tree.size <= held) ?? trees[0] ?? null;
+    if (!goal) return null;
+    const isFar = goal.size - held > NEAR_BLOCKS && held > size;
+    return goal.size <= held || isFar
+      ? { tree: goal, end: Math.min(goal.size, held, size + MAX_ENTRIES) }
+      : null;
   }
 
   async function fetch(source: Source, state: BlockLogState, tree: SignedTree, end: number): Promise<Page> {
