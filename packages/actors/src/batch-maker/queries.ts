@@ -3,6 +3,7 @@ import type { OrderQueries } from '../api';
 import type { Core } from '../core';
 import { requireWitnessedHead } from '../gatherer/witnessed';
 import { logQueries, type LogQueries } from '../merkle-log/queries';
+import { noneYet } from '../mirror/none-yet';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { indexOfId } from '../sequencer/queries';
 import { batchMaker } from './model';
@@ -16,7 +17,7 @@ export function batchQueries(core: Core, chain: string): BatchQueries {
 
   function latest(): Batch {
     const batch = log.durable.of(batchMaker, chain).latest;
-    if (!batch) throw new PawlError('not_found', `"${chain}" has no batches`);
+    if (!batch) throw noneYet(core, chain, 'batches');
     return batch;
   }
 

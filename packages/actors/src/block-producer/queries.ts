@@ -9,6 +9,7 @@ import {
 import type { States, View } from '@pawl/runtime';
 import type { BlockOptions, BlockQueries, PageOptions } from '../api';
 import type { Core } from '../core';
+import { noneYet } from '../mirror/none-yet';
 import { missingRow } from '../missing-row';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { readStatePage, readStateValue } from './app-state';
@@ -71,6 +72,7 @@ export interface BlockJsonQueries extends BlockQueries {
 }
 
 async function findBlock(
+  core: Core,
   view: View,
   states: States,
   chain: string,
@@ -82,7 +84,7 @@ async function findBlock(
     const { number, start, end, timestamp } = pending;
     return { number, start, end, timestamp };
   }
-  if (!latest) throw new PawlError('not_found', `"${chain}" has no blocks`);
+  if (!latest) throw noneYet(core, chain, 'blocks');
   if (which === 'latest' || which === latest.number) return latest;
   if (which < latest.number) return signedBlocks.get(view, chain, which);
   throw new PawlError('not_found', `there is no block ${which}; the latest is ${latest.number}`);
@@ -114,7 +116,9 @@ export function blockQueries(core: Core, chain: string): BlockJsonQueries {
   }
 
   const blockJson: BlockJsonQueries['blockJson'] = (which, wanted = {}) =>
-    read(async (view, states) => jsonOf(view, states, await findBlock(view, states, chain, which), wanted));
+    read(async (view, states) =>
+      jsonOf(view, states, await findBlock(core, view, states, chain, which), wanted),
+    );
 
   return {
     blockJson,
