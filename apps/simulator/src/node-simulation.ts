@@ -16,6 +16,8 @@ const CALM_TICK_MS = 100;
 const CALM_JUMP_MS = 600_000;
 /** Twice the longest back-off. */
 const CALM_LIMIT_MS = 60_000;
+/** A calm takes a few hundred. A node that writes in a loop would cost minutes of CPU time before the calm's time is up. */
+const CALM_LIMIT_EVENTS = 5000;
 /** The audit's reads and a clean stop take far less. */
 const ENDING_LIMIT_MS = 30_000;
 const CLOCK_JUMPS_MS = [50, 5000, 3_600_000];
@@ -119,6 +121,7 @@ export class NodeSimulation implements Simulation {
     world.note('world', 'the faults stop');
     followed.finalizeAll();
     configs.revive();
+    const lastOffset = stage.disk.syncedOffset + CALM_LIMIT_EVENTS;
     for (const limit = scheduler.now + CALM_LIMIT_MS; ;) {
       await scheduler.sleep(CALM_TICK_MS);
       this.mineSettlements();
@@ -131,6 +134,11 @@ export class NodeSimulation implements Simulation {
       if (serving && serving.node.config !== configs.current) host.restart();
       else if (serving && left.length === 0) return serving;
       else if (serving) this.operator.letAllThrough(serving);
+      if (stage.disk.syncedOffset > lastOffset)
+        world.fail(
+          'Everything finalizes',
+          `${CALM_LIMIT_EVENTS} events after the last fault: ${left.join('; ')}`,
+        );
       if (scheduler.now > limit)
         world.fail('Everything finalizes', `${CALM_LIMIT_MS} ms after the last fault: ${left.join('; ')}`);
     }

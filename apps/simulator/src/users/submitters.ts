@@ -72,6 +72,24 @@ export class Submitters {
     if (order.op !== 'turn' || ('error' in result && result.error.code !== 'conflict')) return;
     const key = `${chain} ${order.sender}`;
     this.nonces.set(key, Math.max(this.nonces.get(key) ?? 0, order.nonce + 1));
+    if (!('error' in result) && !result.duplicate)
+      this.stage.world.scheduler.after(0, () => this.contest(chain, order));
+  }
+
+  /**
+   * Kills the node before a nonce that was just placed has executed, and offers the next start another transaction
+   * with that nonce. By chance alone, only one seed in hundreds would do so.
+   */
+  private contest(chain: string, placed: Order): void {
+    const { host } = this;
+    const { world } = this.stage;
+    if (!host.life || !world.strikes('kill', 'just after a nonce is placed', 10)) return;
+    host.life.end('kill');
+    this.unanswered++;
+    const rival = JSON.stringify({ ...placed, n: this.count++ });
+    const offer = (): void =>
+      host.serving ? this.submit(chain, [rival]) : void world.scheduler.after(1, offer);
+    offer();
   }
 
   private body(chain: string): string {
