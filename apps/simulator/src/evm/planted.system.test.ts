@@ -6,16 +6,18 @@ jest.setTimeout(SIMULATOR_TIMEOUT_MS);
 
 const MONITOR = 'packages/actors/src/chain-monitor';
 
+// Few seeds show these faults. Each search starts at one that did, and goes on from there if a change has moved it.
 test.each([
-  ['an answer in doubt is stored', 'log-answers.ts', 'if (answer.doubts.length === 0) return', 'return'],
+  ['an answer in doubt is stored', 'log-answers.ts', 'if (answer.doubts.length === 0) return', 'return', 16],
   [
     'a block is taken by its number, whatever hash its child names',
     'heights.ts',
     'guesses.find((guess) => isParent(guess, child))',
     'guesses.find((guess) => guess.number === number - 1)',
+    271,
   ],
-])('the checker catches a planted fault: %s', async (_, file, from, to) => {
+])('the checker catches a planted fault: %s', async (_, file, from, to, seed) => {
   const faulty = await buildPatched('apps/simulator/src/main.ts', [[`${MONITOR}/${file}`, from, to]]);
-  const { code, stdout } = await runSimulator(faulty, '--seeds 300 --bail');
+  const { code, stdout } = await runSimulator(faulty, `--from ${seed} --seeds 300 --bail`);
   expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(/^Seed \d+ breaks "/m) });
 });
