@@ -1,12 +1,7 @@
-import { batchMaker, blockLog, blockProducer, enteredTo } from '@pawl/actors';
+import { batchMaker, blockLog, blockProducer, enteredTo, STORED_LOGS, type LogName } from '@pawl/actors';
 import type { Node } from '@pawl/node';
-import {
-  checkEvidence,
-  parseVerifierKey,
-  verifyConsistency,
-  type Checkpoint,
-  type Evidence,
-} from '@pawl/protocol';
+import { checkEvidence, parseVerifierKey, rootAt, type Checkpoint, type Evidence } from '@pawl/protocol';
+import { ORIGIN } from '../configs';
 import { describe } from '../world';
 import type { NodeHost, Parties } from './host';
 import { MIRRORS, WEAKEST } from './plan';
@@ -32,7 +27,7 @@ export class Checker {
   /** By chain, each block that an operator has named as its finalized head. */
   readonly finalized = new Map<string, Map<number, string>>();
   private readonly held = new Map<string, Held>();
-  /** By witness and origin. */
+  /** By witness. */
   private readonly cosigned = new Map<string, Checkpoint[]>();
 
   constructor(private readonly parties: Parties) {}
@@ -57,15 +52,14 @@ export class Checker {
   }
 
   onCosigned({ name }: NodeHost, head: Checkpoint): void {
-    const [, , chain = '', log] = head.origin.split('/');
-    const held = this.heldBy(name, chain)[log ? 'blocks' : 'txs'];
+    const { chain, kind } = logOf(head);
+    const held = this.heldBy(name, chain)[kind];
     if (head.size > held)
       this.parties.world.fail(
         'Finalized means held and checked',
         `${name} cosigns size ${head.size} of ${head.origin}, and holds ${held}`,
       );
-    const key = `${name} ${head.origin}`;
-    this.cosigned.set(key, [...(this.cosigned.get(key) ?? []), head]);
+    this.cosigned.set(name, [...(this.cosigned.get(name) ?? []), head]);
   }
 
   onEvidence({ name }: NodeHost, chain: string, evidence: Evidence): void {
@@ -80,25 +74,16 @@ export class Checker {
     }
   }
 
-  /** Each checkpoint that a witness has cosigned must extend all its smaller ones. Its node only supplies the proofs. */
-  async requireOneHistory({ name }: NodeHost, node: Node): Promise<void> {
-    for (const [key, heads] of this.cosigned) {
-      if (!key.startsWith(`${name} `)) continue;
-      const sorted = heads.filter(({ size }) => size > 0).sort((a, b) => a.size - b.size);
-      for (const [at, newer] of sorted.entries()) {
-        const older = sorted[at - 1] ?? newer;
-        const [, , chain = '', log] = newer.origin.split('/');
-        const prove = node.chain(chain)[log ? 'blockLogConsistencyProof' : 'consistencyProof'];
-        try {
-          verifyConsistency(
-            older,
-            newer,
-            older.size === newer.size ? [] : await prove(older.size, newer.size),
-          );
-        } catch (error) {
-          this.parties.world.fail('One order', `${key} has cosigned two histories: ${describe(error)}`);
-        }
-      }
+  /** Each checkpoint that a witness has cosigned must be of the one history that its node holds. */
+  async requireOneHistory({ name }: NodeHost, { log }: Node): Promise<void> {
+    for (const head of this.cosigned.get(name) ?? []) {
+      const { chain, kind } = logOf(head);
+      const root = await log.read((view) => rootAt(head.size, STORED_LOGS[kind].tileReader(view, chain)));
+      if (root !== head.root)
+        this.parties.world.fail(
+          'One order',
+          `${name} has cosigned another history of ${head.origin}, at size ${head.size}`,
+        );
     }
   }
 
@@ -144,6 +129,11 @@ export class Checker {
     if (holders.length < 2)
       world.fail('Finalized means held and checked', `${name} is finalized, and held by [${holders.join()}]`);
   }
+}
+
+function logOf({ origin }: Checkpoint): { chain: string; kind: LogName } {
+  const [chain = '', suffix] = origin.slice(`${ORIGIN}/`.length).split('/');
+  return { chain, kind: suffix ? 'blocks' : 'txs' };
 }
 
 /** For the trace. */

@@ -131,9 +131,11 @@ export class NodeHost {
   }
 
   private logger(): Logger {
-    const { world } = this.parties;
+    const { world, plan } = this.parties;
     const { info } = loggerOf({ world }, this.name);
     const log: Logger['info'] = (message, fields) => {
+      // An operator's own node notices the roots that were falsified behind its back.
+      if (this.sequences && plan.cheat === 'state root' && message.startsWith('The state tree')) return;
       info(message, fields);
       if (fields?.excuse === 'timeout' || fields?.excuse === 'limit')
         world.reach(`revert excused: ${fields.excuse}`);

@@ -12,11 +12,14 @@ import { request } from './network';
 import { MIRRORS, OPERATOR, Plan } from './plan';
 import { Life } from '../life';
 
-const STORM = { ticks: [6, 10, 16], maxTickMs: 250, maxOutageMs: 1500 };
+const STORM = { ticks: [5, 8, 12], maxTickMs: 250, maxOutageMs: 1500 };
 const CALM = { tickMs: 200, limitMs: 40_000 };
 const CLIENT = { timeoutMs: 2000, retryMs: 200 };
 /** Long enough for the operator to offer its checkpoints again, after the mirrors have noticed its cheat. */
 const LAST_OFFERS_MS = 1500;
+
+/** A take-over begins only once the lost operator's requests have ended, since its last checkpoints are of a lost history. */
+const LAST_REQUESTS_MS = 4200;
 
 /** An operator and three mirrors, which are also its witnesses, under a storm of work and faults. */
 export class MirrorSimulation implements Simulation, Parties {
@@ -142,6 +145,7 @@ export class MirrorSimulation implements Simulation, Parties {
     world.note(OPERATOR, 'loses its disk');
     this.operator.stopForGood();
     this.informMirrors();
+    await world.scheduler.sleep(LAST_REQUESTS_MS);
     const extents = (): string[] =>
       MIRRORS.map((name) => {
         const { node } = this.named(name);
