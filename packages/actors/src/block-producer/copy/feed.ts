@@ -21,6 +21,8 @@ export class BlockFeed {
   private fetching: Promise<void> | null = null;
   /** How things stood when the next block was found to lack its transactions. */
   private lackedAt = '';
+  /** The block in hand that could not be stored at the last try. */
+  private heldUp: SignedContents | null = null;
   private readonly turns: Line;
 
   constructor(
@@ -28,6 +30,21 @@ export class BlockFeed {
     private readonly mirroring: Mirroring,
   ) {
     this.turns = host.turns.line();
+    mirroring.onChange(() => this.dropLost());
+  }
+
+  /** Says that this block has to wait. */
+  holdUp(contents: SignedContents): void {
+    this.heldUp = contents;
+    this.dropLost();
+  }
+
+  /** A block that waits, and that no source has any more, may be lost with its operator. A take-over then replaces it. */
+  private dropLost(): void {
+    const { heldUp, mirroring } = this;
+    if (!heldUp || mirroring.sources.all.some(hasMoreThan(heldUp.parent))) return;
+    if (this.inHand[0] === heldUp) this.inHand = [];
+    this.heldUp = null;
   }
 
   readiness(latest: Block | null): Readiness {

@@ -43,6 +43,7 @@ export function copyBlocks(
       const contents = await feed.next(state.latest);
       if (!contents) return {};
       const step = await (check ? check(state, contents) : copy(contents));
+      if (step.waitsFor !== undefined) feed.holdUp(contents);
       const { number } = contents.block;
       const ahead = (unsyncedLength += contents.length) < UNSYNCED.length ? UNSYNCED.blocks : 0;
       await watcher.until(chain, (states) => lastSealed(states, chain) >= number - 1 - ahead);
