@@ -22,6 +22,7 @@ interface Unlisted {
 export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> {
   private run = { block: 0, start: 0, claims: [] as readonly ClaimedResult[], choices: new Choices() };
   private readonly unlisted = new Map<number, Unlisted>();
+  private voidable: ((claimed: LogRef) => boolean) | null = null;
 
   constructor(
     private readonly core: Core,
@@ -32,6 +33,7 @@ export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> 
   begin(block: number, claims: readonly ClaimedResult[], choices = new Choices()): void {
     this.run = { block, start: claims[0]?.receipt.index ?? 0, claims, choices };
     this.unlisted.clear();
+    this.voidable = null;
   }
 
   /** Whether other answers might have led this transaction to the same receipt. */
@@ -65,11 +67,17 @@ export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> 
     return answer;
   };
 
-  /** An honest inbox claims only what its node has, so a claim that this node cannot check yet is waited for. */
+  /**
+   * A claim that this node cannot check yet is waited for, unless it may be void. After a take-over, a claim can name a
+   * block that was lost. A void claim changes nothing and leaves its log due, so the operator gains nothing by one.
+   */
   readonly searchDueLog: AppStorage['searchDueLog'] = async (search) => {
     const doubt = this.blindSpot(search.upTo) ?? this.lateAnchor(search);
+    const mayBeVoid = (this.voidable ??= voidableIn(this.run.claims))(search.upTo);
+    if (doubt !== null && mayBeVoid) return 'not_yet';
     if (doubt !== null) throw new Error(doubt);
-    return searchDueLog(this.core, search);
+    const own = await searchDueLog(this.core, search);
+    return mayBeVoid ? this.run.choices.choose([own, 'not_yet']) : own;
   };
 
   private receiptOf(index: number): Receipt | undefined {
@@ -96,6 +104,15 @@ export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> 
 
 const isSameLog = (a: LogRef, b: LogRef): boolean =>
   a.chain === b.chain && a.block === b.block && a.logIndex === b.logIndex;
+
+/** Whether these receipts allow that a claim of a log was void. A claim that holds lists its log. */
+function voidableIn(claims: readonly ClaimedResult[]): (claimed: LogRef) => boolean {
+  if (!claims.some(({ receipt }) => receipt.code === 'app' && receipt.consumed.length === 0))
+    return () => false;
+  const nameOf = ({ chain, block, logIndex }: LogRef): string => `${block} ${logIndex} ${chain}`;
+  const listed = new Set(claims.flatMap(({ receipt }) => receipt.consumed.map(nameOf)));
+  return (claimed) => !listed.has(nameOf(claimed));
+}
 
 /** The likeliest first. A success lists every log that it was given. */
 function answersFitting({ code }: Receipt, own: LogLookup): LogLookup[] {

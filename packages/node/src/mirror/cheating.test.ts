@@ -154,7 +154,7 @@ const CHEATS = {
   // The operator voids the first of two deliveries, and then says that the second is the next.
   'a skipped delivery': [
     'receipt',
-    /the receipt \{"code":"app"/,
+    /the receipt \{"code":null.*and the app gives \{"code":"app"/,
     async ({ cheat, operator }) => {
       cheat.storage.searchDueLog = async ({ upTo }) => (upTo.logIndex === 0 ? 'none' : 'this');
       await operator.node.chain('east').submitMany(['emit 1', 'emit 2']);
