@@ -214,9 +214,10 @@ test("nothing that an honest operator has signed passes for proof, and nor does 
   ])
     expect(check(exhibit)).toThrow('can all be part of one history');
 
-  expect(
-    check({ kind: 'tree', parent, batch, frontier: { size: 3, hashes: [parent.root] }, ids: id }),
-  ).toThrow('frontier');
+  // The root of six leaves, passed off as their frontier, grows into another root than that of seven.
+  const [six, seven] = chainOf([...'abcdefg']).batches.slice(6);
+  const short = { kind: 'tree', parent: six, batch: seven, frontier: { size: 6, hashes: [six.root] } };
+  expect(check({ ...short, ids: p.txId('g') })).toThrow('the frontier does not fit its size');
   expect(check({ kind: 'tree', parent, batch, frontier, ids: OTHER })).toThrow('ids do not lead');
   expect(check({ kind: 'order', header: blocks[2], batch, chainHash: parent.chainHash, ids: id })).toThrow(
     'ids do not lead',
