@@ -92,6 +92,8 @@ export function copyEntries(host: MirrorHost, mirroring: Mirroring): Copier<Bloc
     { checkpoint, signedSize }: BlockLogState,
   ): Promise<void> {
     if (checkpoint === null || !theirs || theirs.size < signedSize) return;
+    // The step before may still be on its way to the disk.
+    await log.journal.settled();
     const own = await log.read((view) => rootAt(signedSize, storedBlockLog.tileReader(view, chain)));
     const prefixRoot = await rootAt(signedSize, api.blockLogTiles);
     if (prefixRoot === own) return;
