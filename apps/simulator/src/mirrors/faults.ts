@@ -3,7 +3,7 @@ export const MIRROR_FAULTS = {
   // At each step of a write to a node's disk, and at each read.
   'power loss in a write': 0.001,
   'kill in a write': 0.0005,
-  'failed write': 0.0002,
+  'failed write': 0.0005,
   'failed sync': 0.0003,
   'slow write': 0.02,
   'slow read': 0.005,
