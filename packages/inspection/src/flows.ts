@@ -1,4 +1,4 @@
-import { definitionOf, DEFINITIONS, mirrorActor, MODELS, typesOn } from '@pawl/actors';
+import { definitionOf, DEFINITIONS, MODELS, typesOn } from '@pawl/actors';
 import type { ActorOverview, ActorStatus, Flow } from '@pawl/protocol';
 import { eventTypesOf } from '@pawl/runtime';
 import type { Recorder } from './recorder';
@@ -16,8 +16,7 @@ const recorderOf = ([type = '']: readonly string[]): string | undefined =>
   MODELS.find((model) => eventTypesOf(model).includes(type))?.kind;
 
 const CONNECTIONS: readonly Connection[] = DEFINITIONS.flatMap(
-  ({ model: { kind: to }, askedBy = [], wakeOn = [], mirror }) => [
-    ...(mirror?.machine ? [{ from: mirrorActor.model.kind, to, label: 'copy', events: [] }] : []),
+  ({ model: { kind: to }, askedBy = [], wakeOn = [] }) => [
     ...askedBy.map((wire) => ({
       from: wire.sender && wire.sender.kind,
       to,

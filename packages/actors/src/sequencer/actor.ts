@@ -2,6 +2,7 @@ import type { Placement } from '@pawl/protocol';
 import { defineActor, type ChainHost } from '../definition';
 import { ingest } from '../ingest/model';
 import { copying } from '../mirror/copying';
+import { mirror } from '../mirror/model';
 import { span } from '../summary';
 import { auditSequencing } from './audit';
 import { copyTxs } from './copy';
@@ -17,7 +18,10 @@ export const sequencerActor = defineActor({
   scope: 'sequenced chain',
   // Nothing may be signed until the chain's origin and key are durable.
   startsFirst: true,
-  askedBy: [{ sender: ingest, label: 'sequence' }],
+  askedBy: [
+    { sender: ingest, label: 'sequence' },
+    { sender: mirror, label: 'copy' },
+  ],
 
   start({ chain, identity, log, ids, watcher }: ChainHost & { readonly identity: Identity }, spawn) {
     const actor = spawn({
