@@ -101,7 +101,7 @@ const reverted = (code) => (text) =>
 const CHEATS = {
   'a changed receipt': [
     'receipt',
-    /"output":"kept".*and the app gives .*"output":"paid"/,
+    /the result \{"output":"kept"\}, and the app gives \{"output":"paid"\}$/,
     ({ cheat, send }) => (
       (cheat.results = (text) => text.replace('"output":"paid"', '"output":"kept"')),
       send('pay bob')
@@ -137,7 +137,7 @@ const CHEATS = {
   ],
   'a forged delivery': [
     'receipt',
-    /"consumed":\[\{"block"/,
+    /the result \{"consumed":\[\{"block"/,
     ({ cheat, send }) => (
       (cheat.storage.readLog = async () => ({ topic: 'deposit', data: 'forged' })),
       send('emit 5', 'sealed', 'east')
@@ -154,7 +154,7 @@ const CHEATS = {
   // The operator voids the first of two deliveries, and then says that the second is the next.
   'a skipped delivery': [
     'receipt',
-    /the receipt \{"code":null.*and the app gives \{"code":"app"/,
+    /the result \{"code":null.*and the app gives \{"code":"app"/,
     async ({ cheat, operator }) => {
       cheat.storage.searchDueLog = async ({ upTo }) => (upTo.logIndex === 0 ? 'none' : 'this');
       await operator.node.chain('east').submitMany(['emit 1', 'emit 2']);

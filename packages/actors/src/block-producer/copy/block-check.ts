@@ -11,11 +11,11 @@ import { MAX_RUN } from '../extend';
 import type { BlockProducerState } from '../model';
 import { setupFor } from '../open';
 import type { TxsReadAhead } from '../read-ahead';
-import { formatWrites, parseWrites, writesOf } from '../results';
+import { formatWrites, parseWrites, receiptOf, writesOf } from '../results';
 import { bodyBytesOf, takeFitting } from '../take-run';
 import type { Match } from './configs';
 import type { OwnApp } from './own-app';
-import { wrongDiff, wrongReceipt, type SignedContents } from './signed-contents';
+import { describeDifference, wrongDiff, wrongReceipt, type SignedContents } from './signed-contents';
 import { unknownInbox } from './subscriptions';
 import { sealing, signedRuns, tally } from './unchecked';
 
@@ -118,7 +118,7 @@ export class BlockCheck {
     const { contents, version, txs } = this.terms;
     const { block, claims } = contents;
     if (block.end > block.start && (version.app === null) !== (claims.length === 0)) {
-      if (claims.length > 0) return wrongReceipt(contents, 0, 'although the block has no app');
+      if (claims.length > 0) return wrongReceipt(contents, 0, 'a receipt, although the block has no app');
       return wrongDiff(contents, 'comes with no receipts, although the block has an app');
     }
     if (claims.length === 0) {
@@ -134,10 +134,12 @@ export class BlockCheck {
       if (found.kind === 'undecided')
         return `transaction ${pass.next} cannot be checked yet, since ${found.why}`;
       if (found.kind === 'differs') {
-        const own = found.own
-          ? `gives ${quote(found.own.receiptJson)}`
-          : 'needs more gas than the block had left';
-        return wrongReceipt(contents, at, `and the app ${own}`);
+        if (!found.own) return wrongReceipt(contents, at, 'more gas than the block had left');
+        return wrongReceipt(
+          contents,
+          at,
+          describeDifference((rest[0] as ClaimedResult).receipt, receiptOf(found.own)),
+        );
       }
       const refusal = this.hasSystemTxs && unknownInbox(this.host, writesOf(found.results));
       if (refusal) return (this.startOver(), `block ${block.number} cannot be checked, since ${refusal}`);

@@ -83,20 +83,29 @@ export async function signedContents(
       reason === null || (typeof reason === 'string' && reason.length <= MAX_REASON_LENGTH),
       `it gives transaction ${receipt.index} a malformed reason`,
     );
-    if (!isWellFormed(receipt, logCount)) throw wrongReceipt(contents, at, 'which is malformed');
+    if (!isWellFormed(receipt, logCount)) throw wrongReceipt(contents, at, 'a malformed receipt');
     logCount += receipt.logs.length;
   }
   return contents;
 }
 
-/** `why` ends the sentence. */
-export function wrongReceipt({ block, claims }: SignedContents, at: number, why: string): Misbehaviour {
-  const { receipt, receiptJson } = claims[at] as ClaimedResult;
+/** `what` ends the sentence "the operator gives the transaction". */
+export function wrongReceipt({ block, claims }: SignedContents, at: number, what: string): Misbehaviour {
+  const { receipt } = claims[at] as ClaimedResult;
   const hashes = inclusionProofIn(entryHashes(claims.map((claim) => claim.receiptJson)), at);
-  return new Misbehaviour(
-    `the operator gives transaction ${receipt.index} in block ${block.number} the receipt ${quote(receiptJson)}, ${why}`,
-    { kind: 'receipt', block, receipt, hashes },
+  const finding = `the operator gives transaction ${receipt.index} in block ${block.number} ${what}`;
+  return new Misbehaviour(finding, { kind: 'receipt', block, receipt, hashes });
+}
+
+/** Names only the fields that differ, since a receipt can be far longer than a status line. */
+export function describeDifference(theirs: Receipt, ours: Receipt): string {
+  const fields = (['code', 'output', 'gasUsed', 'logs', 'consumed', 'id'] as const).filter(
+    (field) => canonicalJson(theirs[field]) !== canonicalJson(ours[field]),
   );
+  const [claimed, own] = [theirs, ours].map((receipt) =>
+    quote(JSON.stringify(Object.fromEntries(fields.map((field) => [field, receipt[field]])))),
+  );
+  return fields.length > 0 ? `the result ${claimed}, and the app gives ${own}` : 'a malformed receipt';
 }
 
 export function wrongDiff({ parent, block, diff }: SignedContents, difference: string): Misbehaviour {

@@ -34,7 +34,7 @@ export async function signedRuns(contents: SignedContents, txs: SequencedTxs): P
   for await (const { start, end, ids, frames } of txs.runs(block.start, block.end)) {
     const own = claims.slice(start - block.start, end - block.start);
     const foreign = own.findIndex(({ receipt }, at) => receipt.id !== hashAt(ids, at));
-    if (foreign >= 0) throw wrongReceipt(contents, start - block.start + foreign, 'which has another id');
+    if (foreign >= 0) throw wrongReceipt(contents, start - block.start + foreign, 'the receipt of another');
     const lines = own.map(
       ({ receipt, receiptJson }) => `${receiptJson}\t${JSON.stringify(receipt.reason)}\n`,
     );
