@@ -12,6 +12,7 @@ import { follower } from './scenarios/follower';
 import { grouping } from './scenarios/grouping';
 import { heads } from './scenarios/heads';
 import { inspector } from './scenarios/inspector';
+import { mirrors } from './scenarios/mirrors';
 import { orderBook } from './scenarios/order-book';
 import { overload } from './scenarios/overload';
 import { scale } from './scenarios/scale';
@@ -38,6 +39,7 @@ const SCENARIOS: readonly Scenario[] = [
   heads,
   inspector,
   cluster,
+  mirrors,
   builds,
 ];
 

@@ -7,6 +7,7 @@ import { distFile, type ConfigInput } from '@pawl/node';
 import type { Caller, Target } from './load';
 import { awaitOutput, end, makeDirectory, removeDirectory, start, usageOf } from './processes';
 
+export const ROOT = fileURLToPath(distFile('..'));
 export const CLI = fileURLToPath(distFile('cli.js'));
 // As users get it: from source, `tsx` would add work to every closure.
 export const { connect } = (await import(distFile('client.js').href)) as typeof import('@pawl/client');
