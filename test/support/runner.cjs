@@ -5,7 +5,7 @@ const { default: TestRunner } = require('jest-runner');
 /** These run on a simulated clock and at the lowest priority, so they use the CPU time that the others spend waiting. */
 const BACKGROUND = /^apps\/simulator\//;
 /** A fresh clone has no timings, and Jest would go by file size. One of these could then start last, and run alone. */
-const SLOWEST = /^(test\/(cluster|cluster-faults|package|release)|.*\/executor)\.system\.test\.ts$/;
+const SLOWEST = /^(test\/(cluster|cluster-faults|mirrors|package|release)|.*\/executor)\.system\.test\.ts$/;
 
 function partition(tests, pattern) {
   const matches = ({ path, context }) => pattern.test(relative(context.config.rootDir, path));
