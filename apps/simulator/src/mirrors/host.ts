@@ -139,7 +139,6 @@ export class NodeHost {
       info(message, fields);
       if (fields?.excuse === 'timeout' || fields?.excuse === 'limit')
         world.reach(`revert excused: ${fields.excuse}`);
-      if (String(fields?.trouble).includes('Give that version')) world.reach('mirror waits for a version');
     };
     return { debug: log, info: log, warn: log, error: log };
   }

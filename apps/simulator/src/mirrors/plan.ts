@@ -39,10 +39,10 @@ export class Plan {
   constructor(private readonly random: Random) {
     const story = random.pick(['honest', 'honest', 'honest', 'take-over', 'cheat', 'cheat']);
     this.cheat = story === 'cheat' ? random.pick(CHEATS) : null;
-    this.heir = story === 'take-over' ? random.pick(MIRRORS) : null;
+    this.heir = story === 'take-over' ? random.pick([...MIRRORS, WEAKEST]) : null;
     this.chains = random.pick([['main'], ['main', 'side']]);
     this.upgrades = random.chance(0.3);
-    this.allExecute = random.chance(0.6);
+    this.allExecute = random.chance(0.5);
     this.hasRoots = this.cheat === 'state root' || random.chance(0.5);
     // Two quorums could have only that witness in common.
     this.isBlind = this.cheat !== 'fork' && !this.heir && random.chance(0.15);

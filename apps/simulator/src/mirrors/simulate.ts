@@ -45,7 +45,7 @@ export class MirrorSimulation implements Simulation, Parties {
     this.cheat = new Cheat(this);
     this.clients = new Life(world, () => undefined);
     this.operator = new NodeHost(OPERATOR, plan.operator(1), this);
-    const late = MIRRORS.filter(() => plan.upgrades && world.random.chance(0.3));
+    const late = MIRRORS.filter(() => plan.upgrades && world.random.chance(0.5));
     const versionOf = (name: (typeof MIRRORS)[number]): number =>
       plan.upgrades && !late.includes(name) ? 2 : 1;
     this.hosts = [
@@ -96,7 +96,7 @@ export class MirrorSimulation implements Simulation, Parties {
     const { world, plan } = this;
     const { random, scheduler } = world;
     const ticks = random.pick(STORM.ticks);
-    const [upgradeAt, turnAt] = [random.between(1, ticks - 1), random.between(3, ticks - 1)];
+    const [upgradeAt, turnAt] = [random.between(1, ticks - 3), random.between(3, ticks - 1)];
     let done: Promise<void> | undefined;
     for (let tick = 0; tick < ticks; tick++) {
       await scheduler.sleep(random.fraction() * STORM.maxTickMs);
@@ -134,6 +134,8 @@ export class MirrorSimulation implements Simulation, Parties {
 
   private informMirrors(): void {
     for (const mirror of this.uninformed.splice(0)) {
+      if (mirror.node?.status(0).chains.some((chain) => chain.mirror?.waiting?.includes('Give that version')))
+        this.world.reach('mirror waits for a version');
       mirror.config = this.plan.mirror(mirror.name, 2);
       mirror.restart();
     }
