@@ -1,5 +1,5 @@
 // What must hold once the faults have stopped, with an operator that is honest.
-import { blockLog, signedHead } from '@pawl/actors';
+import { blockLog, isVoided, signedHead } from '@pawl/actors';
 import type { Node } from '@pawl/node';
 import type { Block, BlockContents } from '@pawl/protocol';
 import type { World } from '../world';
@@ -72,7 +72,11 @@ export async function requireSameAnswers(parties: Parties, operator: NodeHost): 
         wasLiedTo && !hasTrueConfigs && 'config',
       ];
       const text = (value: unknown): string =>
-        JSON.stringify(value, (key, each: unknown) => (unsigned.includes(key) ? undefined : each));
+        JSON.stringify(value, (key, each: unknown) => {
+          // Why a claim was void depends on what had arrived, so a mirror may find another cause.
+          if (key === 'reason' && isVoided(each as string | null)) return 'void';
+          return unsigned.includes(key) ? undefined : each;
+        });
       for (const [what, given] of Object.entries(await answersOf(node, chain))) {
         const [own, theirs] = [text(given), text(wanted[what])];
         if (own === theirs) continue;
