@@ -1,19 +1,19 @@
 // An operator and three executing mirrors of the exchange, of which two make a block final.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Chain } from '@pawl/client';
-import { layOutNetwork, type ChainConfig } from '@pawl/exchange';
-import { WARM_UP_SECONDS } from '../load';
+import { layOutNetwork } from '@pawl/exchange';
 import { ROOT, startPawl, type Pawl } from '../pawl';
 import { freePort, makeDirectory, removeDirectory } from '../processes';
 import { depositFor, newTraders, type Trader } from '../traders';
 
 const TRADERS = 10;
-const PAUSE_MS = 20;
+/** At a light load, code takes longer to be compiled than in the other scenarios. */
+const WARM_UP_SECONDS = 10;
 
 /** For each block that was sealed in these seconds, the milliseconds until it was final. */
-export async function timeFinality(main: ChainConfig, seconds: number): Promise<number[]> {
+export async function timeFinality(perSecond: number, seconds: number): Promise<number[]> {
   const directory = makeDirectory();
-  const { operator, mirrors } = await layOutNetwork({ root: ROOT, directory, freePort, main });
+  const { operator, mirrors } = await layOutNetwork({ root: ROOT, directory, freePort });
   const nodes = await Promise.all(
     [operator, ...mirrors].map(({ config, directory, port }) =>
       startPawl({ config, directory, args: ['--port', String(port)] }),
@@ -29,7 +29,7 @@ export async function timeFinality(main: ChainConfig, seconds: number): Promise<
     const timing = sleep(1000 * WARM_UP_SECONDS)
       .then(() => timeBlocks(chain, seconds))
       .finally(() => done.abort());
-    const [delays] = await Promise.all([timing, trade(chain, traders, done.signal)]);
+    const [delays] = await Promise.all([timing, trade(chain, traders, 1000 / perSecond, done.signal)]);
     return delays;
   } finally {
     await Promise.all(nodes.map((node) => node.stop()));
@@ -37,9 +37,14 @@ export async function timeFinality(main: ChainConfig, seconds: number): Promise<
   }
 }
 
-async function trade(chain: Chain, traders: readonly Trader[], signal: AbortSignal): Promise<void> {
+async function trade(
+  chain: Chain,
+  traders: readonly Trader[],
+  pauseMs: number,
+  signal: AbortSignal,
+): Promise<void> {
   for (let i = 0; !signal.aborted; i++)
-    await Promise.all([chain.submit((traders[i % traders.length] as Trader).next()), sleep(PAUSE_MS)]);
+    await Promise.all([chain.submit((traders[i % traders.length] as Trader).next()), sleep(pauseMs)]);
 }
 
 /** Both moments are taken from the operator's stream of heads, so the stream's own delay cancels out. */

@@ -43,11 +43,11 @@ async function compareCatchUp({ rounds, scale }: Settings): Promise<void> {
 
 async function compareFinality({ rounds, seconds }: Settings): Promise<void> {
   const variants = [
-    ['The exchange, with its usual settings', {}],
-    ['The same without state roots', { stateRoots: null }],
+    ['10 requests a second', 10],
+    ['50 requests a second', 50],
   ] as const;
-  const results = await interleave(rounds, variants, async ([name, main]) => {
-    const delays = await timeFinality(main, seconds * FINALITY_RUNS);
+  const results = await interleave(rounds, variants, async ([name, rate]) => {
+    const delays = await timeFinality(rate, seconds * FINALITY_RUNS);
     progress(`${name}: ${delays.length} blocks, median ${millis(median(delays))}`);
     return delays;
   });

@@ -7,10 +7,15 @@ import type { MirrorHost } from './ports';
 import type { SignedTree } from './source';
 import type { Source } from './sources';
 
+/** While the operator answers well, other mirrors can seldom add anything. They are asked once in this many polls. */
+const STANDBY_POLLS = 8;
+
 /** Learns how far each source has come, and holds its heads against what is stored. No source waits for another. */
 export class HeadPoller {
   /** The sources that are being asked, each with whether it must be asked once more after that. */
   private readonly inFlight = new Map<Source, boolean>();
+  /** When each source was last asked for its cosigned checkpoints, which no witness request waits for. */
+  private readonly askedAt = new Map<Source, number>();
 
   constructor(
     private readonly host: MirrorHost,
@@ -19,7 +24,17 @@ export class HeadPoller {
 
   /** Resolves once the sources that were not being asked already have answered. */
   async poll(): Promise<void> {
-    await Promise.all(this.mirroring.sources.all.map((source) => this.pollOne(source)));
+    const { all } = this.mirroring.sources;
+    const isServed = all.some((source) => source.isMirror === false && source.failures.size === 0);
+    const due = all.filter(
+      (source) => !isServed || !source.isMirror || this.pollsSince(source) >= STANDBY_POLLS,
+    );
+    await Promise.all(due.map((source) => this.pollOne(source)));
+  }
+
+  private pollsSince(source: Source): number {
+    const { clock, mirror } = this.host;
+    return (clock.monotonic() - (this.askedAt.get(source) ?? -Infinity)) / mirror.pollMs;
   }
 
   private async pollOne(source: Source): Promise<void> {
@@ -58,6 +73,8 @@ export class HeadPoller {
       const isCurrent = witnessedHead(host, host.chain, name)?.size === checkedTo(host, name);
       return !policy || isCurrent ? null : api.witnessedHead(name, policy);
     }
+    const isFull = this.pollsSince(source) >= 1 || source.failures.has('heads');
+    if (isFull) this.askedAt.set(source, host.clock.monotonic());
     const outcomes = await Promise.allSettled([
       read('batches', 0, async () => {
         const batch = await api.latestBatch();
@@ -74,8 +91,8 @@ export class HeadPoller {
         await mirroring.orHalt(compareTree(host, 'blocks', tree));
         return tree;
       }),
-      read('witnessedTxs', null, () => witnessed('txs')),
-      read('witnessedBlocks', null, () => witnessed('blocks')),
+      isFull && read('witnessedTxs', null, () => witnessed('txs')),
+      isFull && read('witnessedBlocks', null, () => witnessed('blocks')),
       source.isMirror ?? api.isMirror().then((isMirror) => (source.isMirror = isMirror)),
     ]);
     const errors = outcomes.flatMap((each) => (each.status === 'rejected' ? [each.reason as Error] : []));

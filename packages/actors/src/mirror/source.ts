@@ -30,6 +30,9 @@ const utf8 = new TextDecoder();
 
 /** A source's public API. Each header and checkpoint that it gives has the chain's signature, and nothing else. */
 export class SourceApi {
+  /** The last answer for each head. Most polls bring the same again, and signatures are costly to verify. */
+  private readonly heads = new Map<string, { readonly text: string; readonly verified: unknown }>();
+
   constructor(
     private readonly port: SourcePort,
     private readonly key: Verifier,
@@ -40,7 +43,8 @@ export class SourceApi {
   }
 
   async latestBatch(): Promise<Batch> {
-    return this.signedBatch(await this.json('getBatch', { number: 'latest' }));
+    const text = await this.text('getBatch', { number: 'latest' });
+    return this.head('batch', text, () => this.signedBatch(JSON.parse(text)));
   }
 
   /** Each is verified only as it is taken, since a caller seldom needs all. */
@@ -50,7 +54,8 @@ export class SourceApi {
   }
 
   async latestBlock(): Promise<Block> {
-    return this.signedBlock(await this.json('getBlock', { number: 'latest' }));
+    const text = await this.text('getBlock', { number: 'latest' });
+    return this.head('block', text, () => this.signedBlock(JSON.parse(text)));
   }
 
   async blocks(from: number, limit: number): Promise<Iterable<Block>> {
@@ -86,7 +91,10 @@ export class SourceApi {
   async blockLogHead(): Promise<SignedTree> {
     const key = blockLogKey(this.key);
     const note = await this.checkpoint('blocks');
-    return { ...verifyCheckpoint(note, key), checkpoint: ownSignature(note, key) };
+    return this.head('block log', note, () => ({
+      ...verifyCheckpoint(note, key),
+      checkpoint: ownSignature(note, key),
+    }));
   }
 
   /** With the policy's cosignatures and no others. Null if the source has none with a quorum yet. */
@@ -96,15 +104,21 @@ export class SourceApi {
       if (!(error instanceof PawlError && error.code === 'not_yet')) throw error;
     });
     if (note === undefined) return null;
-    const tree = verifyCheckpoint(note, key);
-    verifyQuorum(note, policy);
-    const lines = policy.witnesses.map((witness) => cosignatureBy(note, witness.key) ?? '');
-    return { ...tree, checkpoint: ownSignature(note, key) + lines.join('') };
+    return this.head(`witnessed ${log}`, note, () => {
+      const tree = verifyCheckpoint(note, key);
+      verifyQuorum(note, policy);
+      const lines = policy.witnesses.map((witness) => cosignatureBy(note, witness.key) ?? '');
+      return { ...tree, checkpoint: ownSignature(note, key) + lines.join('') };
+    });
   }
 
-  private async checkpoint(log: LogName, witnessed?: true): Promise<string> {
-    const name = log === 'txs' ? 'getCheckpoint' : 'getBlockLogCheckpoint';
-    return utf8.decode(await this.port.get(name, { witnessed }, SMALL));
+  private head<Head>(name: string, text: string, verify: () => Head): Head {
+    if (this.heads.get(name)?.text !== text) this.heads.set(name, { text, verified: verify() });
+    return this.heads.get(name)?.verified as Head;
+  }
+
+  private checkpoint(log: LogName, witnessed?: true): Promise<string> {
+    return this.text(log === 'txs' ? 'getCheckpoint' : 'getBlockLogCheckpoint', { witnessed });
   }
 
   /** The block log's entries from `start` up to `end`, not verified. */
@@ -149,12 +163,20 @@ export class SourceApi {
     return block;
   }
 
+  private async text<Name extends RouteName>(
+    name: Name,
+    values: ParametersOf<Name>,
+    limits = SMALL,
+  ): Promise<string> {
+    return utf8.decode(await this.port.get(name, values, limits));
+  }
+
   private async json<Name extends RouteName>(
     name: Name,
     values: ParametersOf<Name>,
     limits = SMALL,
   ): Promise<Readonly<Record<string, unknown>>> {
-    const parsed: unknown = JSON.parse(utf8.decode(await this.port.get(name, values, limits)));
+    const parsed: unknown = JSON.parse(await this.text(name, values, limits));
     mustHold(typeof parsed === 'object' && parsed !== null, 'its answer is no JSON object');
     return parsed as Record<string, unknown>;
   }

@@ -1,6 +1,6 @@
 import type { AnswerLimits, SourcePort } from '@pawl/actors';
 import { ERROR_STATUS, PawlError, targetOf, type Problem } from '@pawl/protocol';
-import { readUpTo } from '../bounded-body';
+import { askStranger, type Answer } from '../ask-stranger';
 
 const MAX_PROBLEM_BYTES = 16 * 1024;
 
@@ -31,12 +31,12 @@ export function httpSource({ url, chain, token, signal }: SourceTarget): SourceP
       signal.addEventListener('abort', stop);
       try {
         signal.throwIfAborted();
-        const response = await fetch(`${url}${path}?${String(new URLSearchParams(given))}`, {
+        const response = await askStranger(`${url}${path}?${String(new URLSearchParams(given))}`, {
+          method: 'GET',
           headers: token === null ? {} : { authorization: `Bearer ${token}` },
-          redirect: 'manual',
           signal: over.signal,
         });
-        if (response.status === 200) return await readUpTo(response, maxBytes);
+        if (response.status === 200) return await response.readUpTo(maxBytes);
         const refusal = `it answered ${response.status}${await detailOf(response)}`;
         throw response.status === ERROR_STATUS.not_yet
           ? new PawlError('not_yet', refusal)
@@ -49,9 +49,9 @@ export function httpSource({ url, chain, token, signal }: SourceTarget): SourceP
   };
 }
 
-async function detailOf(response: Response): Promise<string> {
+async function detailOf(response: Answer): Promise<string> {
   try {
-    const { detail } = JSON.parse((await readUpTo(response, MAX_PROBLEM_BYTES)).toString()) as Problem;
+    const { detail } = JSON.parse((await response.readUpTo(MAX_PROBLEM_BYTES)).toString()) as Problem;
     return typeof detail === 'string' ? `: ${detail}` : '';
   } catch {
     return '';
