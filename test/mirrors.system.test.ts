@@ -57,8 +57,7 @@ async function startUsers({ operator, mirrors, verifierKey, policy }) {
   const patient = { retryForMs: 10 * PATIENCE_MS };
   const bank = connect({ url, chain: 'bank', ...patient });
   const market = connect({ url, verifierKey, policy, ...patient });
-  // A reader of the operator itself may see a batch that dies with the operator, and must then report a fork.
-  const reader = connect({ url: url.slice(1), verifierKey, policy, ...patient });
+  const reader = connect({ url, verifierKey, policy, ...patient });
   const wallet = walletOf('trader');
   await bank.submitMany([deposit(walletOf('visitor'), 'first'), deposit(wallet, 'first')]);
   await eventually(

@@ -3,6 +3,7 @@ import type { Block, BlockContents, ParametersOf } from '@pawl/protocol';
 import { streamEvents } from './events';
 import { checkRange } from './follow';
 import { BLOCK_LOG } from './logs';
+import { pastLostTail } from './lost-tail';
 import type { BlockOptions, FollowOptions } from './options';
 import { readCheckpoint } from './proofs';
 import type { Session } from './session';
@@ -48,10 +49,24 @@ export async function readSignedBlock(
 }
 
 /** With `parent`, the first block must be its child. */
-export async function* followBlocks(
+export function followBlocks(
   session: Session,
   options: FollowOptions & BlockOptions,
   parent?: Block,
+): AsyncGenerator<FullBlock> {
+  if (!session.policy) return streamBlocks(session, options, parent);
+  return pastLostTail(options.from ?? 0, async function* (from) {
+    for await (const block of streamBlocks(session, { ...options, from }, parent)) {
+      parent = { ...block };
+      yield block;
+    }
+  });
+}
+
+async function* streamBlocks(
+  session: Session,
+  options: FollowOptions & BlockOptions,
+  parent: Block | undefined,
 ): AsyncGenerator<FullBlock> {
   const { receipts, diff, signal } = options;
   const { from, to } = checkRange(options);

@@ -4,6 +4,7 @@ import { streamEvents, type StreamEvent } from './events';
 import { hashPacked, hashRun, type HashedTx, type PackedTxs, type Position } from './hash-chain';
 import { chainHashBelow } from './ids';
 import { TX_LOG } from './logs';
+import { pastLostTail } from './lost-tail';
 import type { FollowOptions } from './options';
 import { isPruned, readRuns } from './pages';
 import type { Session } from './session';
@@ -25,9 +26,15 @@ export interface VouchedRun {
   readonly txs: readonly HashedTx[];
 }
 
-export async function* follow(session: Session, options: FollowOptions): AsyncGenerator<VerifiedTx> {
-  const { from = 0, signal } = options;
-  const witnessed = session.policy && new WitnessedRuns(session, TX_LOG, from);
+export function follow(session: Session, options: FollowOptions): AsyncGenerator<VerifiedTx> {
+  if (!session.policy) return followTxs(session, options);
+  const { from = 0 } = options;
+  const witnessed = new WitnessedRuns(session, TX_LOG, from);
+  return pastLostTail(from, (next) => followTxs(session, { ...options, from: next }, witnessed));
+}
+
+async function* followTxs(session: Session, options: FollowOptions, witnessed?: WitnessedRuns): AsyncGenerator<VerifiedTx> {
+  const { signal } = options;
   for await (const { batch, txs } of followRuns(session, options)) {
     // The stream is not read during this wait, so slow witnesses cost no memory.
     if (witnessed)

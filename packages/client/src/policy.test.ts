@@ -162,6 +162,19 @@ describe('following under a policy', () => {
     expect(numbers()).toEqual(all);
   });
 
+  it.each([
+    ['follow', '/checkpoint', 8, (tx) => tx.text(), () => [...bodiesFrom(0, 3), 'fork', ...bodiesFrom(4, 8)]],
+    ['followBlocks', '/block-log/checkpoint', 3, ({ hash }) => hash, ({ blocks }) => blocks.map(({ hash }) => hash)],
+  ])('%s goes on when what was never witnessed is replaced', async (method, route, to, show, expected) => {
+    const { node, chain, witnesses, asksAgain } = await setUp();
+    witnesses.catchUp(1);
+    const following = collect(chain[method]({ to }));
+    await asksAgain(route);
+    const heir = (node.history = witnesses.history = fork());
+    witnesses.catchUp();
+    expect((await following).map(show)).toEqual(expected(heir));
+  });
+
   it('starts at any index', async () => {
     const { chain, witnesses } = await setUp();
     witnesses.catchUp();

@@ -60,14 +60,14 @@ export function mustFollowBlock(first: Block | null, second: Block, key: Verifie
   );
 }
 
-/** How much of a log this node holds and has checked. */
+/** How much of a log this node has checked, and holds under a checkpoint that it could hand to another mirror. */
 export function checkedTo({ log, chain }: Held, name: LogName): number {
-  return (name === 'txs' ? batchedTo : enteredTo)(log.durable, chain);
+  return signedHead(log.durable, chain, name)?.size ?? 0;
 }
 
 /** Resolves with whether this node holds all of the tree, which is known to be signed. */
 export async function compareTree(held: Held, name: LogName, tree: SignedTree): Promise<boolean> {
-  if (tree.size > checkedTo(held, name)) return false;
+  if (tree.size > (name === 'txs' ? batchedTo : enteredTo)(held.log.durable, held.chain)) return false;
   const own = signedHead(held.log.durable, held.chain, name);
   return held.log.read(async (view) => {
     const tiles = STORED_LOGS[name].tileReader(view, held.chain);
