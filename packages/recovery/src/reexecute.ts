@@ -99,7 +99,8 @@ class Comparison {
     });
     const { app, otherVersions, differences } = this;
     const { ownBlocks, ...counts } = this.counts;
-    const ok = !differences.has(ownBlocks > 0 ? 'own' : 'other');
+    const ranNothing = counts.copiedBlocks > 0 && ownBlocks === 0 && otherVersions.length === 0;
+    const ok = !ranNothing && !differences.has(ownBlocks > 0 ? 'own' : 'other');
     return { ok, app, ...counts, otherVersions, differences: [...differences.values()] };
   }
 

@@ -144,7 +144,7 @@ export function printReexecution(chain: string, report: ReexecuteReport): void {
   printLine(
     ok
       ? `OK: ${nameOf(app)} gives the same results${differences.length > 0 ? ' in its own blocks' : ''}.`
-      : 'FAILED: the results differ.',
+      : `FAILED: ${differences.length > 0 ? 'the results differ' : 'no block could be run. Mirror the chain with its app'}.`,
   );
 }
 

@@ -18,7 +18,7 @@ export interface OpeningPorts extends ExtendingPorts {
 export async function nextOpening(state: BlockProducerState, ports: OpeningPorts): Promise<BlockOpened> {
   const { app, config, configHash } = ports;
   const block = nextBlock(state, ports.now());
-  const setup = app && setupFor(app.identity, state);
+  const setup = app && setupUnder(configHash, app.identity, state);
   const activation = await ports.activating?.(executedTo(state));
   const writes = setup ? await app.setUp(setup, block) : new Uint8Array();
   return BlockOpened.make({
@@ -34,6 +34,11 @@ export async function nextOpening(state: BlockProducerState, ports: OpeningPorts
 
 export function nextBlock(state: BlockProducerState, now: number): BlockContext {
   return { number: nextBlockNumber(state), timestamp: Math.max(now, state.latest?.timestamp ?? 0) };
+}
+
+/** The same hash means the same app. It is signed, unlike the app's name in a block that was copied without the app. */
+export function setupUnder(configHash: string, app: AppIdentity, state: BlockProducerState): Setup | null {
+  return configHash === state.latest?.configHash ? null : setupFor(app, state);
 }
 
 export function setupFor(app: AppIdentity, state: BlockProducerState): Setup | null {

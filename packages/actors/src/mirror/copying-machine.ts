@@ -2,7 +2,7 @@ import { record, task, type Durable, type Fact } from '@pawl/runtime';
 import { assign, setup } from 'xstate';
 import type { Readiness } from './sources';
 
-/** A source that has failed is asked only if no other has caught up with it by then. */
+/** A source that has failed or was slow is asked only if no other has caught up with it by then. */
 const HESITATION_MS = 500;
 const BACK_OFF = { firstMs: 50, maxMs: 5000 };
 

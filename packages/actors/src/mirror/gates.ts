@@ -3,6 +3,7 @@ import { LOG_NAMES, type LogName } from '../gatherer/events';
 import type { Gate } from '../witness/gate';
 import { checkedTo, compareTree } from './forks';
 import type { Mirroring } from './mirroring';
+import { Misbehaviour } from './misbehaviour';
 import type { MirrorHost } from './ports';
 
 /** A log waits ten seconds for its witness, and asks again a second after a refusal. */
@@ -30,8 +31,10 @@ export function gatesFor(
           return 'behind';
         }
         const comparing = compareTree(host, name, { size, root, checkpoint: ownSignature(note, key) });
-        const isSame = await mirroring.orHalt(comparing).catch((error: unknown) => {
-          if (!(error instanceof VerificationError)) throw error;
+        // Anyone may hold a checkpoint that was lost with its operator, and must not be able to halt the mirror with it.
+        const mayBeLost = size <= host.mirror.lostUpTo[name];
+        const isSame = await (mayBeLost ? comparing : mirroring.orHalt(comparing)).catch((error: unknown) => {
+          if (!(error instanceof VerificationError || error instanceof Misbehaviour)) throw error;
         });
         return isSame && !mirroring.halted ? 'checked' : 'refused';
       },

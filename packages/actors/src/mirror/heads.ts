@@ -25,7 +25,9 @@ export class HeadPoller {
   /** Resolves once the sources that were not being asked already have answered. */
   async poll(): Promise<void> {
     const { all } = this.mirroring.sources;
-    const isServed = all.some((source) => source.isMirror === false && source.failures.size === 0);
+    const isServed = all.some(
+      (source) => source.isMirror === false && source.failures.size + source.slow.size === 0,
+    );
     const due = all.filter(
       (source) => !isServed || !source.isMirror || this.pollsSince(source) >= STANDBY_POLLS,
     );

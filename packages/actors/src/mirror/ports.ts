@@ -1,6 +1,7 @@
 import type { Evidence, Json, ParametersOf, RouteName, Verifier } from '@pawl/protocol';
 import type { AppPort, AppStorage, RecentState } from '../block-producer/app-port';
 import type { ChainHost } from '../definition';
+import type { LogName } from '../gatherer/events';
 import type { InboxEntry } from '../inbox/settings';
 
 export interface AnswerLimits {
@@ -55,6 +56,10 @@ export interface MirrorPorts {
   readonly versions: readonly AppVersion[];
   readonly evidence: EvidenceStore;
   readonly accept: readonly number[];
+  /** The lowest `maxGas` under which a transaction may run out of gas. */
+  readonly leastGas: number;
+  /** The sizes up to which a lost operator may have signed another history than the one that was taken over. */
+  readonly lostUpTo: Readonly<Record<LogName, number>>;
   readonly pollMs: number;
 }
 

@@ -4,14 +4,16 @@ import { Misbehaviour, quote } from './misbehaviour';
 import type { SourcePort } from './ports';
 import { SourceApi, type SignedTree } from './source';
 
-/** A source that failed quickly is asked again after this long. One that wasted more time is asked only as a last resort. */
-const FORGIVEN_AFTER_MS = 5000;
+/** A source that has failed is asked only as a last resort for this long, which depends on the time that it wasted. */
+const FORGIVEN_AFTER_MS = { quick: 5000, slow: 60_000 };
 const QUICK_MS = 1000;
+/** A correct answer that took longer shows in status. */
+const REPORTED_MS = 5000;
 
 /** A source may serve one part of a chain well, and withhold another. */
 export type Topic = 'heads' | 'txs' | 'blocks' | 'config' | 'entries';
 
-/** `doubtful`: only a source that has failed at this has more. */
+/** `doubtful`: only a source that has failed at this has more, or a slow one that a quicker one may catch up with. */
 export type Readiness = 'ready' | 'doubtful' | 'idle';
 
 interface Failure {
@@ -34,6 +36,8 @@ export class Source {
   readonly failures = new Map<Topic, Failure>();
   /** The milliseconds that each item of its last answer took. */
   readonly costs = new Map<Topic, number>();
+  /** The milliseconds of each last answer that was correct, and not quick. */
+  readonly slow = new Map<Topic, number>();
 
   constructor(
     readonly url: string,
@@ -41,7 +45,10 @@ export class Source {
   ) {}
 
   get trouble(): string | null {
-    return [...new Set([...this.failures.values()].map(({ message }) => message))].join('; ') || null;
+    const troubles = new Set([...this.failures.values()].map(({ message }) => message));
+    const slowest = Math.max(0, ...this.slow.values());
+    if (slowest >= REPORTED_MS) troubles.add(`it took ${Math.round(slowest / 1000)} s to answer`);
+    return [...troubles].join('; ') || null;
   }
 }
 
@@ -64,7 +71,11 @@ export class Sources {
 
   readiness(topic: Topic, has: (source: Source) => boolean): Readiness {
     const source = this.best(topic, has);
-    return !source ? 'idle' : this.isSound(source, topic) ? 'ready' : 'doubtful';
+    if (!source) return 'idle';
+    const mayCatchUp = (other: Source): boolean =>
+      !has(other) && !other.slow.has(topic) && other.failures.size === 0;
+    const isOutpaced = source.slow.has(topic) && this.all.some(mayCatchUp);
+    return this.isSound(source, topic) && !isOutpaced ? 'ready' : 'doubtful';
   }
 
   /** Runs `work` on the best source that has what is wanted. Null if there is none, or if that one fails. */
@@ -89,7 +100,10 @@ export class Sources {
     try {
       const answer = await work(source);
       source.failures.delete(topic);
-      source.costs.set(topic, (this.ports.monotonic() - began) / Math.max(1, itemsIn(answer)));
+      const tookMs = this.ports.monotonic() - began;
+      source.costs.set(topic, tookMs / Math.max(1, itemsIn(answer)));
+      if (tookMs < QUICK_MS) source.slow.delete(topic);
+      else source.slow.set(topic, tookMs);
       return answer;
     } catch (error) {
       if (error instanceof Misbehaviour || error instanceof DamageError) throw error;
@@ -97,6 +111,7 @@ export class Sources {
       if (source.failures.size === 0) this.ports.onTrouble(source, message);
       source.failures.set(topic, { message, at, wasQuick: at - began < QUICK_MS });
       source.costs.delete(topic);
+      source.slow.delete(topic);
       return null;
     }
   }
@@ -117,6 +132,7 @@ export class Sources {
 
   private isSound({ failures }: Source, topic: Topic): boolean {
     const failure = failures.get(topic);
-    return !failure || (failure.wasQuick && this.ports.monotonic() - failure.at > FORGIVEN_AFTER_MS);
+    if (!failure) return true;
+    return this.ports.monotonic() - failure.at > FORGIVEN_AFTER_MS[failure.wasQuick ? 'quick' : 'slow'];
   }
 }

@@ -62,7 +62,7 @@ export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> 
     const asked = this.unlisted.get(index) ?? { answers: [], hadChoice: false, doubt: null };
     asked.answers.push(answer);
     asked.hadChoice ||= options.length > 1;
-    asked.doubt ??= doubt;
+    asked.doubt ??= doubt ?? addedLater(receipt, own, ref);
     this.unlisted.set(index, asked);
     return answer;
   };
@@ -100,6 +100,12 @@ export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> 
     if (block >= anchor) return null;
     return `the inbox reads "${chain}" from block ${block}, and this node follows it only from block ${anchor}`;
   }
+}
+
+/** An operator answers `no_such_log` for a chain that it does not have yet, and no later run can know when it got it. */
+function addedLater({ code }: Receipt, own: LogLookup, { chain }: LogRef): string | null {
+  if (code !== 'no_such_log' || own === 'no_such_log') return null;
+  return `the operator found no such log of ${JSON.stringify(chain.slice(0, 64))}, and may not have had that chain yet. If you believe that, accept the revert`;
 }
 
 const isSameLog = (a: LogRef, b: LogRef): boolean =>

@@ -2,6 +2,7 @@
 import { appendIds, formatTlogProof, frameCount, hashAt, hashFrames, HASH_BYTES } from '@pawl/protocol';
 import { mustHold, rootOf, sliceFrames, verifyConsistency, verifyTlogProof } from '@pawl/protocol';
 import { extendChainHash, parseFrames, toHex, type Batch, type Frames } from '@pawl/protocol';
+import type { Clock } from '@pawl/runtime';
 import { growTree } from '../batch-maker/audit';
 import { batchMaker } from '../batch-maker/model';
 import type { Copier } from '../mirror/copying-machine';
@@ -18,7 +19,7 @@ import { RecentIds } from './recent-ids';
 import { chainHashAt } from './sequenced-run';
 
 /** What one step takes. A batch that is larger than `bytes` is stored in parts, each under a consistency proof. */
-const STEP = { batches: 256, txs: 10_000, bytes: 32 * 1024 * 1024 };
+const STEP = { batches: 256, txs: 10_000, bytes: 32 * 1024 * 1024, ms: 10_000 };
 const MAX_UNSTORED_BATCHES = 4 * STEP.batches;
 
 interface Copied {
@@ -45,7 +46,7 @@ export function copyTxs(host: MirrorHost, mirroring: Mirroring): Copier<Sequence
       mustFollowBatch(signed.at(-1) ?? parent, batch, key);
       if (signed.push(batch) && batch.end >= state.size + STEP.txs) break;
     }
-    const frames = await readBodies(api, state.size, (signed.at(-1) as Batch).end);
+    const frames = await readBodies(api, state.size, (signed.at(-1) as Batch).end, host.clock);
     const batches = signed.filter(({ end }) => end <= state.size + frameCount(frames));
     const last = batches.at(-1);
     const taken = last ? sliceFrames(frames, 0, Math.max(0, last.end - state.size)) : frames;
@@ -181,9 +182,10 @@ interface Duplicate {
 }
 
 /** The bodies from `start` up to `end`, or as many of them as one step holds. */
-async function readBodies(api: SourceApi, start: number, end: number): Promise<Frames> {
+async function readBodies(api: SourceApi, start: number, end: number, clock: Clock): Promise<Frames> {
   const pages: Frames[] = [];
-  for (let [next, bytes] = [start, 0]; next < end && bytes < STEP.bytes;) {
+  const until = clock.monotonic() + STEP.ms;
+  for (let [next, bytes] = [start, 0]; next < end && bytes < STEP.bytes && clock.monotonic() < until;) {
     const page = await api.bodies(next, Math.min(end - next, STEP.txs));
     pages.push(page);
     next += frameCount(page);

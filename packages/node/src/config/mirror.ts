@@ -41,6 +41,7 @@ export const mirror = orNull(
     tokenEnv: variable,
     earlierApps: list(earlierApp),
     accept: list(integer(0, ANY)),
+    lostUpTo: section({ txs: integer(0, ANY, 0), blocks: integer(0, ANY, 0) }),
     pollMs: integer(10, DAY_MS, 250),
   }),
 );

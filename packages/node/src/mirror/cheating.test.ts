@@ -275,3 +275,23 @@ test('a mirror waits for a source chain that it lacks, and agrees with every hon
   );
   expect(blind.mirror().halted).toBeNull();
 });
+
+test('a log that the operator could not find, since it had no such chain yet, accuses nobody', async () => {
+  const first = await startServed({ apps, config: { chains: { main: QUICK } } });
+  const { index, receipt } = await first.chain.submit('take 1', { wait: 'sealed' });
+  expect(receipt.code).toBe('no_such_log');
+  await first.node.close();
+  const operator = await startServed({
+    apps,
+    data: first.data,
+    config: { chains: { main: QUICK, east: QUICK } },
+  });
+  await operator.node.chain('east').submit('emit 1', { wait: 'sealed' });
+
+  const east = { mirror: { url: operator.url, verifierKey: keyOfChain('east'), pollMs: 50 } };
+  const options = { apps, main: { app: 'bank' }, config: { chains: { east } } };
+  const mirror = await startMirror(operator.url, options);
+  await eventually(() => expect(mirror.mirror().waiting).toContain('may not have had that chain yet'));
+  expect(mirror.mirror().halted).toBeNull();
+  await caughtUp(await startMirror(operator.url, { ...options, mirror: { accept: [index] } }), operator);
+});

@@ -23,7 +23,11 @@ const counter = {
   onTimer: ({ key }, ctx) => ctx.set(`fired/${key}`, true),
   queries: { count: ({ key }, ctx) => ctx.get(`n/${key}`) },
 };
-const apps = { one: counter, two: { ...counter, version: '2' } };
+const apps = {
+  one: counter,
+  two: { ...counter, version: '2' },
+  hungry: { ...counter, execute: (_, ctx) => ctx.useGas(2) },
+};
 const settings = {
   app: 'one',
   params: { step: 3 },
@@ -83,7 +87,7 @@ test.each([
     waiting: null,
     sources: [{ trouble: null }],
   });
-  if ('app' in main) expect((await mirror.chain.query('count', { key: 'b' })).result).toBe(12);
+  if ('app' in main) expect((await mirror.chain.query('count', { key: 'b' })).result).toBe(9);
 
   const client = connect({ url: mirror.url, verifierKey: keyOfChain() });
   const { index } = await client.submit('add through');
@@ -308,3 +312,44 @@ test.each([
     'was sequenced in this data directory',
   );
 });
+
+test('it waits at a transaction that ran out of gas under a lower limit than its own', async () => {
+  const operator = await startOperator({ block: { timeMs: 20, maxGas: 1 }, app: 'hungry' });
+  const { index, receipt } = await operator.chain.submit('eat', { wait: 'sealed' });
+  expect(receipt.code).toBe('gas');
+  const main = { ...own, app: 'hungry' };
+  const mirror = await startMirror(operator.url, { apps, main });
+  await eventually(() => expect(mirror.mirror().waiting).toContain(`transaction ${index} ran out of gas`));
+  await caughtUp(
+    await startMirror(operator.url, { apps, main: { ...main, block: { maxGas: 1 } } }),
+    operator,
+  );
+});
+
+test.each([
+  ['goes on under the same config', {}, (mirror, operator) => caughtUp(mirror, operator)],
+  [
+    'waits under another',
+    { block: { timeMs: 20, maxTxs: 7 } },
+    (mirror) => eventually(() => expect(mirror.mirror().waiting).toContain("may be only a source's word")),
+  ],
+])(
+  "a source's lie about the app's version accuses nobody once the mirror has the app: it %s",
+  async (_, later, check) => {
+    const fast = { settlement: { finalizeAfterMs: 0 } };
+    const first = await startOperator(fast);
+    await write(first, ['add a']);
+    const liar = await startLiar(first.url, (_, body) =>
+      body.includes('"version":"1"') ? body.toString().replace('"version":"1"', '"version":"0"') : undefined,
+    );
+    const without = await startMirror(liar);
+    await caughtUp(without, first);
+    await Promise.all([without.node.close(), first.node.close()]);
+
+    const operator = await startOperator({ ...fast, ...later }, { data: first.data });
+    await write(operator, ['add a']);
+    const mirror = await startMirror(operator.url, { apps, main: own, data: without.data });
+    await check(mirror, operator);
+    expect(mirror.mirror().halted).toBeNull();
+  },
+);

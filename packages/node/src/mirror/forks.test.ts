@@ -1,5 +1,6 @@
 // An operator that signs what no Pawl node would. Its chain is made by hand here.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { enteredTo } from '@pawl/actors';
 import * as p from '@pawl/protocol';
 import { systemClock } from '@pawl/runtime';
 import { readManifest } from '@pawl/state-tree';
@@ -75,6 +76,7 @@ async function mirrorOf(shown, data = undefined, clock = undefined) {
   const config = { witness: { name: 'witness.example/w1' } };
   return startMirror('http://source.test', {
     openSource,
+    mirror: { lostUpTo: shown.lostUpTo },
     witnessSigner: witnessSigner(1),
     config,
     data,
@@ -239,4 +241,24 @@ test("nothing that an honest operator has signed passes for proof, and nor does 
   expect(check(fork, p.parseVerifierKey(p.verifierKeyOf(ORIGIN, witnessSigner(1).publicKey)))).toThrow(
     'is not signed by',
   );
+});
+
+test('a checkpoint that was lost with its operator is refused, and halts no mirror that expects it', async () => {
+  const mirror = await mirrorOf({ chain: chainOf(['a', 'b', 'c']), lostUpTo: { txs: 2 } });
+  await checked(mirror, 3);
+  const { batches } = chainOf(['a', 'x', 'y']);
+  expect((await offer(mirror, batches[2])).status).toBe(422);
+  expect(mirror.mirror().halted).toBeNull();
+  await offer(mirror, batches[3]);
+  expect(mirror.mirror().halted).not.toBeNull();
+});
+
+test('entries are not cosigned before the mirror holds a checkpoint that it could hand on', async () => {
+  const bodies = Array.from({ length: 30 }, (_, i) => `tx ${i}`);
+  const [far, near] = [chainOf(bodies), chainOf(bodies.slice(0, 2))];
+  const get = (name, values) => (name.includes('BlockLog') ? far : near).get(name, values);
+  const mirror = await mirrorOf({ chain: { get } });
+  await eventually(() => expect(enteredTo(mirror.node.log.durable, 'main')).toBe(3));
+  const checkpoint = new TextDecoder().decode(await near.get('getBlockLogCheckpoint'));
+  expect((await offer(mirror, { checkpoint })).status).toBe(503);
 });

@@ -46,7 +46,7 @@ export async function openMirror(
   }: MirrorAdapters & { readonly startRunner: StartRunner },
   signal: AbortSignal,
 ): Promise<MirroredPorts> {
-  const { url, verifierKey, tokenEnv, earlierApps, accept, pollMs } = settings.mirror;
+  const { url, verifierKey, tokenEnv, earlierApps, accept, lostUpTo, pollMs } = settings.mirror;
   if (!evidenceOf) throw new Error('A mirror needs a place for its evidence');
   requireSameChain(core, chain, settings.mirror);
   const key = parseVerifierKey(verifierKey);
@@ -71,7 +71,17 @@ export async function openMirror(
   const sources = [url].flat().map((each) => openSource({ ...target, url: each }));
   return {
     settings,
-    mirror: { verifierKey, key, sources, versions, evidence: evidenceOf(chain), accept, pollMs },
+    mirror: {
+      verifierKey,
+      key,
+      sources,
+      versions,
+      evidence: evidenceOf(chain),
+      accept,
+      leastGas: settings.block.maxGas,
+      lostUpTo,
+      pollMs,
+    },
   };
 }
 

@@ -9,11 +9,12 @@ import { MAX_RUN_RESULT_BYTES, needsSystemTxs, type AppRun } from '../app-port';
 import { BlockOpened, TxsExecuted, type BlockProducerEvent } from '../events';
 import { MAX_RUN } from '../extend';
 import type { BlockProducerState } from '../model';
-import { setupFor } from '../open';
+import { setupUnder } from '../open';
 import type { TxsReadAhead } from '../read-ahead';
 import { formatWrites, parseWrites, receiptOf, writesOf } from '../results';
 import { bodyBytesOf, takeFitting } from '../take-run';
 import type { Match } from './configs';
+import { starvedOfGas } from './gas-floor';
 import type { OwnApp } from './own-app';
 import { describeDifference, wrongDiff, wrongReceipt, type SignedContents } from './signed-contents';
 import { unknownInbox } from './subscriptions';
@@ -25,6 +26,8 @@ export interface CheckTerms extends Match {
   /** Whether an earlier block has activated system transactions. */
   readonly wasActivated: boolean;
   readonly txs: TxsReadAhead;
+  /** Why a difference in this block would be no evidence. */
+  readonly doubt: string | null;
 }
 
 export interface Excused {
@@ -63,14 +66,16 @@ export class BlockCheck {
 
   /** Goes on where it last had to wait. It throws at a wrong result. */
   async proceed(): Promise<Step<BlockProducerEvent>> {
-    const { contents } = this.terms;
+    const { contents, config } = this.terms;
+    const starved = starvedOfGas(contents, config.maxGas, this.host.mirror);
+    if (starved !== null) return { waitsFor: starved };
     for (;;) {
       const pass = (this.pass ??= await this.open());
       const obstacle = (await this.runTxs(pass)) ?? this.compareDiff();
       if (obstacle === null) return { events: [pass.opening, ...pass.runs, sealing(contents)] };
       if (typeof obstacle === 'string') return { waitsFor: obstacle };
       if (!this.rerun.tryAnotherWay()) {
-        const { doubt } = this.rerun;
+        const doubt = this.rerun.doubt ?? this.terms.doubt;
         if (doubt === null) throw obstacle;
         this.rerun = this.newRerun();
         this.startOver();
@@ -88,7 +93,7 @@ export class BlockCheck {
     const { draft } = this.own;
     draft.beginBlock(start);
     const activation = this.hasSystemTxs && !wasActivated ? this.activation() : '';
-    const setup = version.app && setupFor(version.app.identity, state);
+    const setup = version.app && setupUnder(configHash, version.app.identity, state);
     const writes = setup ? await (await this.app()).setUp(setup, { number, timestamp }) : new Uint8Array();
     const setupWrites = Buffer.concat([toUtf8(activation), writes]);
     const newConfig = configHash === state.latest?.configHash ? null : config;

@@ -4,6 +4,7 @@ import { quote } from '../../mirror/misbehaviour';
 import type { AppVersion, MirrorHost } from '../../mirror/ports';
 import { readOwnWrites } from '../app-storage';
 import { readConfig } from '../config';
+import { readOpening } from '../contents';
 import type { SignedContents } from './signed-contents';
 
 /** One of the mirror's versions, and the config that gives a block's hash with it. */
@@ -48,6 +49,19 @@ export class Configs {
     return typeof found === 'string' ? found : (matchOf(found) as Match);
   }
 
+  /** Whether `migrate` is due depends on the parent's app, which a mirror without the app took on a source's word. */
+  async doubtAboutSetup({ parent, block }: SignedContents): Promise<string | null> {
+    if (!parent || parent.configHash === block.configHash) return null;
+    const { host } = this;
+    const { log, chain } = host;
+    const opening = await readOwnWrites(host, chain, (view) =>
+      readOpening({ catalog: log.catalog, view, chain }, parent.number),
+    ).catch(nullIfCold);
+    return opening?.type === 'BlockOpened'
+      ? null
+      : `the app of block ${parent.number} may be only a source's word. Start this mirror in a new directory`;
+  }
+
   private async find(
     { parent, block }: SignedContents,
     mustFit: (config: PublicConfig) => void,
@@ -77,11 +91,13 @@ export class Configs {
     const { log, chain } = host;
     return readOwnWrites(host, chain, (view) =>
       readConfig({ catalog: log.catalog, view, chain }, log.durable, number),
-    ).catch((error: unknown) => {
-      if (error instanceof PawlError) return null;
-      throw error;
-    });
+    ).catch(nullIfCold);
   }
+}
+
+function nullIfCold(error: unknown): null {
+  if (error instanceof PawlError) return null;
+  throw error;
 }
 
 function lacking(number: number, { app }: PublicConfig, versions: readonly AppVersion[]): string {

@@ -76,8 +76,9 @@ function checking(
       // Every block that is run here leaves the answer behind, so the state is asked only after a start or a crash.
       if (isAgain || lastBegun < 0)
         wasActivated = await readOwnWrites(host, chain, () => isActivated(host, chain, identity));
+      const doubt = await configs.doubtAboutSetup(contents);
       lastBegun = number;
-      unfinished = new BlockCheck(host, own, { ...match, contents, state, wasActivated, txs });
+      unfinished = new BlockCheck(host, own, { ...match, contents, state, wasActivated, txs, doubt });
     }
     const check = unfinished;
     try {
