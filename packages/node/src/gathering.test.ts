@@ -122,6 +122,27 @@ test('a round is given up when a stranger has taken a needed witness past its ch
   await finalize(started, 'c');
 });
 
+test('a stranger who wins most races to a needed witness does not stop finality', async () => {
+  const { callWitness, down, standIns, witnesses } = await startNetwork(2);
+  down(3);
+  const started = await startWitnessed(policyFile(2, [1, 2, 3]), { callWitness });
+  const { chain } = started;
+  const { node: fed } = witnesses[1];
+  let calls = 0;
+  standIns.set(2, async (body) => {
+    if (body.includes('/blocks\n')) return fed.addCheckpoint(body);
+    const { index } = await chain.submit(`tx ${++calls}`, { wait: 'batched' });
+    if (calls % 8 > 2) {
+      const oldSize = fed.status().witness.logs.find(({ origin }) => origin.endsWith('main'))?.size ?? 0;
+      const proof = oldSize === 0 ? [] : await chain.consistencyProof(oldSize, index + 1);
+      await fed.addCheckpoint(p.formatAddCheckpoint({ oldSize, proof, note: await chain.checkpoint() }));
+    }
+    return fed.addCheckpoint(body);
+  });
+  await chain.submit('a');
+  await eventually(() => expect(chain.progress().finalized).toBeGreaterThan(30));
+});
+
 test('a witness that lies or hangs is never stored, is not hammered, and shows in status', async () => {
   const { callWitness, standIns } = await startNetwork(1);
   const noteOf = (body) => p.parseAddCheckpoint(body).note;

@@ -87,8 +87,11 @@ test('each wrong request gets the status code of the spec, and changes nothing',
   // The same checkpoint is cosigned again without an event, and signatures of unknown keys are ignored.
   expect((await add(3, 3)).status).toBe(200);
   expect(node.offset).toBe(1);
+  const stored = [];
+  node.log.subscribe(({ event }) => stored.push(event.checkpoint));
   const { text } = await node.addCheckpoint(good + p.cosign(noteOf(good), 'stranger', witnessSigner(9), 1));
   expect(p.cosignatureBy(noteOf(good) + text, p.parseWitnessKey(witnessKey(1)))).toBe(text);
+  expect(stored).toEqual([noteOf(good)]);
 });
 
 test('of concurrent requests for many histories, one is cosigned', async () => {

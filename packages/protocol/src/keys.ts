@@ -10,7 +10,7 @@ import { PawlError } from './errors';
 const ED25519_TYPES = { log: 0x01, witness: 0x04 } as const;
 type KeyRole = keyof typeof ED25519_TYPES;
 
-const NOT_ED25519 = 'the verifier key does not end in an Ed25519 public key';
+const NOT_ED25519 = 'the verifier key does not end in an Ed25519 public key. Check that it was copied whole';
 const PUBLIC_KEY_BYTES = 32;
 const SIGNATURE_BYTES = 64;
 

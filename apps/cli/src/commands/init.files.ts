@@ -40,7 +40,7 @@ chains:
     # The app's cache of state, and how long its processes stay without work.
     # appHost: { cacheBytes: 201326592, idleMs: 60000, readAhead: true }
 
-    # "local" finality is only as strong as this node's disk. The other kinds are "manual" and "evm".
+    # "local" finality is only as strong as this node's disk. The other kinds are "manual", "quorum" and "evm".
     # settlement: { kind: local, finalizeAfterMs: 1000 }
 
     # Finalized history beyond keepBytes moves to compressed files, and can still be read.

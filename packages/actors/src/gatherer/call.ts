@@ -73,13 +73,18 @@ function outcomeOf(answer: WitnessAnswer, { key }: PolicyWitness, note: string):
   const isSize = status === 409 && contentType.split(';')[0]?.trim().toLowerCase() === SIZE_TYPE;
   const size = isSize ? parseCount(text.trim()) : undefined;
   if (size !== undefined) return { kind: 'conflict', size };
-  const said = excerpt(text);
+  const said = excerpt(contentType.includes('problem+json') ? detailOf(text) : text);
   return {
     kind: 'failed',
     status,
     retryAfterSeconds,
     trouble: `it answered ${status}${said && `: ${said}`}`,
   };
+}
+
+/** A Pawl node's refusal, as when the URL lacks `/witness`. */
+function detailOf(problem: string): string {
+  return /"detail":"((?:[^"\\]|\\.)*)"/.exec(problem)?.[1] ?? problem;
 }
 
 function excerpt(text: string): string {

@@ -3,7 +3,7 @@ import type { PolicyWitness } from '@pawl/protocol';
 import type { Outcome } from './call';
 import type { LogName } from './events';
 
-const FINE = { phase: 'free', misses: 0, conflicted: false, trouble: null } as const;
+const FINE = { phase: 'free', misses: 0, conflicted: false, isSilent: false, trouble: null } as const;
 const BACK_OFF = { firstMs: 100, maxMs: 5000 };
 const MAX_RETRY_AFTER_MS = 60_000;
 
@@ -18,8 +18,10 @@ export interface Lane {
   readonly cosigned: number | null;
   /** Answers in a row that brought no cosignature. */
   readonly misses: number;
-  /** One of those answers named another old size. */
+  /** Its last answer named another old size, and it was asked again at once. */
   readonly conflicted: boolean;
+  /** Its last call brought no answer at all. */
+  readonly isSilent: boolean;
   readonly trouble: string | null;
 }
 
@@ -38,7 +40,8 @@ export function afterAnswer(
       lane: { ...lane, ...FINE, oldSize: offered, cosigned: offered },
       restMs: 0,
     };
-  const missed = { ...lane, misses: lane.misses + 1 };
+  const isSilent = outcome.kind === 'failed' && outcome.status === undefined;
+  const missed = { ...lane, misses: lane.misses + 1, conflicted: false, isSilent };
   const backOffMs = Math.min(BACK_OFF.firstMs * 2 ** lane.misses, BACK_OFF.maxMs);
   const rest = (
     trouble: string,
@@ -58,6 +61,14 @@ export function afterAnswer(
   if (size > newest)
     return rest(`it says that it has cosigned size ${size}, which is more than this node has ever signed`);
   // One conflict is the usual way to learn a witness's size, at the start or after a call that got no answer.
-  if (lane.conflicted) return rest(`it keeps naming another old size, now ${size}`, backOffMs, size);
-  return { lane: { ...missed, phase: 'free', oldSize: size, conflicted: true }, restMs: 0 };
+  if (!lane.conflicted && size > lane.oldSize)
+    return { lane: { ...missed, phase: 'free', oldSize: size, conflicted: true }, restMs: 0 };
+  // A size that keeps growing is soon stale, so a long rest would only lose the race again.
+  if (size > lane.oldSize)
+    return rest(
+      `someone else keeps giving it newer checkpoints, now of size ${size}`,
+      BACK_OFF.firstMs,
+      size,
+    );
+  return rest(`it keeps naming another old size, now ${size}`, backOffMs, size);
 }

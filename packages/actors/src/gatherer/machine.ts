@@ -64,8 +64,12 @@ function toPick({ rounds, lanes, ports }: Context): (readonly [LogName, SignedHe
   return LOG_NAMES.flatMap((log) => {
     const [round, head] = [rounds[log], ports.newest(log)];
     if (!head || head.size <= (round?.size ?? -1)) return [];
-    const ahead = lanes.filter((lane) => lane.log === log && round && lane.oldSize > round.size);
-    const witnesses = ahead.map(({ witness }) => witness);
+    const those = (are: (lane: Lane) => boolean): PolicyWitness[] =>
+      lanes.filter((lane) => lane.log === log && are(lane)).map(({ witness }) => witness);
+    const witnesses = {
+      ahead: those(({ oldSize }) => oldSize > (round?.size ?? Infinity)),
+      silent: those(({ isSilent }) => isSilent),
+    };
     return !round || isOver(round, witnesses, ports.policy, ports.monotonic()) ? [[log, head] as const] : [];
   });
 }

@@ -3,7 +3,7 @@ import { cosignatureBy, meetsQuorum, type Policy, type PolicyWitness } from '@pa
 import type { SignedHead } from '../merkle-log/queries';
 
 /** How long a round waits for the others, once a witness can no longer cosign its checkpoint. */
-const FIRST_PATIENCE_MS = 5000;
+const PATIENCE = { firstMs: 5000, maxMs: 40_000 };
 
 /** One checkpoint of one log, which every witness is offered until another is picked. */
 export interface Round extends SignedHead {
@@ -28,7 +28,8 @@ export function beginRound(
     if (line !== null) lines.set(name, line);
   }
   // Patience grows while rounds fail, so a witness that lies about being ahead cannot starve slow honest ones.
-  const patienceMs = previous?.isRecorded === false ? 2 * previous.patienceMs : FIRST_PATIENCE_MS;
+  const patienceMs =
+    previous?.isRecorded === false ? Math.min(2 * previous.patienceMs, PATIENCE.maxMs) : PATIENCE.firstMs;
   return {
     ...head,
     lines,
@@ -48,12 +49,20 @@ export function cosignedNote({ checkpoint, lines }: Round, { witnesses }: Policy
 
 /**
  * Whether a newer checkpoint may take this one's place. Anyone can hand a witness a newer checkpoint, and a witness that
- * is `ahead` in that way never cosigns this one. So a round without a quorum is given up if it depends on such a witness.
+ * is `ahead` in that way never cosigns this one. So a round without a quorum is given up if it depends on such a witness,
+ * or on one that is `silent`.
  */
-export function isOver(round: Round, ahead: readonly PolicyWitness[], policy: Policy, now: number): boolean {
+export function isOver(
+  round: Round,
+  { ahead, silent }: Readonly<Record<'ahead' | 'silent', readonly PolicyWitness[]>>,
+  policy: Policy,
+  now: number,
+): boolean {
   if (round.isRecorded || round.size === 0) return true;
   if (ahead.length === 0) return false;
-  const able = policy.witnesses.filter((each) => round.lines.has(each.name) || !ahead.includes(each));
+  const able = policy.witnesses.filter(
+    (each) => round.lines.has(each.name) || !(ahead.includes(each) || silent.includes(each)),
+  );
   return (
     !meetsQuorum(policy, new Set(able.map(({ name }) => name))) || now - round.pickedAt >= round.patienceMs
   );

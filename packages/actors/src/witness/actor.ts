@@ -29,6 +29,8 @@ export const witnessActor = defineActor({
     const { settings, witnessSigner, clock, logger, formatGuard } = host;
     const verifierKey = witnessKeyOf(settings.name, witnessSigner.publicKey);
     logger.info('Serving as a witness', { verifierKey });
+    if (settings.logs.length === 0 && !Object.values(host.config.chains).some(({ mirror }) => mirror))
+      logger.warn('The witness knows no log, so it cosigns nothing. List verifier keys under witness.logs');
     const forked = new Set<string>();
     const actor = spawn({
       ports: {

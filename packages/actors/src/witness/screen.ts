@@ -1,6 +1,6 @@
 // The checks of a request that need none of the witness's state, and so are made outside its mailbox.
 import { blockLogKey, parseAddCheckpoint, parseCheckpoint, parseVerifierKey } from '@pawl/protocol';
-import { PawlError, VerificationError, verifyCheckpoint } from '@pawl/protocol';
+import { ownSignature, PawlError, VerificationError, verifyCheckpoint } from '@pawl/protocol';
 import type { AddCheckpoint, Checkpoint, Verifier } from '@pawl/protocol';
 import { refused, tryLater, type WitnessAnswer } from './answer';
 import type { Gate } from './gate';
@@ -33,7 +33,8 @@ export class Screen {
     const gated = this.gates().get(origin);
     const keys = gated ? [gated.key] : this.keys.filter((key) => key.origin === origin);
     if (keys.length === 0) return refused(404, 'this witness does not know the log of this checkpoint');
-    if (!keys.some((key) => isSignedBy(note, key)))
+    const signer = keys.find((key) => isSignedBy(note, key));
+    if (!signer)
       return refused(
         403,
         'the checkpoint has no valid signature by the key that this witness has for its log',
@@ -41,7 +42,8 @@ export class Screen {
     if (oldSize > size) return refused(400, `the old size ${oldSize} is above the checkpoint's size ${size}`);
 
     const refusal = gated && size > 0 ? await this.pass(gated.gate, checkpoint, note) : null;
-    return refusal ?? { ...request, checkpoint };
+    // Anyone can add lines to a note, and they must not reach the journal.
+    return refusal ?? { ...request, note: ownSignature(note, signer), checkpoint };
   }
 
   private async pass(gate: Gate, checkpoint: Checkpoint, note: string): Promise<WitnessAnswer | null> {

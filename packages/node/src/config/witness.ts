@@ -12,7 +12,10 @@ function isVerifierKey(value: string): boolean {
 
 export const witnessName = text('a name such as witness.example/w1, without spaces or "+"', isOrigin);
 export const witnessedLogs = list(
-  text("a log's whole verifier key, as `pawl key` prints it: ORIGIN+8 HEX DIGITS+BASE64", isVerifierKey),
+  text(
+    "a log's whole verifier key, as `pawl key` prints it: ORIGIN+8 HEX DIGITS+BASE64. A witness's key will not do",
+    isVerifierKey,
+  ),
 );
 
 /** A node that is given `witness` and no `chains` is only a witness, and founds no chain `main`. */
