@@ -23,6 +23,7 @@ const POLICY = parsePolicy(
     .join('') + `group two 2 ${MIRRORS.join(' ')}\nquorum two\n`,
 );
 const WITNESSES = { policy: 'policy' };
+const LEAST_GAS = 10;
 
 /** What a seed decides before its run begins, and the configs that follow from it. Every limit is tiny. */
 export class Plan {
@@ -64,7 +65,7 @@ export class Plan {
       batch: { maxTxs: random.between(2, 8), maxDelayMs: random.pick([0, 100]) },
       block: {
         maxTxs: random.between(2, 8),
-        maxGas: random.pick([10, 40]),
+        maxGas: random.pick([LEAST_GAS, 40]),
         timeMs: random.pick([0, 100, 300]),
       },
       ...(this.hasRoots && { stateRoots: { everyMs: random.pick([0, 300]) } }),
@@ -87,6 +88,7 @@ export class Plan {
     const executes = this.executes(name);
     const chain = (chain: string): object => ({
       ...(executes && this.app(chain, version)),
+      block: { maxGas: LEAST_GAS },
       ...(random.chance(0.3) && { witnesses: WITNESSES }),
       mirror: {
         url,
