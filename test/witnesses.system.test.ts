@@ -44,6 +44,8 @@ test('from pawl key to a finalized block, past a paused witness, and no way back
   const operator = siteOf({ chains: { main } });
   operator.write('app.js', "export default { name: 'a', version: '1', execute() {} };");
   const { chains } = await operator.keys();
+  const away = await runPawl(['key', '--data', operator.data], { cwd: scratchDirectory() });
+  expect(away.stderr).toContain('this is not its key: pass --config');
   const sites = [1, 2, 3].map((n) => siteOf({ witness: { name: `w${n}`, logs: [chains.main] } }));
   const keys = await Promise.all(sites.map(async (site) => (await site.keys()).witness.verifierKey));
   const witnesses = await Promise.all(sites.map((site) => site.serve()));

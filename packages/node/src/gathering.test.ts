@@ -140,6 +140,7 @@ test('a stranger who wins most races to a needed witness does not stop finality'
     return fed.addCheckpoint(body);
   });
   await chain.submit('a');
+  await eventually(() => expect(troubleOf(started, 2)).toContain('someone else keeps giving it'));
   await eventually(() => expect(chain.progress().finalized).toBeGreaterThan(30));
 });
 

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchDirectory } from '../../../test/support/cleanup';
+import { caughtUp, startMirror, startServed } from '../../../test/support/mirrors';
 import { contentsOf } from '../../../test/support/history';
 import { startTestNode } from '../../../test/support/node';
 import { reexecute } from './index';
@@ -101,4 +102,14 @@ test('it names the blocks of another version, and the first result that differs'
     ok: false,
     differences: [{ index: 0 }],
   });
+});
+
+test('it does not pass a directory whose blocks were all copied without the app', async () => {
+  const app = appFile();
+  const operator = await startServed({ config: { chains: { main: { app, params: { fee: 1 } } } } });
+  await operator.chain.submit('a');
+  const mirror = await startMirror(operator.url);
+  await caughtUp(mirror, operator);
+  await mirror.node.close();
+  expect(await again(mirror.data, app)).toMatchObject({ ok: false, executed: 0, differences: [] });
 });

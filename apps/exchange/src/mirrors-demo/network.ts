@@ -34,8 +34,6 @@ export interface NetworkOptions {
   /** An empty directory. */
   readonly directory: string;
   readonly freePort: () => Promise<number>;
-  /** Replaces settings of the chain `main`. */
-  readonly main?: ChainConfig;
   /** How often a mirror asks each source for news. It also asks whenever the operator wants a cosignature. */
   readonly pollMs?: number;
 }
@@ -60,14 +58,14 @@ export function exchangeChains(root: string, main: ChainConfig = {}): Chains {
 
 /** Writes the keys, the configs and the policy. It starts no node. */
 export async function layOutNetwork(options: NetworkOptions): Promise<Network> {
-  const { root, directory, freePort, main, pollMs } = options;
+  const { root, directory, freePort, pollMs } = options;
   const [keyFile, policyFile] = [join(directory, 'operator.pem'), join(directory, 'policy.txt')];
   const place = async (name: string): Promise<Omit<Site, 'config'>> => {
     const port = await freePort();
     return { name, directory: join(directory, name), port, url: `http://127.0.0.1:${port}` };
   };
   const places = await Promise.all([place('operator'), place('m1'), place('m2'), place('m3')]);
-  const chains = mapChains(exchangeChains(root, main), (chain) => ({
+  const chains = mapChains(exchangeChains(root), (chain) => ({
     ...chain,
     witnesses: { policy: policyFile },
   }));

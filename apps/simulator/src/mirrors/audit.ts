@@ -6,6 +6,7 @@ import type { World } from '../world';
 import type { NodeHost, Parties } from './host';
 
 const ALL = { limit: 256 };
+const LATE_LOG = /^Log .* cannot be consumed yet$/;
 
 /** How far a node has come with a chain, as `pawl status` shows it. */
 export function extentOf(node: Node, name: string): string {
@@ -75,7 +76,9 @@ export async function requireSameAnswers(parties: Parties, operator: NodeHost): 
         JSON.stringify(value, (key, each: unknown) => {
           // Why a claim was void depends on what had arrived, so a mirror may find another cause.
           if (key === 'reason' && isVoided(each as string | null)) return 'void';
-          return unsigned.includes(key) ? undefined : each;
+          if (unsigned.includes(key)) return undefined;
+          // Of several logs that a transaction asks for, a mirror cannot know which one was late.
+          return key === 'reason' && LATE_LOG.test(String(each)) ? 'late' : each;
         });
       for (const [what, given] of Object.entries(await answersOf(node, chain))) {
         const [own, theirs] = [text(given), text(wanted[what])];
