@@ -31,7 +31,7 @@ export class Plan {
   readonly chains: readonly string[];
   readonly cheat: (typeof CHEATS)[number] | null;
   /** The mirror that takes over, if the operator loses its disk. */
-  readonly heir: string | null;
+  heir: string | null;
   readonly upgrades: boolean;
   readonly isBlind: boolean;
   private readonly allExecute: boolean;

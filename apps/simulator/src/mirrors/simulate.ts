@@ -10,6 +10,7 @@ import { MIRROR_FAULTS } from './faults';
 import { NodeHost, type Parties } from './host';
 import { request } from './network';
 import { MIRRORS, OPERATOR, Plan } from './plan';
+import { strandedAmong } from './stranded';
 import { Life } from '../life';
 
 const STORM = { ticks: [5, 8, 12], maxTickMs: 250, maxOutageMs: 1500 };
@@ -20,6 +21,8 @@ const LAST_OFFERS_MS = 1500;
 
 /** A take-over begins only once the lost operator's requests have ended, since its last checkpoints are of a lost history. */
 const LAST_REQUESTS_MS = 4200;
+/** How long the mirrors get to catch up with each other before one is left out. */
+const CATCH_UP_MS = 15_000;
 
 /** An operator and three mirrors, which are also its witnesses, under a storm of work and faults. */
 export class MirrorSimulation implements Simulation, Parties {
@@ -85,8 +88,9 @@ export class MirrorSimulation implements Simulation, Parties {
     await (plan.cheat ? this.catchCheat() : this.comeToRest());
 
     const mirrors = MIRRORS.map((name) => this.named(name));
-    await this.until(() => (mirrors.every(({ node }) => node) ? null : 'a mirror does not serve'));
-    for (const mirror of mirrors) await checker.requireOneHistory(mirror, mirror.node as Node);
+    const live = mirrors.filter(({ isGone }) => !isGone);
+    await this.until(() => (live.every(({ node }) => node) ? null : 'a mirror does not serve'));
+    for (const mirror of live) await checker.requireOneHistory(mirror, mirror.node as Node);
     for (const host of hosts) host.stopForGood();
     for (const { disk } of mirrors) await replayDisk(world, disk);
   }
@@ -142,7 +146,7 @@ export class MirrorSimulation implements Simulation, Parties {
   }
 
   /** The steps of docs/mirrors.md. */
-  private async takeOver(heir: NodeHost): Promise<void> {
+  private async takeOver(chosen: NodeHost): Promise<void> {
     const { world, plan } = this;
     world.note(OPERATOR, 'loses its disk');
     this.operator.stopForGood();
@@ -153,13 +157,31 @@ export class MirrorSimulation implements Simulation, Parties {
         const { node } = this.named(name);
         return node ? plan.chains.map((chain) => extentOf(node, chain)).join() : `${name} does not serve`;
       });
-    const differ = (): string | null =>
-      new Set(extents()).size === 1 ? null : `the mirrors have ${extents().join(' and ')}`;
-    await this.until(differ);
-    world.note(heir.name, `takes over at ${extents()[0]}`);
-    heir.config = plan.operator(this.version, world.random.chance(0.5) ? heir.name : undefined);
+    const mirrors = MIRRORS.map((name) => this.named(name));
+    let looks = 0;
+    const stranded = (): NodeHost | undefined =>
+      ++looks * CALM.tickMs > CATCH_UP_MS ? strandedAmong(mirrors, plan) : undefined;
+    await this.until(() =>
+      new Set(extents()).size === 1 || stranded() ? null : `the mirrors have ${extents().join(' and ')}`,
+    );
+    const dropped = strandedAmong(mirrors, plan);
+    const heir = dropped ? this.goOnWithout(dropped, chosen) : chosen;
+    world.note(heir.name, `takes over at ${extents()[mirrors.indexOf(heir)]}`);
+    heir.config = plan.operator(this.version, dropped || world.random.chance(0.5) ? heir.name : undefined);
     heir.restart();
     this.operator = heir;
+  }
+
+  /** Gives the heir, which with the one other mirror is still a quorum. */
+  private goOnWithout(dropped: NodeHost, chosen: NodeHost): NodeHost {
+    this.world.note(dropped.name, 'holds what no other mirror can take, and is left out');
+    dropped.stopForGood();
+    if (dropped !== chosen) return chosen;
+    const [heir, other] = this.hosts.filter(({ isGone }) => !isGone) as [NodeHost, NodeHost];
+    this.plan.heir = heir.name;
+    other.config = this.plan.mirror(other.name, this.version);
+    other.restart();
+    return heir;
   }
 
   private async comeToRest(): Promise<void> {
