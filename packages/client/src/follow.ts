@@ -33,7 +33,11 @@ export function follow(session: Session, options: FollowOptions): AsyncGenerator
   return pastLostTail(from, (next) => followTxs(session, { ...options, from: next }, witnessed));
 }
 
-async function* followTxs(session: Session, options: FollowOptions, witnessed?: WitnessedRuns): AsyncGenerator<VerifiedTx> {
+async function* followTxs(
+  session: Session,
+  options: FollowOptions,
+  witnessed?: WitnessedRuns,
+): AsyncGenerator<VerifiedTx> {
   const { signal } = options;
   for await (const { batch, txs } of followRuns(session, options)) {
     // The stream is not read during this wait, so slow witnesses cost no memory.

@@ -164,7 +164,13 @@ describe('following under a policy', () => {
 
   it.each([
     ['follow', '/checkpoint', 8, (tx) => tx.text(), () => [...bodiesFrom(0, 3), 'fork', ...bodiesFrom(4, 8)]],
-    ['followBlocks', '/block-log/checkpoint', 3, ({ hash }) => hash, ({ blocks }) => blocks.map(({ hash }) => hash)],
+    [
+      'followBlocks',
+      '/block-log/checkpoint',
+      3,
+      ({ hash }) => hash,
+      ({ blocks }) => blocks.map(({ hash }) => hash),
+    ],
   ])('%s goes on when what was never witnessed is replaced', async (method, route, to, show, expected) => {
     const { node, chain, witnesses, asksAgain } = await setUp();
     witnesses.catchUp(1);
