@@ -212,19 +212,21 @@ test.each([
 /** Pawl makes these, and a program only uses them. So today's must serve as the release's, and not the other way. */
 const GAINED_MEMBERS = ['AppContext', 'Chain', 'NodeChain', 'RunningNode', 'TestChain'];
 
-/** A copy of the release's build whose types know the error code that only a chain with a mempool gives. */
-function withNewErrorCode() {
+/** A copy of the release's build whose types know the values that only a new setting brings: an error code, and a kind of settlement. */
+function withNewValues() {
   const dist = join(release, 'dist-with-held');
   cpSync(join(release, 'dist'), dist, { recursive: true });
   for (const file of readdirSync(dist).filter((name) => name.endsWith('.d.ts'))) {
-    const text = readFileSync(join(dist, file), 'utf8');
-    writeFileSync(join(dist, file), text.replace('readonly unavailable: 503;', '$& readonly held: 409;'));
+    const text = readFileSync(join(dist, file), 'utf8')
+      .replace('readonly unavailable: 503;', '$& readonly held: 409;')
+      .replace("readonly kind: 'local' | 'manual' | 'evm'", "$& | 'quorum'");
+    writeFileSync(join(dist, file), text);
   }
   return dist;
 }
 
 test('every export, type, flag and route of the release is still there', async () => {
-  const oldDist = withNewErrorCode();
+  const oldDist = withNewValues();
   const checks = ['index', 'client', 'testing'].flatMap((entry) => {
     const declarations = readFileSync(join(release, `dist/${entry}.d.ts`), 'utf8');
     const names = [...declarations.matchAll(/^export (?:type )?\{(.*)\}/gm)].flatMap(([, list]) =>
