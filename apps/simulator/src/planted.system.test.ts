@@ -53,7 +53,7 @@ test.each([
   [
     'the state tree misses what a setup hook wrote',
     `${ACTORS}/state-tree/diffs.ts`,
-    '[{ pairs: event.setupWrites }]',
+    '[{ pairs: writesOnOpening(event) }]',
     '[]',
   ],
   [
