@@ -52,7 +52,8 @@ export * from './timers/queue-writes';
 // The rules for running another node's transactions again.
 export { writesText, type ClaimedResult } from './rerun/claim';
 export { LogAnswers } from './rerun/log-answers';
-export { Rerun, type Finding } from './rerun/rerun';
+export type { Finding } from './rerun/finding';
+export { Rerun } from './rerun/rerun';
 
 // Events, states and tables, for the tools that read a journal.
 export { growTree } from './batch-maker/audit';

@@ -39,13 +39,17 @@ test.each([
     'a mirror believes any timeout',
     'A cheat is caught',
     34,
-    [`${ACTORS}/rerun/rerun.ts`, 'const lines = isAccepted ||', "const lines = code === 'timeout' ||"],
+    [
+      `${ACTORS}/rerun/lone-trial.ts`,
+      "mayBeCutShort = excuse === 'accept'",
+      "mayBeCutShort = code === 'timeout'",
+    ],
   ],
   [
     'a mirror believes no timeout that it does not get',
     'The honest are not accused',
     1,
-    [`${ACTORS}/rerun/rerun.ts`, 'const PLAUSIBLE_SHARE = 0.1;', 'const PLAUSIBLE_SHARE = 1;'],
+    [`${ACTORS}/rerun/lone-trial.ts`, 'const PLAUSIBLE_SHARE = 0.1;', 'const PLAUSIBLE_SHARE = 1;'],
   ],
 ])('they catch a planted fault: %s', async (_, rule, from, patch) => {
   const faulty = await buildPatched('apps/simulator/src/main.ts', [patch]);

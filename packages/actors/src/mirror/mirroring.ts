@@ -2,7 +2,7 @@ import type { Batch, MirrorStatus } from '@pawl/protocol';
 import type { BlockRoot } from '../block-log/model';
 import type { LogName } from '../gatherer/events';
 import { LOG_TITLES } from '../gatherer/logs';
-import type { Excuse } from '../rerun/rerun';
+import type { Excuse } from '../rerun/finding';
 import { checkedTo } from './forks';
 import { Misbehaviour } from './misbehaviour';
 import type { MirrorHost } from './ports';

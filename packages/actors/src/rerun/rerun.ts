@@ -1,55 +1,17 @@
 // The rules by which a mirror and `pawl replay --reexecute` hold an operator's results against their own.
 // docs/mirrors.md states them.
-import { toUtf8 } from '@pawl/protocol';
-import type { AppPort, AppRun, LimitShares, StateStorage } from '../block-producer/app-port';
-import { parseAndKeep, parseResults, splitResults, type StoredResult } from '../block-producer/results';
-import { resultsWithQueue } from '../timers/queue-writes';
+import type { AppRun } from '../block-producer/app-port';
+import { parseAndKeep, splitResults } from '../block-producer/results';
 import { Choices } from './choices';
 import { bearsOut, writesText, type ClaimedResult } from './claim';
-import { CutShort } from './cut-short';
-import type { LogAnswers } from './log-answers';
+import type { Agreed, Finding } from './finding';
+import { LoneTrial, type Way } from './lone-trial';
+import type { RerunPorts } from './ports';
 
-/** How much of a limit a transaction must use here, for a receipt to stand which says that it used all. */
-const PLAUSIBLE_SHARE = 0.1;
 /** How many ways of answering `ctx.consume` are tried for one transaction, and how many passes are made over a block. */
 const MAX_WAYS = 32;
 /** The most time that a transaction is given, as a multiple of the limit. */
 const MAX_PATIENCE = 64;
-
-export interface RerunPorts {
-  app(): Promise<Pick<AppPort, 'execute' | 'trial'>>;
-  /** The same that the app reads from. */
-  readonly logs: LogAnswers;
-  readonly storage: StateStorage;
-  readonly hasSystemTxs: boolean;
-  /** The indexes of reverts without effects that stand, whatever the app does here. */
-  readonly accept: readonly number[];
-}
-
-/** Why a receipt stands although the app did not give it here. */
-export type Excuse = 'timeout' | 'limit' | 'accept';
-
-export interface Agreed {
-  readonly kind: 'agreed';
-  /** For the first claim, and perhaps more. */
-  readonly bytes: Uint8Array;
-  readonly results: readonly StoredResult[];
-  readonly excuse: Excuse | null;
-}
-
-export type Finding =
-  | Agreed
-  /** `own` is null if the transaction does not fit the gas that its block had left. */
-  | { readonly kind: 'differs'; readonly own: StoredResult | null }
-  /** Nothing can be said yet. Asking again may help. */
-  | { readonly kind: 'undecided'; readonly why: string };
-
-/** What one way of answering `ctx.consume` has led to. */
-interface Way {
-  readonly fitting: readonly Agreed[];
-  readonly own: StoredResult | null;
-  readonly doubt: string | null;
-}
 
 /** Runs the transactions of one block again. */
 export class Rerun {
@@ -119,10 +81,12 @@ export class Rerun {
   private async alone(run: AppRun, claim: ClaimedResult): Promise<Finding> {
     const fitting = new Map<string, Agreed>();
     const answers = new Choices();
+    const trial = new LoneTrial(this.ports, run, claim, answers);
     const ways: Way[] = [];
     let hasMore = true;
     while (hasMore && ways.length < MAX_WAYS && (this.ways !== null || fitting.size === 0)) {
-      const way = await this.tryOneWay(run, claim, answers);
+      const way = await trial.tryWay(this.patience);
+      if (way.needsMoreTime) this.patience = Math.min(2 * this.patience, MAX_PATIENCE);
       ways.push(way);
       for (const each of way.fitting) fitting.set(writesText(each.results[0]?.writes ?? []), each);
       hasMore = answers.next();
@@ -138,58 +102,5 @@ export class Rerun {
     this.hasGuessed ||= hasMore || fitting.size > 1;
     this.patience = 1;
     return (this.ways ?? new Choices()).choose([...fitting.values()]);
-  }
-
-  private async tryOneWay(run: AppRun, claim: ClaimedResult, answers: Choices): Promise<Way> {
-    const { logs, accept } = this.ports;
-    const { index, code, ...receipt } = claim.receipt;
-    const app = await this.ports.app();
-    const tryWith = (shares: LimitShares, cut?: CutShort): ReturnType<AppPort['trial']> => {
-      answers.repeat();
-      logs.begin(run.block.number, [claim], answers);
-      return app.trial(run, shares, cut?.add);
-    };
-    const isAccepted = accept.includes(index) && receipt.logs.length === 0;
-    const cut = new CutShort(claim, code === 'timeout' || isAccepted);
-    const { results, stop, death } = await tryWith({ time: this.patience, memory: 1 }, cut);
-    if (stop.kind === 'stalled') return { fitting: [], own: null, doubt: stop.detail };
-    const doubt = logs.isOpen(index) || death !== null ? logs.doubtAbout(index) : null;
-    const own = await this.completed(run, results, null);
-    const [result = null] = own.results;
-    if (result && bearsOut(result, claim)) return { fitting: [own], own: result, doubt };
-
-    let ended = death;
-    if (
-      !isAccepted &&
-      (code === 'timeout' || code === 'limit') &&
-      death?.code !== code &&
-      cut.results.length > 0
-    ) {
-      const [time, memory] = code === 'timeout' ? [PLAUSIBLE_SHARE, 1] : [this.patience, PLAUSIBLE_SHARE];
-      const strained = await tryWith({ time, memory });
-      if (strained.stop.kind === 'stalled') return { fitting: [], own: null, doubt: strained.stop.detail };
-      ended = strained.death ?? death;
-    }
-    const excuse = isAccepted ? 'accept' : code === 'timeout' || code === 'limit' ? code : null;
-    const lines = isAccepted || (ended !== null && ended.code === code) ? cut.results : [];
-    const all = await Promise.all(lines.map((line) => this.completed(run, toUtf8(line), excuse)));
-    const fitting = all.filter(({ results: [each] }) => each && bearsOut(each, claim));
-    if (lines.length > 0 && cut.isIncomplete)
-      return { fitting, own: result, doubt: 'it makes too many savepoints for each to be tried' };
-    // A process that ends here may be this machine's fault, so that is never held against the operator.
-    // It may also have ended short of the operator's savepoint, unless both ran out of time, which keeps none.
-    if (fitting.length > 0 && death !== null && !(death.code === 'timeout' && code === 'timeout'))
-      return { fitting, own: result, doubt: `transaction ${index} does not finish here. ${death.reason}` };
-    if (fitting.length > 0 || ended === null || (death === null && ended.code === code))
-      return { fitting, own: result, doubt: fitting.length > 0 ? doubt : logs.doubtAbout(index) };
-    if (ended.code === 'timeout') this.patience = Math.min(2 * this.patience, MAX_PATIENCE);
-    return { fitting, own: result, doubt: `it does not finish here. ${ended.reason}` };
-  }
-
-  /** A trial's result lacks what its timers change in their queue. */
-  private async completed(run: AppRun, line: Uint8Array, excuse: Excuse | null): Promise<Agreed> {
-    const { hasSystemTxs, storage } = this.ports;
-    const bytes = hasSystemTxs ? await resultsWithQueue(line, run.setupWrites, storage) : line;
-    return { kind: 'agreed', bytes, results: parseResults(bytes), excuse };
   }
 }
