@@ -1,7 +1,7 @@
 import * as Schema from '@effect/schema/Schema';
 import { blockLogKey, formatTilePath, HASH_BYTES, MAX_TX_BYTES, mustHold } from '@pawl/protocol';
 import { ownSignature, parseEntryBundle, parseFrames, TILE_WIDTH } from '@pawl/protocol';
-import { verifyBatch, verifyBlock } from '@pawl/protocol';
+import { toUtf8, verifyBatch, verifyBlock } from '@pawl/protocol';
 import { cosignatureBy, PawlError, verifyCheckpoint, verifyQuorum } from '@pawl/protocol';
 import type { Batch, Block, Frames, ParametersOf, Policy, PublicConfig, ReadTile } from '@pawl/protocol';
 import type { RouteName, Tile, TreeHead, Verifier } from '@pawl/protocol';
@@ -18,6 +18,8 @@ const BODIES: AnswerLimits = { maxBytes: 5 * MIB + MAX_TX_BYTES, timeoutMs: 30_0
 const CONTENTS: AnswerLimits = { maxBytes: 32 * MIB, timeoutMs: 60_000 };
 /** The first block of a config may also have the writes of `genesis` or `migrate`. */
 const CONTENTS_WITH_SETUP: AnswerLimits = { maxBytes: 96 * MIB, timeoutMs: 180_000 };
+/** Parsing takes time and memory by the number of values in a page, far more than by its size. */
+const MANY_VALUES = 500_000;
 
 export interface SignedTree extends TreeHead {
   readonly checkpoint: string;
@@ -32,6 +34,8 @@ const utf8 = new TextDecoder();
 export class SourceApi {
   /** The last answer for each head. Most polls bring the same again, and signatures are costly to verify. */
   private readonly heads = new Map<string, { readonly text: string; readonly verified: unknown }>();
+  /** The first block of the last page that was left unparsed. */
+  private putOffAt = -1;
 
   constructor(
     private readonly port: SourcePort,
@@ -70,10 +74,18 @@ export class SourceApi {
     return frames;
   }
 
-  /** The receipts and the diff of at least one block, not verified. */
+  /**
+   * The receipts and the diff of at least one block, not verified. An honest block may be costly to parse too. So such a
+   * page is refused once, and is parsed if the mirror comes back for it, which means that no other source has helped.
+   */
   async contents(from: number, limit: number, mayHaveSetup: boolean): Promise<unknown[]> {
     const page = { from, limit, receipts: true, diff: true };
-    const { blocks } = await this.json('listBlocks', page, mayHaveSetup ? CONTENTS_WITH_SETUP : CONTENTS);
+    const answer = await this.port.get('listBlocks', page, mayHaveSetup ? CONTENTS_WITH_SETUP : CONTENTS);
+    if (this.putOffAt !== from && mayHoldMoreValues(answer, MANY_VALUES)) {
+      this.putOffAt = from;
+      throw new Error(`its page from block ${from} is costly to parse, so any other source is asked first`);
+    }
+    const { blocks } = parseObject(utf8.decode(answer));
     mustHold(Array.isArray(blocks) && blocks.length > 0, `it withholds block ${from}`);
     return blocks.slice(0, limit) as unknown[];
   }
@@ -176,10 +188,22 @@ export class SourceApi {
     values: ParametersOf<Name>,
     limits = SMALL,
   ): Promise<Readonly<Record<string, unknown>>> {
-    const parsed: unknown = JSON.parse(await this.text(name, values, limits));
-    mustHold(typeof parsed === 'object' && parsed !== null, 'its answer is no JSON object');
-    return parsed as Record<string, unknown>;
+    return parseObject(await this.text(name, values, limits));
   }
+}
+
+function parseObject(text: string): Readonly<Record<string, unknown>> {
+  const parsed: unknown = JSON.parse(text);
+  mustHold(typeof parsed === 'object' && parsed !== null, 'its answer is no JSON object');
+  return parsed as Record<string, unknown>;
+}
+
+/** Each value inside a JSON text follows a mark of its own: a comma, or the bracket that opens its parent. */
+function mayHoldMoreValues(json: Uint8Array, limit: number): boolean {
+  let count = 0;
+  for (const mark of toUtf8(',[{'))
+    for (let at = json.indexOf(mark); at >= 0 && count <= limit; at = json.indexOf(mark, at + 1)) count++;
+  return count > limit;
 }
 
 /** A copy that has only the schema's fields. */

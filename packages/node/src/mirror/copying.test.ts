@@ -27,6 +27,11 @@ const apps = {
   one: counter,
   two: { ...counter, version: '2' },
   hungry: { ...counter, execute: (_, ctx) => ctx.useGas(2) },
+  dense: {
+    ...counter,
+    execute: (tx, ctx) =>
+      [1, 2, 3, 4, 5, 6, 7, 8].forEach((n) => ctx.set(`${tx.id} ${n}`, Array(30_000).fill(0))),
+  },
 };
 const settings = {
   app: 'one',
@@ -248,6 +253,27 @@ describe('a source that lies', () => {
       expect(helped.mirror().halted).toBeNull();
       await helped.node.close();
     }
+  });
+
+  test('with a page that is costly to parse is passed over, and an honest page of that kind is still copied', async () => {
+    const operator = await startOperator({ app: 'dense', settlement: { finalizeAfterMs: 0 } });
+    // Were this page parsed, the trouble would be that it is no JSON.
+    const liar = await startLiar(operator.url, (path) =>
+      path.includes('receipts') ? '[{},'.repeat(200_000) : undefined,
+    );
+    const honest = await startLiar(operator.url, (path) =>
+      path === '/blocks/latest' && !asked() ? '' : undefined,
+    );
+    let mirror = null;
+    const asked = () => mirror?.mirror().sources[0].trouble;
+    mirror = await startMirror([liar, honest]);
+    await caughtUp(mirror, operator);
+    expect(asked()).toBe('its page from block 0 is costly to parse, so any other source is asked first');
+
+    const alone = await startMirror(operator.url);
+    await write(operator, ['a', 'b', 'c']);
+    await caughtUp(alone, operator);
+    expect(alone.mirror().sources[0].trouble).toBeNull();
   });
 
   test('cannot add to what is signed', async () => {
