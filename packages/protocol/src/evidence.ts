@@ -52,7 +52,13 @@ interface Exhibits {
   };
   readonly duplicate: { readonly id: string; readonly first: string; readonly second: string };
   readonly entry: { readonly block: Block; readonly logged: LoggedEntries };
-  readonly receipt: { readonly block: Block; readonly receipt: Receipt; readonly hashes: readonly string[] };
+  /** `index` is the transaction in whose place the block has the receipt. */
+  readonly receipt: {
+    readonly block: Block;
+    readonly index: number;
+    readonly receipt: Receipt;
+    readonly hashes: readonly string[];
+  };
   readonly diff: { readonly parent: Block | null; readonly block: Block; readonly diff: Diff };
   readonly root: { readonly logged: LoggedEntries };
 }
@@ -124,11 +130,13 @@ const CHECKS: { readonly [Kind in keyof Exhibits]: (exhibit: Exhibits[Kind], key
     mustHold(logged.frontier.size === block.number && blockHash !== block.hash, NO_CONFLICT);
     return proof(`two histories: block ${block.number}, and a block log that has another block in its place`);
   },
-  receipt({ block, receipt, hashes }, key) {
+  receipt({ block, index, receipt, hashes }, key) {
     verifyBlock(block, key);
     const tree = { size: block.end - block.start, root: block.receiptsRoot };
-    verifyInclusion(leafHash(receiptEntry(receipt)), receipt.index - block.start, tree, hashes);
-    return result(`this receipt for transaction ${receipt.index}, in block ${block.number}`);
+    verifyInclusion(leafHash(receiptEntry(receipt)), index - block.start, tree, hashes);
+    if (receipt.index !== index)
+      return proof(`block ${block.number}, whose receipt for transaction ${index} has another index`);
+    return result(`this receipt for transaction ${index}, in block ${block.number}`);
   },
   diff({ parent, block, diff }, key) {
     if (parent) verifyBlock(parent, key);

@@ -141,6 +141,23 @@ test.each([
   );
 });
 
+test('a signed receipt in the place of another halts a mirror, and proves the fault', async () => {
+  const outcome = { outcome: 'succeeded', code: null, reason: null, output: null, gasUsed: 0 };
+  const receipts = [{ index: 7, id: p.txId('a'), ...outcome, logs: [], consumed: [] }];
+  const { get } = chainOf(['a'], { block: at(1, { receiptsRoot: p.receiptsRoot(receipts) }) });
+  const withReceipts = (name, values) =>
+    values.receipts
+      ? p.toUtf8(JSON.stringify({ blocks: [{}, { receipts, diff: {} }].slice(values.from) }))
+      : get(name, values);
+
+  const evidence = await evidenceOf(await mirrorOf({ chain: { get: withReceipts } }));
+  expect(p.checkEvidence(evidence, KEY)).toEqual({
+    isProof: true,
+    signed: 'block 1, whose receipt for transaction 0 has another index',
+  });
+  expect(() => p.checkEvidence({ ...evidence, exhibit: { ...evidence.exhibit, index: 7 } }, KEY)).toThrow();
+});
+
 test('a second history that only the witness is offered halts the mirror until its evidence is moved away', async () => {
   const shown = { chain: chainOf(['a', 'b', 'c']) };
   const mirror = await mirrorOf(shown);

@@ -77,7 +77,7 @@ export async function signedContents(
   const contents = { parent, block, claims, diff, length: length + text.length };
   let logCount = 0;
   for (const [at, { receipt }] of claims.entries()) {
-    mustHold(receipt.index === block.start + at, `the receipts of ${name} are signed, and out of order`);
+    if (receipt.index !== block.start + at) throw wrongReceipt(contents, at, 'a receipt with another index');
     const { reason } = receipt;
     mustHold(
       reason === null || (typeof reason === 'string' && reason.length <= MAX_REASON_LENGTH),
@@ -93,8 +93,9 @@ export async function signedContents(
 export function wrongReceipt({ block, claims }: SignedContents, at: number, what: string): Misbehaviour {
   const { receipt } = claims[at] as ClaimedResult;
   const hashes = inclusionProofIn(entryHashes(claims.map((claim) => claim.receiptJson)), at);
-  const finding = `the operator gives transaction ${receipt.index} in block ${block.number} ${what}`;
-  return new Misbehaviour(finding, { kind: 'receipt', block, receipt, hashes });
+  const index = block.start + at;
+  const finding = `the operator gives transaction ${index} in block ${block.number} ${what}`;
+  return new Misbehaviour(finding, { kind: 'receipt', block, index, receipt, hashes });
 }
 
 /** Names only the fields that differ, since a receipt can be far longer than a status line. */
