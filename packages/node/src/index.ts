@@ -3,7 +3,7 @@ export { loadConfig, parseConfig, requireEnv } from './config/load';
 export { nameInKey } from './config/mirror';
 export { ignorePolicy, type ReadPolicy } from './config/policy';
 export type { ClusterConfig, ConfigInput, FollowConfig } from './config/schema';
-export { isHttpUrl } from './config/values';
+export { isBareUrl, isHttpUrl } from './config/values';
 export type { ChainConfig, Config, SettlementConfig } from './config/types';
 export { refuseSeenFork, type ForkCheck } from './fork-check';
 export { createLogger } from './logger';

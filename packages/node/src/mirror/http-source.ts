@@ -3,6 +3,7 @@ import { ERROR_STATUS, PawlError, targetOf, type Problem } from '@pawl/protocol'
 import { askStranger, type Answer } from '../ask-stranger';
 
 const MAX_PROBLEM_BYTES = 16 * 1024;
+const TOKEN_ADVICE = ' (a read token goes in PAWL_TOKEN for `pawl mirror`, or else in mirror.tokenEnv)';
 
 export interface SourceTarget {
   readonly url: string;
@@ -37,7 +38,8 @@ export function httpSource({ url, chain, token, signal }: SourceTarget): SourceP
           signal: over.signal,
         });
         if (response.status === 200) return await response.readUpTo(maxBytes);
-        const refusal = `it answered ${response.status}${await detailOf(response)}`;
+        const advice = response.status === ERROR_STATUS.unauthorized ? TOKEN_ADVICE : '';
+        const refusal = `it answered ${response.status}${advice}${await detailOf(response)}`;
         throw response.status === ERROR_STATUS.not_yet
           ? new PawlError('not_yet', refusal)
           : new Error(refusal);
