@@ -132,6 +132,7 @@ const CHECKS: { readonly [Kind in keyof Exhibits]: (exhibit: Exhibits[Kind], key
   },
   receipt({ block, index, receipt, hashes }, key) {
     verifyBlock(block, key);
+    mustHold(isCount(index), 'the index is not a whole number');
     const tree = { size: block.end - block.start, root: block.receiptsRoot };
     verifyInclusion(leafHash(receiptEntry(receipt)), index - block.start, tree, hashes);
     if (receipt.index !== index)

@@ -203,6 +203,9 @@ test('pawl verify confirms the evidence and refuses an edit, and accept lets one
   expect(status).toMatchObject({ code: 1, stdout: expect.stringContaining(`The evidence is in ${file}`) });
 
   const evidence = JSON.parse(readFileSync(file, 'utf8'));
+  // An index that is only equal once it is converted must not turn a true receipt into a misplaced one.
+  const asText = { ...evidence, exhibit: { ...evidence.exhibit, index: String(index) } };
+  expect(() => checkEvidence(asText, parseVerifierKey(keyOfChain()))).toThrow('not a whole number');
   evidence.exhibit.receipt.code = 'app';
   expect(() => checkEvidence(evidence, parseVerifierKey(keyOfChain()))).toThrow('does not put this entry');
 
