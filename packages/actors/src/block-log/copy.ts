@@ -83,7 +83,8 @@ export function copyEntries(host: MirrorHost, mirroring: Mirroring): Copier<Bloc
     const block = blocks[at];
     if (!block) return fetched;
     const logged = proofFrom(fetched, grown(state.frontier, entries.slice(0, at)));
-    throw fork(`the block log has another block ${block.number}`, { kind: 'entry', block, logged });
+    const rival = { log: 'blocks', size: tree.size } as const;
+    throw fork(`the block log has another block ${block.number}`, { kind: 'entry', block, logged }, rival);
   }
 
   /** Entries that do not lead to a checkpoint are either a source's lie, or part of a log that began otherwise. */
@@ -99,12 +100,8 @@ export function copyEntries(host: MirrorHost, mirroring: Mirroring): Copier<Bloc
     if (prefixRoot === own) return;
     const hashes = await api.consistency('blocks', signedSize, theirs.size);
     verifyConsistency({ size: signedSize, root: prefixRoot }, theirs, hashes);
-    throw forkedLog('blocks', signedSize, {
-      smaller: checkpoint,
-      larger: theirs.checkpoint,
-      prefixRoot,
-      hashes,
-    });
+    const exhibit = { smaller: checkpoint, larger: theirs.checkpoint, prefixRoot, hashes };
+    throw forkedLog({ log: 'blocks', size: theirs.size }, signedSize, exhibit);
   }
 
   /** Up to and with the next entry that has a root. */

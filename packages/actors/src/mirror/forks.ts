@@ -9,7 +9,7 @@ import { signedBlocks } from '../block-producer/projection';
 import { lastSealed } from '../block-producer/queries';
 import type { LogName } from '../gatherer/events';
 import { LOG_TITLES, signedHead, STORED_LOGS } from '../gatherer/logs';
-import { Misbehaviour } from './misbehaviour';
+import { Misbehaviour, type Reach } from './misbehaviour';
 import type { SignedTree } from './source';
 
 export interface Held {
@@ -22,11 +22,7 @@ export async function compareBatch({ log, chain }: Held, second: Batch): Promise
   if (number > (log.durable.of(batchMaker, chain).latest?.number ?? -1)) return;
   const first = await log.read((view) => signedBatches.get(view, chain, number));
   if (first.hash !== hash)
-    throw fork(`batch ${number} has the hash ${first.hash} and also ${hash}`, {
-      kind: 'batches',
-      first,
-      second,
-    });
+    throw forkedBatches(`batch ${number} has the hash ${first.hash} and also ${hash}`, first, second);
 }
 
 export async function compareBlock({ log, chain }: Held, second: Block): Promise<void> {
@@ -34,30 +30,22 @@ export async function compareBlock({ log, chain }: Held, second: Block): Promise
   if (number > lastSealed(log.durable, chain)) return;
   const first = await log.read((view) => signedBlocks.get(view, chain, number));
   if (first.hash !== hash)
-    throw fork(`block ${number} has the hash ${first.hash} and also ${hash}`, {
-      kind: 'blocks',
-      first,
-      second,
-    });
+    throw forkedBlocks(`block ${number} has the hash ${first.hash} and also ${hash}`, first, second);
 }
 
 /** Both are known to be signed. */
 export function mustFollowBatch(first: Batch | null, second: Batch, key: Verifier): void {
   if (!first || (second.parent === first.hash && second.start === first.end)) return;
-  throw fork(
-    failureOf(() => verifyBatch(second, key, first)),
-    { kind: 'batches', first, second },
-  );
+  const difference = failureOf(() => verifyBatch(second, key, first));
+  throw forkedBatches(difference, first, second);
 }
 
 export function mustFollowBlock(first: Block | null, second: Block, key: Verifier): void {
   if (!first) return;
   if (second.parent === first.hash && second.start === first.end && second.timestamp >= first.timestamp)
     return;
-  throw fork(
-    failureOf(() => verifyBlock(second, key, first)),
-    { kind: 'blocks', first, second },
-  );
+  const difference = failureOf(() => verifyBlock(second, key, first));
+  throw forkedBlocks(difference, first, second);
 }
 
 /** How much of a log this node has checked, and holds under a checkpoint that it could hand to another mirror. */
@@ -79,28 +67,30 @@ export async function compareTree(held: Held, name: LogName, tree: SignedTree): 
       `its checkpoint of size ${tree.size} is of other entries`,
     );
     const hashes = await consistencyProof(tree.size, own.size, tiles);
-    throw forkedLog(name, tree.size, {
-      smaller: tree.checkpoint,
-      larger: own.checkpoint,
-      prefixRoot,
-      hashes,
-    });
+    const exhibit = { smaller: tree.checkpoint, larger: own.checkpoint, prefixRoot, hashes };
+    throw forkedLog({ log: name, size: tree.size }, tree.size, exhibit);
   });
+}
+
+function forkedBatches(difference: string, first: Batch, second: Batch): Misbehaviour {
+  return fork(difference, { kind: 'batches', first, second }, { log: 'txs', size: second.end });
+}
+
+function forkedBlocks(difference: string, first: Block, second: Block): Misbehaviour {
+  return fork(difference, { kind: 'blocks', first, second }, { log: 'blocks', size: second.number + 1 });
 }
 
 export function forkedLog(
-  name: LogName,
-  size: number,
+  rival: Reach,
+  smallerSize: number,
   exhibit: Omit<Extract<Misbehaviour['exhibit'], { kind: 'checkpoints' }>, 'kind'>,
 ): Misbehaviour {
-  return fork(`two checkpoints of the ${LOG_TITLES[name]} differ in their first ${size} entries`, {
-    kind: 'checkpoints',
-    ...exhibit,
-  });
+  const difference = `two checkpoints of the ${LOG_TITLES[rival.log]} differ in their first ${smallerSize} entries`;
+  return fork(difference, { kind: 'checkpoints', ...exhibit }, rival);
 }
 
-export function fork(difference: string, exhibit: Misbehaviour['exhibit']): Misbehaviour {
-  return new Misbehaviour(`the operator has signed two histories: ${difference}`, exhibit);
+export function fork(difference: string, exhibit: Misbehaviour['exhibit'], rival?: Reach): Misbehaviour {
+  return new Misbehaviour(`the operator has signed two histories: ${difference}`, exhibit, rival);
 }
 
 function failureOf(check: () => void): string {

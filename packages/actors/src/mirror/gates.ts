@@ -31,9 +31,7 @@ export function gatesFor(
           return 'behind';
         }
         const comparing = compareTree(host, name, { size, root, checkpoint: ownSignature(note, key) });
-        // Anyone may hold a checkpoint that was lost with its operator, and must not be able to halt the mirror with it.
-        const mayBeLost = size <= host.mirror.lostUpTo[name];
-        const isSame = await (mayBeLost ? comparing : mirroring.orHalt(comparing)).catch((error: unknown) => {
+        const isSame = await mirroring.orHalt(comparing).catch((error: unknown) => {
           if (!(error instanceof VerificationError || error instanceof Misbehaviour)) throw error;
         });
         return isSame && !mirroring.halted ? 'checked' : 'refused';

@@ -30,6 +30,7 @@ export class Mirroring {
     const { chain, mirror, clock, logger, log } = host;
     this.sources = new Sources(mirror.sources, mirror.key, {
       monotonic: () => clock.monotonic(),
+      convicts: (error) => this.convicts(error),
       onTrouble: ({ url }, trouble) => logger.warn('A source of the mirror fails', { chain, url, trouble }),
     });
     let isDue = false;
@@ -49,12 +50,18 @@ export class Mirroring {
     for (const listener of this.listeners) listener();
   }
 
+  /** Anyone may hold what was lost with an operator before a take-over, and must not be able to halt the mirror with it. */
+  private convicts(error: unknown): error is Misbehaviour {
+    if (!(error instanceof Misbehaviour)) return false;
+    return !error.rival || error.rival.size > this.host.mirror.lostUpTo[error.rival.log];
+  }
+
   /** Halts the chain if the work finds that the operator has misbehaved, and then gives null. */
   async orHalt<T>(work: Promise<T>): Promise<T | null> {
     try {
       return await work;
     } catch (cause) {
-      if (!(cause instanceof Misbehaviour)) throw cause;
+      if (!this.convicts(cause)) throw cause;
       this.halted ??= { cause, evidence: null };
       this.changed();
       return null;

@@ -1,6 +1,6 @@
 import { printable, type Verifier } from '@pawl/protocol';
 import { DamageError, rootMessage } from '@pawl/runtime';
-import { Misbehaviour, quote } from './misbehaviour';
+import { quote } from './misbehaviour';
 import type { SourcePort } from './ports';
 import { SourceApi, type SignedTree } from './source';
 
@@ -54,6 +54,8 @@ export class Source {
 
 export interface SourcesPorts {
   monotonic(): number;
+  /** Whether the error is the operator's fault. */
+  convicts(error: unknown): boolean;
   onTrouble(source: Source, trouble: string): void;
 }
 
@@ -106,7 +108,7 @@ export class Sources {
       else source.slow.set(topic, tookMs);
       return answer;
     } catch (error) {
-      if (error instanceof Misbehaviour || error instanceof DamageError) throw error;
+      if (this.ports.convicts(error) || error instanceof DamageError) throw error;
       const [message, at] = [printable(quote(rootMessage(error))), this.ports.monotonic()];
       if (source.failures.size === 0) this.ports.onTrouble(source, message);
       source.failures.set(topic, { message, at, wasQuick: at - began < QUICK_MS });

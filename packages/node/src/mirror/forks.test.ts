@@ -270,6 +270,29 @@ test('a checkpoint that was lost with its operator is refused, and halts no mirr
   expect(mirror.mirror().halted).not.toBeNull();
 });
 
+test.each([
+  ['a shorter history', ['a', 'x'], {}],
+  ['a longer history', ['a', 'x', 'c', 'd'], {}],
+  ['other blocks', ['a', 'b', 'c', 'd'], { block: at(2, { timestamp: 0 }) }],
+  ['a longer block log', ['a', 'b', 'c', 'd'], { entry: rootAt(1) }],
+])(
+  'a source that shows %s, which may be lost with its operator, halts no mirror that expects it',
+  async (_, bodies, hooks) => {
+    const shown = { chain: chainOf(['a', 'b', 'c']), lostUpTo: { txs: 4, blocks: 5 } };
+    const mirror = await mirrorOf(shown);
+    await checked(mirror, 3);
+    await eventually(() => expect(enteredTo(mirror.node.log.durable, 'main')).toBe(4));
+    shown.chain = chainOf(bodies, hooks);
+    await eventually(() => expect(mirror.mirror().sources[0].trouble).toContain('two histories'));
+    expect(mirror.mirror().halted).toBeNull();
+
+    shown.chain = chainOf(['a', 'b', 'c', 'd', 'e']);
+    await checked(mirror, 5);
+    shown.chain = chainOf(['a', 'b', 'c', 'd', 'x']);
+    expect(p.checkEvidence(await evidenceOf(mirror), KEY).isProof).toBe(true);
+  },
+);
+
 test('entries are not cosigned before the mirror holds a checkpoint that it could hand on', async () => {
   const bodies = Array.from({ length: 30 }, (_, i) => `tx ${i}`);
   const [far, near] = [chainOf(bodies), chainOf(bodies.slice(0, 2))];

@@ -132,7 +132,8 @@ export class BlockFeed {
       const batch = await signedBatches.locate(view, chain, header.end - 1);
       const ids = toHex(await readIds(view, chain, header.end, batch.end));
       const exhibit = { kind: 'order', header, batch, chainHash, ids } as const;
-      return fork(`block ${header.number} and batch ${batch.number} are of different transactions`, exhibit);
+      const difference = `block ${header.number} and batch ${batch.number} are of different transactions`;
+      return fork(difference, exhibit, { log: 'blocks', size: header.number + 1 });
     });
   }
 }
