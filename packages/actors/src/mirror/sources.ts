@@ -4,8 +4,8 @@ import { quote } from './misbehaviour';
 import type { SourcePort } from './ports';
 import { SourceApi, type SignedTree } from './source';
 
-/** A source that has failed is asked only as a last resort for this long, which depends on the time that it wasted. */
-const FORGIVEN_AFTER_MS = { quick: 5000, slow: 60_000 };
+/** A source that has failed is asked only as a last resort for a while, so that one which hangs takes a small share of the time. */
+const DISTRUST = { afterQuickMs: 5000, timesWasted: 60 };
 const QUICK_MS = 1000;
 /** A correct answer that took longer shows in status. */
 const REPORTED_MS = 5000;
@@ -19,7 +19,7 @@ export type Readiness = 'ready' | 'doubtful' | 'idle';
 interface Failure {
   readonly message: string;
   readonly at: number;
-  readonly wasQuick: boolean;
+  readonly forgivenAt: number;
 }
 
 /** What is known of one source. */
@@ -111,7 +111,8 @@ export class Sources {
       if (this.ports.convicts(error) || error instanceof DamageError) throw error;
       const [message, at] = [printable(quote(rootMessage(error))), this.ports.monotonic()];
       if (source.failures.size === 0) this.ports.onTrouble(source, message);
-      source.failures.set(topic, { message, at, wasQuick: at - began < QUICK_MS });
+      const distrustMs = at - began < QUICK_MS ? DISTRUST.afterQuickMs : DISTRUST.timesWasted * (at - began);
+      source.failures.set(topic, { message, at, forgivenAt: at + distrustMs });
       source.costs.delete(topic);
       source.slow.delete(topic);
       return null;
@@ -133,8 +134,6 @@ export class Sources {
   }
 
   private isSound({ failures }: Source, topic: Topic): boolean {
-    const failure = failures.get(topic);
-    if (!failure) return true;
-    return this.ports.monotonic() - failure.at > FORGIVEN_AFTER_MS[failure.wasQuick ? 'quick' : 'slow'];
+    return this.ports.monotonic() > (failures.get(topic)?.forgivenAt ?? -Infinity);
   }
 }
