@@ -14,6 +14,8 @@ import type { ClaimedResult } from './claim';
 interface Unlisted {
   readonly answers: LogLookup[];
   hadChoice: boolean;
+  /** For each chain that the operator may not have had yet, whether this run supposes so. */
+  readonly lacks: Map<string, boolean>;
   /** Why the operator may have got an answer that this node cannot give. */
   doubt: string | null;
 }
@@ -47,6 +49,12 @@ export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> 
     return this.unlisted.get(index)?.doubt ?? null;
   }
 
+  /** A chain whose logs this run has denied the transaction, as an operator does that has not added the chain yet. */
+  lackedChain(index: number): string | null {
+    const lacks = [...(this.unlisted.get(index)?.lacks ?? [])];
+    return lacks.find(([, isLacked]) => isLacked)?.[0] ?? null;
+  }
+
   readonly readLog = async (ref: LogRef, index = -1): Promise<LogLookup> => {
     const { block, choices } = this.run;
     const receipt = this.receiptOf(index);
@@ -57,12 +65,22 @@ export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> 
       if (doubt !== null) throw new Error(doubt);
       return own;
     }
-    const options = answersFitting(receipt, own);
+    const asked: Unlisted = this.unlisted.get(index) ?? {
+      answers: [],
+      hadChoice: false,
+      lacks: new Map(),
+      doubt: null,
+    };
+    const mayLack =
+      typeof own !== 'string' &&
+      ref.chain !== this.chain &&
+      !receipt.consumed.some(({ chain }) => chain === ref.chain);
+    if (mayLack && !asked.lacks.has(ref.chain)) asked.lacks.set(ref.chain, choices.choose([false, true]));
+    const options: LogLookup[] = asked.lacks.get(ref.chain) ? ['no_such_log'] : answersFitting(receipt, own);
     const answer = choices.choose(options);
-    const asked = this.unlisted.get(index) ?? { answers: [], hadChoice: false, doubt: null };
     asked.answers.push(answer);
-    asked.hadChoice ||= options.length > 1;
-    asked.doubt ??= doubt ?? addedLater(receipt, own, ref);
+    asked.hadChoice ||= mayLack || options.length > 1;
+    asked.doubt ??= doubt;
     this.unlisted.set(index, asked);
     return answer;
   };
@@ -100,12 +118,6 @@ export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> 
     if (block >= anchor) return null;
     return `the inbox reads "${chain}" from block ${block}, and this node follows it only from block ${anchor}`;
   }
-}
-
-/** An operator answers `no_such_log` for a chain that it does not have yet, and no later run can know when it got it. */
-function addedLater({ code }: Receipt, own: LogLookup, { chain }: LogRef): string | null {
-  if (code !== 'no_such_log' || own === 'no_such_log') return null;
-  return `the operator found no such log of ${JSON.stringify(chain.slice(0, 64))}, and may not have had that chain yet. If you believe that, accept the revert`;
 }
 
 const isSameLog = (a: LogRef, b: LogRef): boolean =>

@@ -7,6 +7,6 @@ export interface RerunPorts {
   readonly logs: LogAnswers;
   readonly storage: StateStorage;
   readonly hasSystemTxs: boolean;
-  /** The indexes of reverts without effects that stand, whatever the app does here. */
+  /** The indexes of reverts without effects that stand, whatever the app does here, and of results that lacked a chain. */
   readonly accept: readonly number[];
 }

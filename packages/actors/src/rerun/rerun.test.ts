@@ -10,7 +10,7 @@ test('a transaction that never finishes here gets twice the time at each try, up
       { ...outcome, death: { code: 'timeout', reason: 'Slow' } }
     ),
   };
-  const logs = { begin() {}, isOpen: () => false, doubtAbout: () => null };
+  const logs = { begin() {}, isOpen: () => false, doubtAbout: () => null, lackedChain: () => null };
   const rerun = new Rerun({ app: async () => app, logs, hasSystemTxs: false, accept: [] });
   const claim = { receipt: { index: 0, code: null, gasUsed: 0, logs: [] }, receiptJson: '{}' };
 

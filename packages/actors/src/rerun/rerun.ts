@@ -13,6 +13,8 @@ const MAX_WAYS = 32;
 /** The most time that a transaction is given, as a multiple of the limit. */
 const MAX_PATIENCE = 64;
 
+const writesOf = ({ results: [first] }: Agreed): string => writesText(first?.writes ?? []);
+
 /** Runs the transactions of one block again. */
 export class Rerun {
   /** How much time the next lone transaction gets, as a multiple of the limit. */
@@ -87,8 +89,9 @@ export class Rerun {
     while (hasMore && ways.length < MAX_WAYS && (this.ways !== null || fitting.size === 0)) {
       const way = await trial.tryWay(this.patience);
       if (way.needsMoreTime) this.patience = Math.min(2 * this.patience, MAX_PATIENCE);
-      ways.push(way);
-      for (const each of way.fitting) fitting.set(writesText(each.results[0]?.writes ?? []), each);
+      const judged = this.judgeLackedChain(way, claim.receipt.index, fitting);
+      ways.push(judged);
+      for (const each of judged.fitting) fitting.set(writesOf(each), each);
       hasMore = answers.next();
     }
     const isCut = hasMore && ways.length === MAX_WAYS;
@@ -102,5 +105,18 @@ export class Rerun {
     this.hasGuessed ||= hasMore || fitting.size > 1;
     this.patience = 1;
     return (this.ways ?? new Choices()).choose([...fitting.values()]);
+  }
+
+  /** No later run can know when an operator added a chain. So a result that only its lack explains is neither taken nor evidence. */
+  private judgeLackedChain(way: Way, index: number, found: ReadonlyMap<string, Agreed>): Way {
+    const chain = this.ports.logs.lackedChain(index);
+    if (chain === null) return way;
+    const added = way.fitting.filter((each) => !found.has(writesOf(each)));
+    if (added.length === 0 || this.ports.accept.includes(index))
+      return { ...way, fitting: added.map((each) => ({ ...each, excuse: 'accept' })) };
+    const doubt =
+      `the operator found no log of ${JSON.stringify(chain)} for transaction ${index}, and may not have had that chain yet. ` +
+      'If you believe that, list the index under mirror.accept';
+    return { ...way, fitting: [], doubt };
   }
 }

@@ -22,6 +22,7 @@ const app = {
         ({ data }) => data,
         () => 'later',
       );
+    if (verb === 'tell') return ctx.consume(ref).catch(({ code }) => code);
     if (verb === 'note') return ctx.consume(ref).catch(({ code }) => ctx.set('why', code));
     ctx.set(`paid/${word}`, 10);
     return 'paid';
@@ -279,22 +280,29 @@ test('a mirror waits for a source chain that it lacks, and agrees with every hon
   expect(blind.mirror().halted).toBeNull();
 });
 
-test('a log that the operator could not find, since it had no such chain yet, accuses nobody', async () => {
-  const first = await startServed({ apps, config: { chains: { main: QUICK } } });
-  const { index, receipt } = await first.chain.submit('take 1', { wait: 'sealed' });
-  expect(receipt.code).toBe('no_such_log');
-  await first.node.close();
-  const operator = await startServed({
-    apps,
-    data: first.data,
-    config: { chains: { main: QUICK, east: QUICK } },
-  });
-  await operator.node.chain('east').submit('emit 1', { wait: 'sealed' });
+test.each([
+  ['reverts', 'take 1', { code: 'no_such_log' }],
+  ['says so in its output', 'tell 1', { output: 'no_such_log' }],
+  ['says so only in its writes', 'note 1', { code: null, output: null }],
+])(
+  'a transaction that found no log, since the operator had no such chain yet, and %s accuses nobody',
+  async (_, body, expected) => {
+    const first = await startServed({ apps, config: { chains: { main: QUICK } } });
+    const { index, receipt } = await first.chain.submit(body, { wait: 'sealed' });
+    expect(receipt).toMatchObject(expected);
+    await first.node.close();
+    const operator = await startServed({
+      apps,
+      data: first.data,
+      config: { chains: { main: QUICK, east: QUICK } },
+    });
+    await operator.node.chain('east').submit('emit 1', { wait: 'sealed' });
 
-  const east = { mirror: { url: operator.url, verifierKey: keyOfChain('east'), pollMs: 50 } };
-  const options = { apps, main: { app: 'bank' }, config: { chains: { east } } };
-  const mirror = await startMirror(operator.url, options);
-  await eventually(() => expect(mirror.mirror().waiting).toContain('may not have had that chain yet'));
-  expect(mirror.mirror().halted).toBeNull();
-  await caughtUp(await startMirror(operator.url, { ...options, mirror: { accept: [index] } }), operator);
-});
+    const east = { mirror: { url: operator.url, verifierKey: keyOfChain('east'), pollMs: 50 } };
+    const options = { apps, main: { app: 'bank' }, config: { chains: { east } } };
+    const mirror = await startMirror(operator.url, options);
+    await eventually(() => expect(mirror.mirror().waiting).toContain('may not have had that chain yet'));
+    expect(mirror.mirror().halted).toBeNull();
+    await caughtUp(await startMirror(operator.url, { ...options, mirror: { accept: [index] } }), operator);
+  },
+);
