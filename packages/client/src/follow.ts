@@ -39,16 +39,18 @@ async function* followTxs(
   witnessed?: WitnessedRuns,
 ): AsyncGenerator<VerifiedTx> {
   const { signal } = options;
+  const patience = { deadline: Infinity, signal };
+  const idOf = ({ id }: HashedTx): Uint8Array => fromHex(id);
   for await (const { batch, txs } of followRuns(session, options)) {
-    // The stream is not read during this wait, so slow witnesses cost no memory.
-    if (witnessed)
-      await witnessed.check(
-        txs.map(({ id }) => fromHex(id)),
-        { deadline: Infinity, signal },
-      );
-    for (const tx of txs) {
-      signal?.throwIfAborted();
-      yield new VouchedTx(tx, batch);
+    for (let done = 0; done < txs.length;) {
+      const rest = txs.slice(done);
+      // The stream is not read during this wait, so slow witnesses cost no memory.
+      const count = witnessed ? await witnessed.checkSome(rest.map(idOf), patience) : rest.length;
+      for (const tx of rest.slice(0, count)) {
+        signal?.throwIfAborted();
+        yield new VouchedTx(tx, batch);
+      }
+      done += count;
     }
   }
 }

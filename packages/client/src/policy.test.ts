@@ -181,6 +181,23 @@ describe('following under a policy', () => {
     expect((await following).map(show)).toEqual(expected(heir));
   });
 
+  it.each([
+    ['other transactions', ['fork', 'tx 4']],
+    ['the first of the same transactions', ['tx 3', 'tx 4']],
+  ])('follow goes on when a lost batch is replaced by a shorter one, of %s', async (_, bodies) => {
+    const { node, chain, witnesses, asksAgain } = await setUp();
+    witnesses.catchUp(1);
+    const seen = [];
+    const stop = new AbortController();
+    const following = collect(chain.follow({ signal: stop.signal }), seen).catch(() => undefined);
+    await asksAgain('/checkpoint');
+    node.history = witnesses.history = History.of(bodiesFrom(0, 3), bodies);
+    witnesses.catchUp();
+    await eventually(() => expect(seen.map((tx) => tx.text())).toEqual([...bodiesFrom(0, 3), ...bodies]));
+    stop.abort();
+    await following;
+  });
+
   it('starts at any index', async () => {
     const { chain, witnesses } = await setUp();
     witnesses.catchUp();

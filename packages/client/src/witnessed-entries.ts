@@ -52,6 +52,18 @@ export class WitnessedRuns {
   }
 
   /**
+   * Checks as many of these entries as are witnessed, at least one, and gives their count. Entries that were lost with
+   * their operator show as false once the first is replaced, and the log may not reach the last for a long time.
+   */
+  async checkSome(entries: readonly Uint8Array[], patience: Patience): Promise<number> {
+    const start = this.#frontier?.size ?? this.#from;
+    const { size } = await this.#session.witnessed(this.#log).covering(start + 1, patience);
+    const some = entries.slice(0, size - start);
+    await this.check(some, patience);
+    return some.length;
+  }
+
+  /**
    * The proof of a tree's last entry holds the roots of all the complete subtrees before that entry. They are the node's
    * word, but false ones cannot lead to a witnessed root.
    */
