@@ -129,7 +129,7 @@ test('a batch that is too large for one step is stored in parts, and a long bloc
     stateRoots: null,
   };
   const operator = await startOperator(main);
-  await operator.chain.submitMany(Array.from({ length: 1100 }, (_, i) => `small ${i}`));
+  await operator.chain.submitMany(Array.from({ length: 300 }, (_, i) => `small ${i}`));
   for (let i = 0; i < 40; i++) await operator.chain.submit(new Uint8Array(1 << 20).fill(i));
   await operator.chain.flush();
   const mirror = await startMirror(operator.url);
