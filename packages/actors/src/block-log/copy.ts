@@ -43,6 +43,8 @@ export function copyEntries(host: MirrorHost, mirroring: Mirroring): Copier<Bloc
   let page: Page | null = null;
   /** On a busy chain the newest checkpoint is always ahead of the blocks, so an older one is kept in mind. */
   let goal: SignedTree | null = null;
+  /** The source that was asked last, if it failed. Its checkpoint may be of a history that was lost with its operator. */
+  let suspect: Source | null = null;
 
   const isInHand = ({ frontier: { size }, signedSize }: BlockLogState): boolean =>
     page !== null &&
@@ -52,10 +54,13 @@ export function copyEntries(host: MirrorHost, mirroring: Mirroring): Copier<Bloc
   /** The checkpoint to copy toward, and how far that can be done now. */
   function aim({ frontier: { size }, signedSize }: BlockLogState): { tree: SignedTree; end: number } | null {
     const held = lastSealed(log.durable, chain) + 1;
-    const trees = [goal, ...sources.all.map(({ blockLog }) => blockLog)]
-      .filter((tree): tree is SignedTree => tree !== null && tree.size > signedSize && tree.size >= size)
-      .filter((tree) => sources.all.some(hasAll(tree)))
-      .sort((a, b) => a.size - b.size);
+    const treesOf = (some: readonly Source[]): SignedTree[] =>
+      [goal, ...some.map(({ blockLog }) => blockLog)]
+        .filter((tree): tree is SignedTree => tree !== null && tree.size > signedSize && tree.size >= size)
+        .filter((tree) => sources.all.some(hasAll(tree)))
+        .sort((a, b) => a.size - b.size);
+    const preferred = treesOf(sources.all.filter((source) => source !== suspect));
+    const trees = preferred.length > 0 ? preferred : treesOf(sources.all);
     // A goal that the blocks have reached stays until it is stored, since `readiness` aims before `step` does.
     goal = trees.findLast((tree) => tree.size <= held) ?? trees[0] ?? null;
     if (!goal) return null;
@@ -145,9 +150,12 @@ export function copyEntries(host: MirrorHost, mirroring: Mirroring): Copier<Bloc
       if (!isInHand(state)) {
         const { tree, end = 0 } = aim(state) ?? {};
         if (!tree) return {};
-        page = await sources.use('entries', hasAll(tree), (source) => fetch(source, state, tree, end));
-        // It may be of a history that was lost with its operator.
-        if (!page) goal = null;
+        page = await sources.use('entries', hasAll(tree), (source) => {
+          suspect = source;
+          return fetch(source, state, tree, end);
+        });
+        if (page) suspect = null;
+        else goal = null;
       }
       return page ? storeNext(state, page) : {};
     },

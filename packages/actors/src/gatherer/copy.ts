@@ -2,6 +2,7 @@
 import type { Copier } from '../mirror/copying-machine';
 import { compareTree } from '../mirror/forks';
 import type { Mirroring } from '../mirror/mirroring';
+import { Misbehaviour } from '../mirror/misbehaviour';
 import type { MirrorHost } from '../mirror/ports';
 import type { SignedTree } from '../mirror/source';
 import { LOG_NAMES, witnessedEvent, type CheckpointWitnessed, type LogName } from './events';
@@ -37,7 +38,10 @@ export function copyWitnessed(
     async step(state) {
       const found = next(state);
       if (!found) return {};
-      await compareTree(host, found.name, found.tree);
+      await compareTree(host, found.name, found.tree).catch((error: unknown) => {
+        // What has a quorum was not lost with an operator, so `lostUpTo` does not excuse it.
+        throw error instanceof Misbehaviour ? new Misbehaviour(error.message, error.exhibit) : error;
+      });
       return { events: [witnessedEvent(found.name, found.tree.checkpoint)] };
     },
   };

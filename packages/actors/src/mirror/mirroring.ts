@@ -53,7 +53,8 @@ export class Mirroring {
   /** Anyone may hold what was lost with an operator before a take-over, and must not be able to halt the mirror with it. */
   private convicts(error: unknown): error is Misbehaviour {
     if (!(error instanceof Misbehaviour)) return false;
-    return !error.rival || error.rival.size > this.host.mirror.lostUpTo[error.rival.log];
+    const { rival } = error;
+    return !rival || rival.size === 0 || rival.size > this.host.mirror.lostUpTo[rival.log];
   }
 
   /** Halts the chain if the work finds that the operator has misbehaved, and then gives null. */

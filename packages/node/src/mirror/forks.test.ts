@@ -7,7 +7,7 @@ import { readManifest } from '@pawl/state-tree';
 import { eventually } from '../../../../test/support/eventually';
 import { keyOfChain, startMirror } from '../../../../test/support/mirrors';
 import { TEST_SIGNER } from '../../../../test/support/node';
-import { witnessSigner } from '../../../../test/support/witnessing';
+import { policyFile, witnessSigner } from '../../../../test/support/witnessing';
 
 const ORIGIN = 'example.com/main';
 const KEY = p.parseVerifierKey(keyOfChain());
@@ -99,6 +99,7 @@ const rootAt = (number) => (hex, each) => (each === number ? hex + p.ZERO_HASH :
 
 test.each([
   ['another batch of the same number', 'batches', ['a', 'x'], {}],
+  ['another batch 0', 'batches', [], { batch: at(0, { timestamp: 2 }) }],
   ['a batch that follows another history', 'batches', ['a', 'x', 'c'], {}],
   ['another block of the same number', 'blocks', ['a', 'b'], { block: at(2, { timestamp: 2 }) }],
   ['a block that follows another history', 'blocks', ['a', 'b', 'c'], { block: at(2, { timestamp: 2 }) }],
@@ -292,6 +293,30 @@ test.each([
     expect(p.checkEvidence(await evidenceOf(mirror), KEY).isProof).toBe(true);
   },
 );
+
+test('a lost block log from one source does not keep a mirror from the true one', async () => {
+  const lost = chainOf(['a', 'b'], { entry: (hex, number) => (number === 2 ? OTHER : hex) });
+  const chains = { 'http://heir.test': chainOf(['a', 'b']), 'http://stale.test': lost };
+  const openSource = ({ url }) => ({ url, get: chains[url].get });
+  const mirror = await startMirror(Object.keys(chains), { openSource, mirror: { lostUpTo: { blocks: 3 } } });
+  await eventually(() => expect(enteredTo(mirror.node.log.durable, 'main')).toBe(3));
+  expect(mirror.mirror().halted).toBeNull();
+});
+
+test('a second history that has a quorum halts a mirror, whatever may be lost', async () => {
+  const { get } = chainOf(['a', 'b']);
+  const { checkpoint } = chainOf(['a', 'x']).batches[2];
+  const cosigned = p.toUtf8(checkpoint + p.cosign(checkpoint, 'witness.example/w1', witnessSigner(1), 1));
+  const mirror = await startMirror('http://source.test', {
+    openSource: ({ url }) => ({
+      url,
+      get: (name, values) => (name === 'getCheckpoint' ? cosigned : get(name, values)),
+    }),
+    main: { witnesses: { policy: policyFile(1, [1]) } },
+    mirror: { lostUpTo: { txs: 9, blocks: 9 } },
+  });
+  expect((await evidenceOf(mirror)).exhibit.kind).toBe('checkpoints');
+});
 
 test('entries are not cosigned before the mirror holds a checkpoint that it could hand on', async () => {
   const bodies = Array.from({ length: 30 }, (_, i) => `tx ${i}`);
