@@ -93,7 +93,7 @@ function printMirror(chain: string, { executes, sources, waiting, halted, excuse
   const { timeouts, outOfMemory, accepted } = excused;
   if (timeouts + outOfMemory + accepted > 0)
     printLine(
-      `Reverts that stand although the app did not give them here: ${timeouts} for time, ${outOfMemory} for memory, ${accepted} accepted.`,
+      `Results that stand although the app did not give them here: ${timeouts} for time, ${outOfMemory} for memory, ${accepted} accepted.`,
     );
   printTable([
     ['SOURCE', 'LAST BLOCK', 'STATE'],

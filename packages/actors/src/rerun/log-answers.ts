@@ -72,7 +72,7 @@ export class LogAnswers implements Pick<AppStorage, 'readLog' | 'searchDueLog'> 
       doubt: null,
     };
     const mayLack =
-      typeof own !== 'string' &&
+      own !== 'no_such_log' &&
       ref.chain !== this.chain &&
       !receipt.consumed.some(({ chain }) => chain === ref.chain);
     if (mayLack && !asked.lacks.has(ref.chain)) asked.lacks.set(ref.chain, choices.choose([false, true]));

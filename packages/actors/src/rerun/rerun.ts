@@ -95,8 +95,9 @@ export class Rerun {
       hasMore = answers.next();
     }
     const isCut = hasMore && ways.length === MAX_WAYS;
+    const doubts = new Set(ways.flatMap((way) => way.doubt ?? []));
     const doubt =
-      ways.find((way) => way.doubt !== null)?.doubt ?? (isCut ? 'it asks for too many logs to try' : null);
+      [...doubts].slice(0, 2).join(', or ') || (isCut ? 'it asks for too many logs to try' : null);
     if (fitting.size === 0)
       return doubt === null
         ? { kind: 'differs', own: ways[0]?.own ?? null }
@@ -116,7 +117,7 @@ export class Rerun {
       return { ...way, fitting: added.map((each) => ({ ...each, excuse: 'accept' })) };
     const doubt =
       `the operator found no log of ${JSON.stringify(chain)} for transaction ${index}, and may not have had that chain yet. ` +
-      'If you believe that, list the index under mirror.accept';
+      'If you believe that, name the index in mirror.accept, or in --accept for a replay';
     return { ...way, fitting: [], doubt };
   }
 }

@@ -283,6 +283,7 @@ test('a mirror waits for a source chain that it lacks, and agrees with every hon
 test.each([
   ['reverts', 'take 1', { code: 'no_such_log' }],
   ['says so in its output', 'tell 1', { output: 'no_such_log' }],
+  ['asked for a block that is still to come', 'tell 999', { output: 'no_such_log' }],
   ['says so only in its writes', 'note 1', { code: null, output: null }],
 ])(
   'a transaction that found no log, since the operator had no such chain yet, and %s accuses nobody',

@@ -88,7 +88,7 @@ function checking(
       wasActivated = check.hasSystemTxs;
       for (const { index, excuse } of check.excused) {
         mirroring.excused[excuse]++;
-        logger.warn('A revert stands that the app did not give here', { chain, index, excuse });
+        logger.warn('A result stands that the app did not give here', { chain, index, excuse });
       }
       return step;
     } catch (error) {
