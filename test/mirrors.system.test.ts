@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cosigners, parsePolicy } from '@pawl/protocol';
 import { connect } from 'pawl/client';
-import { layOutNetwork, ORIGIN } from '../apps/exchange/src/mirrors-demo/network';
+import { layOutNetwork, ORIGIN, writeSite } from '../apps/exchange/src/mirrors-demo/network';
 import { demoWallet } from '../apps/exchange/src/wallet';
 import { onTestEnd, scratchDirectory } from './support/cleanup';
 import { eventually } from './support/eventually';
@@ -117,8 +117,8 @@ test('two of three mirrors finalize past a faulty third, and one takes over when
   const { operator, mirrors, verifierKey, policy } = network;
   const [m1, m2, m3] = mirrors;
   const servers = await Promise.all([operator, ...mirrors].map((site) => serve(site)));
-  const [sequencer, first, second] = servers;
-  let third = servers[3];
+  const [sequencer] = servers;
+  let [, first, second, third] = servers;
   const users = await startUsers(network);
   async function finalizedBy(site = operator) {
     await users.goOn();
@@ -177,6 +177,14 @@ test('two of three mirrors finalize past a faulty third, and one takes over when
     const [held, ...others] = await Promise.all(mirrors.map(heldBy));
     expect(others).toEqual([held, held]);
   }, PATIENCE_MS);
+  async function restartBehindHeir(site, server) {
+    await server.kill('SIGTERM');
+    const config = structuredClone(site.config);
+    for (const { mirror } of Object.values(config.chains))
+      Object.assign(mirror, { url: m3.url, lostUpTo: { txs: 10_000, blocks: 10_000 } });
+    return serve(writeSite({ ...site, config }));
+  }
+  [first, second] = await Promise.all([restartBehindHeir(m1, first), restartBehindHeir(m2, second)]);
   expect(await third.kill('SIGTERM')).toMatchObject({ code: 0 });
   const unsure = await serve(m3, { args: ['--config', config], port: 0 });
   expect(await statusOf(unsure)).toMatchObject({ readOnly: true });
