@@ -8,6 +8,7 @@ import { guardedCluster, ADMIN_TOKEN, TestCluster } from './support/cluster';
 import { startEtcd } from './support/etcd';
 import { eventually } from './support/eventually';
 import { buildPatched, type Patch } from './support/patched-build';
+import { sparePort } from './support/ports';
 import { CLI, runPawl, startServer } from './support/process';
 import { buildLastRelease, LAST_RELEASE } from './support/release';
 import { run } from './support/run';
@@ -207,6 +208,31 @@ test.each([
   expect((await runPawl(['tail', '--url', url, '--from', '0', '--until-idle'], { cli })).stdout).toContain(
     'from a client',
   );
+});
+
+test("the release's commands work with a chain that a quorum finalizes, and with its mirror", async () => {
+  const [own, theirs] = [scratchDirectory(), scratchDirectory()];
+  const configure = (cwd, config) => writeFileSync(join(cwd, 'pawl.yaml'), JSON.stringify(config));
+  const keysIn = async (cwd) => JSON.parse((await runPawl(['key', '--json'], { cwd })).stdout);
+  const [port, mirrorPort] = [await sparePort(), await sparePort()];
+  const main = { ...counterChain(5000), witnesses: { policy: 'policy.txt' }, settlement: { kind: 'quorum' } };
+  configure(own, { chains: { main } });
+  const verifierKey = (await keysIn(own)).chains.main;
+  const mirror = { url: `http://127.0.0.1:${port}`, verifierKey };
+  configure(theirs, { witness: { name: 'm' }, chains: { main: { app: main.app, mirror } } });
+  const witness = `witness m ${(await keysIn(theirs)).witness.verifierKey} http://127.0.0.1:${mirrorPort}/witness`;
+  writeFileSync(join(own, 'policy.txt'), `${witness}\nquorum m\n`);
+  const operator = await startServer({ cwd: own, data: '.pawl', port });
+  const copy = await startServer({ cwd: theirs, data: '.pawl', port: mirrorPort });
+
+  const submit = ['submit', '--wait', 'finalized', '--url', operator.url];
+  expect(await runPawl(submit, { cli: oldCli, input: 'from the release' })).toMatchObject({ code: 0 });
+  for (const { url } of [operator, copy]) {
+    await succeeds(oldCli, 'verify', '--url', url, '--key', verifierKey);
+    await succeeds(oldCli, 'status', '--url', url);
+    const { stdout } = await runPawl(['tail', '--url', url, '--from', '0', '--until-idle'], { cli: oldCli });
+    expect(stdout).toContain('from the release');
+  }
 });
 
 /** Pawl makes these, and a program only uses them. So today's must serve as the release's, and not the other way. */
