@@ -166,3 +166,8 @@ test("a cluster's standby serves witnessed checkpoints, and takes over as a witn
   first.config.cluster.name = 'again';
   await expect(first.start({ args: ['--accept-fork'] })).rejects.toThrow('the witness o has cosigned size 2');
 });
+
+test('a witness that knows no log says so at its start', async () => {
+  const server = await siteOf({ witness: { name: 'w' } }).serve();
+  await eventually(() => expect(server.stderr()).toContain('List verifier keys under witness.logs'));
+});

@@ -1,5 +1,6 @@
 // An operator that signs what no Pawl node would. Its chain is made by hand here.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { enteredTo } from '@pawl/actors';
 import * as p from '@pawl/protocol';
 import { systemClock } from '@pawl/runtime';
@@ -326,4 +327,59 @@ test('entries are not cosigned before the mirror holds a checkpoint that it coul
   await eventually(() => expect(enteredTo(mirror.node.log.durable, 'main')).toBe(3));
   const checkpoint = new TextDecoder().decode(await near.get('getBlockLogCheckpoint'));
   expect((await offer(mirror, { checkpoint })).status).toBe(503);
+});
+
+test('false entries that come while the last ones are not yet on disk are a failure of the source, and no damage', async () => {
+  const [all, first] = [chainOf(['a', 'b', 'c']), chainOf(['a', 'b'])];
+  let blockLog = () => Promise.reject(new Error('not yet'));
+  const get = (name, values) => (name.includes('BlockLog') ? blockLog : all.get)(name, values);
+  const mirror = await mirrorOf({ chain: { get } });
+  await eventually(() => expect(mirror.chain.lastSealed()).toBe(3));
+  mirror.storage.hold();
+  blockLog = first.get;
+  await eventually(() => expect(enteredTo(mirror.node.log.latest, 'main')).toBe(3));
+
+  const lies = chainOf(['a', 'b', 'x']);
+  await new Promise((resolve) => {
+    blockLog = (name, values) =>
+      values.tile?.startsWith('entries') ? (resolve(null), lies.get(name, values)) : all.get(name, values);
+  });
+  await sleep(100);
+  mirror.storage.release();
+  await eventually(() => expect(mirror.mirror().sources[0].trouble).toContain('does not extend'));
+  blockLog = all.get;
+  await eventually(() => expect(enteredTo(mirror.node.log.durable, 'main')).toBe(4));
+});
+
+test("a block that waits is dropped once no source has it, and the heir's block takes its place", async () => {
+  const lost = chainOf(['a', 'b'], { block: at(2, { configHash: p.ZERO_HASH }) });
+  const withoutConfig = (name, values) =>
+    values.config && values.number === 2 ? Promise.reject(new Error('withheld')) : lost.get(name, values);
+  const shown = { chain: { get: withoutConfig } };
+  const mirror = await mirrorOf(shown);
+  await eventually(() => expect(mirror.mirror().waiting).toContain('withheld'));
+
+  shown.chain = chainOf(['a']);
+  await eventually(() => expect(mirror.mirror().sources[0].blocks).toBe(2));
+  shown.chain = chainOf(['a', 'b']);
+  await checked(mirror, 2);
+  expect([(await mirror.chain.block(2)).hash, mirror.mirror().halted]).toEqual([
+    shown.chain.blocks[2].hash,
+    null,
+  ]);
+});
+
+test('a source that gives its pages slowly has one step for only so long', async () => {
+  const chain = chainOf(['a', 'b', 'c', 'd'].map((letter) => letter.repeat(1 << 20)));
+  let skippedMs = 0;
+  const stepsFrom = [];
+  function get(name, values) {
+    if (name === 'listBatches') stepsFrom.push(values.from);
+    if (name !== 'listTxs') return chain.get(name, values);
+    skippedMs += 6000;
+    return chain.get(name, { ...values, limit: 1 });
+  }
+  const clock = { ...systemClock, monotonic: () => systemClock.monotonic() + skippedMs };
+  await checked(await mirrorOf({ chain: { get } }, undefined, clock), 4);
+  expect(stepsFrom).toEqual([0, 3]);
 });

@@ -39,7 +39,7 @@ export class BlockFeed {
     this.dropLost();
   }
 
-  /** A block that waits, and that no source has any more, may be lost with its operator. A take-over then replaces it. */
+  /** If no source still has the block that waits, it may have been lost with its operator. The heir will sign another. */
   private dropLost(): void {
     const { heldUp, mirroring } = this;
     if (!heldUp || mirroring.sources.all.some(hasMoreThan(heldUp.parent))) return;
