@@ -202,7 +202,8 @@ it('signs nothing from a member that is started alone, or whose etcd has lost it
   const cluster = await newCluster({ cluster: { leaseSeconds: 6 } });
   const first = await (await cluster.add()).start();
   const second = await (await cluster.add()).start();
-  await first.client().submit('a');
+  // Once etcd is wiped, only a finalized block shows that the clock settles this chain. Without one, finality is held.
+  await first.client().submit('a', { wait: 'finalized' });
   await cluster.converge();
   await second.stop();
   await alone(second, async () => expect((await second.post(TXS, 'fork')).status).toBe(503));
