@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigError } from '@pawl/protocol';
-import { scratchDirectory } from '../../../../test/support/cleanup';
+import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
 import { loadConfig, parseConfig } from './load';
 
 function load(content, directory = scratchDirectory()) {
@@ -86,6 +86,7 @@ test.each([
   ['cors: ["https://app.example/"]', /cors\.0 must be .* with no path/],
   ['cluster: { advertise: "http://a" }', /cluster needs etcd/],
   ['cluster: { etcd: ["http://a:2379"] }', /cluster needs advertise/],
+  ['cluster: { etcd: ["http://a:2379"], advertise: "http://a", advertiseEnv: A }', /has both advertise and/],
   ['cluster: { etcd: ["a:2379"], readOnly: true }', /cluster\.etcd\.0 must be a URL such as/],
   ['cluster: { etcd: ["http://a:2379"], readonly: true }', /cluster\.readonly .* did you mean "readOnly"/],
   ['cluster: { etcd: ["http://a:2379", "https://b:2379"], readOnly: true }', /mixes http and https/],
@@ -113,4 +114,14 @@ test.each([
   const error = await load(content).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(ConfigError);
   expect(error.message).not.toContain('SECRET');
+});
+
+test('cluster.advertiseEnv gives each member its own URL from one file', async () => {
+  const content = 'cluster: { etcd: ["http://a:2379"], advertiseEnv: MEMBER_URL }';
+  await expect(load(content)).rejects.toThrow('MEMBER_URL, which is not set');
+  onTestEnd(() => delete process.env.MEMBER_URL);
+  process.env.MEMBER_URL = 'pawl-0:7340';
+  await expect(load(content)).rejects.toThrow('MEMBER_URL, which must hold a URL');
+  process.env.MEMBER_URL = 'http://pawl-0:7340/';
+  expect((await load(content)).cluster.advertise).toBe('http://pawl-0:7340');
 });

@@ -7,9 +7,15 @@ import { ConfigError } from '@pawl/protocol';
 import type { Logger } from '@pawl/runtime';
 import { parse } from 'yaml';
 import { readPolicyFile, type ReadPolicy } from './policy';
-import { SettingsSchema, type ChainSettings, type FollowConfig, type Settings } from './schema';
+import {
+  SettingsSchema,
+  type ChainSettings,
+  type ClusterConfig,
+  type FollowConfig,
+  type Settings,
+} from './schema';
 import type { Config, RpcSource, SettlementConfig } from './types';
-import { isHttpUrl } from './values';
+import { isBareUrl, isHttpUrl } from './values';
 import { withoutDefaultChain } from './witness';
 
 /** Checks a config and fills in its defaults. Its paths are relative to `directory`. */
@@ -41,7 +47,7 @@ export function parseConfig(
   });
   const cluster = config.cluster && {
     ...config.cluster,
-    advertise: config.cluster.advertise?.replace(/\/+$/, '') ?? null,
+    advertise: advertisedUrl(config.cluster)?.replace(/\/+$/, '') ?? null,
     tls: {
       caFile: absolute(config.cluster.tls.caFile),
       certFile: absolute(config.cluster.tls.certFile),
@@ -128,4 +134,13 @@ export function requireRpcUrl(source: RpcSource, setting: string): string {
   const url = requireEnv(source.env, `${setting}.rpcEnv`);
   if (isHttpUrl(url)) return url;
   throw new ConfigError(`${setting}.rpcEnv names ${source.env}, which must hold an http or https URL`);
+}
+
+function advertisedUrl({ advertise, advertiseEnv }: ClusterConfig): string | null {
+  if (advertiseEnv === null) return advertise;
+  const url = requireEnv(advertiseEnv, 'cluster.advertiseEnv');
+  if (isBareUrl(url)) return url;
+  throw new ConfigError(
+    `cluster.advertiseEnv names ${advertiseEnv}, which must hold a URL such as http://10.0.0.1:7340, with no credentials or query`,
+  );
 }

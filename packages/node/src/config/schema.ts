@@ -154,6 +154,8 @@ const cluster = section({
   name: text(`a name that matches ${CHAIN_NAME.source}`, (value) => CHAIN_NAME.test(value), 'pawl'),
   /** The URL at which clients and other nodes reach this one. Only a read-only node may have none. */
   advertise: text('a URL such as http://10.0.0.1:7340, with no credentials or query', isBareUrl, null),
+  /** The variable that holds it, so that all members can share one config file. */
+  advertiseEnv: variable,
   readOnly: flag(false),
   /** How long a silent leader keeps its place. */
   leaseSeconds: integer(2, 600, 5),
@@ -163,9 +165,11 @@ const cluster = section({
   username: text('the name of an etcd user', (value) => value !== '', null),
   passwordEnv: variable,
 }).pipe(
-  Schema.filter(({ etcd, advertise, readOnly, tls, username, passwordEnv }) => {
+  Schema.filter(({ etcd, advertise, advertiseEnv, readOnly, tls, username, passwordEnv }) => {
     if (etcd.length === 0) return "needs etcd, a list of the client URLs of etcd's members";
-    if (advertise === null && !readOnly) return 'needs advertise, the URL at which others reach this node';
+    if (advertise !== null && advertiseEnv !== null) return 'has both advertise and advertiseEnv';
+    if ((advertise ?? advertiseEnv) === null && !readOnly)
+      return 'needs advertise, the URL at which others reach this node';
     if ((tls.certFile === null) !== (tls.keyFile === null)) return 'needs both tls.certFile and tls.keyFile';
     if ((username === null) !== (passwordEnv === null)) return 'needs both username and passwordEnv';
     const isPlain = etcd.some((each) => each.startsWith('http:'));
