@@ -1,18 +1,15 @@
 import { connect } from '@pawl/client';
-import type {
-  ActorStatus,
-  ClusterStatus,
-  Head,
-  MirrorStatus,
-  NodeStatus,
-  WitnessStatus,
-} from '@pawl/protocol';
+import type { ActorStatus, ClusterStatus, MirrorStatus, NodeStatus, WitnessStatus } from '@pawl/protocol';
 import { EXIT_FAILED } from '../failure';
 import { printJson, printLine, printTable } from '../output';
 import { reach } from '../reach';
 import type { StatusFlags } from './status';
+import { formatHeads, printOverview } from './status.overview';
 
 type Chains = NodeStatus['chains'];
+
+/** A chain and its actors take about ten lines. */
+const MOST_CHAINS_IN_FULL = 5;
 
 export async function status(flags: StatusFlags): Promise<void> {
   const client = connect(await reach(flags));
@@ -30,6 +27,10 @@ export async function status(flags: StatusFlags): Promise<void> {
     `pawl ${whole.version}${whole.readOnly ? ', read-only' : ''}; journal at ${high}, durable to ${low}`,
   );
   if (whole.cluster) printCluster(whole.cluster);
+  if (chains.length > MOST_CHAINS_IN_FULL && !flags.full) {
+    if (whole.witness) printWitness(whole.witness);
+    return printOverview(chains, actors);
+  }
   if (chains.length > 0 || !whole.witness) printChains(chains);
   for (const { name, mirror } of chains) if (mirror) printMirror(name, mirror);
   printQuorums(chains);
@@ -121,11 +122,6 @@ function printWitness({ name, verifierKey, logs }: WitnessStatus): void {
   printLine('');
   printLine(`witness ${verifierKey ?? `${name}, which does not cosign on this node now`}`);
   if (logs.length > 0) printTable([['LOG', 'COSIGNED'], ...logs.map(({ origin, size }) => [origin, size])]);
-}
-
-function formatHeads(cross: Head | null, local: Head | null): string {
-  const shown = String(cross?.number ?? '-');
-  return local && local.number !== cross?.number ? `${shown} (local ${local.number})` : shown;
 }
 
 function printActors(actors: readonly ActorStatus[]): void {
