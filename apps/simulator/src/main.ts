@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { CLUSTER_FAULTS, CLUSTER_PATHS } from './cluster/faults';
 import { ClusterSimulation } from './cluster/simulate';
 import { FAULTS } from './faults';
+import { FEATURES, hasFeatures, type Feature } from './features';
 import { MIRROR_FAULTS, MIRROR_PATHS } from './mirrors/faults';
 import { MirrorSimulation } from './mirrors/simulate';
 import { NodeSimulation } from './node-simulation';
@@ -27,6 +28,7 @@ interface Options {
   readonly cluster: boolean;
   readonly mirrors: boolean;
   readonly bail: boolean;
+  readonly having?: readonly Feature[];
 }
 
 function count(text: string): number {
@@ -42,11 +44,12 @@ function printFailure({ seed, violation, trace }: Outcome, withTrace: boolean, f
   console.log(`  Run it again: npm run simulate -- ${flag}--from ${seed} --seeds 1 --trace`);
 }
 
-async function run({ seeds, from, trace, hashes, cluster, mirrors, bail }: Options): Promise<void> {
+async function run({ seeds, from, trace, hashes, cluster, mirrors, bail, having }: Options): Promise<void> {
   const { flag, create, faults, paths } = KINDS[cluster ? 'cluster' : mirrors ? 'mirrors' : 'node'];
   const report = new Report(Object.keys(faults), paths);
   const began = performance.now();
   for (let seed = from; seed < from + seeds && !(bail && report.failures.length > 0); seed++) {
+    if (having && !hasFeatures(seed, having)) continue;
     const outcome = await simulate(seed, create);
     report.add(outcome);
     if (trace) console.log(outcome.trace.join('\n'));
@@ -72,6 +75,11 @@ await new Command('npm run simulate --')
   .option('--trace', 'print all that happens, in place of the report', false)
   .option('--hashes', "print the hash of each seed's trace", false)
   .option('--bail', 'stop at the first seed that fails', false)
+  .addOption(
+    new Option('--having <features...>', 'skip the seeds whose run lacks one of these')
+      .choices(Object.keys(FEATURES))
+      .conflicts(['cluster', 'mirrors']),
+  )
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .action(run)
   .parseAsync();

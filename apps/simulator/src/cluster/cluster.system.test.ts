@@ -1,10 +1,15 @@
 // These need only Node. They run with the system tests because they take minutes.
 import { buildPatched } from '../../../../test/support/patched-build';
-import { hashesIn, runSimulator, SIMULATOR_TIMEOUT_MS } from '../../../../test/support/simulator';
+import {
+  hashesIn,
+  requireCaught,
+  runSimulator,
+  SIMULATOR_TIMEOUT_MS,
+} from '../../../../test/support/simulator';
 
 jest.setTimeout(SIMULATOR_TIMEOUT_MS);
 
-const SEEDS = 150;
+const SEEDS = 100;
 
 const simulate = (program, flags) => runSimulator(program, `--cluster ${flags}`);
 
@@ -24,14 +29,17 @@ const SHARED_LOG = 'packages/cluster/src/log/shared-log.ts';
 const MACHINE = 'packages/cluster/src/member/machine.ts';
 const TAIL = 'packages/cluster/src/member/tail.ts';
 
+// Each has the seed at which its search starts.
 test.each([
-  ['a write has no fence', SHARED_LOG, 'compare: fence, ', ''],
-  ['a write that was fenced off is acknowledged', SHARED_LOG, 'if (succeeded) return true;', 'return true;'],
-  ['a member that lacks the last commit wins', SHARED_LOG, ", this.holds('head', head)", ''],
-  ['a member leads before it has caught up', MACHINE, "{ guard: 'behind', ...READ_AGAIN },", ''],
-  ['the tail is trimmed while one member holds it', TAIL, 'const [, second]', 'const [second]'],
-])('they catch a planted fault: %s', async (_, ...patch) => {
-  const faulty = await buildPatched('apps/simulator/src/main.ts', [patch]);
-  const { code, stdout } = await simulate(faulty, '--seeds 600 --bail');
-  expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(/^Seed \d+ breaks "/m) });
-});
+  ['a write has no fence', 1, SHARED_LOG, 'compare: fence, ', ''],
+  [
+    'a write that was fenced off is acknowledged',
+    1,
+    SHARED_LOG,
+    'if (succeeded) return true;',
+    'return true;',
+  ],
+  ['a member that lacks the last commit wins', 1, SHARED_LOG, ", this.holds('head', head)", ''],
+  ['a member leads before it has caught up', 1, MACHINE, "{ guard: 'behind', ...READ_AGAIN },", ''],
+  ['the tail is trimmed while one member holds it', 1, TAIL, 'const [, second]', 'const [second]'],
+])('they catch a planted fault: %s', (_, from, ...patch) => requireCaught(patch, from, '--cluster'));

@@ -1,6 +1,5 @@
 // The simulated EVM nodes are only of use if a monitor that trusts them fails a seed.
-import { buildPatched } from '../../../../test/support/patched-build';
-import { runSimulator, SIMULATOR_TIMEOUT_MS } from '../../../../test/support/simulator';
+import { requireCaught, SIMULATOR_TIMEOUT_MS } from '../../../../test/support/simulator';
 
 jest.setTimeout(SIMULATOR_TIMEOUT_MS);
 
@@ -16,8 +15,6 @@ test.each([
     'guesses.find((guess) => guess.number === number - 1)',
     271,
   ],
-])('the checker catches a planted fault: %s', async (_, file, from, to, seed) => {
-  const faulty = await buildPatched('apps/simulator/src/main.ts', [[`${MONITOR}/${file}`, from, to]]);
-  const { code, stdout } = await runSimulator(faulty, `--from ${seed} --seeds 300 --bail`);
-  expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(/^Seed \d+ breaks "/m) });
-});
+])('the checker catches a planted fault: %s', (_, file, from, to, seed) =>
+  requireCaught([`${MONITOR}/${file}`, from, to], seed, '--having followed'),
+);
