@@ -3,11 +3,12 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { inProcessRunner, type App } from '@pawl/app-host';
 import { evidenceFiles, type Commits } from '@pawl/node';
-import { signerFromSeed, verifierKeyOf, type MirrorStatus } from '@pawl/protocol';
+import { verifierKeyOf, type MirrorStatus } from '@pawl/protocol';
 import { Listener, serve } from '@pawl/server';
 import { onTestEnd, scratchDirectory } from './cleanup';
 import { eventually } from './eventually';
 import { startTestNode, TEST_SIGNER, type TestNode, type TestNodeOptions } from './node';
+import { nativeSigner } from './signer';
 
 export const keyOfChain = (chain = 'main'): string =>
   verifierKeyOf(`example.com/${chain}`, TEST_SIGNER.publicKey);
@@ -67,7 +68,7 @@ export function startMirror(
 ): Promise<ServedNode> {
   const chain = { ...main, mirror: { url, verifierKey: keyOfChain(), pollMs: 50, ...mirror } };
   return startServed({
-    signer: signerFromSeed(new Uint8Array(32).fill(9)),
+    signer: nativeSigner(new Uint8Array(32).fill(9)),
     ...options,
     config: { ...options.config, chains: { main: chain, ...options.config?.chains } },
   });

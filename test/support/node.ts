@@ -8,12 +8,12 @@ import {
   type NodeParts,
   type Adapters,
 } from '@pawl/node';
-import { signerFromSeed } from '@pawl/protocol';
 import { systemClock, type Clock } from '@pawl/runtime';
 import { onTestEnd, scratchDirectory } from './cleanup';
 import { gate, type GatedStorage } from './gated-storage';
+import { nativeSigner } from './signer';
 
-export const TEST_SIGNER = signerFromSeed(Uint8Array.from({ length: 32 }, (_, i) => i));
+export const TEST_SIGNER = nativeSigner(Uint8Array.from({ length: 32 }, (_, i) => i));
 
 export interface TestNodeOptions extends Partial<Adapters> {
   readonly data?: string;

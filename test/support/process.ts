@@ -6,8 +6,8 @@ import { onTestEnd, scratchDirectory } from './cleanup';
 /** The built command. `npm test` builds it first. PAWL_TEST_BUILD names another checkout to test. */
 export const CLI = join(process.env.PAWL_TEST_BUILD ?? join(__dirname, '../..'), 'dist/cli.js');
 
-/** A developer's own settings, and the machine's extra certificates: Node parses those at every start, and no test needs them. */
-const NOT_INHERITED = /^(PAWL_|NODE_EXTRA_CA_CERTS$)/;
+/** A developer's own settings. */
+const NOT_INHERITED = /^PAWL_/;
 
 /**
  * A test's node lives for seconds, and V8 would spend a third of its CPU time on optimizing code that then hardly runs.

@@ -7,6 +7,7 @@ export async function run(cwd: string, command: string, ...args: string[]): Prom
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache)$)/.test(name)),
   );
+  if (command === 'npm') env.NODE_EXTRA_CA_CERTS ??= env.EXTRA_CA_CERTS_FOR_NPM;
   const { stdout } = await promisify(execFile)(command, args, { cwd, env }).catch(
     (error: Error & { stdout: string }) => {
       throw new Error(`${error.message}\n${error.stdout}`);

@@ -8,14 +8,15 @@ import {
   merkleRoot,
   signCheckpoint,
 } from '@pawl/protocol';
-import { signerFromSeed, verifierKeyOf, witnessKeyOf, type Signer } from '@pawl/protocol';
+import { verifierKeyOf, witnessKeyOf, type Signer } from '@pawl/protocol';
 import { scratchDirectory } from './cleanup';
 import { startTestNode, TEST_SIGNER, type TestNode, type TestNodeOptions } from './node';
+import { nativeSigner } from './signer';
 
 export const ORIGIN = 'log.example';
 export const MAIN_KEY = verifierKeyOf(`${ORIGIN}/main`, TEST_SIGNER.publicKey);
 
-export const witnessSigner = (n: number): Signer => signerFromSeed(new Uint8Array(32).fill(n));
+export const witnessSigner = (n: number): Signer => nativeSigner(new Uint8Array(32).fill(n));
 export const witnessKey = (n: number): string =>
   witnessKeyOf(`witness.example/w${n}`, witnessSigner(n).publicKey);
 
