@@ -50,7 +50,8 @@ test.each([
 test('a backup does not leave out an archive file whose row is lost', async () => {
   const { node } = await without(pack(Space.segments, 'main'), EAGER);
   async function download() {
-    for await (const piece of connect({ url: node.url, token: node.adminToken }).admin.backup()) void piece;
+    const { admin } = connect({ url: node.url, token: node.adminToken, retryForMs: 0 });
+    for await (const piece of admin.backup()) void piece;
   }
   await expect(download()).rejects.toThrow();
   await expect(node.closed).rejects.toThrow(/list of the archive files of "main" is not whole/);

@@ -7,6 +7,9 @@ const ROOT = join(__dirname, '..');
 /** CI names a second Node here, so that both ends of the supported range are tried. */
 const NODES = [process.execPath, ...(process.env.PAWL_TEST_NODE ? [process.env.PAWL_TEST_NODE] : [])];
 
+// An install from git builds the package. With this checkout's cache, it only repeats the steps whose inputs differ.
+process.env.TURBO_CACHE_DIR = join(ROOT, '.turbo/cache');
+
 const PROGRAM = `
 import { defineApp, startNode, type CheckContext, type Timer } from 'pawl';
 import { connect } from 'pawl/client';

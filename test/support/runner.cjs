@@ -1,11 +1,12 @@
-// Decides when each system test file runs, so that both cores stay busy to the end.
+// Decides the order of the system test files, so that both cores stay busy to the end.
 const { relative } = require('node:path');
 const { default: TestRunner } = require('jest-runner');
 
 /** These run on a simulated clock and at the lowest priority, so they use the CPU time that the others spend waiting. */
 const BACKGROUND = /^apps\/simulator\//;
 /** A fresh clone has no timings, and Jest would go by file size. One of these could then start last, and run alone. */
-const SLOWEST = /^(test\/(cluster|cluster-faults|mirrors|package|release)|.*\/executor)\.system\.test\.ts$/;
+const SLOWEST =
+  /\/(cluster|cluster-faults|executor|mirrors|package|release|state-roots|system-txs|templates|tutorial)\.system\.test\.ts$/;
 
 function partition(tests, pattern) {
   const matches = ({ path, context }) => pattern.test(relative(context.config.rootDir, path));
@@ -13,12 +14,11 @@ function partition(tests, pattern) {
 }
 
 module.exports = class extends TestRunner {
-  async runTests(tests, watcher, options) {
-    if (options.serial) return super.runTests(tests, watcher, options);
-    const [background, foreground] = partition(tests, BACKGROUND);
-    const oneByOne = async () => {
-      for (const test of background) await super.runTests([test], watcher, options);
-    };
-    await Promise.all([super.runTests(partition(foreground, SLOWEST).flat(), watcher, options), oneByOne()]);
+  runTests(tests, watcher, options) {
+    const [background, others] = partition(tests, BACKGROUND);
+    const foreground = partition(others, SLOWEST).flat();
+    // The slowest files are also the heaviest, so one of the three workers has a background file while they run.
+    const first = background.flatMap((test) => [test, ...foreground.splice(0, 2)]);
+    return super.runTests([...first, ...foreground], watcher, options);
   }
 };
