@@ -23,6 +23,7 @@ export type {
   Json,
   NodeStatus,
   Receipt,
+  Reloaded,
   SubmitResult,
   TxState,
   WaitLevel,

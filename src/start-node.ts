@@ -1,12 +1,14 @@
 import { resolve } from 'node:path';
 import { explainDenial } from '@pawl/journal';
-import { createLogger, loadConfig, nameInKey, parseConfig } from '@pawl/node';
-import type { Config, ConfigInput, Logger, LogLevel, NodeChain } from '@pawl/node';
-import { ConfigError, type NodeStatus } from '@pawl/protocol';
-import { Listener, readChainTokens, serve } from '@pawl/server';
+import { createLogger } from '@pawl/node';
+import type { ConfigInput, Logger, LogLevel, NodeChain } from '@pawl/node';
+import type { NodeStatus, Reloaded } from '@pawl/protocol';
+import { Listener, serve, type Serving } from '@pawl/server';
 import type { InspectionEvent, Observer } from 'xstate';
+import { ConfigSource } from './config-source';
 import { lastingChain } from './lasting-chain';
 import { openNode, type OpenNode } from './open-node';
+import { Reloader } from './reloader';
 
 export interface HttpOptions {
   /** 127.0.0.1 unless given. */
@@ -43,6 +45,11 @@ export interface RunningNode {
   readonly adminToken: string;
   chain(name?: string): NodeChain;
   status(): NodeStatus;
+  /**
+   * Reads the config and the files that it names again, and applies all of it or nothing. A node that was started with
+   * `config` takes the new one here. It rejects with a `ConfigError` that says what is wrong, or needs a restart.
+   */
+  reload(config?: ConfigInput): Promise<Reloaded>;
   /** Settles when the node has stopped: rejected, with the cause, if it could not go on. */
   readonly closed: Promise<void>;
   /** Refuses submits, answers those admitted, batches and seals, ends waits and streams, and closes the journal. */
@@ -51,19 +58,27 @@ export interface RunningNode {
 
 /** Runs a node in this process. It resolves once the node has recovered and takes transactions. */
 export async function startNode(options: StartNodeOptions = {}): Promise<RunningNode> {
-  const { data = '.pawl', http = false, inspect, acceptFork, existing } = options;
+  const { data = '.pawl', http = false, inspect, acceptFork } = options;
   const logger = options.logger ?? createLogger(options.logLevel);
-  const config = withApp(await configOf(options, logger), options.app);
+  const source = new ConfigSource(options, logger);
   // What is most often wrong is tried first, while nothing has been created.
-  const tokens = http ? readChainTokens(config) : new Map<string, never>();
+  const first = await source.read();
+  const { config } = first;
+  const existing = options.existing ? Object.keys(config.chains) : undefined;
   const listener = http ? await Listener.bind(http === true ? {} : http) : null;
 
   const inspector = typeof http === 'object' && http.inspector;
 
   let opened: OpenNode | undefined;
+  let serving: Serving | undefined;
+  const reloader = new Reloader(source, first, {
+    logger,
+    reloadNode: (...args) => (opened as OpenNode).lifecycle.reload(...args),
+    onSwitch: ({ tokens }) => serving?.reconfigure(tokens),
+  });
   try {
     opened = await openNode({ data, config, logger, inspect, inspector, acceptFork, existing });
-    if (listener) await serve(listener, opened, tokens);
+    if (listener) serving = await serve(listener, Object.assign(opened, { reloader }), first.tokens);
   } catch (error) {
     await listener?.close();
     await opened?.lifecycle.close();
@@ -78,6 +93,7 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
     adminToken,
     chain: (name = 'main') => (config.cluster ? lastingChain(opened, name) : opened.node.chain(name)),
     status: () => opened.node.status(),
+    reload: (input) => reloader.reload(input),
     closed,
     async close() {
       try {
@@ -88,26 +104,4 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
       }
     },
   };
-}
-
-async function configOf({ config, configFile }: StartNodeOptions, logger: Logger): Promise<Config> {
-  if (configFile === undefined) return parseConfig(config);
-  if (config !== undefined) throw new ConfigError('Give either config or configFile, not both');
-  return loadConfig(configFile, logger);
-}
-
-function withApp(config: Config, app: string | undefined): Config {
-  if (app === undefined) return config;
-  if (typeof app !== 'string' || app === '')
-    throw new ConfigError('app must be the path of a module, since an app runs in a thread of its own');
-  const [first = 'main', ...others] = Object.keys(config.chains);
-  const name = others.length === 0 ? first : 'main';
-  const chain = config.chains[name];
-  if (!chain)
-    throw new ConfigError('The config has no chain "main" to run the app; set chains.NAME.app instead');
-  if (chain.mirror && nameInKey(chain.mirror.verifierKey) !== name)
-    throw new ConfigError(
-      `An app sees its chain's name, so the mirror "${name}" must be named as in its key`,
-    );
-  return { ...config, chains: { ...config.chains, [name]: { ...chain, app: resolve(app) } } };
 }

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { inProcessRunner, type App } from '@pawl/app-host';
 import { evidenceFiles, type Commits } from '@pawl/node';
 import { signerFromSeed, verifierKeyOf, type MirrorStatus } from '@pawl/protocol';
-import { Listener, serve } from '@pawl/server';
+import { Listener, NO_TOKENS, serve } from '@pawl/server';
 import { onTestEnd, scratchDirectory } from './cleanup';
 import { eventually } from './eventually';
 import { startTestNode, TEST_SIGNER, type TestNode, type TestNodeOptions } from './node';
@@ -49,7 +49,7 @@ export async function startServed({
   await serve(
     listener,
     { node, adminToken: 'a-token-for-tests', commits: new EventEmitter() as Commits },
-    new Map(),
+    NO_TOKENS,
   );
   const mirror = (chain = 'main'): MirrorStatus =>
     node.status().chains.find(({ name }) => name === chain)?.mirror as MirrorStatus;

@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
+import { addConfig } from './commands/config';
 import { addDeploy } from './commands/deploy';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
@@ -10,6 +11,7 @@ import { addMirror } from './commands/mirror';
 import { addProve } from './commands/prove';
 import { addQuery } from './commands/query';
 import { addReceipts } from './commands/receipts';
+import { addReload } from './commands/reload';
 import { addReplay } from './commands/replay';
 import { addRestore } from './commands/restore';
 import { addServe } from './commands/serve';
@@ -26,6 +28,8 @@ const COMMANDS = [
   addMirror,
   addInit,
   addKey,
+  addConfig,
+  addReload,
   addSubmit,
   addTail,
   addReceipts,

@@ -11,7 +11,7 @@ import { StateTrees } from './state-tree/trees';
 
 /** What a node is made of, besides its journal. */
 export interface CoreParts {
-  /** Which chains there are. An actor is given its own settings when it starts. */
+  /** Which chains there are. A reload replaces its fields, so keep none. An actor is given its own settings when it starts. */
   readonly config: {
     readonly chains: Readonly<
       Record<
@@ -47,15 +47,18 @@ export interface Core extends CoreParts {
   readonly trees: StateTrees;
 }
 
+export function hasSeveralChains({ chains, follow }: CoreParts['config']): boolean {
+  return Object.keys({ ...chains, ...follow }).length > 1;
+}
+
 export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdIndexSettings): Promise<Core> {
-  const { chains, follow } = parts.config;
   return {
     ...parts,
     log,
-    ids: await openIdIndexes(log, Object.keys(chains), idIndex),
+    ids: await openIdIndexes(log, Object.keys(parts.config.chains), idIndex),
     runs: new RunReader(log),
     watcher: new Watcher(log, parts.clock),
-    turns: new Turns(parts.clock, Object.keys({ ...chains, ...follow }).length > 1),
+    turns: new Turns(parts.clock, hasSeveralChains(parts.config)),
     oldBlocks: new OldBlocks(log),
     trees: new StateTrees(log, parts.treeRunner.limits),
   };

@@ -22,6 +22,9 @@ export interface FormatGuard {
   obstacle(): string | null;
 }
 
+/** What a reload can replace on a chain. A change to how the app is run, such as its block limits, counts as another app. */
+export type Replaceable = 'app' | 'witnesses';
+
 /** What every actor is started with. */
 export interface Host extends Core {
   readonly signer: Signer;
@@ -29,6 +32,8 @@ export interface Host extends Core {
   readonly settlementGuard?: SettlementGuard;
   readonly formatGuard?: FormatGuard;
   readonly actors: readonly AnyActor[];
+  /** Aborts when a reload replaces the actor. Whatever `start` subscribes to must end with it. */
+  readonly replaced: AbortSignal;
   /** What another actor's `start` returned. Call it when it is needed, and not while starting. */
   peer<Handle>(actor: { readonly start: (...args: never[]) => Handle }, chain: string | null): Handle;
 }
@@ -55,8 +60,10 @@ export interface Running {
   flush?(end: number): void;
   /** Fails the commands that wait for the app, when a stopping node has waited long enough for them. */
   giveUp?(): void;
-  /** Finishes what it must before a clean stop. */
+  /** Finishes what it must before a clean stop, or before a reload replaces it. */
   drain?(): unknown;
+  /** Is given what `start` would be given now, at each reload that leaves it running. The reload waits for the result. */
+  reconfigure?(host: never): unknown;
   /** What it adds to its chain's commands. An actor of the whole node adds them to every sequenced chain. */
   readonly commands?: object;
 }
@@ -97,6 +104,8 @@ export interface ActorDefinition<
   readonly scope: Where;
   /** No other actor starts until this one is ready. */
   readonly startsFirst?: true;
+  /** A reload that gives its chain another app, or other witnesses, drains it and starts it anew. */
+  readonly restartsFor?: Replaceable;
   /** It gets the nudge when one of these events is durable on its own chain, or on any chain if its scope is `node`. */
   readonly wakeOn?: readonly (Partial<Wire> &
     Pick<Wire, 'events'> & { readonly nudge: EventFromLogic<Machine> })[];

@@ -1,6 +1,6 @@
 // The list of actors, and what a node needs in order to run them.
 export type * from './api';
-export { openCore, type Core } from './core';
+export { hasSeveralChains, openCore, type Core } from './core';
 export * from './definition';
 export * from './derived';
 export { ACTORS } from './list';

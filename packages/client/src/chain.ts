@@ -8,7 +8,15 @@ import type {
   ItemError,
   Json,
 } from '@pawl/protocol';
-import type { LogPage, NodeStatus, PendingBlock, StatePage, StateValue, SubmitResult } from '@pawl/protocol';
+import type {
+  LogPage,
+  NodeStatus,
+  Reloaded,
+  PendingBlock,
+  StatePage,
+  StateValue,
+  SubmitResult,
+} from '@pawl/protocol';
 import type {
   QueryArguments,
   QueryName,
@@ -161,6 +169,8 @@ export interface AdminRoutes {
     },
     options?: Abortable,
   ): Promise<void>;
+  /** Has the node read its config again. Of a cluster it reloads one member, so connect to each in turn. */
+  reload(options?: Abortable): Promise<Reloaded>;
   /** The bytes of an online backup of the whole node. It throws if the download breaks off. */
   backup(options?: Abortable): AsyncGenerator<Uint8Array>;
 }

@@ -5,6 +5,9 @@ import { readText } from './replies';
 import type { Call } from './requester';
 import type { Session } from './session';
 
+/** An app may take 30 s to load, and its `migrate` a minute. */
+const RELOAD_MS = 120_000;
+
 export function nodeRoutes(session: Session): NodeRoutes {
   const { requester } = session;
   async function answers(
@@ -52,6 +55,7 @@ export function adminRoutes(session: Session): AdminRoutes {
     resume: (options) => post('resume', {}, options),
     flush: (options) => post('flush', {}, options),
     settle: (blocks, options) => post('settle', blocks, options),
+    reload: ({ signal } = {}) => requester.json({ ...session.call('reload', {}, signal), waitMs: RELOAD_MS }),
     async *backup({ signal } = {}) {
       const call = { ...session.call('backup', {}, signal), waitMs };
       try {

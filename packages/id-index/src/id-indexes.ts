@@ -28,6 +28,7 @@ export class IdIndexes {
     private readonly journal: Journal,
     private readonly source: IdSource,
     private readonly filterBytes: number,
+    private readonly blank: { readonly salt: Salt; readonly spanBits: number },
   ) {}
 
   static async open(
@@ -40,15 +41,25 @@ export class IdIndexes {
       filterBytes = FILTER_BYTES,
     }: IdIndexSettings = {},
   ): Promise<IdIndexes> {
-    const opened = new IdIndexes(journal, source, filterBytes);
+    const opened = new IdIndexes(journal, source, filterBytes, { salt, spanBits });
     try {
-      for (const chain of chains)
-        opened.byChain.set(chain, await IdIndex.open(journal, source, chain, { salt, spanBits, built: [] }));
+      for (const chain of chains) await opened.addChain(chain);
     } catch (error) {
       await opened.stop();
       throw error;
     }
     return opened;
+  }
+
+  /** No transaction of the chain may become durable until this resolves. */
+  async addChain(chain: string): Promise<void> {
+    const { journal, source, blank } = this;
+    if (!this.has(chain))
+      this.byChain.set(chain, await IdIndex.open(journal, source, chain, { ...blank, built: [] }));
+  }
+
+  has(chain: string): boolean {
+    return this.byChain.has(chain);
   }
 
   of(chain: string): Pick<IdIndex, 'add' | 'find' | 'salt'> {

@@ -14,13 +14,19 @@ export class AppQueries {
 
   constructor(
     private readonly core: Core,
-    private readonly config: Config,
+    private config: Config,
   ) {}
 
   /** From now on, queries run on the very code that executes. */
   useLive(appOf: (chain: string) => AppRunner | null, startRunner?: StartRunner): void {
     this.live = appOf;
     this.startRunner = startRunner;
+    this.reload(this.config);
+  }
+
+  /** The apps that were loaded for queries alone are loaded anew at the next one. */
+  reload(config: Config): void {
+    this.config = config;
     this.unload();
     this.unloading = new AbortController();
     this.loaded.clear();
@@ -31,6 +37,7 @@ export class AppQueries {
   }
 
   async run(chain: string, name: string, argsJson: string): Promise<QueryResult> {
+    const { unloading } = this;
     try {
       const live = this.config.chains[chain]?.mirror ? null : this.live;
       const app = live ? live(chain) : await this.load(chain);
@@ -49,6 +56,8 @@ export class AppQueries {
         withState: (use) => withFixedState(this.core, chain, (state) => use(checked(state))),
       });
     } catch (error) {
+      // A reload may have closed the app. A query changes nothing, so the new app can answer it.
+      if (unloading !== this.unloading) return this.run(chain, name, argsJson);
       if (error instanceof PawlError) throw error;
       throw new PawlError('unavailable', `the query could not run: ${rootMessage(error)}`);
     }
@@ -68,7 +77,7 @@ export class AppQueries {
     const loading = openApp(core, { chain, settings, identity }, startRunner, signal).then(({ app }) => app);
     loaded.set(chain, loading);
     // The next query tries again.
-    loading.catch(() => (failed.abort(), loaded.delete(chain)));
+    loading.catch(() => (failed.abort(), loaded.get(chain) === loading && loaded.delete(chain)));
     return loading;
   }
 }

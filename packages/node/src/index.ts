@@ -1,5 +1,7 @@
 export type { Chain } from './chain';
-export { loadConfig, parseConfig, requireEnv } from './config/load';
+export { emptiedError, reloadableChanges } from './config/changes';
+export { checkApps, checkKeyFiles, checkVariables } from './config/check';
+export { loadConfig, parseConfig, requireEnv, withApp } from './config/load';
 export { nameInKey } from './config/mirror';
 export { ignorePolicy, type ReadPolicy } from './config/policy';
 export type { ClusterConfig, ConfigInput, FollowConfig } from './config/schema';
@@ -10,6 +12,7 @@ export { createLogger } from './logger';
 export type { Membership } from './membership';
 export { evidenceFiles } from './mirror/evidence-files';
 export { Node, type Lifecycle, type NodeParts } from './node';
+export type { ReloadOptions } from './reload';
 export { openOnDisk, type Commits, type CommitTiming, type DiskOptions, type Replication } from './on-disk';
 export { chainIdentity, openEvmSettings, type Adapters } from './ports';
 export { KEY_FILE, loadAdminToken, loadSigner, loadWitnessSigner } from './secrets';
@@ -37,5 +40,5 @@ export type {
   WaitOptions,
   WitnessAnswer,
 } from '@pawl/actors';
-export { distFile } from '@pawl/app-host';
+export { AppError, distFile } from '@pawl/app-host';
 export type { Logger, LogLevel } from '@pawl/runtime';

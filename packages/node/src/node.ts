@@ -15,6 +15,7 @@ import type { Config } from './config/types';
 import { LiveActors } from './live-actors';
 import type { Membership } from './membership';
 import type { Adapters } from './ports';
+import { prepareReload, type PreparedReload, type Reloading, type ReloadOptions } from './reload';
 import { VERSION } from './version';
 
 /** How long a drain waits for the app's checks. Their requests were not sequenced, so they can be sent again. */
@@ -30,15 +31,16 @@ export interface NodeParts {
   /** Hashes the state trees: on the main thread, unless this is given. The node closes it. */
   readonly treeRunner?: TreeRunner;
   readonly cluster?: Membership;
-  /** Refuses to found a chain. */
-  readonly existing?: boolean;
+  /** The chains that it refuses to found. */
+  readonly existing?: readonly string[];
 }
 
-export type Lifecycle = Pick<Node, 'closed' | 'drain' | 'close'>;
+export type Lifecycle = Pick<Node, 'closed' | 'reload' | 'drain' | 'close'>;
 
 /** A journal with its chains. It serves reads from the start, and takes commands once its actors run. */
 export class Node {
-  readonly config: Config;
+  /** A reload replaces it. */
+  config: Config;
   readonly log: EventLog;
   readonly clock: Clock;
   readonly logger: Logger;
@@ -74,9 +76,7 @@ export class Node {
     this.supervisor = supervisorOf(core);
     this.chainTime = new ChainTime(core);
     this.appQueries = new AppQueries(core, parts.config);
-    const command: Command = (run) => this.command(run);
-    for (const name of [...Object.keys(parts.config.chains), ...Object.keys(parts.config.follow)])
-      this.chains.set(name, createChain(core, parts, name, command, this.appQueries));
+    this.serveChains();
     this.closed = new Promise(
       (resolve, reject) => (this.onClosed = () => (this.failure ? reject(this.failure) : resolve())),
     );
@@ -106,7 +106,10 @@ export class Node {
       });
       refuseUnlistedChains(journal, config);
       const log = await EventLog.open(journal, MODELS, clock);
-      return new Node(await openCore(log, { config, clock, logger, keccak256, treeRunner }, idIndex), parts);
+      return new Node(
+        await openCore(log, { config: { ...config }, clock, logger, keccak256, treeRunner }, idIndex),
+        parts,
+      );
     } catch (error) {
       // The id index may have a commit in flight, which the journal waits for.
       await (journal ?? storage).close();
@@ -143,6 +146,34 @@ export class Node {
   /** Starts the actors that run on a node which only serves reads, unless they run already. `startActors` stops them. */
   follow(): void {
     if (!this.stopping) this.followers ??= LiveActors.follow(this.core, this.config);
+  }
+
+  /** Takes another config, or throws and changes nothing. Call it again only once it has settled. */
+  async reload(config: Config, { source, alongside }: ReloadOptions = {}): Promise<string[]> {
+    const prepared = await this.prepareReload(config, source);
+    if (!prepared.isStale()) return prepared.apply(alongside);
+    prepared.discard();
+    throw this.shuttingDown();
+  }
+
+  /** The first half of `reload`. Once it is stale, because the node has begun to lead or to stop, it must be discarded. */
+  async prepareReload(config: Config, source?: string): Promise<PreparedReload & { isStale(): boolean }> {
+    const { core, actors } = this;
+    const onSwitch: Reloading['onSwitch'] = (added) => {
+      this.config = config;
+      this.appQueries.reload(config);
+      for (const [name, settings] of added) this.followers?.followChain(name, settings);
+    };
+    const { apply, discard } = await prepareReload(
+      { core, actors, config: this.config, onSwitch },
+      config,
+      source,
+    ).catch((error: unknown) => Promise.reject(this.stopping ? this.shuttingDown() : error));
+    return {
+      isStale: () => this.stopping || this.actors !== actors,
+      apply: (alongside) => this.track(apply(alongside).finally(() => this.serveChains())),
+      discard,
+    };
   }
 
   /** Throws if the config does not fit the journal. */
@@ -208,9 +239,18 @@ export class Node {
     return { url, chain: settings.chain ?? nameInKey(settings.verifierKey) };
   }
 
+  /** A chain that a reload adds is unknown to callers until its actors are ready. */
+  private serveChains(): void {
+    const { core, config, cluster, chains } = this;
+    const command: Command = (run) => this.command(run);
+    for (const name of [...Object.keys(config.chains), ...Object.keys(config.follow)])
+      if (!chains.has(name))
+        chains.set(name, createChain(core, { config, cluster }, name, command, this.appQueries));
+  }
+
   private refuseToFound(): void {
-    const [chain] = this.unfoundedChains;
-    if (!this.parts.existing || chain === undefined) return;
+    const chain = this.unfoundedChains.find((name) => this.parts.existing?.includes(name));
+    if (chain === undefined) return;
     throw new ConfigError(
       `The data directory holds no chain "${chain}", and --existing forbids founding one. ` +
         'If the chain is new, start once without that flag.',
@@ -316,11 +356,18 @@ export class Node {
     })().finally(() => this.onClosed()));
   }
 
+  private shuttingDown(): PawlError {
+    return new PawlError('unavailable', this.failure?.message ?? 'the node is shutting down');
+  }
+
   private async command<T>(run: (actors: LiveActors) => Promise<T>): Promise<T> {
-    if (this.stopping)
-      throw new PawlError('unavailable', this.failure?.message ?? 'the node is shutting down');
+    if (this.stopping) throw this.shuttingDown();
     if (!this.actors) throw new PawlError('unavailable', this.readOnlyDetail);
-    const running = run(this.actors);
+    return this.track(run(this.actors));
+  }
+
+  /** A node that is stopping waits for it. */
+  private async track<T>(running: Promise<T>): Promise<T> {
     this.commands.add(running);
     try {
       return await running;

@@ -1,11 +1,11 @@
 // The world outside, as actors meet it. This is where an actor's own port is opened.
 import { identityOf, WITNESS_STREAM } from '@pawl/actors';
 import type { CallWitness, Core, EvmReader, Identity, SettlementChain } from '@pawl/actors';
-import { createAppHost, type StartRunner } from '@pawl/app-host';
+import type { StartRunner } from '@pawl/app-host';
 import { readOverRpc, settleOverRpc } from '@pawl/evm';
 import { ConfigError, type Signer } from '@pawl/protocol';
 import type { EventLog, Inspect } from '@pawl/runtime';
-import { openApp, type OpenApp } from './apps';
+import { appHostFor, openApp, type OpenApp } from './apps';
 import { callWitnessOverHttp } from './call-witness';
 import { requireEnv, requireRpcUrl, rpcSource } from './config/load';
 import type { FollowConfig, WitnessConfig } from './config/schema';
@@ -66,9 +66,7 @@ export async function openPorts(
   signal: AbortSignal,
 ): Promise<Map<string, StreamPorts>> {
   const { signer, readEvm = readOverRpc, openSettlement, callWitness = callWitnessOverHttp } = adapters;
-  const apps = Object.values(config.chains).filter(({ app, retired }) => app && !retired).length;
-  const startRunner =
-    adapters.startRunner ?? createAppHost({ apps, secretVariables: config.secretVariables });
+  const startRunner = adapters.startRunner ?? appHostFor(config);
   const own = Object.entries(config.chains).filter(([, { mirror }]) => !mirror);
   const chains = own.map(([chain, settings]) => ({
     chain,

@@ -52,6 +52,8 @@ export interface RouteSpec {
   readonly answer: Content;
   /** For a GET whose answer can run to megabytes: it waits its turn, and is refused while too many lie unread. */
   readonly large?: true;
+  /** For a command to the very node that is asked: a member of a cluster does not send it to its leader. */
+  readonly ownNode?: true;
 }
 
 export type ValueOf<P extends Parameter> = Kinds[P['kind']]['schema']['Type'];

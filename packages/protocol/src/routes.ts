@@ -300,6 +300,12 @@ export const ROUTES = {
     body: json('Settlement'),
     answer: json('Heads'),
   }),
+  reload: post('/v1/admin/reload', 'admin', {
+    summary:
+      'Have this node read its config and the files that it names again. If it refuses them, nothing changes.',
+    answer: json('Reloaded'),
+    ownNode: true,
+  }),
   backup: get('/v1/admin/backup', 'admin', {
     summary: 'Stream the journal and its archives as they are at one offset, without the key.',
     answer: { [BYTES_TYPE]: 'A backup, for `pawl restore`.' },

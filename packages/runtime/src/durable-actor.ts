@@ -128,6 +128,11 @@ export class DurableActor<Message extends EventObject = never> {
     this.schedulePump();
   }
 
+  /** What the mailbox holds already stays, even beyond the new limits. */
+  limitMailbox(limits: MailboxLimits): void {
+    this.mailbox.limits = limits;
+  }
+
   get health(): Health {
     if (this.stopped) return 'stopped';
     // A machine that only an operator can help says so with this tag.

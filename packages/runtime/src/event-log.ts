@@ -56,10 +56,12 @@ export class EventLog {
     return this.journal.read((view) => use(view, this.durable));
   }
 
-  /** Returns the function that stops listening. */
-  subscribe(listener: EventListener): () => void {
+  /** Listens until the signal aborts, or the returned function is called. */
+  subscribe(listener: EventListener, signal?: AbortSignal): () => void {
+    const stop = (): void => void this.listeners.delete(listener);
     this.listeners.add(listener);
-    return () => void this.listeners.delete(listener);
+    signal?.addEventListener('abort', stop);
+    return stop;
   }
 
   /** Appends one decision of an actor, whole or not at all, and returns its last offset. */

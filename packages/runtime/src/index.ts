@@ -26,3 +26,4 @@ export { defineTable, type Table } from './table';
 // What projections and their readers need of the journal.
 export { archiveWrites, DamageError, NUMBER_BYTES, pack, readNumber, rootMessage } from '@pawl/journal';
 export type { KeyRange, OffsetRange, Reader, Segment, View, Write } from '@pawl/journal';
+export type { MailboxLimits } from './mailbox';

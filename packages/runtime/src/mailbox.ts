@@ -24,7 +24,7 @@ export class Mailbox<Message extends EventObject> {
   private readonly ordinary: Envelope<Message>[] = [];
   private held = { messages: 0, bytes: 0 };
 
-  constructor(private readonly limits: MailboxLimits) {}
+  constructor(public limits: MailboxLimits) {}
 
   /** What counts against the limits: everything reserved and not yet released, delivered or not. */
   get depth(): MailboxLimits {

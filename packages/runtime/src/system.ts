@@ -1,6 +1,6 @@
 import type { AnyStateMachine, EventFromLogic, InputFrom } from 'xstate';
 import { DurableActor, type ActorOptions, type Surroundings } from './durable-actor';
-import { addressOf } from './model';
+import { addressOf, type Model } from './model';
 import { Waker } from './waker';
 
 type PortsOf<Machine extends AnyStateMachine> =
@@ -18,7 +18,7 @@ export type SpawnOptions<Machine extends AnyStateMachine> = Omit<ActorOptions, '
 /** The live actors that write to one event log. */
 export class ActorSystem {
   private readonly living = new Map<string, DurableActor>();
-  private readonly wakers = new Map<string | null, Pick<Waker<never>, 'hear' | 'stop'>[]>();
+  private readonly wakers = new Map<string | null, Map<string, Pick<Waker<never>, 'hear' | 'stop'>>>();
   private readonly stopListening: (() => void)[];
   private failed = false;
 
@@ -31,7 +31,7 @@ export class ActorSystem {
       }),
       log.subscribe(({ stream, event }) => {
         for (const scope of [stream, null])
-          for (const waker of this.wakers.get(scope) ?? []) waker.hear(event.type);
+          for (const waker of this.wakers.get(scope)?.values() ?? []) waker.hear(event.type);
       }),
     ];
   }
@@ -54,14 +54,23 @@ export class ActorSystem {
     if (this.failed) actor.abandon();
     if (wakeOn && Object.keys(wakeOn).length > 0) {
       const waker = new Waker(wakeOn, restMs, this.surroundings.clock, (nudge) => actor.nudge(nudge));
-      this.wakers.set(stream, [...(this.wakers.get(stream) ?? []), waker]);
+      this.wakers.set(stream, new Map(this.wakers.get(stream)).set(address, waker));
     }
     return actor;
   }
 
+  /** Stops one actor, if it was spawned, so that another can take its address. */
+  remove(model: Model, stream: string | null): void {
+    const address = addressOf(model, stream);
+    this.living.get(address)?.stop();
+    this.living.delete(address);
+    this.wakers.get(stream)?.get(address)?.stop();
+    this.wakers.get(stream)?.delete(address);
+  }
+
   stop(): void {
     for (const actor of this.actors) actor.stop();
-    for (const waker of [...this.wakers.values()].flat()) waker.stop();
+    for (const wakers of this.wakers.values()) for (const waker of wakers.values()) waker.stop();
     this.wakers.clear();
     // A commit still in flight may fail, and its requests must hear of that.
     const letGo = (): void => this.stopListening.forEach((stop) => stop());

@@ -24,18 +24,21 @@ export class Turns {
   /** For each line that waits, the function that gives it a turn. The next is first. */
   private readonly rotation = new Set<() => void>();
 
-  /** If the thread is not shared, nothing is cut and nothing waits, which is faster. */
+  /** While the thread is not shared, nothing is cut and nothing waits, which is faster. */
   constructor(
     private readonly clock: Clock,
-    private readonly isShared: boolean,
+    public isShared: boolean,
   ) {}
 
   /** Each actor has a line of its own, so that no number of requests can crowd it out. */
   line(): Line {
-    return new Line(this.isShared ? SLICE : EVERYTHING, (giveTurn) => {
-      if (this.rotation.size === 0) this.schedule();
-      this.rotation.add(giveTurn);
-    });
+    return new Line(
+      () => (this.isShared ? SLICE : EVERYTHING),
+      (giveTurn) => {
+        if (this.rotation.size === 0) this.schedule();
+        this.rotation.add(giveTurn);
+      },
+    );
   }
 
   private schedule(): void {
@@ -56,7 +59,7 @@ export class Line {
   private readonly waiting: { readonly cost: number; readonly go: () => void }[] = [];
 
   constructor(
-    private readonly slice: Required<Work>,
+    private readonly slice: () => Required<Work>,
     private readonly askForTurn: (giveTurn: () => void) => void,
   ) {}
 
@@ -77,7 +80,7 @@ export class Line {
 
   /** Cuts `count` items into slices, and gives each in its turn. */
   async *slices(count: number, bytesOf: (item: number) => number = () => 0): AsyncGenerator<Slice, void> {
-    const { slice } = this;
+    const slice = this.slice();
     for (let start = 0, end = 0; start < count; start = end) {
       let bytes = 0;
       while (end < count && end - start < slice.items && bytes < slice.bytes) bytes += bytesOf(end++);
@@ -87,7 +90,8 @@ export class Line {
   }
 
   private inSlices({ items = 0, bytes = 0 }: Work): number {
-    return Math.max(items / this.slice.items, bytes / this.slice.bytes);
+    const slice = this.slice();
+    return Math.max(items / slice.items, bytes / slice.bytes);
   }
 
   /** Work that is larger than a slice cannot be cut, and gets a turn to itself. */

@@ -1,5 +1,5 @@
-export { readChainTokens } from './http/access';
 export { inspectorLink } from './routes/inspector/link';
 export { inspectDirectory } from './routes/inspector/stopped';
 export { Listener } from './http/listener';
-export { serve, type Served } from './http/serve';
+export { serve, type Served, type Serving } from './http/serve';
+export { changedTokens, NO_TOKENS, readTokens, type Tokens } from './http/tokens';

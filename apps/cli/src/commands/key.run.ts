@@ -8,7 +8,8 @@ const DEFAULT_CONFIG = 'pawl.yaml';
 export async function key({ data, config, json }: KeyFlags): Promise<void> {
   const file = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
   // A policy names the witnesses' keys, so it may be written only after this.
-  const settings = file === undefined ? parseConfig({}) : await loadConfig(file, undefined, ignorePolicy);
+  const settings =
+    file === undefined ? parseConfig({}) : await loadConfig(file, { readPolicy: ignorePolicy });
   if (file === undefined && existsSync(data))
     notice(
       `No ${DEFAULT_CONFIG} is here. If the node's config sets origin or keyFile, this is not its key: pass --config.`,

@@ -24,14 +24,12 @@ export async function runNode(
     for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
   }).then(limitStopping);
 
+  const starting = startNode({ ...options, data, app, logLevel, http: { host, port, inspector: inspect } });
+  // A signal that comes during the start waits for it. The node logs what comes of a reload.
+  process.on('SIGHUP', () => void starting.then((node) => node.reload()).catch(() => undefined));
+
   try {
-    const node = await startNode({
-      ...options,
-      data,
-      app,
-      logLevel,
-      http: { host, port, inspector: inspect },
-    });
+    const node = await starting;
     tuneV8(node.status());
     printLine(`pawl listening on ${node.url}`);
     if (inspect && node.url) announceInspector(node.url);

@@ -35,6 +35,7 @@ export const blockProducerActor = defineActor({
   model: blockProducer,
   machine: blockProducerMachine,
   scope: 'sequenced chain',
+  restartsFor: 'app',
   wakeOn: [{ label: 'sequenced', events: [TxsSequenced], nudge: { type: 'sequenced' } }],
   cursor: (states, chain) => blockEnds(states, chain).sealed,
   start,

@@ -27,6 +27,7 @@ export const gathererActor = defineActor({
   model: gatherer,
   machine: gathererMachine,
   scope: 'sequenced chain',
+  restartsFor: 'witnesses',
   wakeOn: [
     { label: 'signed', events: [BatchSigned], nudge: grown },
     { label: 'logged', events: [BlocksLogged], nudge: grown },

@@ -36,10 +36,10 @@ export const headTrackerActor = defineActor({
   checkConfig: refuseChangedChains,
 
   start({ config, log, watcher, oldBlocks, keccak256 }: Host, spawn) {
-    const sequenced = Object.keys(config.chains);
+    let sequenced = Object.keys(config.chains);
     const actor = spawn({
       ports: {
-        sequenced,
+        sequenced: () => sequenced,
         keccak256,
         read: (use) => log.read(use),
         settled: () => log.journal.settled(),
@@ -49,10 +49,17 @@ export const headTrackerActor = defineActor({
     });
     const hasHeads = (chain: string): Promise<boolean> =>
       watcher.until(chain, (states) => trackedIn(states, chain) !== null);
+    const allHaveHeads = (): Promise<unknown> =>
+      Promise.all(sequenced.filter((chain) => !config.chains[chain]?.mirror).map(hasHeads));
     // A monitor has one report on its way at a time, so reports need no room in the mailbox.
     const control = { control: true };
     return {
-      ready: Promise.all(sequenced.filter((chain) => !config.chains[chain]?.mirror).map(hasHeads)),
+      ready: allHaveHeads(),
+      reconfigure() {
+        sequenced = Object.keys(config.chains);
+        actor.nudge(moved);
+        return allHaveHeads();
+      },
       add: (chain: string, addition: Addition) =>
         actor.ask<null>((reply) => ({ type: 'add', chain, addition, reply }), control),
       revise: (chain: string, revision: Revision) =>

@@ -28,7 +28,7 @@ class Tracker {
   /** One commit. */
   async step(report: { chain: string; revision: Revision } | null = null) {
     const ports = {
-      sequenced: [],
+      sequenced: () => [],
       keccak256: async (payload: string) => hashPayload(payload),
       settled: async () => undefined,
       read: <T>(use: (view: View, states: States) => Promise<T>) =>

@@ -8,7 +8,7 @@ import type { Keccak256 } from './validity';
 
 export interface SteppingPorts {
   /** The names of the sequenced chains. */
-  readonly sequenced: readonly string[];
+  sequenced(): readonly string[];
   readonly read: EventLog['read'];
   readonly keccak256: Keccak256;
   /** Resolves once all that was recorded so far is durable. */
@@ -39,7 +39,7 @@ export async function step({ state, ports, followedDue, report }: Work): Promise
         : [];
 
     const followed = followedDue ? await moveFollowed(state, change, view, ports.keccak256) : NO_MOVES;
-    const sequenced = await moveSequenced(state, ports.sequenced, view, states);
+    const sequenced = await moveSequenced(state, ports.sequenced(), view, states);
     return {
       events: [...rewound, ...followed.events, ...sequenced.events],
       unfinished: followed.unfinished || sequenced.unfinished,

@@ -24,6 +24,7 @@ export const inboxActor = defineActor({
   model: inbox,
   machine: claimantMachine('inbox'),
   scope: 'sequenced chain',
+  restartsFor: 'app',
   wakeOn: [{ events: [TxsExecuted, BlockSealed, IngestResumed], nudge: changed }],
   checkConfig: refuseEarlyStarts,
 
@@ -37,7 +38,7 @@ export const inboxActor = defineActor({
     const types = typesOn(SOURCE_MOVED);
     log.subscribe(({ stream, event }) => {
       if (sources.has(stream) && types.includes(event.type)) actor.nudge(changed);
-    });
+    }, host.replaced);
     return { drain: () => actor.stop() };
   },
 });

@@ -1,4 +1,5 @@
 import { frameCount, type Frames, type Placement, type Refusal } from '@pawl/protocol';
+import type { MailboxLimits } from '@pawl/runtime';
 import type { AppPort } from '../block-producer/app-port';
 import { blockEnds } from '../block-producer/queries';
 import { defineActor, type ChainHost } from '../definition';
@@ -42,6 +43,7 @@ export interface IngestHandle {
   /** For the timers and the inbox: system transactions, which only a pause refuses. Gives the new indexes. */
   placeOwn(type: 'fire' | 'deliver', frames: Frames): Promise<Range>;
   giveUp(): void;
+  reconfigure(host: Needs): void;
 }
 
 export const ingestActor = defineActor({
@@ -55,23 +57,30 @@ export const ingestActor = defineActor({
   ],
 
   start(host: Needs, spawn): IngestHandle {
-    const { chain, settings, limits, app, log, ids, runs, turns, peer, logger } = host;
+    const { chain, app, log, ids, runs, turns, peer, logger } = host;
+    // It holds callers' requests, so a reload must change its settings in place.
+    let { settings, hasSystemTxs } = host;
     const { size } = runs.of(chain);
     const executedTo = (): number => blockEnds(log.durable, chain).executed;
     const checker = new Checker(app?.check, executedTo, (error) =>
       logger.warn('Submits cannot be checked', { chain, error }),
     );
-    const maxTxs = settings.maxUnexecutedTxs;
-    const backlog = maxTxs === null || settings.retired ? null : new Backlog({ maxTxs, size, executedTo });
+    const backlog = new Backlog({ maxTxs: () => settings.maxUnexecutedTxs ?? Infinity, size, executedTo });
     const actor = spawn({
       ports: {
-        maxTxBytes: settings.maxTxBytes,
-        hasSystemTxs: host.hasSystemTxs,
+        get maxTxBytes() {
+          return settings.maxTxBytes;
+        },
+        get hasSystemTxs() {
+          return hasSystemTxs;
+        },
         size,
         findSuspects: ids.startFilter(chain),
         lookUp: (packed) => ids.of(chain).find(packed),
         checker,
-        backlog,
+        get backlog() {
+          return settings.maxUnexecutedTxs === null || settings.retired ? null : backlog;
+        },
         addToPool: settings.mempool && ((request) => peer(mempoolActor, chain).add(request)),
         turns: turns.line(),
         sequence: (proposal) =>
@@ -80,7 +89,7 @@ export const ingestActor = defineActor({
           ),
       },
       trouble: () => checker.trouble,
-      mailbox: { messages: limits.waitingRequests, bytes: limits.admittedBytes },
+      mailbox: mailboxOf(host),
     });
 
     /** What another actor sends has a bound of its own, and needs no room in the mailbox. */
@@ -107,10 +116,19 @@ export const ingestActor = defineActor({
         const placed = indexes.filter((_, at) => !errors.has(at) && duplicates[at] === 0);
         const [start = 0] = placed;
         const round = { start, end: start + placed.length };
-        backlog?.noteOwn(round);
+        backlog.noteOwn(round);
         return round;
       },
       giveUp: () => checker.giveUp(),
+      reconfigure(next) {
+        ({ settings, hasSystemTxs } = next);
+        checker.use(next.app?.check);
+        actor.limitMailbox(mailboxOf(next));
+      },
     };
   },
 });
+
+function mailboxOf({ limits }: Needs): MailboxLimits {
+  return { messages: limits.waitingRequests, bytes: limits.admittedBytes };
+}

@@ -1,7 +1,7 @@
 import type { Refusal } from '@pawl/protocol';
 
 export interface BacklogPorts {
-  readonly maxTxs: number;
+  maxTxs(): number;
   size(): number;
   executedTo(): number;
 }
@@ -13,14 +13,15 @@ export interface Range {
 
 /** Counts the users' transactions that are sequenced, or about to be, and not yet executed. */
 export class Backlog {
-  readonly refusal: Refusal;
   private proposed = 0;
   /** System transactions have a bound of their own, and must not use up the users' room. */
   private ownRounds: Range[] = [];
 
-  constructor(private readonly ports: BacklogPorts) {
-    const detail = `execution is behind, and at most ${ports.maxTxs} transactions may wait for it`;
-    this.refusal = { code: 'overloaded', detail };
+  constructor(private readonly ports: BacklogPorts) {}
+
+  get refusal(): Refusal {
+    const detail = `execution is behind, and at most ${this.ports.maxTxs()} transactions may wait for it`;
+    return { code: 'overloaded', detail };
   }
 
   /** A request is taken whole or not at all. One that is larger than the limit is taken when nothing waits. */
@@ -31,7 +32,7 @@ export class Backlog {
       0,
     );
     const waiting = this.ports.size() - executed - own + this.proposed;
-    return waiting <= 0 || waiting + count <= this.ports.maxTxs;
+    return waiting <= 0 || waiting + count <= this.ports.maxTxs();
   }
 
   /** Counts transactions while they are on their way to the disk. Gives the function to call once they have arrived. */

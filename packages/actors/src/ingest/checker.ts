@@ -6,17 +6,23 @@ import type { CheckedRequest } from '../mempool/windows';
 import type { Screened } from '../sequencer/place';
 import { freshPositions, type ScreenedRequest } from './screen';
 
+/** A call that the app has not answered. */
+interface Question {
+  readonly bodies: readonly Uint8Array[];
+  resolve(verdicts: readonly CheckVerdict[]): void;
+  reject(error: unknown): void;
+}
+
 /** Runs the app's `check` for any number of requests at once. Each of them still holds its room in the mailbox. */
 export class Checker {
-  /** For each call that the app has not answered, the function that fails it. */
-  private readonly running = new Set<(error: Error) => void>();
+  private readonly running = new Set<Question>();
   private givenUp = false;
   /** Why the last check could not run. */
   trouble: string | null = null;
 
   /** `onTrouble` hears of each new cause once. */
   constructor(
-    private readonly appCheck: AppPort['check'],
+    private appCheck: AppPort['check'],
     private readonly executedTo: () => number,
     private readonly onTrouble?: (cause: string) => void,
   ) {}
@@ -52,19 +58,33 @@ export class Checker {
     return { ...screened, refusals, tickets, checkedAt };
   }
 
+  /** Goes on with another app. The old one is about to be closed, so the new one is asked what that has yet to answer. */
+  use(appCheck: AppPort['check']): void {
+    if (appCheck === this.appCheck) return;
+    this.appCheck = appCheck;
+    this.trouble = null;
+    for (const question of this.running) this.put(question);
+  }
+
   /** Fails every check that is running, and every later one. */
   giveUp(): void {
     this.givenUp = true;
-    for (const fail of this.running) fail(shuttingDown());
+    for (const { reject } of this.running) reject(shuttingDown());
   }
 
   private async ask(bodies: readonly Uint8Array[]): Promise<readonly CheckVerdict[]> {
     if (this.givenUp) throw shuttingDown();
-    const answer = this.appCheck?.(bodies) ?? Promise.resolve([]);
-    return new Promise((resolve, reject) => {
-      this.running.add(reject);
-      void answer.then(resolve, reject).finally(() => this.running.delete(reject));
-    });
+    return new Promise((resolve, reject) => this.put({ bodies, resolve, reject }));
+  }
+
+  private put(question: Question): void {
+    const { appCheck, running } = this;
+    const takeAnswer = (): boolean => appCheck === this.appCheck && running.delete(question);
+    running.add(question);
+    (appCheck?.(question.bodies) ?? Promise.resolve([])).then(
+      (verdicts) => takeAnswer() && question.resolve(verdicts),
+      (error: unknown) => takeAnswer() && question.reject(error),
+    );
   }
 }
 

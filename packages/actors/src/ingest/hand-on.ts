@@ -71,6 +71,7 @@ function withinLimit<Request extends Screened>(request: Request, backlog: Backlo
   const fresh = freshPositions(request);
   if (fresh.length === 0 || backlog.hasRoomFor(fresh.length)) return request;
   const refusals = new Map(request.refusals);
-  for (const at of fresh) refusals.set(at, backlog.refusal);
+  const { refusal } = backlog;
+  for (const at of fresh) refusals.set(at, refusal);
   return { ...request, refusals };
 }

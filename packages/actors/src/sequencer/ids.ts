@@ -22,8 +22,7 @@ export async function openIdIndexes(
     settings,
   );
   log.subscribe(({ stream, event }) => {
-    if (event.type === 'TxsSequenced' && chains.includes(stream))
-      ids.of(stream).add((event as TxsSequenced).ids);
+    if (event.type === 'TxsSequenced' && ids.has(stream)) ids.of(stream).add((event as TxsSequenced).ids);
   });
   return ids;
 }

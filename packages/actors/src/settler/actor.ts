@@ -41,6 +41,7 @@ export const settlerActor = defineActor({
   model: settler,
   machine: settlerMachine,
   scope: 'sequenced chain',
+  restartsFor: 'witnesses',
   wakeOn: [
     { label: 'signed', events: [BatchSigned], nudge: advanced },
     { label: 'sealed', events: [BlockSealed], nudge: advanced },

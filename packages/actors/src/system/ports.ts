@@ -50,7 +50,7 @@ export function claimantPorts(
   log.subscribe(({ stream, event }) => {
     const fact = event as BlockProducerEvent;
     if (stream === chain && fact.type === 'TxsExecuted') rounds.hear(fact);
-  });
+  }, host.replaced);
   let wasPaused = false;
 
   async function look(view: View, states: States): Promise<Round> {

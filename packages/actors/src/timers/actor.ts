@@ -13,6 +13,7 @@ export const timersActor = defineActor({
   model: timers,
   machine: claimantMachine('timers'),
   scope: 'sequenced chain',
+  restartsFor: 'app',
   wakeOn: [{ events: [TxsExecuted, BlockOpened, BlockSealed, IngestResumed], nudge: changed }],
 
   start(host: ClaimantHost, spawn): Running {
@@ -23,7 +24,7 @@ export const timersActor = defineActor({
       const fact = event as BlockProducerEvent;
       if (stream === chain && fact.type === 'TxsExecuted') due.front.hear(fact.results, offset);
       if (stream === chain && fact.type === 'BlockOpened') due.front.hear(fact.setupWrites, offset);
-    });
+    }, host.replaced);
     const actor = spawn({ ports: claimantPorts(host, app.identity, due), lag: () => due.lateMs });
     return { drain: () => actor.stop() };
   },

@@ -48,9 +48,10 @@ export const witnessActor = defineActor({
       trouble: () =>
         forked.size === 0 ? null : `a second history was signed by ${[...forked].join(', ')}, and refused`,
     });
-    const screen = new Screen(settings.logs, () => gatesOf(host));
+    let screen = new Screen(settings.logs, () => gatesOf(host));
     return {
       verifierKey,
+      reconfigure: (next: Needs) => void (screen = new Screen(next.settings.logs, () => gatesOf(host))),
       async addCheckpoint(body) {
         const request = await screen.check(body);
         if ('status' in request) return request;

@@ -17,6 +17,8 @@ const LEAST_RUN_TXS = 64;
 
 /** An app as a node uses it, in processes or not. */
 export interface AppRunner extends AppPort {
+  /** Tells whether a reload has found other code. An app that is given as an object has none. */
+  readonly codeHash?: string;
   /** Rejects only with a `PawlError`. */
   query(request: QueryRequest): Promise<QueryResult>;
   close(): void;
@@ -83,6 +85,7 @@ export async function createRunner(parts: RunnerParts): Promise<AppRunner & { re
 
   return {
     traits,
+    codeHash: parts.bundle.hash,
     identity,
     hooks,
     ...(hasSystemTxs ? withTimerQueue({ setUp, execute }, storage) : { setUp, execute }),

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { readFile, realpath } from 'node:fs/promises';
 import { SourceMap, type SourceMapPayload } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
@@ -14,6 +15,7 @@ export class AppError extends Error {
 
 export interface AppBundle {
   readonly code: string;
+  readonly hash?: string;
   /** `file:line:column: reason`, for the app's innermost frame, or else for its default export. */
   explain(failure: { readonly reason: string; readonly stack?: string }): string;
   /** Puts the app's own files and lines into a stack trace. */
@@ -40,6 +42,7 @@ export async function bundleApp(given: string): Promise<AppBundle> {
 
   return {
     code,
+    hash: hash('sha256', code),
     explain({ reason, stack = '' }) {
       const places = [...stack.matchAll(FRAME)].map(([, line, column]) => locate(line, column));
       return `${places.find(Boolean) ?? `${file}:${exportLine}`}: ${reason}`;

@@ -34,14 +34,16 @@ export async function joinCluster(
   let [path, adminToken] = [data, ''];
   let inspect: Inspect | undefined;
   let witnessSigner: Signer | undefined;
+  let last: Node | undefined;
 
   const directory: Directory = {
     async open(replication) {
       const aside = await installBackup(data);
       if (aside)
         logger.warn("The journal was too far behind, and is set aside for a peer's backup", { aside });
-      const opened = await openOnDisk(options, replication);
-      [path, inspect] = [opened.path, options.observe(opened.node)];
+      // The last node may have been reloaded.
+      const opened = await openOnDisk({ ...options, config: (last ?? options).config }, replication);
+      [last, path, inspect] = [opened.node, opened.path, options.observe(opened.node)];
       return opened.node;
     },
     async credentials(node) {

@@ -1,5 +1,5 @@
-import type { Lifecycle, Node, Replication } from '@pawl/node';
-import { ConfigError } from '@pawl/protocol';
+import type { Config, Lifecycle, Node, ReloadOptions, Replication } from '@pawl/node';
+import { ConfigError, PawlError } from '@pawl/protocol';
 import { createActor, type Actor } from 'xstate';
 import { DeposedError } from '../errors';
 import { digestWith } from '../log/digest';
@@ -99,6 +99,24 @@ export class Member implements Lifecycle, MemberHost {
   async reopen(): Promise<void> {
     await this.disk.during(() => this.node.close());
     await this.disk.during(() => this.open());
+  }
+
+  /** Loading apps takes too long for one of the member's steps, so only the switch is one. */
+  async reload(config: Config, { source, alongside }: ReloadOptions = {}): Promise<string[]> {
+    const prepared = await this.node.prepareReload(config, source);
+    return this.steps.inTurn(async () => {
+      let takeRules: (() => void) | undefined;
+      try {
+        if (this.context?.term && !prepared.isStale())
+          takeRules = await this.steps.agreement?.prepareFor(config);
+        if (prepared.isStale())
+          throw new PawlError('unavailable', "this member's role changed during the reload; try it again");
+      } catch (error) {
+        prepared.discard();
+        throw error;
+      }
+      return prepared.apply(() => (takeRules?.(), alongside?.()));
+    });
   }
 
   fail(error: Error): void {

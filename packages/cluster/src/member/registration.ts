@@ -34,7 +34,7 @@ export class Registration {
   constructor(
     private readonly parts: Pick<MemberParts, 'config' | 'clock' | 'shared'>,
     readonly node: string,
-    private readonly settledOutside: readonly string[],
+    private readonly settledOutside: () => readonly string[],
   ) {}
 
   get holdsLease(): boolean {
@@ -106,7 +106,7 @@ export class Registration {
   }
 
   private async announce(lease: Lease, offset: number, signal: AbortSignal): Promise<void> {
-    const { node, settledOutside } = this;
+    const [node, settledOutside] = [this.node, this.settledOutside()];
     const { shared } = this.parts;
     const { advertise: url, readOnly } = this.parts.config;
     const tokenHash = hashOf(this.token);

@@ -12,8 +12,9 @@ type Holder = Pick<Node, 'config' | 'log'>;
 export class SettlementAgreement implements SettlementGuard {
   /** What etcd is to hold if this member leads: its own rules, but the cluster's for a chain with a restraint. */
   readonly rules: SettlementRules;
-  private readonly own: SettlementRules;
-  private readonly restraints = new Map<string, Restraint>();
+  private own: SettlementRules;
+  private restraints = new Map<string, Restraint>();
+  private readonly log: Holder['log'];
 
   constructor(
     private readonly shared: SharedLog,
@@ -21,6 +22,7 @@ export class SettlementAgreement implements SettlementGuard {
     private readonly state: SharedState,
   ) {
     const recorded = new Map(Object.entries(state.settlement.rules));
+    this.log = log;
     this.own = rulesOf(config);
     for (const [chain, own] of Object.entries(this.own)) {
       const agreed = recorded.get(chain) ?? ruleInJournal(log.durable, chain) ?? own;
@@ -56,20 +58,36 @@ export class SettlementAgreement implements SettlementGuard {
   }
 
   async confirm(chain: string): Promise<void> {
-    const { shared, state, own } = this;
+    const rule = this.own[chain] as SettlementRule;
+    await this.store('the confirmation', ({ settlement }) => ({ ...settlement.rules, [chain]: rule }));
+    this.restraints.delete(chain);
+  }
+
+  /** As `record`, but a reload that changes no rule does not need etcd. */
+  async prepareFor(config: Holder['config']): Promise<(() => void) | undefined> {
+    return JSON.stringify(rulesOf(config)) === JSON.stringify(this.own) ? undefined : this.record(config);
+  }
+
+  /** Stores the rules of a reloaded config, as a campaign would. Gives the function that puts its restraints in force. */
+  async record(config: Holder['config']): Promise<() => void> {
+    let next: SettlementAgreement | undefined;
+    await this.store("the config's settlement", (state) => {
+      next = new SettlementAgreement(this.shared, { config, log: this.log }, state);
+      return next.rules;
+    });
+    return () => void ({ own: this.own, restraints: this.restraints } = next as SettlementAgreement);
+  }
+
+  private async store(what: string, rulesAt: (state: SharedState) => SettlementRules): Promise<void> {
+    const { shared } = this;
     try {
-      const { settlement } = (await shared.state()) ?? state;
-      const rules = { ...settlement.rules, [chain]: own[chain] as SettlementRule };
-      if (!(await shared.agree(state.leader as Leader, settlement, rules, {})))
+      const state = (await shared.state()) ?? this.state;
+      if (!(await shared.agree(this.state.leader as Leader, state.settlement, rulesAt(state), {})))
         throw new TransientError('etcd has changed meanwhile');
     } catch (error) {
       if (!(error instanceof TransientError)) throw error;
-      throw new PawlError(
-        'unavailable',
-        `the confirmation may not be stored; send it again: ${error.message}`,
-      );
+      throw new PawlError('unavailable', `${what} may not be stored; send it again: ${error.message}`);
     }
-    this.restraints.delete(chain);
   }
 }
 

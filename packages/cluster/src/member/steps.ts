@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { openEvmSettings, type Node } from '@pawl/node';
-import { ConfigError, type Signer } from '@pawl/protocol';
+import { checkVariables, type Config, type Node } from '@pawl/node';
+import { ConfigError, PawlError, type Signer } from '@pawl/protocol';
 import { DeniedError, DeposedError, PrunedError, TransientError } from '../errors';
 import type { Announcement, Leader, SharedState } from '../log/shared-state';
 import { WHOLE_LEASE } from '../log/store';
@@ -52,12 +52,14 @@ export class Steps implements MemberPorts {
   /** Settles when no step is at work on the node or its directory. */
   idle: Promise<unknown> = Promise.resolve();
   /** Of this node's latest term. */
-  private agreement: SettlementAgreement | undefined;
+  agreement: SettlementAgreement | undefined;
   private readonly olderMembers: OlderMembers;
   private replicator: Replicator | null = null;
   /** How much of the cluster's history is known to be durable here. */
   private held = 0;
-  private evmSettings: Promise<unknown> | null = null;
+  private readonly evmSettings = new WeakMap<Config, Promise<unknown>>();
+  /** The config whose rules of settlement the last campaign offered. */
+  private campaignedWith: Config | undefined;
 
   constructor(
     private readonly parts: MemberParts,
@@ -65,7 +67,7 @@ export class Steps implements MemberPorts {
     readonly admission: Admission,
   ) {
     const id = admission.credentials.file?.node ?? randomUUID();
-    this.registration = new Registration(parts, id, settledOutside(host.node.config));
+    this.registration = new Registration(parts, id, () => settledOutside(host.node.config));
     this.trouble = new Trouble(parts);
     this.olderMembers = new OlderMembers(parts.clock);
   }
@@ -165,11 +167,14 @@ export class Steps implements MemberPorts {
   }
 
   async mayLead(state: SharedState, signal: AbortSignal): Promise<boolean> {
-    const { node, hasStarted, stopping } = this.host;
+    const { node, hasStarted } = this.host;
     // A node that is starting, with no leader to follow, had better try to lead and fail its start with the cause.
     const mayWait = state.leader !== null || hasStarted;
-    const checkEvmSettings = (): Promise<unknown> =>
-      (this.evmSettings ??= openEvmSettings(node.config, stopping));
+    const checkEvmSettings = (): Promise<unknown> => {
+      const checked = this.evmSettings.get(node.config) ?? checkVariables(node.config);
+      this.evmSettings.set(node.config, checked);
+      return checked;
+    };
     const obstacle = unlistedChain(node) ?? (mayWait ? await configFault(node, checkEvmSettings) : null);
     const hasKey = this.admission.credentials.signer !== null;
     await this.recordAnnouncedRules(state, signal);
@@ -180,6 +185,7 @@ export class Steps implements MemberPorts {
   campaign(lease: Lease, state: SharedState, signal: AbortSignal): Promise<void> {
     const { shared, config } = this.parts;
     const leader = { lease: lease.id, url: config.advertise as string };
+    this.campaignedWith = this.host.node.config;
     return shared.campaign(leader, state, this.agreementAt(state).rules, { signal });
   }
 
@@ -206,11 +212,17 @@ export class Steps implements MemberPorts {
     return term;
   }
 
-  startActors({ tail }: Term): Promise<void> {
+  startActors({ tail, lease }: Term): Promise<void> {
     const { directory, config, logger } = this.parts;
     const { offset } = tail.head;
     return this.inTurn(async () => {
       const signer = this.admission.credentials.signer as Signer;
+      const { node } = this.host;
+      if (node.config !== (this.campaignedWith ?? node.config))
+        await this.agreement?.record(node.config).then(
+          (takeRules) => takeRules(),
+          () => lease.end('it could not record the settlement of its reloaded config'),
+        );
       const guards = { settlementGuard: this.agreement, formatGuard: this.olderMembers };
       await directory.startActors(this.host.node, { signer, ...guards });
       logger.info('Leading the cluster', { cluster: config.name, offset });
@@ -250,12 +262,13 @@ export class Steps implements MemberPorts {
   }
 
   /** A machine that leaves a state does not wait for its step, so the next step that needs the node waits here. */
-  private inTurn<T>(step: () => Promise<T>): Promise<T> {
+  inTurn<T>(step: () => Promise<T>): Promise<T> {
     const running = this.idle.then(step);
     this.idle = running.catch((error: Error) => {
       // A machine that has stopped no longer hears of its step's failure.
       const isExpected =
-        error instanceof TransientError || error instanceof DeposedError || error.name === 'AbortError';
+        [TransientError, DeposedError, PawlError].some((kind) => error instanceof kind) ||
+        error.name === 'AbortError';
       if (this.host.stopping.aborted && !isExpected) this.host.fail(error);
     });
     return running;

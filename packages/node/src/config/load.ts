@@ -4,8 +4,8 @@ import * as ArrayFormatter from '@effect/schema/ArrayFormatter';
 import * as Schema from '@effect/schema/Schema';
 import { rootMessage } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
-import type { Logger } from '@pawl/runtime';
 import { parse } from 'yaml';
+import { nameInKey } from './mirror';
 import { readPolicyFile, type ReadPolicy } from './policy';
 import { SettingsSchema, type ChainSettings, type FollowConfig, type Settings } from './schema';
 import type { Config, RpcSource, SettlementConfig } from './types';
@@ -30,15 +30,28 @@ export function parseConfig(
   }
   const config = result.right;
   const absolute = (path: string | null): string | null => path && resolve(directory, path);
-  const withApp = <T extends Pick<ChainSettings, 'app'>>(each: T): T => ({
+  const absoluteApp = <T extends Pick<ChainSettings, 'app'>>(each: T): T => ({
     ...each,
     app: each.app && absolute(each.app),
   });
   const chains = Object.entries(config.chains).map(([name, chain]) => {
-    const mirror = chain.mirror && { ...chain.mirror, earlierApps: chain.mirror.earlierApps.map(withApp) };
+    const mirror = chain.mirror && {
+      ...chain.mirror,
+      earlierApps: chain.mirror.earlierApps.map(absoluteApp),
+    };
     const witnesses = chain.witnesses && { policy: readPolicy(resolve(directory, chain.witnesses.policy)) };
-    return [name, { ...withApp(chain), settlement: settlementOf(chain), witnesses, mirror }] as const;
+    const tokenFiles = {
+      submitTokenFile: absolute(chain.submitTokenFile),
+      readTokenFile: absolute(chain.readTokenFile),
+    };
+    return [
+      name,
+      { ...absoluteApp(chain), ...tokenFiles, settlement: settlementOf(chain), witnesses, mirror },
+    ] as const;
   });
+  const follow = Object.entries(config.follow).map(
+    ([name, chain]) => [name, { ...chain, readTokenFile: absolute(chain.readTokenFile) }] as const,
+  );
   const cluster = config.cluster && {
     ...config.cluster,
     advertise: config.cluster.advertise?.replace(/\/+$/, '') ?? null,
@@ -51,7 +64,10 @@ export function parseConfig(
   return {
     ...config,
     keyFile: absolute(config.keyFile),
+    adminTokenFile: absolute(config.adminTokenFile),
+    metricsTokenFile: absolute(config.metricsTokenFile),
     chains: Object.fromEntries(chains),
+    follow: Object.fromEntries(follow),
     cluster,
     witness: config.witness && { ...config.witness, keyFile: absolute(config.witness.keyFile) },
     secretVariables: secretVariablesOf(config),
@@ -87,8 +103,16 @@ export function rpcSource({ rpc, rpcEnv }: Pick<FollowConfig, 'rpc' | 'rpcEnv'>)
   return rpc === null ? { env: rpcEnv ?? '' } : { url: rpc };
 }
 
-/** A file that sets nothing is allowed, but may be one that was cut to nothing, so the logger hears of it. */
-export async function loadConfig(file: string, logger?: Logger, readPolicy?: ReadPolicy): Promise<Config> {
+export interface LoadOptions {
+  /** A file that sets nothing is allowed, but may be one that was cut to nothing. */
+  readonly onEmpty?: () => void;
+  readonly readPolicy?: ReadPolicy;
+  /** What its paths are relative to, if not the file's own directory. */
+  readonly directory?: string;
+}
+
+export async function loadConfig(file: string, options: LoadOptions = {}): Promise<Config> {
+  const { onEmpty, readPolicy, directory = dirname(file) } = options;
   let input: unknown;
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
@@ -98,10 +122,26 @@ export async function loadConfig(file: string, logger?: Logger, readPolicy?: Rea
     // Drops the excerpt that follows a syntax error, and the name of an alias, since either may be an API key.
     throw new ConfigError(`${file}: ${rootMessage(error).replace(/:\n[^]*|(?<=alias\)): .*/, '')}`);
   }
-  const config = parseConfig(input, dirname(file), file, readPolicy);
-  if (!hasValue(input) && Object.keys(config.chains).join() === 'main')
-    logger?.warn('The config file is empty of settings, so no token guards a chain', { file });
+  const config = parseConfig(input, directory, file, readPolicy);
+  if (!hasValue(input) && Object.keys(config.chains).join() === 'main') onEmpty?.();
   return config;
+}
+
+/** Gives the only chain, or else `main`, the app that was named apart from the config. */
+export function withApp(config: Config, app: string | undefined): Config {
+  if (app === undefined) return config;
+  if (typeof app !== 'string' || app === '')
+    throw new ConfigError('app must be the path of a module, since an app runs in a thread of its own');
+  const [first = 'main', ...others] = Object.keys(config.chains);
+  const name = others.length === 0 ? first : 'main';
+  const chain = config.chains[name];
+  if (!chain)
+    throw new ConfigError('The config has no chain "main" to run the app; set chains.NAME.app instead');
+  if (chain.mirror && nameInKey(chain.mirror.verifierKey) !== name)
+    throw new ConfigError(
+      `An app sees its chain's name, so the mirror "${name}" must be named as in its key`,
+    );
+  return { ...config, chains: { ...config.chains, [name]: { ...chain, app: resolve(app) } } };
 }
 
 function hasValue(input: unknown): boolean {

@@ -91,7 +91,9 @@ const chain = section({
     readAhead: flag(true),
   }),
   submitTokenEnv: variable,
+  submitTokenFile: path,
   readTokenEnv: variable,
+  readTokenFile: path,
   publicCheckpoints: flag(false),
   maxTxBytes: integer(1, MAX_TX_BYTES, 128 * 1024),
   maxUnexecutedTxs: integer(1, ANY, null),
@@ -138,6 +140,7 @@ const followed = section({
   confirmations,
   pollMs: integer(1, DAY_MS, 1000),
   readTokenEnv: variable,
+  readTokenFile: path,
   archive,
   retired: flag(false),
 }).pipe(Schema.filter((each) => each.retired || needsOneRpc(each)));
@@ -182,6 +185,8 @@ export const SettingsSchema = section({
   /** Null stands for `pawl.local/<key hash>`. */
   origin: text('a name such as example.com/log, without spaces or "+"', isOrigin, null),
   keyFile: path,
+  adminTokenFile: path,
+  metricsTokenFile: path,
   cors: list(
     text(
       '"*" or an origin such as https://app.example, with no path',

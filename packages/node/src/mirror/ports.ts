@@ -3,7 +3,7 @@ import { appStorage, recentState, sequencer } from '@pawl/actors';
 import type { AppVersion, Core, EvidenceStore, MirrorPorts, OpenVersion, SourcePort } from '@pawl/actors';
 import type { StartRunner } from '@pawl/app-host';
 import { ConfigError, parseVerifierKey } from '@pawl/protocol';
-import { runnerOptions, type AppPlace } from '../apps';
+import { runnerOptions, startUntil, type AppPlace } from '../apps';
 import { requireEnv } from '../config/load';
 import { nameInKey, type MirrorSettings } from '../config/mirror';
 import type { ChainConfig } from '../config/types';
@@ -93,16 +93,11 @@ async function loadVersion(
   startRunner: StartRunner,
   signal: AbortSignal,
 ): Promise<NonNullable<AppVersion['app']>> {
-  const open: NonNullable<AppVersion['app']>['open'] = async (
+  const open: NonNullable<AppVersion['app']>['open'] = (
     { storage, recent },
     hasSystemTxs,
-  ): Promise<OpenVersion> => {
-    const runner = await startRunner({ ...runnerOptions(core, place, file), storage, recent, hasSystemTxs });
-    const close = (): void => (signal.removeEventListener('abort', close), runner.close());
-    signal.addEventListener('abort', close);
-    if (signal.aborted) close();
-    return { ...runner, close };
-  };
+  ): Promise<OpenVersion> =>
+    startUntil(signal, startRunner({ ...runnerOptions(core, place, file), storage, recent, hasSystemTxs }));
   const reads = { storage: appStorage(core, place.chain), recent: recentState(core, place.chain) };
   const { identity, hooks, close } = await open(reads, false);
   close();

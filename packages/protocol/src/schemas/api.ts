@@ -14,7 +14,7 @@ import {
 } from './blocks';
 import { ReceiptProofSchema, StateProofSchema } from './proofs';
 import { CountSchema, HashSchema } from './scalars';
-import { ChainInfoSchema, HeadsSchema, NodeStatusSchema, ProblemSchema } from './status';
+import { ChainInfoSchema, HeadsSchema, NodeStatusSchema, ProblemSchema, ReloadedSchema } from './status';
 import {
   BatchPageSchema,
   BatchSchema,
@@ -51,6 +51,7 @@ export const BODY_SCHEMAS = {
   Proof: Schema.Struct({ hashes: Schema.Array(HashSchema) }),
   QueryAnswer: QueryAnswerSchema,
   ReceiptProof: ReceiptProofSchema,
+  Reloaded: ReloadedSchema,
   Settlement: Schema.Struct({
     safe: Schema.optional(CountSchema),
     finalized: Schema.optional(CountSchema),

@@ -157,6 +157,14 @@ export const NodeStatusSchema = Schema.Struct({
 });
 export type NodeStatus = typeof NodeStatusSchema.Type;
 
+export const ReloadedSchema = Schema.Struct({
+  /** The config file that was read. Null if the node was started without one. */
+  file: Schema.NullOr(Schema.String),
+  /** What has changed, for people to read, such as `chains.main.app`. */
+  changed: Schema.Array(Schema.String),
+});
+export type Reloaded = typeof ReloadedSchema.Type;
+
 export const ProblemSchema = Schema.Struct({
   type: Schema.optional(Schema.String),
   title: Schema.String,

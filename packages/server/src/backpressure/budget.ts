@@ -18,11 +18,17 @@ export class Budget {
   private readonly byChain = new Map<string, number>();
 
   constructor(
-    readonly limit: number,
+    public limit: number,
     /** What is counted, as in "64 open streams". */
     private readonly unit: string,
-    private readonly isShared: boolean,
+    private isShared: boolean,
   ) {}
+
+  /** Takes the other's limit. What is held stays, even beyond it. */
+  limitAs(other: Budget): void {
+    this.limit = other.limit;
+    this.isShared = other.isShared;
+  }
 
   /** Throws `overloaded` if there is no room. */
   take(chain: string, amount: number): Reservation {

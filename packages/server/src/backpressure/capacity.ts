@@ -36,3 +36,8 @@ export function createCapacity({ limits, chains, follow }: Config): Capacity {
     waitingTxs: new Budget(MAX_WAITING_TXS, 'transactions in waiting requests', severalWritten),
   };
 }
+
+export function resizeCapacity(capacity: Capacity, config: Config): void {
+  for (const [resource, budget] of Object.entries(createCapacity(config)))
+    capacity[resource as keyof Capacity].limitAs(budget);
+}

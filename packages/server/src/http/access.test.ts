@@ -240,9 +240,9 @@ describe('a browser page', () => {
 
   it('cannot submit beyond loopback merely because its origin matches the Host', () => {
     const access = new Access({
-      tokens: new Map(),
+      tokens: () => ({ chains: new Map() }),
       adminToken: ADMIN,
-      cors: [],
+      cors: () => [],
       loopbackName: null,
       isPeer: () => false,
     });

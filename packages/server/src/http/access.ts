@@ -1,9 +1,9 @@
-import { hash, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { requireEnv, type Config } from '@pawl/node';
-import { ConfigError, PawlError, type AccessLevel } from '@pawl/protocol';
+import { PawlError, type AccessLevel } from '@pawl/protocol';
 import { requireLocal } from '../routes/inspector/gate';
 import { quoted } from './problem';
+import { digestOf, type Digests, type Tokens } from './tokens';
 
 const REFUSALS: Partial<Record<AccessLevel, string>> = {
   peer: 'only another node of this cluster may ask',
@@ -11,44 +11,13 @@ const REFUSALS: Partial<Record<AccessLevel, string>> = {
     'the inspector shows every chain, so it needs the admin token, or a token that reads them all',
 };
 
-/** Only digests are kept: they compare in constant time whatever a token's length, and cannot leak one. */
-export type ChainTokens = ReadonlyMap<string, ChainGuard>;
-
-interface ChainGuard {
-  readonly read?: Buffer;
-  readonly submit?: Buffer;
-  readonly publicCheckpoints?: boolean;
-}
-
 const LOOPBACK_HOST = /^(([a-z0-9-]+\.)*localhost\.?|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
 
-export function readChainTokens({ chains, follow }: Config): ChainTokens {
-  function read(variable: string | null, setting: string): Buffer | undefined {
-    if (variable === null) return undefined;
-    const token = requireEnv(variable, setting);
-    if (/^[ -~]+$/.test(token)) return digestOf(token);
-    throw new ConfigError(
-      `${setting}: ${variable} must hold printable ASCII, which is all a header can carry`,
-    );
-  }
-
-  const tokens = new Map<string, ChainGuard>();
-  for (const [name, { readTokenEnv, submitTokenEnv, publicCheckpoints }] of Object.entries(chains)) {
-    tokens.set(name, {
-      read: read(readTokenEnv, `chains.${name}.readTokenEnv`),
-      submit: read(submitTokenEnv, `chains.${name}.submitTokenEnv`),
-      publicCheckpoints,
-    });
-  }
-  for (const [name, { readTokenEnv }] of Object.entries(follow))
-    tokens.set(name, { read: read(readTokenEnv, `follow.${name}.readTokenEnv`) });
-  return tokens;
-}
-
 export interface AccessRules {
-  readonly tokens: ChainTokens;
+  /** A reload changes these two, so they are asked for at each request. */
+  tokens(): Tokens;
+  cors(): readonly string[];
   readonly adminToken: string;
-  readonly cors: readonly string[];
   /** The name under which the node listens on loopback, or null if it listens beyond. */
   readonly loopbackName: string | null;
   /** Whether a live member of the node's cluster has announced this token. */
@@ -57,44 +26,44 @@ export interface AccessRules {
 
 /** Decides who may do what. docs/access.md has the rules as a table. */
 export class Access {
-  private readonly tokens: ChainTokens;
-  private readonly admin: Buffer;
-  private readonly cors: ReadonlySet<string>;
+  private readonly tokens: AccessRules['tokens'];
+  private readonly ownAdmin: Buffer;
+  private readonly cors: AccessRules['cors'];
   private readonly loopbackName: string | null;
   private readonly isPeer: AccessRules['isPeer'];
 
   constructor({ tokens, adminToken, cors, loopbackName, isPeer }: AccessRules) {
     this.tokens = tokens;
-    this.admin = digestOf(adminToken);
-    this.cors = new Set(cors);
+    this.ownAdmin = digestOf(adminToken);
+    this.cors = cors;
     this.loopbackName = loopbackName?.toLowerCase() ?? null;
     this.isPeer = isPeer;
   }
 
   isGuarded(chain: string): boolean {
-    return this.tokens.get(chain)?.read !== undefined;
+    return this.tokens().chains.get(chain)?.read !== undefined;
   }
 
   /** Whether the token will do. Only `require` looks at where a request comes from. */
   allows(headers: IncomingHttpHeaders, level: AccessLevel, chain = ''): boolean {
     const { authorization } = headers;
-    const { read, submit, publicCheckpoints = false } = this.tokens.get(chain) ?? {};
+    const { read, submit, publicCheckpoints = false } = this.tokens().chains.get(chain) ?? {};
     switch (level) {
       case 'public':
       case 'local':
         return true;
       case 'read':
-        return !read || bears(authorization, [this.admin, read]);
+        return !read || bears(authorization, [...this.admin, ...read]);
       case 'read-checkpoints':
         return publicCheckpoints || this.allows(headers, 'read', chain);
       case 'submit':
-        return !submit || bears(authorization, [this.admin, submit]);
+        return !submit || bears(authorization, [...this.admin, ...submit]);
       case 'read-or-submit':
-        return !read || bears(authorization, [this.admin, read, submit ?? read]);
+        return !read || bears(authorization, [...this.admin, ...read, ...(submit ?? [])]);
       case 'admin':
-        return bears(authorization, [this.admin]);
+        return bears(authorization, this.admin);
       case 'local-read-all':
-        return [...this.tokens.keys()].every((each) => this.allows(headers, 'read', each));
+        return [...this.tokens().chains.keys()].every((each) => this.allows(headers, 'read', each));
       case 'peer': {
         const token = tokenIn(authorization);
         return token !== undefined && this.isPeer(token);
@@ -118,14 +87,21 @@ export class Access {
     );
   }
 
-  /** Throws if credentials were sent, even empty ones, and they are no token of this node's. */
-  refuseUnknownToken({ authorization }: IncomingHttpHeaders): void {
-    const known = [...this.tokens.values()].flatMap(({ read, submit }) => [read ?? [], submit ?? []].flat());
-    if (authorization !== undefined && !bears(authorization, [this.admin, ...known]))
-      throw new PawlError(
-        'unauthorized',
-        "Authorization must be Bearer with the admin token, or with a chain's",
-      );
+  /** Says which chains' metrics the caller may have, or throws. */
+  requireMetrics(headers: IncomingHttpHeaders): (chain: string) => boolean {
+    const { authorization } = headers;
+    const { chains, metrics } = this.tokens();
+    if (metrics && bears(authorization, metrics)) return () => true;
+    const sees = (chain: string): boolean => this.allows(headers, 'read-or-submit', chain);
+    // A scraper with a stale token would otherwise go on without the guarded chains, and no alert on them could fire.
+    const needsToken =
+      metrics !== undefined || (authorization !== undefined && ![...chains.keys()].every(sees));
+    const known = [...chains.values()].flatMap(({ read = [], submit = [] }) => [...read, ...submit]);
+    if (!needsToken || bears(authorization, [...this.admin, ...known])) return sees;
+    throw new PawlError(
+      'unauthorized',
+      `Authorization must be Bearer with ${metrics ? 'the metrics token, ' : ''}the admin token, or with a chain's`,
+    );
   }
 
   /** A page whose DNS name was pointed at 127.0.0.1 counts as same-origin, and only its Host gives it away. */
@@ -140,9 +116,13 @@ export class Access {
     );
   }
 
+  private get admin(): Digests {
+    return [this.ownAdmin, ...(this.tokens().admin ?? [])];
+  }
+
   /** CORS alone would only hide the answer: a form's POST is sent without asking first. */
   private requireOrigin({ origin, host }: IncomingHttpHeaders, level: AccessLevel): void {
-    if (origin === undefined || this.cors.has(origin) || this.cors.has('*')) return;
+    if (origin === undefined || this.cors().includes(origin) || this.cors().includes('*')) return;
     // Beyond loopback nothing vouches for the Host, so a match with it is not enough to submit.
     const isOwnPage = origin === `http://${host}` || origin === `https://${host}`;
     if (isOwnPage && (level !== 'submit' || this.loopbackName !== null)) return;
@@ -150,15 +130,11 @@ export class Access {
   }
 }
 
-function digestOf(token: string): Buffer {
-  return hash('sha256', token, 'buffer');
-}
-
 function tokenIn(authorization = ''): string | undefined {
   return /^Bearer +(.+)$/i.exec(authorization)?.[1];
 }
 
-function bears(authorization: string | undefined, accepted: readonly Buffer[]): boolean {
+function bears(authorization: string | undefined, accepted: Digests): boolean {
   const token = tokenIn(authorization);
   if (token === undefined) return false;
   const digest = digestOf(token);

@@ -1,5 +1,5 @@
 import type { Chain, Node } from '@pawl/node';
-import type { AccessLevel } from '@pawl/protocol';
+import type { AccessLevel, Reloaded } from '@pawl/protocol';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Capacity } from '../backpressure/capacity';
 import { MAX_COMMAND_BYTES } from '../backpressure/limits';
@@ -7,10 +7,17 @@ import type { ReadQueue } from '../backpressure/read-queue';
 import type { Feed } from '../streams/feed';
 import type { Access } from './access';
 import { readBody } from './body';
-import { hangUpSignal } from './hang-up';
+import { onGone } from './hang-up';
 import { parseJson } from './json';
+import type { LastingCalls } from './lasting-calls';
 import type { Metrics } from './metrics';
 import type { Route } from './route';
+
+/** What the server needs of whoever reloads the node. */
+export interface Reloads {
+  readonly hasFailed: boolean;
+  reload(): Promise<Reloaded>;
+}
 
 /** What all requests to one node share. */
 export interface Services {
@@ -24,6 +31,8 @@ export interface Services {
   readonly decodes: ReadQueue;
   readonly feed: Feed;
   readonly metrics: Metrics;
+  readonly lasting: LastingCalls;
+  readonly reloader: Reloads | undefined;
 }
 
 const COMMAND_LIMIT = {
@@ -36,7 +45,7 @@ const COMMAND_LIMIT = {
 export class Call {
   /** The same for the whole request. */
   readonly node: Node;
-  private hangUp: AbortSignal | undefined;
+  private ending: AbortController | undefined;
 
   constructor(
     readonly services: Services,
@@ -52,9 +61,17 @@ export class Call {
     return this.node.chain(this.chainName);
   }
 
-  /** Aborts when the client hangs up. */
+  /** Aborts when the client hangs up, or the node ends the call. */
   get signal(): AbortSignal {
-    return (this.hangUp ??= hangUpSignal(this.reply.raw));
+    if (!this.ending) {
+      this.ending = new AbortController();
+      onGone(this.reply.raw, () => this.end('the client hung up'));
+    }
+    return this.ending.signal;
+  }
+
+  end(reason: string): void {
+    (this.ending ??= new AbortController()).abort(reason);
   }
 
   may(level: AccessLevel, chain?: string): boolean {

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { PawlError } from '@pawl/protocol';
+import { EVENT_STREAM_TYPE, PawlError } from '@pawl/protocol';
 import type { FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { LARGE_ANSWER_BYTES } from '../backpressure/limits';
 import { countUntilTaken, lackOfRoom } from '../backpressure/unsent';
@@ -15,6 +15,7 @@ type Given = Readonly<Record<string, string | undefined>>;
 export function toFastifyRoute(services: Services, route: Route): RouteOptions {
   const [answerType] = Object.keys(route.answer);
   const namesChain = route.path.includes('{chain}');
+  const isLasting = answerType === EVENT_STREAM_TYPE || route.name === 'pipe';
   const parameters = Object.entries(route.parameters ?? {}).map(([name, parameter]) => {
     const inPath = route.path.includes(`{${name}*}`) ? '*' : route.path.includes(`{${name}}`) && name;
     return { name, parameter, inPath };
@@ -27,6 +28,7 @@ export function toFastifyRoute(services: Services, route: Route): RouteOptions {
     if (sendElsewhere(call, route)) return undefined;
     services.access.require(request.raw, route.access, call.chainName);
     if (namesChain) call.node.chain(call.chainName);
+    if (isLasting) services.lasting.add(call, route.access);
     const values: Record<string, unknown> = {};
     for (const { name, parameter, inPath } of parameters)
       values[name] = readParameter(name, parameter, inPath ? path[inPath] : (request.query as Given)[name]);

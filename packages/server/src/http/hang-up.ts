@@ -13,9 +13,3 @@ export function onGone(response: ServerResponse, listener: () => void): void {
   response.on('close', gone);
   socket.setMaxListeners(0).on('close', gone);
 }
-
-export function hangUpSignal(response: ServerResponse): AbortSignal {
-  const controller = new AbortController();
-  onGone(response, () => controller.abort('the client hung up'));
-  return controller.signal;
-}

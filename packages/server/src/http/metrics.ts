@@ -1,6 +1,6 @@
 import { WITNESS_STREAM } from '@pawl/node';
 import { ERROR_STATUS, PawlError, type ErrorCode, type Placement } from '@pawl/protocol';
-import { collectDefaultMetrics, Counter, exponentialBuckets, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
 import type { Capacity } from '../backpressure/capacity';
 import { sampleNode } from './metrics-sample';
 import type { Served } from './serve';
@@ -34,12 +34,20 @@ export class Metrics {
   });
 
   constructor(
-    private readonly opened: Pick<Served, 'node' | 'commits'>,
+    private readonly opened: Pick<Served, 'node' | 'commits' | 'reloader'>,
     private readonly capacity: Capacity,
   ) {
     if (!processRegistry) collectDefaultMetrics({ register: (processRegistry = new Registry()) });
     // A series that starts at its first error would hide that error from `rate`.
     for (const code of Object.keys(ERROR_STATUS)) this.refusals.inc({ code }, 0);
+    new Gauge({
+      name: 'pawl_config_last_reload_successful',
+      help: '0 from a reload that failed until one succeeds.',
+      registers: [this.registry],
+      collect() {
+        this.set(opened.reloader?.hasFailed ? 0 : 1);
+      },
+    });
 
     const histogram = (name: string, help: string, buckets: number[]): Histogram =>
       new Histogram({ name, help, buckets, registers: [this.registry] });

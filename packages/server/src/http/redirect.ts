@@ -11,8 +11,8 @@ class Redirect extends PawlError {
 }
 
 /** Answers 307 if another member leads the cluster, or if the request is a submit to a mirror. */
-export function sendElsewhere(call: Call, { method, access }: Route): boolean {
-  if (method !== 'POST' || (access !== 'submit' && access !== 'admin')) return false;
+export function sendElsewhere(call: Call, { method, access, ownNode }: Route): boolean {
+  if (method !== 'POST' || ownNode || (access !== 'submit' && access !== 'admin')) return false;
   const { node, request, chainName } = call;
   if (sendToLeader(call)) return true;
   const source = access === 'submit' ? node.sourceOf(chainName) : null;

@@ -1,11 +1,11 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import cors from '@fastify/cors';
+import cors, { type FastifyCorsOptions } from '@fastify/cors';
 import type { Inspection } from '@pawl/inspection';
 import type { Commits, Node } from '@pawl/node';
 import { OFFSET_HEADER, PawlError } from '@pawl/protocol';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
-import { createCapacity } from '../backpressure/capacity';
+import { createCapacity, resizeCapacity } from '../backpressure/capacity';
 import {
   CONCURRENT_DECODES,
   CONCURRENT_READS,
@@ -16,13 +16,15 @@ import { ReadQueue } from '../backpressure/read-queue';
 import { API_ROUTES, PEER_ROUTES } from '../routes';
 import { inspectorRoutes } from '../routes/inspector/routes';
 import { Feed } from '../streams/feed';
-import { Access, type ChainTokens } from './access';
-import type { Services } from './call';
+import { Access } from './access';
+import type { Reloads, Services } from './call';
 import { toFastifyRoute } from './dispatch';
+import { LastingCalls } from './lasting-calls';
 import type { Listener } from './listener';
 import { Metrics } from './metrics';
 import { quoted, refuseMalformed, writeProblem } from './problem';
 import type { Route } from './route';
+import type { Tokens } from './tokens';
 
 /** What the server is put in front of. */
 export interface Served {
@@ -31,23 +33,38 @@ export interface Served {
   readonly inspection?: Inspection;
   readonly adminToken: string;
   readonly commits: Commits;
+  readonly reloader?: Reloads;
+}
+
+export interface Serving {
+  readonly app: FastifyInstance;
+  /** Call it in the very step in which the node takes a new config, so that no request meets a chain without its tokens. */
+  reconfigure(tokens: Tokens): void;
 }
 
 /** Puts a node behind a listener. */
 export async function serve(
   listener: Listener,
   opened: Served,
-  tokens: ChainTokens,
+  firstTokens: Tokens,
   routes = API_ROUTES,
-): Promise<FastifyInstance> {
-  const { adminToken } = opened;
+): Promise<Serving> {
+  let tokens = firstTokens;
+  const { adminToken, reloader } = opened;
   const { config, logger } = opened.node;
   const loopbackName = listener.isLoopback ? listener.host : null;
   const isPeer = (token: string): boolean => opened.node.cluster?.isPeer(token) ?? false;
-  const access = new Access({ tokens, adminToken, cors: config.cors, loopbackName, isPeer });
+  const access = new Access({
+    tokens: () => tokens,
+    cors: () => opened.node.config.cors,
+    adminToken,
+    loopbackName,
+    isPeer,
+  });
   const capacity = createCapacity(config);
   const reads = new ReadQueue(CONCURRENT_READS);
   const metrics = new Metrics(opened, capacity);
+  const lasting = new LastingCalls();
   // These are no part of the public API, and so not in OpenAPI.
   const unlisted = [...(await inspectorRoutes(opened)), ...(config.cluster ? PEER_ROUTES : [])];
   const app = await createApp(listener, unlisted, {
@@ -62,20 +79,33 @@ export async function serve(
     decodes: new ReadQueue(CONCURRENT_DECODES),
     feed: new Feed(reads),
     metrics,
+    lasting,
+    reloader,
   });
   listener.handler = (request, response) => app.routing(request, response);
   listener.server.on('error', ({ message }) =>
     logger.error('A connection was not accepted', { error: message }),
   );
+  warnOfOpenChains(listener, opened.node, tokens);
 
-  const open = Object.entries(config.chains).filter(([, chain]) => !chain.submitTokenEnv && !chain.retired);
-  if (!listener.isLoopback && open.length > 0) {
-    logger.warn('Listening beyond loopback with no submit token: anyone who can connect can submit', {
-      chains: open.map(([name]) => name),
-      remedy: 'set submitTokenEnv',
-    });
+  function reconfigure(next: Tokens): void {
+    tokens = next;
+    resizeCapacity(capacity, opened.node.config);
+    lasting.review();
+    warnOfOpenChains(listener, opened.node, tokens);
   }
-  return app;
+  return { app, reconfigure };
+}
+
+function warnOfOpenChains({ isLoopback }: Listener, { config, logger }: Node, tokens: Tokens): void {
+  const open = Object.keys(config.chains).filter(
+    (name) => !tokens.chains.get(name)?.submit && !config.chains[name]?.retired,
+  );
+  if (isLoopback || open.length === 0) return;
+  logger.warn('Listening beyond loopback with no submit token: anyone who can connect can submit', {
+    chains: open,
+    remedy: 'set submitTokenFile or submitTokenEnv',
+  });
 }
 
 async function createApp(
@@ -107,19 +137,20 @@ async function createApp(
   app.setNotFoundHandler((request, reply) => refuse(noRoute(request), request, reply));
   app.addHook('onRequest', (request, _, done) => done(access.refusalOfHost(request.raw)));
 
-  const origins = services.node.config.cors;
-  if (origins.length > 0) {
-    await app.register(cors, {
-      origin: origins.includes('*') ? '*' : [...origins],
-      methods: ['GET', 'HEAD', 'POST'],
-      exposedHeaders: ['Retry-After', OFFSET_HEADER],
-      maxAge: 600,
-      strictPreflight: false,
-    });
-  }
+  await app.register(cors, { delegator: (_, use) => use(null, corsFor(services.node.config.cors)) });
   for (const route of [...services.routes, ...unlisted]) app.route(toFastifyRoute(services, route));
   await app.ready();
   return app;
+}
+
+function corsFor(origins: readonly string[]): FastifyCorsOptions {
+  return {
+    origin: origins.length > 0 && [...origins],
+    methods: ['GET', 'HEAD', 'POST'],
+    exposedHeaders: ['Retry-After', OFFSET_HEADER],
+    maxAge: 600,
+    strictPreflight: false,
+  };
 }
 
 function noRoute({ method, url }: FastifyRequest): PawlError {

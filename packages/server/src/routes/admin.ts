@@ -1,6 +1,6 @@
 import * as ArrayFormatter from '@effect/schema/ArrayFormatter';
 import * as Schema from '@effect/schema/Schema';
-import { BODY_SCHEMAS, PawlError } from '@pawl/protocol';
+import { BODY_SCHEMAS, ConfigError, PawlError } from '@pawl/protocol';
 import { backupOf } from '@pawl/recovery';
 import { quoted } from '../http/problem';
 import type { Handlers } from '../http/route';
@@ -19,6 +19,12 @@ export const adminHandlers = {
   async settle(call) {
     await call.chain.settle(decodeSettlement(await call.json()));
     return call.chain.heads();
+  },
+  async reload({ services: { reloader } }) {
+    if (!reloader) throw new PawlError('forbidden', 'this node has no config to reload');
+    return reloader.reload().catch((error: unknown) => {
+      throw error instanceof ConfigError ? new PawlError('invalid', error.message) : error;
+    });
   },
   backup: ({ node }) => backupOf(node),
   peerBackup: ({ node }) => backupOf(node),

@@ -44,12 +44,7 @@ export const nodeHandlers = {
     );
     throw new PawlError('unavailable', `${[...new Set(names)].join(' and ')} failed; see /v1/status`);
   },
-  getMetrics(call) {
-    const { access, metrics } = call.services;
-    // A scraper with a stale token would otherwise go on without the guarded chains, and no alert on them could fire.
-    if (!call.node.chainNames.every((name) => sees(call, name)))
-      access.refuseUnknownToken(call.request.headers);
-    return metrics.render((chain) => sees(call, chain));
-  },
+  getMetrics: ({ services: { access, metrics }, request }) =>
+    metrics.render(access.requireMetrics(request.headers)),
   getOpenApi: ({ services }) => describeApi(services.routes),
 } satisfies Partial<Handlers>;

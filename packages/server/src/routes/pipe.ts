@@ -35,7 +35,7 @@ export function openPipe(call: Call): undefined {
   }
   const idle = setTimeout(() => (answering ? idle.refresh() : request.socket.destroy()), PIPE_IDLE_MS);
   onGone(response, () => (clearTimeout(idle), slot.release(), arriving.release()));
-  // Only a node that stops ends this wait.
+  // Only a node that stops, or the end of the call, ends this wait.
   void call.chain.until(() => false, { signal: call.signal }).then(end);
 
   async function answerArrived(): Promise<void> {

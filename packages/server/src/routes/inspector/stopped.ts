@@ -21,10 +21,10 @@ export async function inspectDirectory(data: string, port: number): Promise<Runn
   const close = (): Promise<void> => listener.close().finally(() => node?.close());
   try {
     node = await openStoppedNode(data, createLogger('warn'));
-    // Only a config says which chains are guarded, and a directory has none. So all are: no read token
-    // has these digests, and the admin token is made for this process.
+    // Only a config says which chains are guarded, and a directory has none. So all are, with no read token,
+    // and the admin token is made for this process.
     const token = randomBytes(24).toString('base64url');
-    const tokens = new Map(node.chainNames.map((name) => [name, { read: randomBytes(32) }]));
+    const tokens = { chains: new Map(node.chainNames.map((name) => [name, { read: [] }])) };
     const routes = API_ROUTES.filter(({ method, access }) => method === 'GET' && access !== 'admin');
     const inspection = new Inspection(node, null);
     await serve(
