@@ -74,6 +74,19 @@ export class Configs {
     this.chooseInboxes();
   }
 
+  /** As `change`, for the settings that need no restart. */
+  changeWhileRunning(): void {
+    const before = this.current;
+    this.change();
+    const chains = Object.entries(this.current.chains).map(([name, chain]): [string, ChainConfig] => {
+      const { app, params, block, inbox, maxTxBytes, maxUnexecutedTxs, retired } = chain;
+      const old = before.chains[name] ?? chain;
+      return [name, { ...old, app, params, block, inbox, maxTxBytes, maxUnexecutedTxs, retired }];
+    });
+    const follow = { ...this.current.follow, ...before.follow };
+    this.current = { ...before, chains: Object.fromEntries(chains), follow };
+  }
+
   /** Entries come and go, and overlap. */
   private chooseInboxes(): void {
     const { random, current } = this;

@@ -24,6 +24,7 @@ export const FAULTS = {
   'power loss': 0.01,
   kill: 0.01,
   'clean stop': 0.03,
+  reload: 0.04,
   'clock jump forward': 0.02,
   'clock jump back': 0.02,
   'segment moved away': 0.02,

@@ -7,6 +7,7 @@ import { createStage, type Stage } from './stage';
 import { headsAreAtRest, unfinished } from './unfinished';
 import { Operator } from './users/operator';
 import { read } from './users/readers';
+import { isReloading, reload } from './users/reloads';
 import { Submitters } from './users/submitters';
 import type { World } from './world';
 
@@ -82,6 +83,7 @@ export class NodeSimulation implements Simulation {
     if (host.life && world.strikes('power loss')) host.life.end('power loss');
     if (host.life && world.strikes('kill')) host.life.end('kill');
     if (host.serving && world.strikes('clean stop')) host.restart();
+    if (host.serving && world.strikes('reload')) reload(this.stage, host.serving);
     if (world.strikes('clock jump forward')) world.skewMs += random.pick(CLOCK_JUMPS_MS);
     if (world.strikes('clock jump back')) world.skewMs -= random.pick(CLOCK_JUMPS_MS);
     if (disk.segments.length === 0) return;
@@ -126,6 +128,7 @@ export class NodeSimulation implements Simulation {
       await scheduler.sleep(CALM_TICK_MS);
       this.mineSettlements();
       const { serving } = host;
+      if (serving && isReloading(serving) && scheduler.now <= limit) continue;
       // A chain's time may be hours ahead, and its timers with it.
       if (serving?.node.status().actors.some(({ actor, state }) => actor === 'timers' && state === 'waiting'))
         world.skewMs += CALM_JUMP_MS;

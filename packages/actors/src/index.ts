@@ -74,6 +74,7 @@ export * from './head-tracker/executing-message';
 export { trackedIn } from './head-tracker/model';
 export { NotPolled } from './head-tracker/old-blocks';
 export { scanExecuting } from './head-tracker/projection';
+export { lastSealed } from './block-producer/queries';
 export { headsOf } from './head-tracker/queries';
 export * from './head-tracker/supervisor';
 export type * from './header-tables';

@@ -55,7 +55,8 @@ export function adminRoutes(session: Session): AdminRoutes {
     resume: (options) => post('resume', {}, options),
     flush: (options) => post('flush', {}, options),
     settle: (blocks, options) => post('settle', blocks, options),
-    reload: ({ signal } = {}) => requester.json({ ...session.call('reload', {}, signal), waitMs: RELOAD_MS }),
+    reload: ({ signal } = {}) =>
+      requester.json({ ...session.call('reload', {}, signal), waitMs: RELOAD_MS, body: jsonBody({}) }),
     async *backup({ signal } = {}) {
       const call = { ...session.call('backup', {}, signal), waitMs };
       try {

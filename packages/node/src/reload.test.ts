@@ -10,7 +10,7 @@ import {
   requestFor,
   startNetwork,
   startWitness,
-} from '../../../test/support/witness';
+} from '../../../test/support/witnessing';
 import { parseConfig } from './config/load';
 
 const counter = (version, hooks = {}) =>
@@ -30,10 +30,10 @@ const fails = () => {
 };
 const APPS = {
   one: counter('1'),
-  two: counter('2', { migrate: async (_, ctx) => ctx.set('count', 100 * (await ctx.get('count'))) }),
+  two: counter('2', { migrate: async (ctx) => ctx.set('count', 100 * (await ctx.get('count'))) }),
   broken: counter('3', { migrate: fails, genesis: fails }),
   timed: counter('4', {
-    migrate: (_, ctx) => ctx.schedule('tick', 0, null),
+    migrate: (ctx) => ctx.schedule('tick', 0),
     onTimer: (_, ctx) => ctx.set('ticked', true),
   }),
 };
@@ -134,17 +134,14 @@ describe('a reload', () => {
     const gate = new Promise((resolve) => (release = resolve));
     APPS.slow = counter('1', { execute: () => gate });
     const block = { timeMs: NEVER_MS };
-    const { node, chain, reload } = await startReloadable({ main: { app: 'slow', block } });
+    const inspect = ({ event }) => event?.type === 'drain' && release(null);
+    const { node, chain, reload } = await startReloadable({ main: { app: 'slow', block } }, { inspect });
     const producer = () => node.status().actors.find(({ actor }) => actor === 'block-producer');
     await chain.submit('a');
     await eventually(() => expect(producer().state).toBe('opening'));
     await chain.submit('b');
 
-    const flushed = chain.flush();
-    const reloaded = reload({ main: { app: 'one', block } });
-    await eventually(() => expect(node['commands'].size).toBe(1));
-    release(null);
-    await Promise.all([reloaded, flushed]);
+    await Promise.all([chain.flush(), reload({ main: { app: 'one', block } })]);
 
     expect(await chain.block(2)).toMatchObject({ start: 1, end: 2 });
   });

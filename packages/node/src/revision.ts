@@ -52,7 +52,14 @@ export async function openRevision(
       section === 'chains' && name === chain ? [key] : [],
     );
     const kept = { ...before, settings, limits: config.limits };
-    const opened = await openApp(core, { ...kept, chain }, startRunner, stopping);
+    // The new app keeps its options, and must not keep the old app with them.
+    const previous = { codeHash: before.app?.codeHash, traits: before.app?.traits };
+    const opened = await openApp(
+      core,
+      { ...kept, chain },
+      (options) => startRunner({ ...options, previous }),
+      stopping,
+    );
     apps.push(opened.app);
     if (before.app && opened.app && !isSameCode(before.app, opened.app)) newCode.push(chain);
     const isOther = newCode.includes(chain) || APP_SETTINGS.some((key) => keys.includes(key));
@@ -88,7 +95,6 @@ export async function openRevision(
   }
 }
 
-/** An installed package is not part of the code, so the version tells of a change in one. */
 function isSameCode(before: AppRunner, after: AppRunner): boolean {
   return (
     before.codeHash === after.codeHash &&

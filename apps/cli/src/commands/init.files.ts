@@ -13,7 +13,9 @@ chains:
     # Any JSON. The app gets it as ctx.params.
     # params: {}
 
-    # Names of environment variables that hold bearer tokens. Without them, anyone who can connect may submit and read.
+    # Files or environment variables that hold bearer tokens. Without them, anyone who can connect may submit and read.
+    # submitTokenFile: null
+    # readTokenFile: null
     # submitTokenEnv: null
     # readTokenEnv: null
 

@@ -1,3 +1,4 @@
+import { headsOf, lastSealed, progressOf } from '@pawl/actors';
 import type { BatchSigned, BlockSealed, BlocksLogged, LogRef, TxsSequenced } from '@pawl/actors';
 import type { Config, Node } from '@pawl/node';
 import type { BlockConfig } from '@pawl/protocol';
@@ -89,6 +90,13 @@ export class Checker {
     });
   }
 
+  /** Call as the node takes a new config. */
+  reloaded(before: Config, after: Config): void {
+    this.learn(after);
+    for (const [name, { stateRoots }] of Object.entries(after.chains))
+      if (stateRoots && !before.chains[name]) this.owesRoots.add(name);
+  }
+
   /** Reads how far each chain has come. */
   glance(node: Node): void {
     const { config, log } = node;
@@ -99,11 +107,13 @@ export class Checker {
         `offset ${offset} can be read, and the disk has synced ${this.disk.syncedOffset}`,
       );
     for (const [name, { settlement }] of Object.entries(config.chains)) {
-      const [chain, { shown, permitted }] = [node.chain(name), this.of(name)];
-      shown.progress(chain.progress(), chain.lastSealed());
+      const { shown, permitted } = this.of(name);
+      // A chain that a reload adds has events before callers can ask for it.
+      shown.progress(progressOf(log.durable, name), lastSealed(log.durable, name));
       if (settlement.kind === 'local') permitted.safe = permitted.finalized = Math.max(0, shown.lastBlock);
     }
-    this.heads.see(new Map(node.chainNames.map((name) => [name, node.chain(name).headsNow()])));
+    const names = Object.keys({ ...config.chains, ...config.follow });
+    this.heads.see(new Map(names.map((name) => [name, headsOf(log.durable, name)])));
   }
 
   private hear({ offset, stream, event }: JournalEvent): void {

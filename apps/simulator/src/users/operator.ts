@@ -19,6 +19,7 @@ export class Operator {
     const { random } = stage.world;
     const { config, log } = serving.node;
     const [name, { settlement }] = random.pick(Object.entries(config.chains));
+    if (!serving.node.chainNames.includes(name)) return;
     const chain = serving.node.chain(name);
     this.checkPause(serving, chain);
     if (random.chance(this.paused.get(name) === false ? 0.02 : 0.5))

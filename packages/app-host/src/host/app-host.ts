@@ -30,6 +30,8 @@ export interface AppRunnerOptions extends ChainRules {
   readonly readAhead: boolean;
   readonly storage: AppStorage;
   readonly recent: RecentState;
+  /** The chain's app before a reload. If the code is the same, it need not be loaded on trial again. */
+  readonly previous?: Pick<AppRunner, 'codeHash' | 'traits'>;
   /** Takes what the app prints, as text that may hold anything. */
   log(level: 'info' | 'warn', text: string): void;
   onDeath(report: DeathReport): void;
@@ -53,10 +55,11 @@ export function createAppHost({ apps, secretVariables }: AppHostOptions): StartR
   async function start(options: AppRunnerOptions, before?: Started): Promise<Started> {
     const { file, chain, origin, params, txTimeoutMs, cacheBytes, hasSystemTxs, hasMempool } = options;
     const bundle = before?.bundle ?? (await bundleApp(file));
+    const { previous } = options;
     const runner = await createRunner({
       ...options,
       bundle,
-      traits: before?.runner.traits,
+      traits: before?.runner.traits ?? (previous?.codeHash === bundle.hash ? previous?.traits : undefined),
       cores,
       crowd,
       clock: systemClock,

@@ -19,6 +19,7 @@ const LEAST_RUN_TXS = 64;
 export interface AppRunner extends AppPort {
   /** Tells whether a reload has found other code. An app that is given as an object has none. */
   readonly codeHash?: string;
+  readonly traits?: AppTraits;
   /** Rejects only with a `PawlError`. */
   query(request: QueryRequest): Promise<QueryResult>;
   close(): void;

@@ -60,8 +60,8 @@ async function readEntry(given: string): Promise<{ file: string; source: string 
   }
 }
 
-async function compile(file: string): Promise<{ code: string; map: string }> {
-  const { build } = await import('esbuild');
+async function compile(file: string, isLastTry = false): Promise<{ code: string; map: string }> {
+  const { build, stop } = await import('esbuild');
   const directory = dirname(file);
   const requireFrom = JSON.stringify(pathToFileURL(file));
   try {
@@ -89,8 +89,11 @@ async function compile(file: string): Promise<{ code: string; map: string }> {
     return { code: text('.js'), map: text('.js.map') };
   } catch (error) {
     const problems = (error as Partial<BuildFailure>).errors?.map((message) => describe(message, file));
-    if (!problems) throw error;
-    throw new AppError(`The app failed to load: ${problems.join('\n')}`);
+    if (problems) throw new AppError(`The app failed to load: ${problems.join('\n')}`);
+    if (isLastTry) throw error;
+    // esbuild's process may have been killed since the last reload, and only `stop` lets it start another.
+    await stop();
+    return compile(file, true);
   }
 }
 
