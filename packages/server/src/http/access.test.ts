@@ -67,6 +67,9 @@ const ADMITTED: Record<string, string> = {
   'POST /v1/admin/chains/:chain/resume': 'admin proxied',
   'POST /v1/admin/chains/:chain/flush': 'admin proxied',
   'POST /v1/admin/chains/:chain/settle': 'admin proxied',
+  'POST /v1/admin/reload': 'admin proxied',
+  // A browser asks this before it sends any token.
+  'OPTIONS *': ANYONE,
   'GET /v1/admin/backup': 'admin proxied',
   'GET /v1/cluster/backup': 'peer',
   'GET /v1/cluster/events': 'peer',
@@ -123,7 +126,12 @@ it('guards every route that the server has, HEAD included', async () => {
   for (const route of mockRegistered) {
     const [method, pattern] = route.split(' ') as [string, string];
     if (method === 'HEAD') expected[route] = ADMITTED[`GET ${pattern}`] ?? 'not listed';
-    const target = url + pattern.replace(':chain', 'vault').replace(/:\w+|\*/g, '0');
+    const target =
+      url +
+      pattern
+        .replace(/^\*/, '/*')
+        .replace(':chain', 'vault')
+        .replace(/:\w+|\*/g, '0');
     const admitted = [];
     for (const [caller, headers] of Object.entries(CALLERS)) {
       const { status } = await send(target, method, undefined, headers);

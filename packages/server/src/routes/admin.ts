@@ -21,7 +21,7 @@ export const adminHandlers = {
     return call.chain.heads();
   },
   async reload({ services: { reloader } }) {
-    if (!reloader) throw new PawlError('forbidden', 'this node has no config to reload');
+    if (!reloader) throw new PawlError('conflict', 'this node has no config to reload');
     return reloader.reload().catch((error: unknown) => {
       throw error instanceof ConfigError ? new PawlError('invalid', error.message) : error;
     });
