@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { readFile, realpath } from 'node:fs/promises';
 import { SourceMap, type SourceMapPayload } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
@@ -14,6 +15,7 @@ export class AppError extends Error {
 
 export interface AppBundle {
   readonly code: string;
+  readonly hash?: string;
   /** `file:line:column: reason`, for the app's innermost frame, or else for its default export. */
   explain(failure: { readonly reason: string; readonly stack?: string }): string;
   /** Puts the app's own files and lines into a stack trace. */
@@ -40,6 +42,7 @@ export async function bundleApp(given: string): Promise<AppBundle> {
 
   return {
     code,
+    hash: hash('sha256', code),
     explain({ reason, stack = '' }) {
       const places = [...stack.matchAll(FRAME)].map(([, line, column]) => locate(line, column));
       return `${places.find(Boolean) ?? `${file}:${exportLine}`}: ${reason}`;
@@ -57,8 +60,8 @@ async function readEntry(given: string): Promise<{ file: string; source: string 
   }
 }
 
-async function compile(file: string): Promise<{ code: string; map: string }> {
-  const { build } = await import('esbuild');
+async function compile(file: string, isLastTry = false): Promise<{ code: string; map: string }> {
+  const { build, stop } = await import('esbuild');
   const directory = dirname(file);
   const requireFrom = JSON.stringify(pathToFileURL(file));
   try {
@@ -86,8 +89,11 @@ async function compile(file: string): Promise<{ code: string; map: string }> {
     return { code: text('.js'), map: text('.js.map') };
   } catch (error) {
     const problems = (error as Partial<BuildFailure>).errors?.map((message) => describe(message, file));
-    if (!problems) throw error;
-    throw new AppError(`The app failed to load: ${problems.join('\n')}`);
+    if (problems) throw new AppError(`The app failed to load: ${problems.join('\n')}`);
+    if (isLastTry) throw error;
+    // esbuild's process may have been killed since the last reload, and only `stop` lets it start another.
+    await stop();
+    return compile(file, true);
   }
 }
 
