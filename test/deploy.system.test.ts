@@ -18,7 +18,7 @@ const read = (...path) => readFileSync(join(DEPLOY, ...path), 'utf8');
 
 /** The tokens that the guide has its reader make. Each is its own name here. */
 const TOKENS = Object.fromEntries(
-  /^for name in (.+); do/m
+  /^for name in (.+?); do/m
     .exec(read('../docs/containers.md'))[1]
     .split(' ')
     .map((name) => [`${name}.token`, `${name}\n`]),

@@ -42,21 +42,18 @@ export function spareAddress(): string {
 }
 
 function argsHere({ args, address, mounts }: Container): string[] {
-  return args.map((arg) =>
-    Object.entries(mounts)
-      .reduce((text, [path, folder]) => text.replace(new RegExp(`(?<=^|=)${path}/`), `${folder}/`), arg)
-      .replace('0.0.0.0', address),
-  );
+  const pathHere = (path: string): string => {
+    const [at, folder] = Object.entries(mounts).find(([at]) => path.startsWith(`${at}/`)) ?? missing(path);
+    return folder + path.slice(at.length);
+  };
+  return args.map((arg) => arg.replace(/(?<=^|=)\/.*/, pathHere).replace('0.0.0.0', address));
 }
 
 /** Starts Pawl under the image's entry point, so signals go to that. */
 export function startImage(container: Container): Running {
   const wrapper = instruction('ENTRYPOINT');
   expect(wrapper.pop()).toBe('pawl');
-  const args = argsHere(container);
-  const scratch = Object.values(container.mounts);
-  expect(args.filter((arg) => arg.startsWith('/') && !scratch.some((at) => arg.startsWith(at)))).toEqual([]);
-  const running = startPawl(args, { wrapper, env: { ...container.env, TINI_SUBREAPER: '1' } });
+  const running = startPawl(argsHere(container), { wrapper, env: container.env });
   // SIGKILL is the one signal that the entry point cannot pass on.
   const { pid = 0 } = running.child;
   onTestEnd(() => isRunning(pid) && childrenOf(pid).map((child) => process.kill(child, 'SIGKILL')));
@@ -172,5 +169,5 @@ export async function podsOf(folder: string, secrets: Readonly<Record<string, Fi
 }
 
 function missing(what: string): never {
-  throw new Error(`The manifests name ${what}, which they do not provide`);
+  throw new Error(`Nothing in deploy/ provides ${what}`);
 }
