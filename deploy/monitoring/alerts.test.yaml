@@ -132,20 +132,20 @@ tests:
         eval_time: 6m
         exp_samples: [{ labels: '{alertname="PawlFollowedChainStalled", instance="bad"}', value: 1 }]
 
-  - name: blocks are behind
+  - name: batches and blocks are behind
     interval: 1m
     input_series:
       - *up
       - { series: 'pawl_chain_txs{level="sequenced", instance="bad"}', values: 10+10x8 }
       - { series: 'pawl_chain_txs{level="sequenced", instance="good"}', values: 10+10x8 }
-      - { series: 'pawl_chain_txs{level="batched", instance="bad"}', values: 10+10x8 }
+      - { series: 'pawl_chain_txs{level="batched", instance="bad"}', values: 10x8 }
       - { series: 'pawl_chain_txs{level="batched", instance="good"}', values: 10+10x8 }
       - { series: 'pawl_chain_txs{level="sealed", instance="bad"}', values: 10x8 }
       - { series: 'pawl_chain_txs{level="sealed", instance="good"}', values: 0+10x8 }
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 8m
-        exp_samples: [{ labels: '{alertname="PawlChainBehind", instance="bad"}', value: 1 }]
+        exp_samples: [{ labels: '{alertname="PawlChainBehind", instance="bad"}', value: 2 }]
 
   - name: finality has stalled
     interval: 1m

@@ -1,15 +1,7 @@
-import { createPrivateKey, createPublicKey, sign } from 'node:crypto';
 import type { Signer } from '@pawl/protocol';
+import { nativeSigner } from '../../../test/support/signer';
 
-/** What comes before the seed in an Ed25519 PKCS#8 key. */
-const PKCS8_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
-
-export function signerOf(seedByte: number): Signer {
-  const der = Buffer.concat([PKCS8_PREFIX, Buffer.alloc(32, seedByte)]);
-  const key = createPrivateKey({ key: der, format: 'der', type: 'pkcs8' });
-  const publicKey = createPublicKey(key).export({ format: 'der', type: 'spki' }).subarray(-32);
-  return { publicKey, sign: (message) => sign(null, message, key) };
-}
+export const signerOf = (seedByte: number): Signer => nativeSigner(new Uint8Array(32).fill(seedByte));
 
 const KEY = signerOf(1);
 export const ANOTHER_KEY = signerOf(2);

@@ -29,17 +29,19 @@ const SHARED_LOG = 'packages/cluster/src/log/shared-log.ts';
 const MACHINE = 'packages/cluster/src/member/machine.ts';
 const TAIL = 'packages/cluster/src/member/tail.ts';
 
-// Each has the seed at which its search starts.
+// Each ends with the seed at which its search starts.
 test.each([
-  ['a write has no fence', 1, SHARED_LOG, 'compare: fence, ', ''],
+  ['a write has no fence', SHARED_LOG, 'compare: fence, ', '', 1],
   [
     'a write that was fenced off is acknowledged',
-    1,
     SHARED_LOG,
     'if (succeeded) return true;',
     'return true;',
+    1,
   ],
-  ['a member that lacks the last commit wins', 1, SHARED_LOG, ", this.holds('head', head)", ''],
-  ['a member leads before it has caught up', 1, MACHINE, "{ guard: 'behind', ...READ_AGAIN },", ''],
-  ['the tail is trimmed while one member holds it', 1, TAIL, 'const [, second]', 'const [second]'],
-])('they catch a planted fault: %s', (_, from, ...patch) => requireCaught(patch, from, '--cluster'));
+  ['a member that lacks the last commit wins', SHARED_LOG, ", this.holds('head', head)", '', 1],
+  ['a member leads before it has caught up', MACHINE, "{ guard: 'behind', ...READ_AGAIN },", '', 1],
+  ['the tail is trimmed while one member holds it', TAIL, 'const [, second]', 'const [second]', 1],
+])('they catch a planted fault: %s', (_, file, from, to, seed) =>
+  requireCaught([file, from, to], seed, '--cluster'),
+);
