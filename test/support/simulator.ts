@@ -42,7 +42,8 @@ export async function requireCaught(patch: Patch, from: number, flags = ''): Pro
   const faulty = await buildPatched('apps/simulator/src/main.ts', [patch]);
   const { code, stdout } = await runSimulator(faulty, `--from ${from} --seeds 600 --bail ${flags}`.trim());
   const broken = /^Seed (\d+) breaks "/m;
-  expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(broken) });
+  expect(stdout).toMatch(broken);
+  expect(code).toBe(1);
   const seed = Number(broken.exec(stdout)?.[1]);
   if (seed !== from)
     process.stdout.write(`To save time, start at seed ${seed}: ${expect.getState().currentTestName}\n`);
