@@ -22,7 +22,7 @@ import type {
 import type { AppRunner } from '@pawl/app-host';
 import { rootMessage } from '@pawl/journal';
 import { PawlError, type WitnessStanding } from '@pawl/protocol';
-import { ActorSystem, type Inspect, type States } from '@pawl/runtime';
+import { ActorSystem, type States } from '@pawl/runtime';
 import type { AnyStateMachine } from 'xstate';
 import type { ConfigChanges } from './config/changes';
 import type { ChainConfig, Config } from './config/types';
