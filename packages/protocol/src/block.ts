@@ -1,6 +1,5 @@
 import { canonicalJson } from './canonical-json';
 import { sha256, sha256Hex } from './digest';
-import { mustHold } from './errors';
 import { extendChainHash } from './ids';
 import type { Signer, Verifier } from './keys';
 import { merkleRoot } from './merkle/nodes';
@@ -28,7 +27,6 @@ export function signBlock(origin: string, fields: BlockFields, signer: Signer): 
 /** Throws unless this key signed the block, and it follows `parent`, if that is given. */
 export function verifyBlock(block: Block, key: Verifier, parent?: Block): void {
   verifyHeader(FORMAT, block, key, parent);
-  mustHold(!parent || block.timestamp >= parent.timestamp, `block ${block.number} is older than its parent`);
 }
 
 /** What the receipts tree holds for a receipt: its canonical JSON, without `reason`. */

@@ -113,6 +113,7 @@ describe.each([
     [{ number: 2 }, 'came after'],
     [{ parent: p.ZERO_HASH }, 'as its parent'],
     [{ start: 1 }, 'does not start where'],
+    [{ timestamp: 1 }, 'older than its parent'],
     [{ end: 0 }, 'is empty'],
     [{ number: 0 }, 'is not empty'],
   ])('is refused, though signed, with %j', (change, cause) => {
@@ -122,9 +123,4 @@ describe.each([
 
 it("refuses a batch that carries another batch's checkpoint", () => {
   expect(() => p.verifyBatch({ ...batches[1], checkpoint }, key)).toThrow("another tree's checkpoint");
-});
-
-it('refuses a block that is older than its parent', () => {
-  const early = p.signBlock(origin, { ...headers[1], timestamp: 1 }, signer);
-  expect(() => p.verifyBlock(early, key, headers[0])).toThrow('older than its parent');
 });

@@ -68,4 +68,5 @@ export function verifyHeader<Field extends string>(
   mustHold(header.number === parent.number + 1, `${name} came after ${parentName}`);
   mustHold(header.parent === parent.hash, `${name} does not name ${parentName} as its parent`);
   mustHold(header.start === parent.end, `${name} does not start where ${parentName} ends`);
+  mustHold(header.timestamp >= parent.timestamp, `${name} is older than its parent`);
 }

@@ -33,17 +33,19 @@ export async function compareBlock({ log, chain }: Held, second: Block): Promise
     throw forkedBlocks(`block ${number} has the hash ${first.hash} and also ${hash}`, first, second);
 }
 
+function follows(second: Batch | Block, first: Batch | Block): boolean {
+  return second.parent === first.hash && second.start === first.end && second.timestamp >= first.timestamp;
+}
+
 /** Both are known to be signed. */
 export function mustFollowBatch(first: Batch | null, second: Batch, key: Verifier): void {
-  if (!first || (second.parent === first.hash && second.start === first.end)) return;
+  if (!first || follows(second, first)) return;
   const difference = failureOf(() => verifyBatch(second, key, first));
   throw forkedBatches(difference, first, second);
 }
 
 export function mustFollowBlock(first: Block | null, second: Block, key: Verifier): void {
-  if (!first) return;
-  if (second.parent === first.hash && second.start === first.end && second.timestamp >= first.timestamp)
-    return;
+  if (!first || follows(second, first)) return;
   const difference = failureOf(() => verifyBlock(second, key, first));
   throw forkedBlocks(difference, first, second);
 }

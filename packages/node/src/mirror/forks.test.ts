@@ -102,6 +102,7 @@ test.each([
   ['another batch of the same number', 'batches', ['a', 'x'], {}],
   ['another batch 0', 'batches', [], { batch: at(0, { timestamp: 2 }) }],
   ['a batch that follows another history', 'batches', ['a', 'x', 'c'], {}],
+  ['a batch that is older than its parent', 'batches', ['a', 'b', 'c'], { batch: at(3, { timestamp: 0 }) }],
   ['another block of the same number', 'blocks', ['a', 'b'], { block: at(2, { timestamp: 2 }) }],
   ['a block that follows another history', 'blocks', ['a', 'b', 'c'], { block: at(2, { timestamp: 2 }) }],
   ['a block that is older than its parent', 'blocks', ['a', 'b', 'c'], { block: at(3, { timestamp: 0 }) }],
