@@ -1,23 +1,19 @@
-import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { open, readFile, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { connect } from '@pawl/client';
-import { syncDirectory, verifyBackup } from '@pawl/recovery';
+import { verifyBackup } from '@pawl/recovery';
 import { asUsage, EXIT_FAILED, UsageError } from '../failure';
 import { notice, printLine } from '../output';
 import { reach } from '../reach';
+import { intoFile, mustBeNew, toStdout, type Sink } from '../whole-file';
 import type { BackupFlags } from './backup';
 import { withProgress } from './replay.run';
-
-type Sink = (chunk: Uint8Array) => Promise<unknown>;
 
 export async function backup(given: string | undefined, flags: BackupFlags): Promise<void> {
   const file = given === '-' ? undefined : given;
   if (file === undefined && process.stdout.isTTY)
     throw new UsageError('Name a file for the backup, or redirect stdout');
-  if (file !== undefined && existsSync(file))
-    throw new UsageError(`${file} exists, and a backup replaces nothing`);
+  if (file !== undefined) mustBeNew(file);
   const adminToken = await adminTokenOf(flags);
   const source = connect({ ...(await reach(flags)), adminToken }).admin.backup();
 
@@ -65,25 +61,5 @@ async function* tee(source: AsyncIterable<Uint8Array>, write: Sink): AsyncGenera
     if (began && (error as Error).name === 'PawlError')
       notice("The backup was cut short. The node's log says why.");
     throw error;
-  }
-}
-
-async function toStdout(chunk: Uint8Array): Promise<void> {
-  if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');
-}
-
-/** The name appears only once the whole backup is checked and on disk. */
-async function intoFile<T>(path: string, fill: (write: Sink) => Promise<T>): Promise<T> {
-  const partial = `${path}.partial`;
-  const file = await asUsage(`cannot write ${path}`, () => open(partial, 'w', 0o600));
-  try {
-    const result = await fill((chunk) => file.writeFile(chunk));
-    await file.sync();
-    await rename(partial, path);
-    await syncDirectory(dirname(path));
-    return result;
-  } finally {
-    await file.close();
-    await rm(partial, { force: true });
   }
 }
