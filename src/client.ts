@@ -1,8 +1,9 @@
-export { connect, verifyProof, verifyReceiptProof, verifyStateProof } from '@pawl/client';
+export { connect, verifyExport, verifyProof, verifyReceiptProof, verifyStateProof } from '@pawl/client';
 export type {
   Chain,
   ConnectOptions,
   ContractProof,
+  ExportOptions,
   SettlementReader,
   TrustOptions,
   VerifiedReceipt,
@@ -14,12 +15,15 @@ export type {
   Batch,
   Block,
   ErrorCode,
+  ExportRange,
+  ExportReport,
   Heads,
   Json,
   Receipt,
   ReceiptProof,
   StateProof,
   SubmitResult,
+  TimeIndex,
   TxState,
   WaitLevel,
 } from '@pawl/protocol';

@@ -24,6 +24,7 @@ export type {
   NodeStatus,
   Receipt,
   SubmitResult,
+  TimeIndex,
   TxState,
   WaitLevel,
 } from '@pawl/protocol';

@@ -55,6 +55,7 @@ it('serves reads from replicas, sends commands to the leader, and hands over whe
   const { id } = await replica.client().submit('a', { wait: 'sealed' });
   const reader = replica.client();
   await soon(async () => expect(await reader.proof(id)).toMatchObject({ index: 0 }));
+  expect(await reader.export(() => {}, { from: '2020-01' })).toMatchObject({ start: 0, end: 1 });
   expect(
     (await fetch(`${leader.url}/v1/cluster/backup`, { headers: { authorization: 'Bearer x' } })).status,
   ).toBe(401);

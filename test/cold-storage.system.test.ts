@@ -50,7 +50,7 @@ async function startArchived({ data = undefined, text = 'tx', bytes = 300, archi
 }
 
 describe('with archive files in cold storage', () => {
-  it('tail, follow and submit read all that is there, and need nothing before it or after it', async () => {
+  it('tail, follow, export and submit read all that is there, and need nothing before it or after it', async () => {
     const { chain, moveAway, pawl, url } = await startArchived();
     const [first] = await moveAway([0, 200, 800]);
 
@@ -60,6 +60,16 @@ describe('with archive files in cold storage', () => {
     expect(await pawl('tail', '--from', '199', '--until-idle')).toMatchObject({
       code: 1,
       stdout: '',
+      stderr: expect.stringContaining(first),
+    });
+
+    // The batch before this range, and the batch after it, are of transactions that are away.
+    const [from, to] = await Promise.all(
+      [2, 3].map(async (n) => new Date((await chain.batch(n)).timestamp).toISOString()),
+    );
+    expect((await pawl('export', 'here', '--from', from, '--to', to)).stdout).toContain('indexes 400 to 799');
+    expect(await pawl('export', 'away', '--from', '199')).toMatchObject({
+      code: 1,
       stderr: expect.stringContaining(first),
     });
 

@@ -80,6 +80,7 @@ test('the client and the commands accept only what real witnesses have cosigned'
   const proving = Object.entries({ state: 'last', receipt: late.id, tx: late.id }).map(([kind, subject]) =>
     pawl('prove', kind, subject, '--out', kind, ...flags),
   );
+  const exporting = pawl('export', 'export', '--from', '257', ...flags);
   await eventually(
     () => expect(tail.stderr()).toContain('no witnessed checkpoint covers transaction 600'),
     60_000,
@@ -98,6 +99,10 @@ test('the client and the commands accept only what real witnesses have cosigned'
       code: 0,
       stdout: expect.stringMatching(/^witnesses +ana, ben$/m),
     });
+  expect(await exporting).toMatchObject({ code: 0 });
+  expect((await pawl('verify', '--policy', 'saved.txt', '--bundle', 'export')).stdout).toMatch(
+    /indexes 257 to 600$.*^witnesses +ana, ben$/ms,
+  );
   write('stripped', readFileSync(join(cwd, 'tx'), 'utf8').replace(/^— ben .*\n/m, ''));
   write('bad.txt', `\n\n${quorum.replace('all', '3')}`);
   const failure = (code, text) => ({ code, stdout: '', stderr: expect.stringContaining(text) });

@@ -1,3 +1,4 @@
+import { unixMs } from '@pawl/protocol';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 
 export const DEFAULT_PORT = 7340;
@@ -35,4 +36,18 @@ export function wholeNumber(text: string): number {
 
 export function indexOrNow(text: string): number | 'now' {
   return text === 'now' ? text : wholeNumber(text);
+}
+
+export interface RangeFlags {
+  readonly from?: number | Date;
+  readonly to?: number | Date;
+}
+
+export function indexOrTime(text: string): number | Date {
+  if (/^\d+$/.test(text)) return wholeNumber(text);
+  try {
+    return new Date(unixMs(text));
+  } catch (error) {
+    throw new InvalidArgumentError(`It must be an index or a time: ${(error as Error).message}.`);
+  }
 }

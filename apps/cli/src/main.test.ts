@@ -19,6 +19,8 @@ describe('pawl', () => {
     [['tail', '--key', 'nonsense'], 'a verifier key has the form'],
     [['status', '--url', 'localhost'], 'looks like http://'],
     [['verify'], '--key'],
+    [['export', 'out', '--to', '2026-03-01T09:30'], 'has no time zone'],
+    [['export', 'out', '--from', '2026-04', '--to', '2026-03'], 'after its end'],
     [['deploy'], '--owner'],
     [['prove', 'balance', 'a'], 'Allowed choices'],
     [['prove', 'receipt', '7'], '64 lowercase hex digits'],

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
 import { addDeploy } from './commands/deploy';
+import { addExport } from './commands/export';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
 import { addKey } from './commands/key';
@@ -33,6 +34,7 @@ const COMMANDS = [
   addQuery,
   addStatus,
   addProve,
+  addExport,
   addVerify,
   addReplay,
   addInspect,

@@ -1,7 +1,7 @@
 // What a node offers to the server and to a program that embeds it. Every answer is durable.
 import type { Batch, BatchPage, Block, BlockContents, ChainInfo, Heads, ItemError } from '@pawl/protocol';
 import type { LogPage, PendingBlock, StatePage, StateValue, SubmitResult, TxPage } from '@pawl/protocol';
-import type { QueryAnswer, ReceiptProof, StateProof, TxState, WaitLevel } from '@pawl/protocol';
+import type { QueryAnswer, ReceiptProof, StateProof, TimeIndex, TxState, WaitLevel } from '@pawl/protocol';
 
 export interface WaitOptions {
   /** Answer once this is reached, or else after `timeoutMs` with the status so far. */
@@ -33,6 +33,8 @@ export interface OrderQueries {
   proof(id: string, options?: CheckpointOptions): Promise<string>;
   batch(number: number | 'latest'): Promise<Batch>;
   batches(options?: PageOptions): Promise<BatchPage>;
+  /** The first index that was signed at or after a time. A number is Unix milliseconds, and text is ISO 8601. */
+  indexAt(time: Date | number | string): Promise<TimeIndex>;
   checkpoint(options?: CheckpointOptions): Promise<string>;
   inclusionProof(index: number, size: number): Promise<string[]>;
   consistencyProof(from: number, to: number): Promise<string[]>;

@@ -4,6 +4,7 @@ import type {
   Block,
   BlockContents,
   ChainInfo,
+  ExportReport,
   Heads,
   ItemError,
   Json,
@@ -17,11 +18,13 @@ import type {
   ReceiptProof,
   StateProof,
   Tile,
+  TimeIndex,
   TxPage,
   TxState,
   WaitLevel,
 } from '@pawl/protocol';
 import type { ContractProof, SettlementReader } from './contract-proof';
+import type { ExportOptions, WriteText } from './export';
 import type {
   Abortable,
   BlockOptions,
@@ -95,11 +98,15 @@ export interface Chain<App = unknown> extends LogRoutes {
     contract: SettlementReader,
     options?: ProveOptions,
   ): Promise<ContractProof>;
+  /** Verified. Hands a range to `write` as JSON Lines, with the proofs that `verifyExport` needs. If it fails, discard what was written. */
+  export(write: WriteText, options?: ExportOptions): Promise<ExportReport>;
 
   info(options?: Abortable): Promise<ChainInfo>;
   heads(options?: Abortable): Promise<Heads>;
   tx(id: string, options?: WaitOptions): Promise<TxState>;
   txs(options?: PageOptions): Promise<TxPage>;
+  /** The first index that was signed at or after a time. A number is Unix milliseconds, and text is ISO 8601. */
+  indexAt(time: Date | number | string, options?: Abortable): Promise<TimeIndex>;
   /** Null when no block is open. */
   pendingBlock(options?: BlockOptions): Promise<(PendingBlock & BlockContents) | null>;
   state(key: string, options?: Abortable): Promise<StateValue>;

@@ -1,4 +1,4 @@
-import { hasReached, PawlError } from '@pawl/protocol';
+import { hasReached, PawlError, unixMs } from '@pawl/protocol';
 import type {
   AnswerOf,
   BlockContents,
@@ -15,6 +15,7 @@ import { followBlocks, readBlock } from './blocks';
 import type { Chain, LogRoutes } from './chain';
 import { proofForContract } from './contract-proof';
 import { streamEvents } from './events';
+import { writeExport } from './export';
 import { deadlineFor, Finality } from './finality';
 import { follow } from './follow';
 import { BLOCK_LOG, readTile, TX_LOG, type SignedLog } from './logs';
@@ -66,11 +67,13 @@ export function chainOf(session: Session): Chain {
     proveState: (key, options = {}) => proveState(session, key, options),
     proveReceipt: (id, options = {}) => proveReceipt(session, id, options),
     proofForContract: (proof, contract, options = {}) => proofForContract(session, proof, contract, options),
+    export: (write, options = {}) => writeExport(session, write, options),
 
     info: ({ signal } = {}) => session.get('getChain', {}, signal),
     heads: ({ signal } = {}) => session.get('getHeads', {}, signal),
     tx: (id, options = {}) => readTx(session, finality, id, options),
     txs: ({ signal, ...page } = {}) => session.get('listTxs', page, signal),
+    indexAt: async (time, { signal } = {}) => session.get('getIndex', { time: `${unixMs(time)}` }, signal),
     pendingBlock: (options = {}) => readPendingBlock(session, options),
     state: (key, { signal } = {}) => session.get('getState', { key }, signal),
     listState: ({ signal, ...page } = {}) => session.get('listState', page, signal),

@@ -3,6 +3,7 @@ export type * from './chain';
 export type { Gap } from './cold-storage';
 export { connect } from './connect';
 export type { ContractProof, SettlementReader } from './contract-proof';
+export { exportVerifier, verifyExport, type ExportOptions } from './export';
 export type * from './options';
 export type { InclusionProof, SignedCheckpoint } from './proofs';
 export { verifyReceiptProof, verifyStateProof } from './result-proofs';

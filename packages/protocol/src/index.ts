@@ -33,6 +33,7 @@ export * from './limits';
 export * from './pipe';
 export * from './placement';
 export * from './printable';
+export * from './time';
 
 export * from './merkle/frontier';
 export { EMPTY_ROOT, leafHash, leafHashes, entryHashes, merkleRoot, rootOfLeaves } from './merkle/nodes';
@@ -46,6 +47,9 @@ export * from './block';
 export * from './block-log';
 export * from './checkpoint';
 export * from './evidence';
+export * from './export/lines';
+export * from './export/range';
+export * from './export/verifier';
 export * from './cosignature';
 export * from './keys';
 export { ownSignature, signNote, verifyNote } from './note';

@@ -146,6 +146,13 @@ export const ROUTES = {
     parameters: { number: required('countOrLatest', 'Which batch.') },
     answer: json('Batch'),
   }),
+  getIndex: get(`${CHAIN}/index`, 'read', {
+    summary: 'The first index that was signed at or after a time.',
+    parameters: {
+      time: required('text', 'Unix milliseconds, an ISO 8601 time with its zone, or a date in UTC.'),
+    },
+    answer: json('TimeIndex'),
+  }),
   getInclusionProof: get(`${CHAIN}/proofs/inclusion`, 'read', inclusion),
   getConsistencyProof: get(`${CHAIN}/proofs/consistency`, 'read-checkpoints', consistency),
   getCheckpoint: get(`${CHAIN}/checkpoint`, 'read-checkpoints', checkpoint),

@@ -7,17 +7,21 @@ import { startProgress } from '../progress';
 import { reach } from '../reach';
 import { listWitnesses, readTrust, witnessesOf } from '../trust';
 import type { VerifyFlags } from './verify';
+import { verifyBundleFile } from './verify.bundle';
 import { verifyEvidenceFile } from './verify.evidence';
 import { verifyProofFile } from './verify.proof';
 
 export async function verify(flags: VerifyFlags): Promise<void> {
-  const { proof, body, evidence } = flags;
+  const { proof, body, evidence, bundle } = flags;
   const { verifierKey, policy } = await readTrust(flags);
   if (verifierKey === undefined)
     throw new UsageError("give the chain's key with --key, or a --policy that has a log line for the chain");
   const trust = { verifierKey, policy };
   if (proof === undefined && body !== undefined) throw new UsageError('--body needs --proof');
+  if (bundle === undefined && (flags.from ?? flags.to) !== undefined)
+    throw new UsageError('--from and --to need --bundle');
   try {
+    if (bundle !== undefined) return await verifyBundleFile(bundle, flags, trust);
     if (evidence !== undefined) return await verifyEvidenceFile(evidence, verifierKey, flags.json);
     await (proof === undefined ? verifyChain(flags, trust) : verifyProofFile(proof, flags, trust));
   } catch (error) {

@@ -1,5 +1,6 @@
 import { MAX_TX_BYTES } from '@pawl/protocol';
 import type { SubmitFlags } from '../commands/submit';
+import { UsageError } from '../failure';
 import { readCsv } from './csv';
 import { encodingOf, toUtf8 } from './encoding';
 import type { Chunks, Entries, Entry, Warn } from './entry';
@@ -8,7 +9,7 @@ import { readJsonArray } from './json-array';
 import { readLines } from './lines';
 import type { Input } from './open';
 import { bomLength, peek, skip, type Peeked } from './peek';
-import { looksLikeCsv, looksLikeJsonArray, refuseBinary, refuseJsonPieces } from './recognize';
+import { looksLikeCsv, looksLikeJsonArray, packingOf, refuseBinary, refuseJsonPieces } from './recognize';
 import { withSource } from './source';
 
 /** Enough to tell what kind of input it is. */
@@ -45,9 +46,7 @@ async function* readText(
   { format, delimiter, encoding }: Reading,
   warn: Warn,
 ): AsyncGenerator<Iterable<Entry>> {
-  const stored = await peekAtStart(input.read());
-  const isPacked = isGzip(stored.head);
-  const unpacked = isPacked ? await peekAtStart(gunzip(stored.chunks)) : stored;
+  const { isPacked, ...unpacked } = await unpack(input.read());
   const from = encodingOf(unpacked.head, encoding);
   // UTF-16 is full of bytes that are otherwise a sign of binary data.
   if (!from?.startsWith('utf-16')) refuseBinary(unpacked.head);
@@ -60,6 +59,21 @@ async function* readText(
     const asLines = `to send the lines as they are, ${first}use --format lines`;
     yield* refuseJsonPieces(readLines(chunks, MAX_TX_BYTES), input.name, asLines);
   }
+}
+
+/** The lines of a file that Pawl wrote, however it has been saved since. Only a failure to read it is no `UsageError`. */
+export async function* readSavedLines(input: Chunks, maxBytes: number): AsyncGenerator<Entry[]> {
+  const { head, chunks } = await unpack(input);
+  const from = encodingOf(head);
+  const packing = from ? undefined : packingOf(head);
+  if (packing) throw new UsageError(`the input is ${packing}; unpack it first`);
+  yield* readLines(from ? toUtf8(chunks, from) : chunks, maxBytes, '');
+}
+
+async function unpack(input: Chunks): Promise<Peeked & { readonly isPacked: boolean }> {
+  const stored = await peekAtStart(input);
+  const isPacked = isGzip(stored.head);
+  return { ...(isPacked ? await peekAtStart(gunzip(stored.chunks)) : stored), isPacked };
 }
 
 function warnOfOtherFormat(name: string, head: Buffer, warn: Warn): void {

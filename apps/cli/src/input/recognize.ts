@@ -30,6 +30,12 @@ const NOT_TEXT: readonly (readonly [signature: RegExp, kind: string, remedy: str
 const RARE_IN_TEXT = /[\0\x02-\x06\x0e-\x1a]/g;
 /* eslint-enable no-control-regex */
 
+/** What kind of compressed file or archive this is, if it is one. */
+export function packingOf(head: Buffer): string | undefined {
+  const sample = head.toString('latin1', 0, SAMPLE_BYTES);
+  return NOT_TEXT.find(([signature, , remedy]) => remedy.startsWith(UNPACK) && signature.test(sample))?.[1];
+}
+
 export function refuseBinary(head: Buffer): void {
   const sample = head.toString('latin1', 0, SAMPLE_BYTES);
   const [, kind, remedy] = NOT_TEXT.find(([signature]) => signature.test(sample)) ?? [];

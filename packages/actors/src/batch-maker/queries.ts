@@ -1,4 +1,4 @@
-import { PawlError, type Batch } from '@pawl/protocol';
+import { firstBatchWhere, PawlError, unixMs, type Batch } from '@pawl/protocol';
 import type { OrderQueries } from '../api';
 import type { Core } from '../core';
 import { requireWitnessedHead } from '../gatherer/witnessed';
@@ -46,6 +46,18 @@ export function batchQueries(core: Core, chain: string): BatchQueries {
       const count = Math.min(Math.max(0, signed - requireCount('from', from)), pageLimit(limit));
       const batches = await log.read((view) => signedBatches.getRange(view, chain, from, count));
       return { batches, next: from + batches.length };
+    },
+    async indexAt(time) {
+      const [ms, newest] = [unixMs(time), latest()];
+      if (newest.timestamp < ms) return { index: newest.end, batch: null, timestamp: null };
+      const { start, number, timestamp } = await log.read((view) =>
+        firstBatchWhere(
+          (batch) => batch.timestamp >= ms,
+          newest,
+          (number) => signedBatches.get(view, chain, number),
+        ),
+      );
+      return { index: start, batch: number, timestamp };
     },
     async proof(id, options) {
       const index = await indexOfId(core, chain, id);

@@ -20,6 +20,7 @@ import {
   BatchSchema,
   ItemErrorSchema,
   SubmitResultSchema,
+  TimeIndexSchema,
   TxPageSchema,
   TxStateSchema,
 } from './txs';
@@ -60,6 +61,7 @@ export const BODY_SCHEMAS = {
   StateProof: StateProofSchema,
   StateValue: StateValueSchema,
   Submitted,
+  TimeIndex: TimeIndexSchema,
   TxPage: TxPageSchema,
   TxState: TxStateSchema,
 };

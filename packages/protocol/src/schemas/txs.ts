@@ -41,6 +41,17 @@ export type Batch = typeof BatchSchema.Type;
 export const BatchPageSchema = Schema.Struct({ batches: Schema.Array(BatchSchema), next: CountSchema });
 export type BatchPage = typeof BatchPageSchema.Type;
 
+export const TimeIndexSchema = Schema.Struct({
+  /** Every transaction below this index was signed before the time. */
+  index: CountSchema,
+  /** The first batch that was signed at or after the time. While there is none, `index` may still grow. */
+  batch: Schema.NullOr(CountSchema),
+  /** When that batch was signed. */
+  timestamp: Schema.NullOr(CountSchema),
+});
+/** Where a time falls in a chain's order. */
+export type TimeIndex = typeof TimeIndexSchema.Type;
+
 export const SubmitResultSchema = Schema.Struct({
   index: CountSchema,
   id: HashSchema,

@@ -57,6 +57,8 @@ it('answers each read as the embedded node does, in the shape that its route dec
     ['listBatches', '/batches?from=1', { batches: [await chain.batch(1)], next: 2 }],
     ['getBatch', '/batches/0', await chain.batch(0)],
     ['getBatch', '/batches/latest', await chain.batch(1)],
+    ['getIndex', '/index?time=2001-02-03T04:05:06+07:00', await chain.indexAt(0)],
+    ['getIndex', '/index?time=8000000000000', { index: 3, batch: null, timestamp: null }],
     ['getInclusionProof', '/proofs/inclusion?index=1&size=3', { hashes: await chain.inclusionProof(1, 3) }],
     [
       'getConsistencyProof',
@@ -123,6 +125,8 @@ it('answers what it cannot serve with a problem that names the cause', async () 
     [`${MAIN}/txs/${'0'.repeat(64)}`, 404, 'not_found', 'no transaction'],
     [`${MAIN}/txs/${id}/proof`, 409, 'not_yet', 'not in a batch'],
     [`${MAIN}/batches/9`, 404, 'not_found', 'no batch 9'],
+    [`${MAIN}/index`, 400, 'invalid', 'time is missing'],
+    [`${MAIN}/index?time=2026-03-01T09:30`, 400, 'invalid', 'no time zone'],
     [`${MAIN}/blocks/first`, 400, 'invalid', 'latest or pending'],
     [`${MAIN}/blocks/1?diff=yes`, 400, 'invalid', 'true or false'],
     [`${MAIN}/proofs/inclusion?index=0`, 400, 'invalid', 'size is missing'],

@@ -1,0 +1,2 @@
+export { exportVerifier, verifyExport } from './verify';
+export { writeExport, type ExportOptions, type WriteText } from './write';
