@@ -30,7 +30,7 @@ function patternOf(shown: string) {
 
 const unindented = (code: string) => code.replace(/^ +/gm, '');
 
-test.each(['tutorial', 'exchange', 'proofs'])(
+test.each(['tutorial', 'exchange', 'proofs', 'audit-log'])(
   'the commands of docs/%s.md print what it shows',
   async (page) => {
     let cwd = emptyProject();
