@@ -7,6 +7,7 @@ import { cluster } from './scenarios/cluster';
 import { ctxCosts } from './scenarios/ctx-costs';
 import { exchange } from './scenarios/exchange';
 import { execute } from './scenarios/execute';
+import { exportSizes } from './scenarios/exports';
 import { fairness } from './scenarios/fairness';
 import { follower } from './scenarios/follower';
 import { grouping } from './scenarios/grouping';
@@ -31,6 +32,7 @@ const SCENARIOS: readonly Scenario[] = [
   timers,
   grouping,
   scale,
+  exportSizes,
   follower,
   subscribers,
   backlog,
