@@ -257,6 +257,13 @@ describe('the verifier', () => {
     await expect(verifyExport(cut, KEY, MARCH)).rejects.toThrow('may leave out');
   });
 
+  it('needs the batch after the range, even if the footer is made to do without it', async () => {
+    const lines = made.get(MARCH);
+    const footer = JSON.parse(lines.at(-1));
+    const without = JSON.stringify({ ...footer, toBatch: [], toCheckpoint: footer.toBatch });
+    await expect(verifyExport(lines.toSpliced(-2, 2, without), KEY)).rejects.toThrow('batch 5 is missing');
+  });
+
   it('refuses a batch that the operator dated before its parent', async () => {
     const lines = made.get(MARCH);
     const batch = signBatch('example.com/main', { ...JSON.parse(lines.at(-2)), timestamp: 1 }, TEST_SIGNER);
