@@ -4,6 +4,7 @@ import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
 import { addConfig } from './commands/config';
 import { addDeploy } from './commands/deploy';
+import { addExport } from './commands/export';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
 import { addKey } from './commands/key';
@@ -37,6 +38,7 @@ const COMMANDS = [
   addQuery,
   addStatus,
   addProve,
+  addExport,
   addVerify,
   addReplay,
   addInspect,
