@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toFrames } from '@pawl/protocol';
@@ -95,6 +96,16 @@ describe('a token file', () => {
 });
 
 describe('a reload over HTTP', () => {
+  it('cuts off the backup of an admin token that was removed', async () => {
+    const { url, reload, node } = await startWith({ 'pawl.yaml': 'adminTokenFile: admin', admin: 'a1' });
+    // More than the sockets' buffers hold.
+    for (let i = 0; i < 3; i++)
+      await node.chain().submitMany(Array.from({ length: 60 }, () => randomBytes(120_000)));
+    const backup = await fetch(`${url}/v1/admin/backup`, { headers: bearer('a1') });
+    await reload({ admin: 'a2' });
+    await expect(backup.arrayBuffer()).rejects.toThrow('terminated');
+  });
+
   it('rotates a token with no gap, and ends only the streams and pipes of one that was removed', async () => {
     const { url, reload, submit, node } = await startWith({ 'pawl.yaml': GUARDED, submit: 's1', read: 'r1' });
     expect((await reload({ submit: 's1\ns2', read: 'r1\nr2' })).json).toEqual({

@@ -1,5 +1,5 @@
 import { AppError, type ConfigInput, type Lifecycle, type Logger } from '@pawl/node';
-import { ConfigError, type Reloaded } from '@pawl/protocol';
+import { ConfigError, PawlError, type Reloaded } from '@pawl/protocol';
 import { changedTokens } from '@pawl/server';
 import type { ConfigSource, Setup } from './config-source';
 
@@ -51,9 +51,13 @@ export class Reloader {
       const { message } = error as Error;
       if (this.setup !== before) {
         logger.error('The config is reloaded, but not all of it has started', { error: message });
-        throw new Error(`The config is reloaded, but not all of it has started: ${message}`, {
-          cause: error,
-        });
+        throw new PawlError(
+          'internal',
+          `the new config and tokens are in force, but not all has started: ${message}`,
+          {
+            cause: error,
+          },
+        );
       }
       logger.error('The reload is refused, and nothing has changed', { error: message });
       throw error instanceof AppError ? new ConfigError(message, { cause: error }) : error;

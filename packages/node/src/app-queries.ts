@@ -5,10 +5,16 @@ import { PawlError } from '@pawl/protocol';
 import { openApp } from './apps';
 import type { Config } from './config/types';
 
+interface Loaded {
+  readonly app: Promise<AppRunner | null>;
+  readonly unloading: AbortController;
+}
+
 /** Answers the apps' queries. A node that does not sequence the chain, such as a standby or a mirror, loads an app at its first query. */
 export class AppQueries {
-  private readonly loaded = new Map<string, Promise<AppRunner | null>>();
-  private unloading = new AbortController();
+  private readonly loaded = new Map<string, Loaded>();
+  private reloads = 0;
+  private isClosed = false;
   private live: ((chain: string) => AppRunner | null) | null = null;
   private startRunner: StartRunner | undefined;
 
@@ -24,20 +30,20 @@ export class AppQueries {
     this.reload(this.config);
   }
 
-  /** The apps that were loaded for queries alone are loaded anew at the next one. */
+  /** An app that was loaded for queries alone is loaded anew at the next one. A reload leaves a mirror's app as it is. */
   reload(config: Config): void {
     this.config = config;
-    this.unload();
-    this.unloading = new AbortController();
-    this.loaded.clear();
+    this.reloads++;
+    for (const chain of this.loaded.keys()) if (!config.chains[chain]?.mirror) this.unload(chain);
   }
 
-  unload(): void {
-    this.unloading.abort();
+  close(): void {
+    this.isClosed = true;
+    for (const chain of this.loaded.keys()) this.unload(chain);
   }
 
   async run(chain: string, name: string, argsJson: string): Promise<QueryResult> {
-    const { unloading } = this;
+    const { reloads } = this;
     try {
       const live = this.config.chains[chain]?.mirror ? null : this.live;
       const app = live ? live(chain) : await this.load(chain);
@@ -57,7 +63,7 @@ export class AppQueries {
       });
     } catch (error) {
       // A reload may have closed the app. A query changes nothing, so the new app can answer it.
-      if (unloading !== this.unloading) return this.run(chain, name, argsJson);
+      if (reloads !== this.reloads) return this.run(chain, name, argsJson);
       if (error instanceof PawlError) throw error;
       throw new PawlError('unavailable', `the query could not run: ${rootMessage(error)}`);
     }
@@ -69,15 +75,22 @@ export class AppQueries {
     const { identity } = core.log.durable.of(sequencer, chain);
     if (!settings || !identity) return null;
     const known = loaded.get(chain);
-    if (known) return known;
-    const failed = new AbortController();
-    const signal = AbortSignal.any([this.unloading.signal, failed.signal]);
+    if (known) return known.app;
+    if (this.isClosed) throw new Error('the node has stopped');
+    const unloading = new AbortController();
     const startRunner =
       this.startRunner ?? createAppHost({ apps: 1, secretVariables: config.secretVariables });
-    const loading = openApp(core, { chain, settings, identity }, startRunner, signal).then(({ app }) => app);
-    loaded.set(chain, loading);
+    const app = openApp(core, { chain, settings, identity }, startRunner, unloading.signal).then(
+      (opened) => opened.app,
+    );
+    loaded.set(chain, { app, unloading });
     // The next query tries again.
-    loading.catch(() => (failed.abort(), loaded.get(chain) === loading && loaded.delete(chain)));
-    return loading;
+    app.catch(() => loaded.get(chain)?.app === app && this.unload(chain));
+    return app;
+  }
+
+  private unload(chain: string): void {
+    this.loaded.get(chain)?.unloading.abort();
+    this.loaded.delete(chain);
   }
 }

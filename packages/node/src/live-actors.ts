@@ -31,6 +31,8 @@ import type { StreamPorts, WitnessPorts } from './ports';
 import { openRevision, type Revision } from './revision';
 
 const FLUSH_TIMEOUT_MS = 30_000;
+/** How long a reload waits for the actors that it starts. A new chain's `genesis` may take a minute. */
+const READY_TIMEOUT_MS = 70_000;
 
 /** If the list does not compile here, an actor needs a setting that the config lacks, or a port that is not opened. */
 const HOSTED: readonly (
@@ -64,6 +66,8 @@ export class LiveActors {
   private readonly replacing = new WeakMap<Running, AbortController>();
   /** By chain, the furthest that a flush has asked for. */
   private readonly flushedTo = new Map<string, number>();
+  private readyWait: AbortController | null = null;
+  private hasGivenUp = false;
   private revising: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -85,7 +89,7 @@ export class LiveActors {
     try {
       for (const actor of HOSTED) actor.checkConfig?.(core);
       live.ports = await openPorts(core, config, adapters, live.stopping.signal);
-      await live.startInOrder(live.places);
+      for (const isFirst of [true, false]) await live.startGroup(live.places, isFirst);
     } catch (error) {
       live.stop();
       throw error;
@@ -186,6 +190,8 @@ export class LiveActors {
   }
 
   giveUp(): void {
+    this.hasGivenUp = true;
+    this.readyWait?.abort();
     for (const each of this.all) each.giveUp?.();
   }
 
@@ -222,11 +228,10 @@ export class LiveActors {
     return { ...this.core, signer, settlementGuard, formatGuard, actors: HOSTED, peer, ...ports, chain };
   }
 
-  private async startInOrder(places: readonly Place[]): Promise<void> {
-    for (const isFirst of [true, undefined]) {
-      const group = places.filter(({ actor }) => actor.startsFirst === isFirst);
-      await Promise.all(group.map((place) => this.startOne(place).ready));
-    }
+  /** Starts either those that start first, or the others. */
+  private async startGroup(places: readonly Place[], isFirst: boolean): Promise<void> {
+    const group = places.filter(({ actor }) => (actor.startsFirst ?? false) === isFirst);
+    await Promise.all(group.map((place) => this.startOne(place).ready));
   }
 
   private async replaceActors({ ports, replaced }: Revision, switchConfig: () => void): Promise<void> {
@@ -247,7 +252,24 @@ export class LiveActors {
     for (const app of oldApps) app.close();
     const added = this.places.filter((place) => !this.runningAt(place));
     const restarted = old.map((place) => this.restartOne(place).ready);
-    await Promise.all([this.startInOrder(added), ...restarted, ...told]);
+    const others = Promise.all([...restarted, ...told]);
+    others.catch(() => undefined); // It is awaited below, unless the node stops first.
+    await this.awaitReady(this.startGroup(added, true));
+    await this.awaitReady(Promise.all([this.startGroup(added, false), others]), READY_TIMEOUT_MS);
+  }
+
+  /** An actor that keeps failing must hold up neither the next reload nor a stop. It goes on trying. */
+  private async awaitReady(ready: Promise<unknown>, timeoutMs?: number): Promise<void> {
+    const over = (this.readyWait = new AbortController());
+    if (this.hasGivenUp) over.abort();
+    const late = this.core.watcher
+      .until('', () => false, { timeoutMs, signal: over.signal })
+      .then(() => {
+        throw new Error(
+          over.signal.aborted ? 'the node is shutting down' : "an actor is not ready; see the actors' status",
+        );
+      });
+    await Promise.race([ready, late]).finally(() => over.abort());
   }
 
   private stopOne(place: Place): void {

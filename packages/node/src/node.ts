@@ -120,7 +120,7 @@ export class Node {
   /** Starts the actors, and resolves once every chain has its genesis. */
   async startActors(adapters: Adapters): Promise<void> {
     this.refuseToFound();
-    const founded = this.unfoundedChains.filter((name) => !this.config.chains[name]?.mirror);
+    const founded = this.unfoundedChains;
     this.followers?.stop();
     this.followers = null;
     const actors = await LiveActors.start(this.core, this.config, adapters).catch((error: unknown) => {
@@ -129,12 +129,7 @@ export class Node {
     });
     this.actors = actors;
     this.appQueries.useLive((chain) => actors.appOf(chain), adapters.startRunner);
-    if (founded.length > 0 && this.config.keyFile !== null) {
-      this.logger.warn(
-        'New chains begin here, signed with keyFile. If that key has signed them before, stop: this is a second history',
-        { chains: founded.join(', '), keyFile: this.config.keyFile },
-      );
-    }
+    this.warnOfFounding(founded);
     this.log.subscribe(({ stream, event, time }) => {
       if (event.type === 'BatchSigned') this.chainTime.aheadMs(stream, time);
     });
@@ -162,6 +157,7 @@ export class Node {
     const onSwitch: Reloading['onSwitch'] = (added) => {
       this.config = config;
       this.appQueries.reload(config);
+      if (actors) this.warnOfFounding(added.map(([name]) => name));
       for (const [name, settings] of added) this.followers?.followChain(name, settings);
     };
     const { apply, discard } = await prepareReload(
@@ -246,6 +242,16 @@ export class Node {
     for (const name of [...Object.keys(config.chains), ...Object.keys(config.follow)])
       if (!chains.has(name))
         chains.set(name, createChain(core, { config, cluster }, name, command, this.appQueries));
+  }
+
+  private warnOfFounding(names: readonly string[]): void {
+    const { chains, keyFile } = this.config;
+    const signed = names.filter((name) => !chains[name]?.mirror);
+    if (signed.length === 0 || keyFile === null) return;
+    this.logger.warn(
+      'New chains begin here, signed with keyFile. If that key has signed them before, stop: this is a second history',
+      { chains: signed.join(', '), keyFile },
+    );
   }
 
   private refuseToFound(): void {
@@ -348,7 +354,7 @@ export class Node {
       await this.drain();
       this.actors?.stop();
       this.followers?.stop();
-      this.appQueries.unload();
+      this.appQueries.close();
       await this.core.treeRunner.close?.();
       await this.core.ids.stop();
       if (this.actors && !this.failure) await log.snapshot().catch(() => undefined); // Now it is `failure`.

@@ -183,6 +183,34 @@ describe('a reload', () => {
   });
 });
 
+describe('a new chain whose genesis passes its trial, and no more,', () => {
+  function startWithTenant(later) {
+    let calls = 0;
+    APPS.fickle = counter('1', { genesis: () => (calls++ === 0 ? null : later()) });
+    return startReloadable({ main: {} });
+  }
+  const chains = { main: {}, tenant: { app: 'fickle' } };
+
+  it('holds up no later reload, and starts once one brings another app', async () => {
+    const { node, reload } = await startWithTenant(fails);
+    await expect(reload(chains)).rejects.toThrow('no such column');
+    expect(await reload(chains, { cors: ['*'] })).toEqual(['cors']);
+    await reload({ ...chains, tenant: { app: 'one' } });
+    expect(await node.chain('tenant').submit('a', { wait: 'executed' })).toMatchObject({
+      receipt: { output: '1' },
+    });
+  });
+
+  it('does not keep the node from stopping', async () => {
+    let onHang;
+    const hangs = new Promise((resolve) => (onHang = resolve));
+    const { node, reload } = await startWithTenant(() => new Promise(() => onHang()));
+    const reloading = expect(reload(chains)).rejects.toThrow('shutting down');
+    await hangs;
+    await Promise.all([node.close(), reloading]);
+  });
+});
+
 describe('a reload that is refused', () => {
   const main = { app: 'one', block: { timeMs: NEVER_MS } };
 

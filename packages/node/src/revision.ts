@@ -1,4 +1,5 @@
 // Opens the ports that a reload needs, beside those in use and without writing anything.
+import { isDeepStrictEqual } from 'node:util';
 import type { Core, Replaceable } from '@pawl/actors';
 import type { AppRunner, StartRunner } from '@pawl/app-host';
 import { ConfigError } from '@pawl/protocol';
@@ -38,12 +39,10 @@ export async function openRevision(
   const replaced = new Map<string, Replaceable[]>();
   const newCode: string[] = [];
   const apps: (AppRunner | null)[] = [];
-  const ofAdded = new AbortController();
-  const closeAdded = (): void => ofAdded.abort();
+  const ofAdded = changes.added.length > 0 ? within(stopping) : null;
   function discard(): void {
     for (const app of apps) app?.close();
-    stopping.removeEventListener('abort', closeAdded);
-    closeAdded();
+    ofAdded?.abort();
   }
 
   async function revise(chain: string, before: SequencedPorts): Promise<SequencedPorts> {
@@ -61,7 +60,16 @@ export async function openRevision(
       stopping,
     );
     apps.push(opened.app);
-    if (before.app && opened.app && !isSameCode(before.app, opened.app)) newCode.push(chain);
+    if (before.app && opened.app) {
+      const isRenamed = !isDeepStrictEqual(before.app.identity, opened.app.identity);
+      const isEdited = before.app.codeHash !== opened.app.codeHash;
+      if (isRenamed || isEdited) newCode.push(chain);
+      if (isEdited && !isRenamed)
+        core.logger.warn(
+          'The app has other code under the same version, so a mirror or a replay cannot tell them apart',
+          { chain },
+        );
+    }
     const isOther = newCode.includes(chain) || APP_SETTINGS.some((key) => keys.includes(key));
     replaced.set(chain, [
       ...(isOther ? ['app' as const] : []),
@@ -71,7 +79,7 @@ export async function openRevision(
     // The old app could still activate the chain before it stops, and the new one would not know.
     if (before.hasSystemTxs && !opened.hasSystemTxs)
       throw new ConfigError(
-        `"${chain}" is about to activate system transactions for its present app. Reload again after its next block`,
+        `"${chain}" is about to activate system transactions for its present app. Reload again after its next block, or restart`,
       );
     return { ...kept, ...opened };
   }
@@ -80,9 +88,7 @@ export async function openRevision(
     await checkVariables(config, adapters.openSettlement);
     for (const [chain, before] of present.ports)
       ports.set(chain, 'app' in before ? await revise(chain, before) : withLogs(before, config));
-    if (changes.added.length > 0) {
-      stopping.throwIfAborted();
-      stopping.addEventListener('abort', closeAdded);
+    if (ofAdded) {
       const only = onlyChains(config, changes.added);
       for (const entry of await openPorts(core, only, { ...adapters, startRunner }, ofAdded.signal))
         ports.set(...entry);
@@ -95,12 +101,12 @@ export async function openRevision(
   }
 }
 
-function isSameCode(before: AppRunner, after: AppRunner): boolean {
-  return (
-    before.codeHash === after.codeHash &&
-    before.identity.name === after.identity.name &&
-    before.identity.version === after.identity.version
-  );
+/** It aborts with its parent. It is made out here because its listener lasts, and must not keep all that a reload has opened. */
+function within(parent: AbortSignal): AbortController {
+  const child = new AbortController();
+  if (parent.aborted) child.abort();
+  parent.addEventListener('abort', () => child.abort(), { signal: child.signal });
+  return child;
 }
 
 /** Of the ports that are not a sequenced chain's own, only the witness's can change. */

@@ -27,6 +27,8 @@ export async function runNode(
   const starting = startNode({ ...options, data, app, logLevel, http: { host, port, inspector: inspect } });
   // A signal that comes during the start waits for it. The node logs what comes of a reload.
   process.on('SIGHUP', () => void starting.then((node) => node.reload()).catch(() => undefined));
+  // A terminal that closes sends that signal too, and takes the log with it.
+  process.stderr.on('error', () => undefined);
 
   try {
     const node = await starting;

@@ -49,16 +49,17 @@ export const headTrackerActor = defineActor({
     });
     const hasHeads = (chain: string): Promise<boolean> =>
       watcher.until(chain, (states) => trackedIn(states, chain) !== null);
-    const allHaveHeads = (): Promise<unknown> =>
-      Promise.all(sequenced.filter((chain) => !config.chains[chain]?.mirror).map(hasHeads));
+    const allHaveHeads = (chains: readonly string[]): Promise<unknown> =>
+      Promise.all(chains.filter((chain) => !config.chains[chain]?.mirror).map(hasHeads));
     // A monitor has one report on its way at a time, so reports need no room in the mailbox.
     const control = { control: true };
     return {
-      ready: allHaveHeads(),
+      ready: allHaveHeads(sequenced),
       reconfigure() {
+        const added = Object.keys(config.chains).filter((chain) => !sequenced.includes(chain));
         sequenced = Object.keys(config.chains);
         actor.nudge(moved);
-        return allHaveHeads();
+        return allHaveHeads(added);
       },
       add: (chain: string, addition: Addition) =>
         actor.ask<null>((reply) => ({ type: 'add', chain, addition, reply }), control),

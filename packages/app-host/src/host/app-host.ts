@@ -40,6 +40,12 @@ export interface AppRunnerOptions extends ChainRules {
 /** Loads one chain's app. Throws an `AppError` that names the file and line if it cannot. */
 export type StartRunner = (options: AppRunnerOptions) => Promise<AppRunner>;
 
+/** What the apps of one host have in common. */
+interface Shared extends Pick<AppHostOptions, 'secretVariables'> {
+  readonly cores: number;
+  readonly crowd: Slots | null;
+}
+
 interface Started {
   readonly bundle: AppBundle;
   readonly runner: AppRunner & { readonly traits: AppTraits };
@@ -48,40 +54,45 @@ interface Started {
 /** Runs apps in child processes. Chains that name the same file share one compilation and one trial load. */
 export function createAppHost({ apps, secretVariables }: AppHostOptions): StartRunner {
   const cores = availableParallelism();
-  const crowd = apps > FEW_APPS ? new Slots(cores) : null;
+  const shared = { cores, crowd: apps > FEW_APPS ? new Slots(cores) : null, secretVariables };
   const loads = new Slots(cores);
   const known = new Map<string, Promise<Started>>();
 
-  async function start(options: AppRunnerOptions, before?: Started): Promise<Started> {
-    const { file, chain, origin, params, txTimeoutMs, cacheBytes, hasSystemTxs, hasMempool } = options;
-    const bundle = before?.bundle ?? (await bundleApp(file));
-    const { previous } = options;
-    const runner = await createRunner({
-      ...options,
-      bundle,
-      traits: before?.runner.traits ?? (previous?.codeHash === bundle.hash ? previous?.traits : undefined),
-      cores,
-      crowd,
-      clock: systemClock,
-      settings: { chain, origin, params, txTimeoutMs, cacheBytes, hasSystemTxs, hasMempool },
-      launch: spawning({
-        chain,
-        cacheBytes,
-        secretVariables,
-        onOutput: (stream, text) =>
-          options.log(
-            stream === 'stdout' ? 'info' : 'warn',
-            bundle.mapStack(text.replace(BUNDLE_URL, 'the app').slice(0, MAX_LOGGED_CHARS).trimEnd()),
-          ),
-      }),
-    });
-    return { bundle, runner };
-  }
-
   return async (options) => {
     const first = known.get(options.file);
-    const starting = first ? start(options, await first) : loads.run(() => start(options));
+    const starting = first ? start(shared, options, await first) : loads.run(() => start(shared, options));
     if (!first) known.set(options.file, starting);
     return (await starting).runner;
   };
+}
+
+/** It is no closure of the host's, so an app does not keep the others in memory once a reload has replaced them. */
+async function start(
+  { cores, crowd, secretVariables }: Shared,
+  options: AppRunnerOptions,
+  before?: Started,
+): Promise<Started> {
+  const { file, chain, origin, params, txTimeoutMs, cacheBytes, hasSystemTxs, hasMempool } = options;
+  const bundle = before?.bundle ?? (await bundleApp(file));
+  const { previous } = options;
+  const runner = await createRunner({
+    ...options,
+    bundle,
+    traits: before?.runner.traits ?? (previous?.codeHash === bundle.hash ? previous?.traits : undefined),
+    cores,
+    crowd,
+    clock: systemClock,
+    settings: { chain, origin, params, txTimeoutMs, cacheBytes, hasSystemTxs, hasMempool },
+    launch: spawning({
+      chain,
+      cacheBytes,
+      secretVariables,
+      onOutput: (stream, text) =>
+        options.log(
+          stream === 'stdout' ? 'info' : 'warn',
+          bundle.mapStack(text.replace(BUNDLE_URL, 'the app').slice(0, MAX_LOGGED_CHARS).trimEnd()),
+        ),
+    }),
+  });
+  return { bundle, runner };
 }

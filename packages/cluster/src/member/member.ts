@@ -104,19 +104,18 @@ export class Member implements Lifecycle, MemberHost {
   /** Loading apps takes too long for one of the member's steps, so only the switch is one. */
   async reload(config: Config, { source, alongside }: ReloadOptions = {}): Promise<string[]> {
     const prepared = await this.node.prepareReload(config, source);
-    return this.steps.inTurn(async () => {
-      let takeRules: (() => void) | undefined;
-      try {
-        if (this.context?.term && !prepared.isStale())
-          takeRules = await this.steps.agreement?.prepareFor(config);
-        if (prepared.isStale())
-          throw new PawlError('unavailable', "this member's role changed during the reload; try it again");
-      } catch (error) {
+    const { applying } = await this.steps.inTurn(async () => {
+      const takeRules = await this.agreeTo(config, prepared.isStale).catch((error: unknown) => {
         prepared.discard();
         throw error;
-      }
-      return prepared.apply(() => (takeRules?.(), alongside?.()));
+      });
+      let onSwitch = (): void => undefined;
+      const switched = new Promise<void>((resolve) => (onSwitch = resolve));
+      const applying = prepared.apply(() => (takeRules?.(), alongside?.(), onSwitch()));
+      await Promise.race([switched, applying]);
+      return { applying };
     });
+    return applying;
   }
 
   fail(error: Error): void {
@@ -150,6 +149,17 @@ export class Member implements Lifecycle, MemberHost {
         this.onClosed();
       }
     })());
+  }
+
+  /** A leader records the settlement of a reloaded config in etcd. Throws if the reload can no longer be applied. */
+  private async agreeTo(config: Config, isStale: () => boolean): Promise<(() => void) | undefined> {
+    const takeRules =
+      this.context?.term && !isStale() ? await this.steps.agreement?.prepareFor(config) : undefined;
+    if (!isStale()) return takeRules;
+    throw new PawlError(
+      'unavailable',
+      "this member's role changed during the reload; reload every member again",
+    );
   }
 
   /** It runs beside the machine, whose step may be what hangs, and goes on while the member closes. */

@@ -44,7 +44,7 @@ function obstacleTo(path: Path, before: Config, after: Config): string | null {
   if (section !== 'chains' && section !== 'follow')
     return OF_NODE.includes(section) || OF_NODE.includes(`${section}.${name}`) ? null : needsRestart;
   if (!Object.hasOwn(after[section], name))
-    return 'is left out, and a reload removes no chain. To have it take nothing new, set "retired: true"';
+    return 'is left out, and a reload removes no chain. Put it back; with "retired: true" it stays read-only';
   if (namesChain(path)) return null;
   const isOwn = section === 'chains' && !before.chains[name]?.mirror;
   return (isOwn ? OF_OWN_CHAIN : ACCESS).includes(key) ? null : needsRestart;

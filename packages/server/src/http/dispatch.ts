@@ -15,7 +15,7 @@ type Given = Readonly<Record<string, string | undefined>>;
 export function toFastifyRoute(services: Services, route: Route): RouteOptions {
   const [answerType] = Object.keys(route.answer);
   const namesChain = route.path.includes('{chain}');
-  const isLasting = answerType === EVENT_STREAM_TYPE || route.name === 'pipe';
+  const isLasting = answerType === EVENT_STREAM_TYPE || ['pipe', 'backup'].includes(route.name);
   const parameters = Object.entries(route.parameters ?? {}).map(([name, parameter]) => {
     const inPath = route.path.includes(`{${name}*}`) ? '*' : route.path.includes(`{${name}}`) && name;
     return { name, parameter, inPath };

@@ -2,7 +2,7 @@ import type { AccessLevel } from '@pawl/protocol';
 import type { Call } from './call';
 import { onGone } from './hang-up';
 
-/** The open streams and pipes. Each was let in once, so a token that is taken away must be taken from them too. */
+/** The open streams, pipes and backups. Each was let in once, so a token that is taken away must be taken from them too. */
 export class LastingCalls {
   private readonly open = new Map<Call, AccessLevel>();
 

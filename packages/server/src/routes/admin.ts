@@ -1,3 +1,4 @@
+import { addAbortSignal } from 'node:stream';
 import * as ArrayFormatter from '@effect/schema/ArrayFormatter';
 import * as Schema from '@effect/schema/Schema';
 import { BODY_SCHEMAS, ConfigError, PawlError } from '@pawl/protocol';
@@ -26,7 +27,7 @@ export const adminHandlers = {
       throw error instanceof ConfigError ? new PawlError('invalid', error.message) : error;
     });
   },
-  backup: ({ node }) => backupOf(node),
+  backup: ({ node, signal }) => addAbortSignal(signal, backupOf(node)),
   peerBackup: ({ node }) => backupOf(node),
   peerEvents: ({ node }, { after, digest = false }) => node.cluster?.historyAfter(after, digest),
 } satisfies Partial<Handlers>;
