@@ -45,6 +45,7 @@ export interface RangeFlags {
 
 export function indexOrTime(text: string): number | Date {
   if (/^\d+$/.test(text)) return wholeNumber(text);
+  if (text === 'now') return new Date();
   try {
     return new Date(unixMs(text));
   } catch (error) {

@@ -1,4 +1,4 @@
-import { hasReached, PawlError, unixMs } from '@pawl/protocol';
+import { hasReached, PawlError, timeInQuery, unixMs } from '@pawl/protocol';
 import type {
   AnswerOf,
   BlockContents,
@@ -73,7 +73,8 @@ export function chainOf(session: Session): Chain {
     heads: ({ signal } = {}) => session.get('getHeads', {}, signal),
     tx: (id, options = {}) => readTx(session, finality, id, options),
     txs: ({ signal, ...page } = {}) => session.get('listTxs', page, signal),
-    indexAt: async (time, { signal } = {}) => session.get('getIndex', { time: `${unixMs(time)}` }, signal),
+    indexAt: async (time, { signal } = {}) =>
+      session.get('getIndex', { time: timeInQuery(unixMs(time)) }, signal),
     pendingBlock: (options = {}) => readPendingBlock(session, options),
     state: (key, { signal } = {}) => session.get('getState', { key }, signal),
     listState: ({ signal, ...page } = {}) => session.get('listState', page, signal),

@@ -13,6 +13,21 @@ export const isTime = (value: unknown): value is number => isCount(value) && val
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
 
+/** As Unix milliseconds this is in 1973, so a smaller number is most likely seconds, or a year. */
+const LEAST_LIKELY_MS = 1e11;
+
+export const timeInQuery = (ms: number): string => (ms < LEAST_LIKELY_MS ? isoTime(ms) : `${ms}`);
+
+/** Reads what `timeInQuery` writes, and any text that `unixMs` takes. */
+export function parseTimeInQuery(text: string): number {
+  // A query reads the + of an offset as a space.
+  if (!/^\d+$/.test(text)) return unixMs(text.replace(/([T ]\d\d:[\d:.,]+) (?=\d)/, '$1+'));
+  const ms = Number(text);
+  if (ms > 0 && ms < LEAST_LIKELY_MS)
+    throw invalid(text, 'is too small for Unix milliseconds; a date is written 2026-03-01');
+  return unixMs(ms);
+}
+
 /** Text is an ISO 8601 time with its zone, or a day or a month, which stands for its first moment in UTC. */
 export function unixMs(time: Date | number | string): number {
   const ms = typeof time === 'string' ? parseTime(time.trim()) : time?.valueOf();

@@ -1,6 +1,10 @@
 // What an export proves, in the same words for whoever writes it and whoever checks it.
 import { describeBound, isoTime, type Bounds, type ExportReport } from '@pawl/protocol';
+import { notice } from '../output';
 import { listWitnesses } from '../trust';
+
+/** Two honest clocks may differ by this much. */
+const CLOCK_SLACK_MS = 60_000;
 
 export function describeContents({ origin, start, end }: ExportReport): string {
   if (start === end) return `no transactions of ${origin}`;
@@ -22,6 +26,14 @@ export function describeProof(
     witnesses: witnesses && listWitnesses(witnesses),
   };
   return Object.entries(rows).flatMap(([label, text]) => (text ? `${label.padEnd(10)} ${text}` : []));
+}
+
+/** A chain's time never goes back, so after its clock was ahead, later transactions are filed under that time. */
+export function warnOfFutureTimes({ completeBefore }: ExportReport): void {
+  if (completeBefore > Date.now() + CLOCK_SLACK_MS)
+    notice(
+      `warning: the chain has signed ${isoTime(completeBefore)}, which is still to come, so its times may not be when things happened`,
+    );
 }
 
 function describeCompleteness({ completeAfter, completeBefore }: ExportReport): string {

@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { connect } from '@pawl/client';
-import { parseRange, type ExportReport } from '@pawl/protocol';
+import { parseRange, wrongEnd, type ExportReport } from '@pawl/protocol';
 import { asUsage, EXIT_FAILED } from '../failure';
 import { notice, printLine } from '../output';
 import { startProgress } from '../progress';
@@ -9,7 +9,7 @@ import { reach } from '../reach';
 import { pinned, readTrust, witnessesOf } from '../trust';
 import { intoFile, mustBeNew, toStdout, type Sink } from '../whole-file';
 import type { ExportFlags } from './export';
-import { describeContents, describeProof } from './export.report';
+import { describeContents, describeProof, warnOfFutureTimes } from './export.report';
 
 export async function exportRange(file: string, flags: ExportFlags): Promise<void> {
   const { from, to } = flags;
@@ -27,6 +27,7 @@ export async function exportRange(file: string, flags: ExportFlags): Promise<voi
       .export(file.endsWith('.gz') ? compressing(write) : write, {
         from,
         to,
+        openEnd: true,
         timeoutMs: flags.timeout * 1000,
         onProgress,
       })
@@ -38,9 +39,17 @@ export async function exportRange(file: string, flags: ExportFlags): Promise<voi
 
   const print = file === '-' ? notice : printLine;
   const witnesses = witnessesOf(report.checkpoint, options);
+  const isOpen = bounds.to !== undefined && wrongEnd(report, bounds.to) !== undefined;
+  if (isOpen)
+    notice(
+      'warning: nothing is signed at or after --to yet, so the export has all that is signed, and cannot prove that no more will come. ' +
+        `Check it with --to ${report.end}, or export again after the chain's next transaction.`,
+    );
+  warnOfFutureTimes(report);
   if (flags.json) return print(JSON.stringify({ ok: true, ...report, witnesses }));
   print(`wrote ${file === '-' ? '' : `${file}: `}${describeContents(report)}`);
-  for (const line of describeProof(report, bounds, witnesses)) print(line);
+  for (const line of describeProof(report, isOpen ? { ...bounds, to: undefined } : bounds, witnesses))
+    print(line);
   if (!options.verifierKey) notice(`Whoever checks it needs the chain's key: ${verifierKey}`);
 }
 

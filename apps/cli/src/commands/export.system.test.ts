@@ -63,9 +63,25 @@ test('an export verifies however it was saved, and not once it is changed or cut
   ]);
 });
 
+test('an export up to a time that no signature has passed has all that is signed, and says what it cannot prove', async () => {
+  const { pawl } = await setUp();
+  const { code, stdout, stderr } = await pawl(['export', 'out', '--to', '9000-01']);
+  expect([code, stdout, stderr]).toEqual([
+    0,
+    expect.stringContaining('5 transactions'),
+    expect.stringContaining('Check it with --to 5'),
+  ]);
+  expect(stdout).not.toContain('exactly');
+  const check = (to) => pawl(['verify', '--bundle', 'out', '--to', to]);
+  expect(await Promise.all([check('5'), check('9000-01')])).toMatchObject([
+    { code: 0 },
+    failure(1, 'it may leave out'),
+  ]);
+});
+
 test('an export that fails or is stopped leaves no file, and none replaces a file', async () => {
   const { cwd, url, pawl } = await setUp();
-  expect(await pawl(['export', 'out', '--to', '9000-01'])).toEqual(failure(1, 'is in the future'));
+  expect(await pawl(['export', 'out', '--from', '9000-01'])).toEqual(failure(1, 'is in the future'));
 
   const held = [];
   const slow = await startLiar(url, (path, body, response) =>

@@ -8,7 +8,7 @@ import { readSavedLines } from '../input/read';
 import { notice, printJson, printLine } from '../output';
 import { startProgress } from '../progress';
 import { witnessesOf } from '../trust';
-import { describeContents, describeProof } from './export.report';
+import { describeContents, describeProof, warnOfFutureTimes } from './export.report';
 import type { VerifyFlags } from './verify';
 
 export async function verifyBundleFile(file: string, flags: VerifyFlags, trust: TrustOptions): Promise<void> {
@@ -19,6 +19,7 @@ export async function verifyBundleFile(file: string, flags: VerifyFlags, trust: 
   const report = verifier.finish();
 
   const witnesses = witnessesOf(report.checkpoint, trust);
+  warnOfFutureTimes(report);
   if (flags.json) return printJson({ ok: true, ...report, witnesses, problems: [] });
   printLine(`ok: ${describeContents(report)}`);
   for (const line of describeProof(report, bounds, witnesses)) printLine(line);

@@ -124,6 +124,15 @@ describe('an export', () => {
     expect(txsIn(await exported(node, MARCH, { onRetry }))).toMatchObject([{ body: 'a' }]);
   });
 
+  it('waits a little for the transaction that proves a recent time past', async () => {
+    const node = await startChain([]);
+    await node.sign('2020-03-02', ['a']);
+    const to = new Date();
+    let signing;
+    const onRetry = () => void (signing ??= node.sign(new Date(+to + 1).toISOString(), ['b']));
+    expect(txsIn(await exported(node, { to }, { onRetry }))).toMatchObject([{ body: 'a' }]);
+  });
+
   it('gives back the exact bytes of every body, across pages and tiles, and is safe on a terminal', async () => {
     const odd = ['\ufeffbom', '\0\x1b[2J\x9b\u202e\u2028\r\n', '\\"\\', Buffer.from('eda080', 'hex')];
     const bodies = [...indexes(0, 5600).map(String), ...odd, Buffer.alloc(MAX_TX_BYTES, 1)];

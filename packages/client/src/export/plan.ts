@@ -1,14 +1,30 @@
 // Turns the range that was asked for into indexes, and finds the signatures around them.
-import { backwards, firstBatchWhere, isCount, isoTime, mustHold, PawlError } from '@pawl/protocol';
+import {
+  backwards,
+  firstBatchWhere,
+  isCount,
+  isoTime,
+  mustHold,
+  PawlError,
+  timeInQuery,
+} from '@pawl/protocol';
 import type { Batch, Bound, Bounds, TimeIndex } from '@pawl/protocol';
 import { TX_LOG } from '../logs';
 import { untilReady, type Patience } from '../not-yet';
 import { readBatch } from '../pages';
 import type { Session } from '../session';
 
-type Side = 'start' | 'end';
+/** For this long after a time, a busy chain may still be about to sign the batch that proves it past. */
+const NEXT_BATCH_MS = 5000;
+const LOOK_EVERY_MS = 200;
+
+interface Place extends Omit<TimeIndex, 'timestamp'> {
+  readonly isProved: boolean;
+}
 
 export interface Plan {
+  /** What the export will be exactly of. */
+  readonly bounds: Bounds;
   readonly start: number;
   readonly end: number;
   /** The batch of the transaction before the range, or batch 0. */
@@ -18,10 +34,19 @@ export interface Plan {
   readonly checkpoint: { readonly size: number; readonly text: string };
 }
 
-export async function planExport(session: Session, { from, to }: Bounds, patience: Patience): Promise<Plan> {
+export async function planExport(
+  session: Session,
+  { from, to }: Bounds,
+  patience: Patience,
+  openEnd = false,
+): Promise<Plan> {
   const { signal } = patience;
-  const atEnd = to && (await locate(session, to, 'end', patience));
-  const start = from ? (await locate(session, from, 'start', patience)).index : 0;
+  const atStart = from && (await locate(session, from, patience));
+  if (from && !atStart?.isProved) throw notReached(from, 'so a range cannot start there');
+  const atEnd = to && (await locate(session, to, patience));
+  if (to && !atEnd?.isProved && !openEnd)
+    throw notReached(to, 'and only a later signature can prove that a range is complete up to then');
+  const start = atStart?.index ?? 0;
   const end = atEnd?.index ?? (await sizeOf(session, patience));
   if (start > end) throw backwards(from ?? { index: start }, to ?? { index: end });
 
@@ -38,47 +63,54 @@ export async function planExport(session: Session, { from, to }: Bounds, patienc
     );
   const first = await reaching(start);
   const last = await reaching(Math.min(end + 1, witnessed?.size ?? latest.end));
-  return { start, end, first, last, checkpoint: witnessed ?? { size: last.end, text: last.checkpoint } };
+  const bounds = { from, to: atEnd?.isProved ? to : undefined };
+  return {
+    bounds,
+    start,
+    end,
+    first,
+    last,
+    checkpoint: witnessed ?? { size: last.end, text: last.checkpoint },
+  };
 }
 
-async function locate(
-  session: Session,
-  bound: Bound,
-  side: Side,
-  patience: Patience,
-): Promise<Omit<TimeIndex, 'timestamp'>> {
+/** `isProved` is false for a time with no signature at or after it. Its index is then the number of signed transactions. */
+async function locate(session: Session, bound: Bound, patience: Patience): Promise<Place> {
   const size = await sizeOf(session, patience);
   if ('index' in bound) {
-    if (bound.index <= size) return { index: bound.index, batch: null };
+    if (bound.index <= size) return { index: bound.index, batch: null, isProved: true };
     throw new PawlError(
       'not_yet',
       `the range reaches index ${bound.index}, and the node has only ${size} transactions`,
     );
   }
 
-  const look = (): Promise<TimeIndex> => session.get('getIndex', { time: `${bound.time}` }, patience.signal);
+  const look = (): Promise<TimeIndex> =>
+    session.get('getIndex', { time: timeInQuery(bound.time) }, patience.signal);
   let found = await look();
   if (found.batch === null && bound.time <= Date.now()) {
     // What waits for its batch will be signed after that time.
     await batchCovering(session, size, patience);
-    found = await look();
+    const deadline = Math.min(patience.deadline, performance.now() + bound.time + NEXT_BATCH_MS - Date.now());
+    while ((found = await look()).batch === null && performance.now() < deadline) {
+      const reason = new PawlError('not_yet', `nothing is signed after ${isoTime(bound.time)} yet`);
+      await session.requester.pause(reason, LOOK_EVERY_MS, patience.signal);
+    }
   }
-  if (found.batch === null) throw notReached(bound.time, side);
   mustHold(isCount(found.index), 'the node sent a malformed index');
-  return found;
+  return { ...found, isProved: found.batch !== null };
 }
 
-function notReached(time: number, side: Side): PawlError {
-  const isFuture = time > Date.now();
-  const problem = isFuture
-    ? `${isoTime(time)} is in the future`
-    : `the node has nothing that was signed at or after ${isoTime(time)}`;
-  if (side === 'start') return new PawlError('not_yet', `${problem}, so a range cannot start there`);
-  const remedy = isFuture ? 'Wait for that time' : 'Submit any new transaction';
-  return new PawlError(
-    'not_yet',
-    `${problem}, and only a later signature can prove that a range is complete up to then. ${remedy}, or give no end and export all that is signed`,
-  );
+function notReached(bound: Bound, consequence: string): PawlError {
+  const { time } = bound as { time: number };
+  const [problem, remedy] =
+    time > Date.now()
+      ? [`${isoTime(time)} is in the future`, 'Wait for that time']
+      : [
+          `the node has nothing that was signed at or after ${isoTime(time)}`,
+          'Submit any new transaction first',
+        ];
+  return new PawlError('not_yet', `${problem}, ${consequence}. ${remedy}`);
 }
 
 async function sizeOf(session: Session, { signal }: Patience): Promise<number> {

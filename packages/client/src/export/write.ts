@@ -40,6 +40,8 @@ const WRITE_CHARS = 64 * 1024;
 export type WriteText = (text: string) => unknown;
 
 export interface ExportOptions extends ExportRange, ProveOptions {
+  /** If nothing is signed at or after `to` yet, exports all that is signed. The report says how far that is complete. */
+  readonly openEnd?: boolean;
   readonly onProgress?: (written: number, total: number) => void;
 }
 
@@ -50,10 +52,10 @@ export async function writeExport(
   options: ExportOptions,
 ): Promise<ExportReport> {
   const { signal, onProgress } = options;
-  const bounds = parseRange(options);
+  const asked = parseRange(options);
   const key = await session.key(signal);
-  const plan = await planExport(session, bounds, patienceOf(options));
-  const { start, end } = plan;
+  const plan = await planExport(session, asked, patienceOf(options), options.openEnd);
+  const { start, end, bounds } = plan;
   const verifier = new ExportVerifier(key, session.policy, bounds);
   let unwritten = '';
   let index = start;

@@ -1,5 +1,5 @@
 import type { WaitOptions } from '@pawl/node';
-import { BYTES_TYPE, hasReached, parseCount, ROUTES, type TxState } from '@pawl/protocol';
+import { BYTES_TYPE, hasReached, parseTimeInQuery, ROUTES, type TxState } from '@pawl/protocol';
 import { readState } from '../backpressure/large-results';
 import { asWaiter } from '../backpressure/waiting';
 import type { Call } from '../http/call';
@@ -33,9 +33,7 @@ export const readHandlers = {
   },
   listBatches: ({ chain }, page) => chain.batches(page),
   getBatch: ({ chain }, { number }) => chain.batch(number),
-  // A query reads the + of an offset as a space.
-  getIndex: ({ chain }, { time }) =>
-    chain.indexAt(parseCount(time) ?? time.replace(/(T[\d:.,]+) (?=\d)/, '$1+')),
+  getIndex: ({ chain }, { time }) => chain.indexAt(parseTimeInQuery(time)),
 
   listBlocks: ({ chain }, page) => chain.blockPageJson(page),
   getBlock: ({ chain }, { number, ...contents }) => chain.blockJson(number, contents),

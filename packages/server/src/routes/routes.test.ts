@@ -126,6 +126,7 @@ it('answers what it cannot serve with a problem that names the cause', async () 
     [`${MAIN}/txs/${id}/proof`, 409, 'not_yet', 'not in a batch'],
     [`${MAIN}/batches/9`, 404, 'not_found', 'no batch 9'],
     [`${MAIN}/index`, 400, 'invalid', 'time is missing'],
+    [`${MAIN}/index?time=1772323200`, 400, 'invalid', 'too small for Unix milliseconds'],
     [`${MAIN}/index?time=2026-03-01T09:30`, 400, 'invalid', 'no time zone'],
     [`${MAIN}/blocks/first`, 400, 'invalid', 'latest or pending'],
     [`${MAIN}/blocks/1?diff=yes`, 400, 'invalid', 'true or false'],
