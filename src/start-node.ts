@@ -83,8 +83,9 @@ export async function startNode(options: StartNodeOptions = {}): Promise<Running
       try {
         await lifecycle.drain();
       } finally {
-        await listener?.close();
-        await lifecycle.close();
+        await listener?.drain();
+        // A leader gives up its lease here, which must not wait for idle connections.
+        await lifecycle.close().finally(() => listener?.close());
       }
     },
   };

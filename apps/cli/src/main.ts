@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
+import { addCluster } from './commands/cluster';
 import { addDeploy } from './commands/deploy';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
@@ -38,6 +39,7 @@ const COMMANDS = [
   addInspect,
   addBackup,
   addRestore,
+  addCluster,
   addDeploy,
 ];
 

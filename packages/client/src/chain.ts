@@ -161,6 +161,8 @@ export interface AdminRoutes {
     },
     options?: Abortable,
   ): Promise<void>;
+  /** Hands a cluster's lead to the member whose `advertise` is `to`, and resolves once that member takes writes. */
+  transfer(to: string, options?: Abortable): Promise<void>;
   /** The bytes of an online backup of the whole node. It throws if the download breaks off. */
   backup(options?: Abortable): AsyncGenerator<Uint8Array>;
 }

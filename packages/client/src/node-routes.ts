@@ -40,7 +40,7 @@ export function adminRoutes(session: Session): AdminRoutes {
   const waitMs = DEFAULT_WAIT_MS;
 
   async function post(
-    name: 'pause' | 'resume' | 'flush' | 'settle',
+    name: 'pause' | 'resume' | 'flush' | 'settle' | 'transfer',
     body: object,
     { signal }: Abortable = {},
   ): Promise<void> {
@@ -52,6 +52,7 @@ export function adminRoutes(session: Session): AdminRoutes {
     resume: (options) => post('resume', {}, options),
     flush: (options) => post('flush', {}, options),
     settle: (blocks, options) => post('settle', blocks, options),
+    transfer: (to, options) => post('transfer', { to }, options),
     async *backup({ signal } = {}) {
       const call = { ...session.call('backup', {}, signal), waitMs };
       try {

@@ -1,4 +1,4 @@
-import { isCount, OFFSET_HEADER } from '@pawl/protocol';
+import { BALANCED_HEADER, isCount, OFFSET_HEADER } from '@pawl/protocol';
 import type { Reply } from './transport/transport';
 
 /** How much of a cluster's journal this client has seen, so that it never reads from a node that has less. */
@@ -7,6 +7,8 @@ export class SeenOffset {
   /** A stream or a pipe runs on past any offset that a header could name. */
   #streamedFrom: string | undefined;
   #pipedTo: string | undefined;
+  /** Behind a load balancer, one URL is not one node. */
+  #isBalanced = false;
 
   get streamedFrom(): string | undefined {
     return this.#streamedFrom;
@@ -14,11 +16,14 @@ export class SeenOffset {
 
   /** What a node must have reached to be read from. Nothing, until a cluster's node has answered. */
   minOffsetAt(base: string): number | 'latest' | undefined {
-    const isOnlySource = (this.#streamedFrom ?? base) === base && (this.#pipedTo ?? base) === base;
+    const isOnlySource = [this.#streamedFrom, this.#pipedTo].every(
+      (source) => source === undefined || (source === base && !this.#isBalanced),
+    );
     return isOnlySource ? this.#offset || undefined : 'latest';
   }
 
   saw(base: string, reply: Reply): void {
+    this.#isBalanced ||= reply.header(BALANCED_HEADER) !== undefined;
     const header = reply.header(OFFSET_HEADER);
     if (header === 'latest') return void (this.#pipedTo = base);
     const offset = Number(header);

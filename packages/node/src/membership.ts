@@ -3,8 +3,14 @@ import type { ClusterStatus } from '@pawl/protocol';
 /** What the rest of a node, and its server, ask of the cluster that it belongs to. */
 export interface Membership {
   status(): ClusterStatus;
-  /** Where commands go. Null while this node leads, or nobody is known to. */
+  /** Where commands go. Null while this node leads or stops, or nobody is known to lead. */
   readonly leaderElsewhere: string | null;
+  /** Whether a write had better wait a moment, because some member is about to lead. */
+  readonly awaitsLeader: boolean;
+  /** Calls `listener` when either of those two changes, until the function that it returns is called. */
+  onLeadChange(listener: () => void): () => void;
+  /** Hands the lead to the member that advertises `to`, and resolves once that member takes writes. */
+  transfer(to: string): Promise<void>;
   /** False while this node cannot tell whether the others have moved on, or cannot store what they commit. */
   readonly inTouch: boolean;
   /** Why this member would not store a submit now, or null if it would. It makes no call, so a probe may ask often. */

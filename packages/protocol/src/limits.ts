@@ -11,3 +11,5 @@ export const MAX_WAIT_MS = 24 * 60 * 60 * 1000;
 /** A node in a cluster says in this header how far its journal is, and takes that back as this query parameter. */
 export const OFFSET_HEADER = 'pawl-offset';
 export const MIN_OFFSET = 'minOffset';
+/** A member that forwards writes says with this header that its URL may lead to another member next time. */
+export const BALANCED_HEADER = 'pawl-balanced';

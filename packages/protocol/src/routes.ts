@@ -300,6 +300,11 @@ export const ROUTES = {
     body: json('Settlement'),
     answer: json('Heads'),
   }),
+  transfer: post('/v1/admin/cluster/transfer', 'admin', {
+    summary: "Hand a cluster's lead to another member, and answer once that member takes writes.",
+    body: json('Transfer'),
+    answer: json('Transferred'),
+  }),
   backup: get('/v1/admin/backup', 'admin', {
     summary: 'Stream the journal and its archives as they are at one offset, without the key.',
     answer: { [BYTES_TYPE]: 'A backup, for `pawl restore`.' },

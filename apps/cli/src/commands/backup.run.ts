@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { open, readFile, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { open, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { connect } from '@pawl/client';
 import { syncDirectory, verifyBackup } from '@pawl/recovery';
+import { adminTokenFor } from '../admin-token';
 import { asUsage, EXIT_FAILED, UsageError } from '../failure';
 import { notice, printLine } from '../output';
 import { reach } from '../reach';
@@ -18,7 +19,7 @@ export async function backup(given: string | undefined, flags: BackupFlags): Pro
     throw new UsageError('Name a file for the backup, or redirect stdout');
   if (file !== undefined && existsSync(file))
     throw new UsageError(`${file} exists, and a backup replaces nothing`);
-  const adminToken = await adminTokenOf(flags);
+  const adminToken = await adminTokenFor('A backup', flags.data);
   const source = connect({ ...(await reach(flags)), adminToken }).admin.backup();
 
   let bytes = 0;
@@ -40,12 +41,6 @@ export async function backup(given: string | undefined, flags: BackupFlags): Pro
     ? JSON.stringify({ ok: true, offset, bytes, absent })
     : `Saved ${bytes} bytes, consistent at offset ${offset}. Keep the key apart: it is not in the backup.`;
   (file === undefined ? notice : printLine)(text);
-}
-
-async function adminTokenOf({ data }: BackupFlags): Promise<string> {
-  const given = process.env.PAWL_ADMIN_TOKEN?.trim() || process.env.PAWL_TOKEN?.trim();
-  const hint = "A backup needs the admin token. Set PAWL_ADMIN_TOKEN, or pass the node's --data";
-  return given || (await asUsage(hint, () => readFile(join(data, 'admin.token'), 'utf8'))).trim();
 }
 
 async function* tee(source: AsyncIterable<Uint8Array>, write: Sink): AsyncGenerator<Uint8Array, void> {

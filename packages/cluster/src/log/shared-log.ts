@@ -1,7 +1,8 @@
 import { NoSpaceError } from '../errors';
 import { commitLength, decodeCommit, type Commit } from './commit';
 import { decodeAnnouncement, decodeState, encodeValue, Keys } from './shared-state';
-import type { Announcement, Identity, Leader, Position, SettlementRules, SharedState } from './shared-state';
+import type { Announcement, Identity, Leader, Offer, Offered, Position } from './shared-state';
+import type { SettlementRules, SharedState } from './shared-state';
 import type { CallOptions, Condition, Entry, Operation, Outcome, SharedStore, Transaction } from './store';
 
 export interface Sizes {
@@ -41,6 +42,8 @@ export interface Survey {
   readonly state: SharedState | null;
   readonly members: readonly Announcement[];
 }
+
+type Conditional = Required<Pick<Transaction, 'compare' | 'success'>>;
 
 /** A cluster's log and its leader, as transactions on a store. Each is safe to send twice, and safe to arrive late. */
 export class SharedLog {
@@ -138,20 +141,48 @@ export class SharedLog {
    */
   async campaign(
     leader: Leader,
-    { head, settlement }: Pick<SharedState, 'head' | 'settlement'>,
+    state: Pick<SharedState, 'head' | 'settlement'>,
     rules: SettlementRules,
     options: CallOptions,
   ): Promise<void> {
-    const { keys } = this;
-    const isVacant = { key: keys.state('leader'), absent: true } as const;
-    const compare = [isVacant, this.holds('head', head), this.isUnchanged(settlement)];
-    const unfinished = { ...keys.all('tail'), start: keys.part(head.offset + 1, 0) };
-    const success = [
-      this.put('settlement', rules),
-      { ...this.put('leader', leader), lease: leader.lease },
-      { delete: unfinished },
-    ];
-    await this.write({ compare, success }, options);
+    const { compare, success } = this.election(leader, state, rules);
+    const isVacant = { key: this.keys.state('leader'), absent: true } as const;
+    await this.write({ compare: [isVacant, ...compare], success }, options);
+  }
+
+  /** Offers the lead to the member that advertises `to`, if `leader` still has it. */
+  async offer(leader: Leader, to: string, options: CallOptions): Promise<void> {
+    const success = [this.putOffer({ to, stage: 'made' }, leader)];
+    await this.write({ compare: [this.holds('leader', leader)], success }, options);
+  }
+
+  /**
+   * Takes the lead from the leader that offers it, on the terms of a campaign, so the place is never free. If the
+   * head has moved on, it only marks the offer as accepted, which asks that leader to hold its commits.
+   */
+  async claim(heir: Leader, state: Offered, rules: SettlementRules, options: CallOptions): Promise<void> {
+    const { offer } = state;
+    const { compare, success } = this.election(heir, state, rules);
+    const accept = this.answer(state, { ...offer, stage: 'accepted' });
+    await this.write(
+      {
+        compare: [...accept.compare, ...compare],
+        success: [this.putOffer({ ...offer, stage: 'taken' }, heir), ...success],
+        failure: [accept],
+      },
+      options,
+    );
+  }
+
+  async decline(state: Offered, reason: string, options: CallOptions): Promise<void> {
+    await this.write(this.answer(state, { ...state.offer, stage: 'declined', reason }), options);
+  }
+
+  /** Removes the offer, if `leader` still leads. A claim that arrives after this takes nothing. */
+  async closeOffer(leader: Leader, options: CallOptions): Promise<void> {
+    const start = this.keys.state('offer');
+    const success = [{ delete: { start, end: justAfter(start) } }];
+    await this.write({ compare: [this.holds('leader', leader)], success }, options);
   }
 
   /** Replaces the rules of settlement, if `leader` still leads and they are as they were read. */
@@ -217,6 +248,31 @@ export class SharedLog {
     }
   }
 
+  private election(
+    leader: Leader,
+    { head, settlement }: Pick<SharedState, 'head' | 'settlement'>,
+    rules: SettlementRules,
+  ): Conditional {
+    const unfinished = { ...this.keys.all('tail'), start: this.keys.part(head.offset + 1, 0) };
+    return {
+      compare: [this.isUnchanged(settlement), this.holds('head', head)],
+      success: [
+        this.put('settlement', rules),
+        { ...this.put('leader', leader), lease: leader.lease },
+        { delete: unfinished },
+      ],
+    };
+  }
+
+  private answer({ leader, offer }: Offered, answer: Offer): Conditional {
+    const compare = [this.holds('leader', leader), this.holds('offer', offer)];
+    return { compare, success: [this.putOffer(answer, leader)] };
+  }
+
+  private putOffer(offer: Offer, { lease }: Leader): Operation {
+    return { ...this.put('offer', offer), lease };
+  }
+
   private commitIn(values: readonly Entry[]): Commit {
     const commit = decodeCommit(Buffer.concat(values.map(({ value }) => value)));
     return { ...commit, digest: this.keys.digestIn((values[0] as Entry).key) };
@@ -235,7 +291,7 @@ export class SharedLog {
     return value ? { key, value } : { key, absent: true };
   }
 
-  private holds(field: keyof SharedState, value: Position | Leader): Condition {
+  private holds(field: keyof SharedState, value: Position | Leader | Offer): Condition {
     return { key: this.keys.state(field), value: encodeValue(value) };
   }
 }

@@ -18,6 +18,16 @@ const Position = Schema.Struct({ offset: CountSchema, mark: Schema.String, bytes
 const Digest = Schema.Struct({ offset: CountSchema, digest: Schema.String });
 /** Lives as long as its lease. A lease serves one term, so this value is the fencing token. */
 const Leader = Schema.Struct({ lease: Schema.String, url: Schema.String });
+/**
+ * A leader's offer of the lead to the member that advertises `to`, and that member's answer. It lives under the lease
+ * of whoever leads. A new leader removes the offer that it has `taken` once it takes writes.
+ */
+const Offer = Schema.Struct({
+  to: Schema.String,
+  stage: Schema.Literal('made', 'accepted', 'declined', 'taken'),
+  /** Why it was declined. */
+  reason: Schema.optional(Schema.String),
+});
 /** What makes a chain's blocks final. `outside` is `manual` or `evm`, where it is not known which. */
 const SettlementRule = Schema.Union(
   Schema.Struct({ kind: Schema.Literal('local'), finalizeAfterMs: CountSchema }),
@@ -49,12 +59,15 @@ const Announcement = Schema.Struct({
   settledOutside: Schema.optional(Schema.Array(Schema.String)),
   /** The newest stored format that it can read. A version that does not say reads format 1. */
   format: Schema.optional(CountSchema),
+  /** An older version does not say, and would not see an offer. */
+  answersOffers: Schema.optional(Schema.Boolean),
 });
 
 export type Identity = typeof Identity.Type;
 export type Position = typeof Position.Type;
 export type Digest = typeof Digest.Type;
 export type Leader = typeof Leader.Type;
+export type Offer = typeof Offer.Type;
 export type SettlementRule = typeof SettlementRule.Type;
 export type SettlementRules = typeof SettlementRules.Type;
 export type Announcement = typeof Announcement.Type;
@@ -67,8 +80,17 @@ export interface SharedState {
   /** Of the history up to `head`, unless an older version wrote that. */
   readonly digest: string | null;
   readonly leader: Leader | null;
+  readonly offer: Offer | null;
   /** `value` is the key's bytes, for a write to compare. It is null while there is no such key. */
   readonly settlement: { readonly rules: SettlementRules; readonly value: Buffer | null };
+}
+
+/** A state in which the leader's offer waits for its member. */
+export type Offered = SharedState & { readonly leader: Leader; readonly offer: Offer };
+
+export function isOfferedTo(url: string | null, state: SharedState): state is Offered {
+  const { leader, offer } = state;
+  return leader !== null && offer?.to === url && (offer.stage === 'made' || offer.stage === 'accepted');
 }
 
 const digits = (number: number): string => String(number).padStart(16, '0');
@@ -127,6 +149,7 @@ const decodePosition = decoder(Position);
 const decodeDigest = decoder(Digest);
 const decodeRules = decoder(SettlementRules);
 const decodeLeader = decoder(Leader);
+const decodeOffer = decoder(Offer);
 export const decodeAnnouncement = decoder(Announcement);
 
 /** Null if there is no such cluster. */
@@ -141,6 +164,15 @@ export function decodeState(entries: readonly Entry[]): SharedState | null {
   const latest = read('digest', decodeDigest);
   const digest = latest?.offset === head.offset ? latest.digest : null;
   const leader = read('leader', decodeLeader);
+  const offer = read('offer', decodeOffer);
   const settlement = read('settlement', (entry) => ({ rules: decodeRules(entry), value: entry.value }));
-  return { identity, floor, head, digest, leader, settlement: settlement ?? { rules: {}, value: null } };
+  return {
+    identity,
+    floor,
+    head,
+    digest,
+    leader,
+    offer,
+    settlement: settlement ?? { rules: {}, value: null },
+  };
 }

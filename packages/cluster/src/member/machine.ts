@@ -1,12 +1,14 @@
 import { task } from '@pawl/runtime';
-import { and, assign, setup } from 'xstate';
+import { and, assign, not, setup } from 'xstate';
 import { TransientError } from '../errors';
-import type { SharedState } from '../log/shared-state';
+import type { Offered, SharedState } from '../log/shared-state';
 import type { Lease } from './lease';
 import { HEARTBEAT_MS } from './registration';
 import type { Term } from './term';
 
 const RETRY = { firstMs: 50, maxMs: 1000 };
+/** How long a chosen member has to accept the lead, and then to take it. Commits wait only during the second. */
+export const TRANSFER_MS = { accept: 2000, take: 1000 };
 
 /** Where a member stands, as of its last read of the shared log. */
 export interface Standing {
@@ -17,11 +19,32 @@ export interface Standing {
   readonly isLeftBehind: boolean;
   /** Commits come so fast that it pays to read them in larger steps. */
   readonly isBusy: boolean;
+  /** The leader offers the lead to this node. */
+  readonly isOffered: boolean;
+}
+
+/** An operator's order to hand the lead to the member that advertises `to`. */
+export interface TransferOrder {
+  readonly to: string;
+  /** Is called once. After `offered`, only the shared log can tell who leads. */
+  done(result: 'offered' | 'not now'): void;
+}
+
+/** The steps of a transfer: first the leader's, and then the chosen member's. */
+export interface TransferPorts {
+  /** True once the member has accepted, and false if it declines. */
+  offer(term: Term, to: string, signal: AbortSignal): Promise<boolean>;
+  /** Resolves if the member declines after all. If it takes the lead, `leaseEnded` is sent. */
+  awaitClaim(term: Term, signal: AbortSignal): Promise<void>;
+  closeOffer(term: Term, signal: AbortSignal): Promise<void>;
+  claim(lease: Lease, state: Offered, signal: AbortSignal): Promise<void>;
+  decline(state: Offered, signal: AbortSignal): Promise<void>;
 }
 
 /** All that a member does. A step that rejects with a `TransientError` is tried again. */
 export interface MemberPorts {
   readonly restMs: number;
+  readonly transfer: TransferPorts;
   /** False if there is no cluster yet. `careful` allows the calls more time, after one has failed. */
   join(careful: boolean, signal: AbortSignal): Promise<boolean>;
   found(signal: AbortSignal): Promise<void>;
@@ -48,8 +71,10 @@ export interface MemberPorts {
   onFailure(error: Error): void;
 }
 
-/** `hurry`: a reader waits for an offset. */
-export type MemberMessage = { readonly type: 'changed' | 'hurry' | 'leaseEnded' | 'stop' };
+/** `hurry`: a reader waits for an offset. `offerSeen`: a leader's heartbeat found an offer in the shared log. */
+export type MemberMessage =
+  | { readonly type: 'changed' | 'hurry' | 'leaseEnded' | 'offerSeen' | 'stop' }
+  | { readonly type: 'transfer'; readonly order: TransferOrder };
 
 export interface MemberContext {
   readonly ports: MemberPorts;
@@ -58,6 +83,8 @@ export interface MemberContext {
   readonly mayLead: boolean;
   /** Set from the election until the node that led is closed. */
   readonly term: Term | null;
+  /** The last one that it began to carry out. */
+  readonly order: TransferOrder | null;
   readonly failures: number;
   /** Messages that came since it last slept. */
   readonly changed: boolean;
@@ -75,6 +102,7 @@ const isCareful = ({ failures, standing }: MemberContext): boolean =>
 const FAIL = { target: '#member.stopped', actions: 'fail' } as const;
 const onError = [{ guard: 'transient', target: '#member.backingOff' }, FAIL] as const;
 const READ_AGAIN = { target: '#member.catchingUp', actions: 'resetFailures' } as const;
+const CLOSE_OFFER = '#member.leading.serving.closingOffer';
 
 /** The life of a node in a cluster: follow, lead when the place is free, and after that follow again. */
 export const memberMachine = setup({
@@ -93,6 +121,15 @@ export const memberMachine = setup({
     startActors: task(({ ports, term }: Known) => ports.startActors(term)),
     maintain: task(({ ports, term }: Known, signal) => ports.maintain(term, signal)),
     reopen: task(({ ports, term }: Known) => ports.reopen(term)),
+    offer: task(({ ports, term, order }: Known, signal) => ports.transfer.offer(term, order.to, signal)),
+    awaitClaim: task(({ ports, term }: Known, signal) => ports.transfer.awaitClaim(term, signal)),
+    closeOffer: task(({ ports, term }: Known, signal) => ports.transfer.closeOffer(term, signal)),
+    claim: task(({ ports, lease, standing }: Known, signal) =>
+      ports.transfer.claim(lease, standing.state as Offered, signal),
+    ),
+    decline: task(({ ports, standing }: Known, signal) =>
+      ports.transfer.decline(standing.state as Offered, signal),
+    ),
   },
   guards: {
     transient: ({ event }) => errorOf(event) instanceof TransientError,
@@ -102,6 +139,8 @@ export const memberMachine = setup({
     elected: ({ context: { standing, lease } }) =>
       lease?.ended.aborted === false && standing?.state.leader?.lease === lease.id,
     vacant: ({ context }) => !context.standing?.state.leader,
+    offered: ({ context }) => Boolean(context.standing?.isOffered),
+    inherited: ({ context }) => Boolean(context.standing?.state.offer),
     mayLead: ({ context }) => context.mayLead,
     busy: ({ context }) => Boolean(context.standing?.isBusy),
     changed: ({ context }) => context.changed,
@@ -112,9 +151,12 @@ export const memberMachine = setup({
     fail: ({ context, event }) => context.ports.onFailure(errorOf(event)),
     follow: (args, watch: boolean) => args.context.ports.follow(input(args).standing.state, watch),
     resign: ({ context }) => context.term?.lease.end('it is stopping'),
+    holdCommits: (args, hold: boolean) => void (input(args).term.isYielding = hold),
   },
   delays: {
     heartbeat: HEARTBEAT_MS,
+    accept: TRANSFER_MS.accept,
+    take: TRANSFER_MS.take,
     rest: ({ context }) => context.ports.restMs,
     backOff: ({ context }) => Math.min(RETRY.firstMs * 2 ** (context.failures - 1), RETRY.maxMs),
   },
@@ -126,6 +168,7 @@ export const memberMachine = setup({
     lease: null,
     mayLead: false,
     term: null,
+    order: null,
     failures: 0,
     changed: false,
     hurried: false,
@@ -133,6 +176,7 @@ export const memberMachine = setup({
   on: {
     changed: { actions: assign({ changed: true }) },
     hurry: { actions: assign({ hurried: true }) },
+    transfer: { actions: ({ event }) => event.order.done('not now') },
     stop: '.stopped',
   },
   initial: 'joining',
@@ -203,6 +247,8 @@ export const memberMachine = setup({
             { guard: 'behind', ...READ_AGAIN },
             { guard: 'elected', target: '#member.leading', actions: 'resetFailures' },
             { guard: and(['vacant', 'mayLead']), target: '#member.campaigning' },
+            { guard: and(['offered', not('mayLead')]), target: '#member.declining' },
+            { guard: 'offered', target: '#member.claiming' },
             { guard: 'busy', target: '#member.following.resting' },
             '#member.following',
           ],
@@ -230,6 +276,8 @@ export const memberMachine = setup({
 
     // Only the next read says who won, since the answer to this call may be lost.
     campaigning: { invoke: { src: 'campaign', input, onDone: READ_AGAIN, onError } },
+    claiming: { invoke: { src: 'claim', input, onDone: READ_AGAIN, onError } },
+    declining: { invoke: { src: 'decline', input, onDone: READ_AGAIN, onError } },
 
     leading: {
       entry: assign((args) => ({
@@ -240,10 +288,61 @@ export const memberMachine = setup({
       initial: 'takingOver',
       states: {
         takingOver: {
-          invoke: { src: 'startActors', input, onDone: 'serving', onError: FAIL },
+          invoke: {
+            src: 'startActors',
+            input,
+            onDone: [{ guard: 'inherited', target: CLOSE_OFFER }, 'serving'],
+            onError: FAIL,
+          },
           on: { stop: { target: '#member.stopped', actions: 'resign' } },
         },
-        serving: {},
+        serving: {
+          initial: 'steady',
+          states: {
+            steady: {
+              on: {
+                transfer: { target: 'transferring', actions: assign({ order: ({ event }) => event.order }) },
+                offerSeen: 'closingOffer',
+              },
+            },
+            // It leads until the chosen member has taken its place, so a member that fails before then costs no election.
+            transferring: {
+              exit: ({ context }) => context.order?.done('offered'),
+              initial: 'offering',
+              states: {
+                offering: {
+                  invoke: {
+                    src: 'offer',
+                    input,
+                    onDone: [{ guard: 'succeeded', target: 'yielding' }, CLOSE_OFFER],
+                    onError: [{ guard: 'transient', target: CLOSE_OFFER }, FAIL],
+                  },
+                  after: { accept: CLOSE_OFFER },
+                },
+                yielding: {
+                  entry: { type: 'holdCommits', params: true },
+                  exit: { type: 'holdCommits', params: false },
+                  invoke: {
+                    src: 'awaitClaim',
+                    input,
+                    onDone: CLOSE_OFFER,
+                    onError: [{ guard: 'transient', target: CLOSE_OFFER }, FAIL],
+                  },
+                  after: { take: CLOSE_OFFER },
+                },
+              },
+            },
+            // If this fails, the next heartbeat sees the offer again.
+            closingOffer: {
+              invoke: {
+                src: 'closeOffer',
+                input,
+                onDone: 'steady',
+                onError: [{ guard: 'transient', target: 'steady' }, FAIL],
+              },
+            },
+          },
+        },
       },
     },
 

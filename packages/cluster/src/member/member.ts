@@ -5,6 +5,7 @@ import { DeposedError } from '../errors';
 import { digestWith } from '../log/digest';
 import { Admission } from './admission';
 import { DiskWatch } from './disk-watch';
+import { LeadWatch } from './lead-watch';
 import { memberMachine, type MemberContext, type MemberMessage } from './machine';
 import type { MemberParts } from './ports';
 import { sleep } from './sleep';
@@ -21,6 +22,7 @@ const LEASES_TO_MAKE_WAY = 4;
 export class Member implements Lifecycle, MemberHost {
   readonly closed: Promise<void>;
   readonly disk: DiskWatch;
+  readonly lead = new LeadWatch(this);
   node!: Node;
   steps!: Steps;
   hasStarted = false;
@@ -59,7 +61,10 @@ export class Member implements Lifecycle, MemberHost {
       const admission = new Admission(await directory.credentials(node), node.config.origin, parts);
       const steps = (member.steps = new Steps(parts, member, admission));
       member.actor = createActor(memberMachine, { input: steps, clock });
-      member.actor.subscribe({ error: (error) => member.fail(error as Error) });
+      member.actor.subscribe({
+        next: () => member.lead.check(),
+        error: (error) => member.fail(error as Error),
+      });
       member.actor.start();
       void member.disk.run(() => member.leaveIfHung(), member.ended.signal);
       await sleep(clock, LEASES_TO_START * config.leaseSeconds * 1000, member.settled.signal);

@@ -110,7 +110,8 @@ export class Registration {
     const { shared } = this.parts;
     const { advertise: url, readOnly } = this.parts.config;
     const tokenHash = hashOf(this.token);
-    const member = { node, url, readOnly, offset, tokenHash, settledOutside, format: FORMAT_VERSION };
+    const abilities = { format: FORMAT_VERSION, answersOffers: true };
+    const member = { node, url, readOnly, offset, tokenHash, settledOutside, ...abilities };
     let holder = await shared.announce(member, lease.id, { signal });
     // We hold the lock of that directory, so its last process is dead. Only at the start, or two copies would fight.
     if (holder?.node === node && !this.hasAnnounced) {

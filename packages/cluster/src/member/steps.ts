@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { openEvmSettings, type Node } from '@pawl/node';
 import { ConfigError, type Signer } from '@pawl/protocol';
 import { DeniedError, DeposedError, PrunedError, TransientError } from '../errors';
-import type { Announcement, Leader, SharedState } from '../log/shared-state';
+import { isOfferedTo, type Announcement, type Leader, type SharedState } from '../log/shared-state';
 import { WHOLE_LEASE } from '../log/store';
 import type { Admission } from './admission';
 import type { DiskWatch } from './disk-watch';
@@ -16,6 +16,7 @@ import { Replicator } from './replicator';
 import { rulesAnnounced, rulesOf, SettlementAgreement } from './settlement-agreement';
 import { sleep } from './sleep';
 import { Term } from './term';
+import { TransferSteps } from './transfer-steps';
 import { Trouble } from './trouble';
 
 /** A call to etcd costs as much as applying a thousand transactions, so a heavy flow is read in larger steps. */
@@ -45,6 +46,7 @@ export class Steps implements MemberPorts {
   readonly restMs = HEAVY_FLOW.restMs;
   readonly registration: Registration;
   readonly trouble: Trouble;
+  readonly transfer: TransferSteps;
   /** As last read, even if the step then failed. */
   state: SharedState | null = null;
   /** Why a leader's last heartbeat failed. Its lease may outlast that, and its commits would fail too. */
@@ -67,6 +69,7 @@ export class Steps implements MemberPorts {
     const id = admission.credentials.file?.node ?? randomUUID();
     this.registration = new Registration(parts, id, settledOutside(host.node.config));
     this.trouble = new Trouble(parts);
+    this.transfer = new TransferSteps(parts, this.trouble, (state) => this.agreementAt(state).rules);
     this.olderMembers = new OlderMembers(parts.clock);
   }
 
@@ -116,7 +119,14 @@ export class Steps implements MemberPorts {
       await replicator.apply(commits);
       const { offset, agrees } = replicator;
       if (agrees) this.held = offset;
-      return { state, offset, isBusy, isLeftBehind: offset < state.head.offset && commits.length === 0 };
+      const isLeftBehind = offset < state.head.offset && commits.length === 0;
+      return {
+        state,
+        offset,
+        isBusy,
+        isLeftBehind,
+        isOffered: isOfferedTo(this.parts.config.advertise, state),
+      };
     });
   }
 
@@ -275,6 +285,7 @@ export class Steps implements MemberPorts {
       this.seeMembers(members);
       term.see(state);
       signal.throwIfAborted();
+      if (state?.offer) this.host.send({ type: 'offerSeen' });
       void shared.store.turnToLeader?.(signal);
       await registration.heartbeat((this.held = this.host.node.log.journal.low), term.tail, signal);
       this.storeFault = null;

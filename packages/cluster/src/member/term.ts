@@ -18,13 +18,15 @@ export class Term {
   readonly tail: Tail;
   /** Set while the node stops, when what it has admitted must not wait for room. */
   isEnding = false;
+  /** Set while another member takes the lead over, for which the head must stand still. */
+  isYielding = false;
   /** Of the history up to the head. */
   private digest: string | null;
 
   constructor(
     private readonly parts: Pick<MemberParts, 'config' | 'clock' | 'shared'>,
     readonly lease: Lease,
-    private readonly leader: Leader,
+    readonly leader: Leader,
     { floor, head, digest }: SharedState,
   ) {
     this.digest = digest;
@@ -43,7 +45,7 @@ export class Term {
     if (!last) return;
     if (last.offset !== from.offset + records.length)
       throw new Error(`A commit up to offset ${last.offset} cannot follow the cluster's ${from.offset}`);
-    while (tail.isOverfull && !this.isEnding && !lease.ended.aborted)
+    while ((tail.isOverfull || this.isYielding) && !this.isEnding && !lease.ended.aborted)
       await sleep(clock, RETRY_MS, lease.ended);
 
     const whole = encodeCommit({ previous: from.mark, records });
@@ -57,7 +59,10 @@ export class Term {
 
   /** Takes in what etcd shows now. It ends the term if that is another leader. */
   see(state: SharedState | null): void {
-    if (state?.leader?.lease !== this.leader.lease) return this.lease.end('etcd no longer names it');
+    if (state?.leader?.lease !== this.leader.lease) {
+      const heir = state?.offer?.stage === 'taken' && state.offer.to;
+      return this.lease.end(heir ? `it has handed the lead to ${heir}` : 'etcd no longer names it');
+    }
     this.tail.shrink(state.floor); // A trim may have landed after its call timed out.
   }
 

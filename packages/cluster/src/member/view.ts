@@ -3,21 +3,16 @@ import { PawlError, type ClusterStatus } from '@pawl/protocol';
 import { sharedRead, untilDurable } from './freshness';
 import { historyPage } from './history-page';
 import type { Member } from './member';
+import { transferLead } from './transfer';
 
 /** A member as its node and its server see it. */
 export function viewOf(member: Member): Membership {
   const { config, shared } = member.parts;
   const readState = sharedRead(() => shared.state());
-  const leads = (): boolean => member.context?.term?.lease.ended.aborted === false;
+  const leads = (): boolean => member.lead.isHere;
+  const leaderElsewhere = (): string | null => member.lead.elsewhere;
   /** Why this node can store nothing, whatever its role. */
   const outage = (): string | null => member.disk.trouble ?? shared.noSpace?.message ?? null;
-
-  function leaderElsewhere(): string | null {
-    const { state, registration } = member.steps;
-    const url = state?.leader?.url ?? null;
-    // Our own URL may be there from a term that is over, and without a lease what we last read may be old.
-    return url === config.advertise || !registration.isLive ? null : url;
-  }
 
   function fullTail(): string | null {
     const isFull = leads() && member.context?.term?.tail.isFull;
@@ -56,6 +51,11 @@ export function viewOf(member: Member): Membership {
     get leaderElsewhere() {
       return leaderElsewhere();
     },
+    get awaitsLeader() {
+      return member.lead.isAwaited;
+    },
+    onLeadChange: (listener) => member.lead.subscribe(listener),
+    transfer: (to) => transferLead(member, to),
     get inTouch() {
       return member.steps.registration.isLive && !member.context?.standing?.isLeftBehind && outage() === null;
     },

@@ -155,6 +155,8 @@ const cluster = section({
   /** The URL at which clients and other nodes reach this one. Only a read-only node may have none. */
   advertise: text('a URL such as http://10.0.0.1:7340, with no credentials or query', isBareUrl, null),
   readOnly: flag(false),
+  /** Passes a write on to the leader, in place of a redirect. */
+  forwardWrites: flag(false),
   /** How long a silent leader keeps its place. */
   leaseSeconds: integer(2, 600, 5),
   /** How much of the journal etcd may hold before submits are refused. */

@@ -60,6 +60,8 @@ export const BODY_SCHEMAS = {
   StateProof: StateProofSchema,
   StateValue: StateValueSchema,
   Submitted,
+  Transfer: Schema.Struct({ to: Schema.String }),
+  Transferred: Schema.Struct({ leader: Schema.String }),
   TxPage: TxPageSchema,
   TxState: TxStateSchema,
 };

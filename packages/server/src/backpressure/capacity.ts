@@ -1,7 +1,7 @@
 import type { Config } from '@pawl/node';
 import { Budget } from './budget';
 import { MAX_COMMAND_BYTES, MAX_PIPES, MAX_QUEUED_READS, MAX_QUEUED_SUBMITS } from './limits';
-import { MAX_HELD_REQUESTS, MAX_UNSENT_BYTES, MAX_WAITING_TXS } from './limits';
+import { MAX_FORWARDED_WRITES, MAX_HELD_REQUESTS, MAX_UNSENT_BYTES, MAX_WAITING_TXS } from './limits';
 
 /** Everything that a request can make the server hold. */
 export type Capacity = Readonly<
@@ -9,6 +9,7 @@ export type Capacity = Readonly<
     | 'admittedBytes'
     | 'commandBytes'
     | 'unsentBytes'
+    | 'forwardedWrites'
     | 'heldRequests'
     | 'pipes'
     | 'queuedReads'
@@ -27,6 +28,7 @@ export function createCapacity({ limits, chains, follow }: Config): Capacity {
     admittedBytes: new Budget(limits.admittedBytes, 'bytes admitted and not yet durable', severalWritten),
     commandBytes: new Budget(16 * MAX_COMMAND_BYTES, 'bytes of JSON being uploaded', true),
     unsentBytes: new Budget(MAX_UNSENT_BYTES, 'bytes of answers that clients have yet to read', severalRead),
+    forwardedWrites: new Budget(MAX_FORWARDED_WRITES, 'writes on their way to the leader', severalWritten),
     heldRequests: new Budget(MAX_HELD_REQUESTS, 'requests that wait for a lower nonce', severalWritten),
     pipes: new Budget(MAX_PIPES, 'open pipes', severalWritten),
     queuedReads: new Budget(MAX_QUEUED_READS, 'queued reads', severalRead),

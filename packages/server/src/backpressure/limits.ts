@@ -30,6 +30,18 @@ export const PIPE_IDLE_MS = 5000;
 /** A pipe ends rather than add an answer to more than this. */
 export const MAX_UNREAD_PIPE_BYTES = 64 * KiB;
 
+/** How long a write waits for a leader that is about to take over. */
+export const LEADER_WAIT_MS = 1000;
+/** Each holds a connection to the leader. */
+export const MAX_FORWARDED_WRITES = 10_000;
+/** What the streams on its way buffer of a body that waits or is forwarded. */
+export const UNREAD_BODY_BYTES = 256 * KiB;
+export const MAX_FORWARDED_ANSWER_BYTES = 8 * MiB;
+/** How long a leader may be silent, beyond what the request asks it to wait for. */
+export const FORWARD_SILENCE_MS = 10_000;
+/** How long a leader that has been replaced may still take to answer. */
+export const FORWARD_GRACE_MS = 500;
+
 export const MAX_WAITING_TXS = 1_000_000;
 /** They have room of their own, so that future nonces cannot crowd out those who wait for a status. */
 export const MAX_HELD_REQUESTS = 10_000;
@@ -53,4 +65,9 @@ export const KEEP_ALIVE_MS = 10_000;
 
 /** How long a closing node lets answers and the tails of streams go out. */
 export const CLOSE_GRACE_MS = 2000;
+/**
+ * A closing node gives up its port after a `lull` in new connections, or else after `awaitLull`. It ends a connection
+ * that has been `idle`, and then reads from it for `linger`, since unread bytes would make the close a reset.
+ */
+export const CLOSING_MS = { lull: 50, awaitLull: 1000, idle: 100, linger: 250 };
 export const RETRY_AFTER_SECONDS = 1;

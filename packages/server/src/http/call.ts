@@ -37,6 +37,7 @@ export class Call {
   /** The same for the whole request. */
   readonly node: Node;
   private hangUp: AbortSignal | undefined;
+  private parsed: Promise<unknown> | undefined;
 
   constructor(
     readonly services: Services,
@@ -62,7 +63,11 @@ export class Call {
   }
 
   /** The body as JSON, whatever its content type. */
-  async json(): Promise<unknown> {
+  json(): Promise<unknown> {
+    return (this.parsed ??= this.readJson());
+  }
+
+  private async readJson(): Promise<unknown> {
     const hold = this.services.capacity.commandBytes.open(this.chainName);
     try {
       return parseJson(await readBody(this.reply.raw, hold, COMMAND_LIMIT), COMMAND_LIMIT);

@@ -1,6 +1,9 @@
 // What a node in a cluster does to requests that a single node simply serves. docs/cluster.md has the rules.
 import type { Membership } from '@pawl/node';
 import { MIN_OFFSET, MIN_OFFSET_PARAMETER, OFFSET_HEADER, PawlError } from '@pawl/protocol';
+import { asQueued } from '../backpressure/admit';
+import { LEADER_WAIT_MS } from '../backpressure/limits';
+import { roomForUnreadBody } from '../backpressure/unread';
 import { asWaiter } from '../backpressure/waiting';
 import type { Call } from './call';
 import { readParameter } from './parameters';
@@ -11,6 +14,25 @@ export function requireInTouch(cluster: Membership): void {
       'unavailable',
       cluster.status().trouble ?? 'this node is out of touch with its cluster',
     );
+}
+
+/** Holds a write while the lead changes hands, which is quicker for its caller than a 503 and another try. */
+export async function awaitLeader(call: Call, cluster: Membership): Promise<void> {
+  const room = roomForUnreadBody(call);
+  await asQueued(call, () => untilLeaderOrTimeout(cluster)).finally(room.release);
+  if (call.request.socket.destroyed) throw new PawlError('invalid', 'the client hung up');
+}
+
+function untilLeaderOrTimeout(cluster: Membership): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(finish, LEADER_WAIT_MS);
+    const unsubscribe = cluster.onLeadChange(() => cluster.awaitsLeader || finish());
+    function finish(): void {
+      clearTimeout(timer);
+      unsubscribe();
+      resolve();
+    }
+  });
 }
 
 /** Holds a read until this node has caught up with what its client has seen. */

@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
-import { PawlError } from '@pawl/protocol';
+import { BALANCED_HEADER, PawlError } from '@pawl/protocol';
 import type { FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { LARGE_ANSWER_BYTES } from '../backpressure/limits';
 import { countUntilTaken, lackOfRoom } from '../backpressure/unsent';
 import { Call, type Services } from './call';
-import { catchUp, tellOffset } from './cluster';
+import { awaitLeader, catchUp, tellOffset } from './cluster';
 import { readParameter } from './parameters';
-import { sendElsewhere } from './redirect';
+import { isCommand, sendElsewhere } from './redirect';
 import type { Route } from './route';
 
 type Given = Readonly<Record<string, string | undefined>>;
@@ -22,8 +22,12 @@ export function toFastifyRoute(services: Services, route: Route): RouteOptions {
 
   async function handler(request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
     const path = request.params as Given;
+    const { cluster, config } = services.node;
+    if (config.cluster?.forwardWrites) reply.header(BALANCED_HEADER, 'true');
+    // The wait has a call of its own, since the member may open another node meanwhile.
+    if (isCommand(route) && cluster?.awaitsLeader)
+      await awaitLeader(new Call(services, request, reply, path.chain ?? ''), cluster);
     const call = new Call(services, request, reply, path.chain ?? '');
-    const { cluster } = call.node;
     if (sendElsewhere(call, route)) return undefined;
     services.access.require(request.raw, route.access, call.chainName);
     if (namesChain) call.node.chain(call.chainName);

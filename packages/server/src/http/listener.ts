@@ -3,12 +3,12 @@ import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { ConfigError, PawlError } from '@pawl/protocol';
 import {
-  CLOSE_GRACE_MS,
   HEADERS_TIMEOUT_MS,
   IDLE_CONNECTION_MS,
   MAX_CONNECTIONS,
   MAX_HEADER_BYTES,
 } from '../backpressure/limits';
+import { Closing, Connections } from './closing';
 import { writeProblem } from './problem';
 
 const CAUSES: Readonly<Record<string, string>> = {
@@ -23,10 +23,12 @@ export class Listener {
   handler: RequestListener = (_, response) =>
     writeProblem(response, new PawlError('unavailable', 'the node is starting'));
   readonly server: Server;
-  private closing: Promise<void> | null = null;
+  private readonly connections = new Connections();
+  private closing: Closing | null = null;
 
   private constructor(readonly host: string) {
-    const handle: RequestListener = (request, response) => this.handler(request, response);
+    const handle: RequestListener = (request, response) =>
+      this.closing ? this.closing.refuse(response) : this.handler(request, response);
     this.server = createServer({
       maxHeaderSize: MAX_HEADER_BYTES,
       headersTimeout: HEADERS_TIMEOUT_MS,
@@ -36,6 +38,7 @@ export class Listener {
       keepAliveInitialDelay: IDLE_CONNECTION_MS,
       requireHostHeader: false, // Refused by `Access`, with a problem document.
     });
+    this.connections.watch(this.server);
     this.server.maxConnections = MAX_CONNECTIONS;
     // "100 Continue" is left to `readBody`, so that a client that asks first never sends what is refused.
     this.server.on('request', handle).on('checkContinue', handle).on('checkExpectation', handle);
@@ -65,17 +68,18 @@ export class Listener {
     return /^(::1$|(::ffff:)?127\.)/.test((this.server.address() as AddressInfo).address);
   }
 
-  /** Takes no more connections, and closes each one once its answer is out or the grace is over. */
+  /** Begins to close, and resolves once no request needs the handler any more. */
+  drain(): Promise<void> {
+    return this.beginClosing().answered;
+  }
+
+  /** Answers each new request with 503, and closes each connection once its answer is out or the grace is over. */
   close(): Promise<void> {
-    return (this.closing ??= new Promise((resolve) => {
-      const sweep = setInterval(() => this.server.closeIdleConnections(), 10);
-      const deadline = setTimeout(() => this.server.closeAllConnections(), CLOSE_GRACE_MS);
-      this.server.close(() => {
-        clearInterval(sweep);
-        clearTimeout(deadline);
-        resolve();
-      });
-    }));
+    return this.beginClosing().done;
+  }
+
+  private beginClosing(): Closing {
+    return (this.closing ??= new Closing(this.server, this.connections));
   }
 }
 

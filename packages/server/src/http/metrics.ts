@@ -8,6 +8,9 @@ import type { Served } from './serve';
 /** One for the process, however many nodes it runs: its observers cannot be stopped. */
 let processRegistry: Registry | undefined;
 
+const FORWARD_OUTCOMES = ['answered', 'failed', 'abandoned'] as const;
+export type ForwardOutcome = (typeof FORWARD_OUTCOMES)[number];
+
 /** Counts what happens. What merely is, `sampleNode` reads at each scrape. */
 export class Metrics {
   private readonly registry = new Registry();
@@ -25,6 +28,11 @@ export class Metrics {
     'chain',
     'outcome',
   ]);
+  private readonly forwarded = this.counter(
+    'pawl_forwarded_writes_total',
+    'Writes passed on to the leader.',
+    ['outcome'],
+  );
   private readonly querySeconds = new Histogram({
     name: 'pawl_query_duration_seconds',
     help: 'Time to answer a query, with its wait for a process.',
@@ -40,6 +48,7 @@ export class Metrics {
     if (!processRegistry) collectDefaultMetrics({ register: (processRegistry = new Registry()) });
     // A series that starts at its first error would hide that error from `rate`.
     for (const code of Object.keys(ERROR_STATUS)) this.refusals.inc({ code }, 0);
+    if (opened.node.cluster) for (const outcome of FORWARD_OUTCOMES) this.forwarded.inc({ outcome }, 0);
 
     const histogram = (name: string, help: string, buckets: number[]): Histogram =>
       new Histogram({ name, help, buckets, registers: [this.registry] });
@@ -59,6 +68,10 @@ export class Metrics {
 
   countRefusal(code: ErrorCode): void {
     this.refusals.inc({ code });
+  }
+
+  countForwarded(outcome: ForwardOutcome): void {
+    this.forwarded.inc({ outcome });
   }
 
   countPlacement(chain: string, { duplicates, errors }: Placement): void {

@@ -23,8 +23,18 @@ function encode({ code, detail, status }: PawlError): { headers: OutgoingHttpHea
 
 export function writeProblem(response: ServerResponse, error: PawlError, extra?: OutgoingHttpHeaders): void {
   const { headers, body } = encode(error);
+  writeAnswer(response, error.status, { ...extra, ...headers }, body);
+}
+
+/** Answers a request whose body may still be arriving. The headers must give the answer's length. */
+export function writeAnswer(
+  response: ServerResponse,
+  status: number,
+  headers: OutgoingHttpHeaders,
+  body: string | Uint8Array,
+): void {
   const request = response.req;
-  response.writeHead(error.status, { ...extra, ...headers });
+  response.writeHead(status, headers);
   if (request.complete || request.destroyed) return void response.end(body);
 
   // Closing a socket with unread bytes resets it, and the client would see the reset and not this answer.
@@ -38,11 +48,15 @@ export function writeProblem(response: ServerResponse, error: PawlError, extra?:
 export function refuseMalformed(error: NodeJS.ErrnoException, socket: Duplex, answering: boolean): void {
   if (socket.writableEnded) return; // It was refused already, and more of the same is arriving.
   if (!socket.writable || answering) return void socket.destroy();
-  const refusal = refusalOf(error);
+  endWithProblem(socket, refusalOf(error), LINGER_MS);
+}
+
+/** Writes a whole answer straight to a connection, and closes that once its client has, or after `lingerMs`. */
+export function endWithProblem(socket: Duplex, refusal: PawlError, lingerMs: number): void {
   const { headers, body } = encode(refusal);
   const lines = Object.entries({ ...headers, connection: 'close' }).map((header) => header.join(': '));
   socket.end([`HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}`, ...lines, '', body].join('\r\n'));
-  setTimeout(() => socket.destroy(), LINGER_MS).unref();
+  setTimeout(() => socket.destroy(), lingerMs).unref();
 }
 
 function refusalOf({ code, message }: NodeJS.ErrnoException): PawlError {

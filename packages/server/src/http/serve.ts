@@ -1,9 +1,8 @@
-import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
+import type { OutgoingHttpHeaders } from 'node:http';
 import cors from '@fastify/cors';
 import type { Inspection } from '@pawl/inspection';
 import type { Commits, Node } from '@pawl/node';
-import { OFFSET_HEADER, PawlError } from '@pawl/protocol';
+import { BALANCED_HEADER, OFFSET_HEADER, PawlError } from '@pawl/protocol';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { createCapacity } from '../backpressure/capacity';
 import {
@@ -18,6 +17,7 @@ import { inspectorRoutes } from '../routes/inspector/routes';
 import { Feed } from '../streams/feed';
 import { Access, type ChainTokens } from './access';
 import type { Services } from './call';
+import { answerOn } from './closing';
 import { toFastifyRoute } from './dispatch';
 import type { Listener } from './listener';
 import { Metrics } from './metrics';
@@ -99,7 +99,8 @@ async function createApp(
     routerOptions: { maxParamLength: MAX_HEADER_BYTES },
     frameworkErrors: (_, request, reply) =>
       refuse(new PawlError('invalid', 'the path is not percent-encoded UTF-8'), request, reply),
-    clientErrorHandler: (error, socket) => refuseMalformed(error, socket, isAnswering(socket)),
+    clientErrorHandler: (error, socket) =>
+      refuseMalformed(error, socket, answerOn(socket)?.headersSent ?? false),
   });
   // Bodies are left to `readBody`, which reserves room first and takes any content type.
   app.addHttpMethod('POST', { hasBody: false, overrideExisting: true });
@@ -112,7 +113,7 @@ async function createApp(
     await app.register(cors, {
       origin: origins.includes('*') ? '*' : [...origins],
       methods: ['GET', 'HEAD', 'POST'],
-      exposedHeaders: ['Retry-After', OFFSET_HEADER],
+      exposedHeaders: ['Retry-After', OFFSET_HEADER, BALANCED_HEADER],
       maxAge: 600,
       strictPreflight: false,
     });
@@ -135,9 +136,4 @@ function explain({ node }: Services, error: unknown, request: FastifyRequest): P
   const route = `${request.method} ${request.routeOptions.url}`;
   node.logger.error('A request failed', { route, error: (error as Error).stack ?? String(error) });
   return new PawlError('internal', 'the node could not answer; its log has the cause');
-}
-
-/** Whether an answer has begun on this socket, into which a problem document must not be written. */
-function isAnswering(socket: Socket & { _httpMessage?: ServerResponse | null }): boolean {
-  return socket._httpMessage?.headersSent ?? false;
 }

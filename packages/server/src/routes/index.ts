@@ -8,6 +8,7 @@ import { serveQuery } from './query';
 import { readHandlers } from './reads';
 import { serveRpc } from './rpc';
 import { submitHandlers } from './submit';
+import { transferLead } from './transfer';
 import { addCheckpoint } from './witness';
 
 const HANDLERS: Handlers = {
@@ -20,6 +21,7 @@ const HANDLERS: Handlers = {
   pipe: openPipe,
   query: serveQuery,
   rpc: serveRpc,
+  transfer: transferLead,
 };
 
 const ALL = Object.entries(ROUTES).map(([name, spec]): Route => ({

@@ -15,7 +15,8 @@ export async function serveRpc(call: Call): Promise<object | undefined> {
   try {
     return await answerRpc(call, SUPERVISOR_METHODS);
   } catch (error) {
-    if (error instanceof NotPolled && sendToLeader(call)) return undefined;
+    if (error instanceof NotPolled && sendToLeader(call, { body: JSON.stringify(await call.json()) }))
+      return undefined;
     throw error;
   }
 }

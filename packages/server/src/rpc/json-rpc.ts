@@ -4,6 +4,7 @@ import * as Schema from '@effect/schema/Schema';
 import { NotPolled } from '@pawl/node';
 import { PawlError } from '@pawl/protocol';
 import type { Call } from '../http/call';
+import { mayForward } from '../http/forward';
 import { quoted } from '../http/problem';
 
 const MAX_BATCH = 100;
@@ -91,7 +92,7 @@ async function answerOne(call: Call, methods: Methods, request: unknown): Promis
     if (error instanceof NotPolled && leader) {
       // A redirect to another host loses a token, and a page's origin.
       const { authorization, origin } = call.request.headers;
-      if ((authorization ?? origin) === undefined) throw error;
+      if (mayForward(call) || (authorization ?? origin) === undefined) throw error;
       return failure(id, found.unavailableCode, `${error.detail}; ask ${leader}`);
     }
     if (error instanceof PawlError && error.code === 'unavailable')
