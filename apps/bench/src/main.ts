@@ -20,6 +20,7 @@ import { shapes } from './scenarios/shapes';
 import { stateRoots } from './scenarios/state-roots';
 import { subscribers } from './scenarios/subscribers';
 import { timers } from './scenarios/timers';
+import { transfer } from './scenarios/transfer';
 
 const SCENARIOS: readonly Scenario[] = [
   shapes,
@@ -39,6 +40,7 @@ const SCENARIOS: readonly Scenario[] = [
   heads,
   inspector,
   cluster,
+  transfer,
   mirrors,
   builds,
 ];

@@ -15,6 +15,16 @@ it('asks every read for the highest offset that any answer has named', async () 
   expect(askedOf(node)).toEqual([null, '7', '7', '9']);
 });
 
+it('asks the same URL for the latest after a stream, if a load balancer may be behind it', async () => {
+  const node = await FakeNode.start(History.of(['a']));
+  node.intercept = (_, response) => (response.setHeader('pawl-balanced', 'true'), false);
+  const chain = connect({ url: node.url });
+  await chain.info();
+  for await (const tx of chain.follow({ to: 1 })) expect(tx.index).toBe(0);
+  await chain.info();
+  expect([askedOf(node)[0], askedOf(node).at(-1)]).toEqual([null, 'latest']);
+});
+
 it('asks another node for the latest, once a stream may have shown more than any header', async () => {
   const history = History.of(['a']);
   const [first, second] = [await FakeNode.start(history), await FakeNode.start(history)];

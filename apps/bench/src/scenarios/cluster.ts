@@ -1,16 +1,12 @@
-import { generateKeyPairSync } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { startEtcd, type Etcd } from '../etcd';
 import { BULK, drive, LONE, newBodies, using, type Load } from '../load';
-import { connect, startPawl, type Pawl } from '../pawl';
-import { freePort, makeDirectory } from '../processes';
+import { Nodes } from '../nodes';
+import { connect } from '../pawl';
 import { mebibytes, median, millis, perSecond, printTable, progress } from '../report';
 import type { Scenario } from '../scenario';
 
-const NODES = 3;
 /** Three nodes that compile their hot code at once take the machine for about this long. */
 const WARM_UP_STRETCHES = 2;
 const STRETCHES = 6;
@@ -101,68 +97,4 @@ async function failOver(nodes: Nodes): Promise<number> {
   progress(`fail-over: ${millis(outageMs)}`);
   await nodes.restart(leader);
   return outageMs;
-}
-
-class Nodes {
-  readonly all: Pawl[] = [];
-
-  private constructor(
-    private readonly etcd: Etcd,
-    private readonly keyFile: string,
-  ) {}
-
-  static async start(etcd: Etcd): Promise<Nodes> {
-    const keyFile = join(makeDirectory(), 'key.pem');
-    writeFileSync(
-      keyFile,
-      generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }),
-    );
-    const nodes = new Nodes(etcd, keyFile);
-    while (nodes.all.length < NODES) nodes.all.push(await nodes.startOne(String(await freePort())));
-    return nodes;
-  }
-
-  async leader(): Promise<Pawl> {
-    for (; ; await sleep(50))
-      for (const node of this.all)
-        if ((await node.client().node.status()).cluster?.role === 'leader') return node;
-  }
-
-  async catchUp(): Promise<void> {
-    const offsetOf = async (node: Pawl): Promise<number> =>
-      (await node.client().node.status()).watermarks.low;
-    const offset = await offsetOf(await this.leader());
-    for (const node of this.all) while ((await offsetOf(node)) < offset) await sleep(20);
-  }
-
-  async heldByAll(): Promise<number> {
-    return Math.min(...(await Promise.all(this.all.map(async (node) => (await node.client().info()).size))));
-  }
-
-  async restart(node: Pawl): Promise<void> {
-    this.all[this.all.indexOf(node)] = await this.startOne(new URL(node.url).port, node.directory);
-    await this.catchUp();
-  }
-
-  /** Audits a standby, and compares the others with it. */
-  async verify(txs: number): Promise<void> {
-    const leader = await this.leader();
-    await leader.catchUp();
-    await this.catchUp();
-    await this.all.find((node) => node !== leader)?.verify(txs);
-    const checkpoints = await Promise.all(
-      this.all.map(async (node) => (await node.client().checkpoint()).text),
-    );
-    if (new Set(checkpoints).size !== 1) throw new Error('The nodes show different checkpoints');
-  }
-
-  async stop(): Promise<void> {
-    for (const node of this.all) await node.stop();
-  }
-
-  private startOne(port: string, directory?: string): Promise<Pawl> {
-    const { etcd, keyFile } = this;
-    const config = { keyFile, cluster: { etcd: etcd.urls, advertise: `http://127.0.0.1:${port}` } };
-    return startPawl({ config, args: ['--port', port], directory });
-  }
 }

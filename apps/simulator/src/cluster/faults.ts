@@ -15,17 +15,23 @@ export const CLUSTER_FAULTS = {
   'store outage': 0.015,
   'disk lost': 0.03,
   'disk hangs': 0.03,
+  transfer: 0.15,
   // At each call to the store or a peer.
   'request lost': 0.004,
   'request late': 0.004,
   'answer lost': 0.008,
-  // At each campaign.
+  // At each stage of a transfer.
+  'chosen member killed': 0.15,
+  // At each campaign, and each claim of an offered lead.
   'campaign held up for a term': 0.1,
 } as const;
 
 export const CLUSTER_PATHS = [
   'leader changed',
   'leader deposed',
+  'lead transferred',
+  'commits held for a transfer',
+  'lead kept after an offer',
   'lease given up for a hung disk',
   'two members believe that they lead',
   'write fenced off',

@@ -12,6 +12,7 @@ import { HANG_LIMIT_MS, MemberHost, type Cluster } from './host';
 import { Ledger } from './ledger';
 import { LEASE_MS } from './network';
 import { Store } from './store';
+import { strikeAtOffers, transfer } from './transfer';
 
 const STORM = { ticks: [15, 25, 40], maxTickMs: 300 };
 const CALM = { tickMs: 100, limitMs: 60_000 };
@@ -67,6 +68,7 @@ export class ClusterSimulation implements Simulation, Cluster {
 
   async play(): Promise<void> {
     const { world, hosts } = this;
+    strikeAtOffers(this);
     for (const host of hosts) host.start();
     for (let ticks = world.random.pick(STORM.ticks); ticks > 0; ticks--) {
       await world.scheduler.sleep(world.random.fraction() * STORM.maxTickMs);
@@ -126,6 +128,7 @@ export class ClusterSimulation implements Simulation, Cluster {
     // As when the store's clock runs ahead, so the member still believes in its lease.
     const lease = store.leaseOf(victim.url);
     if (lease && world.strikes('lease expired', name)) store.revoke(lease);
+    if (leaders.length > 0 && world.strikes('transfer')) this.transferFrom(random.pick(leaders));
     if (!life) return;
     if (world.strikes('pause', name)) life.pausedUntil = until;
     else if (world.strikes('kill', name)) life.end('kill');
@@ -133,6 +136,13 @@ export class ClusterSimulation implements Simulation, Cluster {
     else if (member && world.strikes('clean stop', name)) life.after(0, () => world.spawn(member.close()));
     // A cluster promises to outlive the loss of one disk, and no more.
     else if (!this.hasLostDisk && (this.hasLostDisk = world.strikes('disk lost', name))) victim.loseDisk();
+  }
+
+  /** A submit comes at about the time of the claim, which then misses the head. */
+  private transferFrom(leader: MemberHost): void {
+    const { world, hosts } = this;
+    world.spawn(transfer(this, leader, world.random.pick(hosts.filter((host) => host !== leader))));
+    world.scheduler.after(world.random.between(4, 12), () => world.spawn(this.submit()));
   }
 
   /** Like the client, it sends the same bodies again until a member answers. Any that claims to lead may be asked. */

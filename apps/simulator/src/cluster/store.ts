@@ -17,6 +17,8 @@ export class Store {
   readonly watchers = new Set<(key: Buffer) => void>();
   /** Requests that arrive at the worst time: just as a leader's key goes. */
   readonly heldUp: (() => void)[] = [];
+  /** The URL of each term's leader. */
+  readonly leaders: string[] = [];
   /** By key in Latin-1, which sorts as the bytes do. */
   private readonly entries = new Map<string, Entry>();
   private readonly leases = new Map<string, { readonly ms: number; expiry: Task }>();
@@ -56,6 +58,11 @@ export class Store {
     return [...this.entries].find(([key]) => key.endsWith(suffix))?.[1].lease;
   }
 
+  read<T>(key: Buffer): T | undefined {
+    const entry = this.entries.get(key.toString('latin1'));
+    return entry && (JSON.parse(entry.value.toString()) as T);
+  }
+
   private expiry(lease: string, ms: number): Task {
     return this.world.scheduler.after(ms, () => this.revoke(lease));
   }
@@ -91,7 +98,9 @@ export class Store {
     if (entry) this.entries.set(key.toString('latin1'), entry);
     else this.entries.delete(key.toString('latin1'));
     for (const watcher of this.watchers) watcher(key);
-    if (!entry && key.toString().endsWith('/leader'))
-      for (const arrive of this.heldUp.splice(0)) this.world.scheduler.after(0, arrive);
+    if (!key.toString().endsWith('/leader')) return;
+    const leader = this.read<{ url: string }>(key);
+    if (leader) this.leaders.push(leader.url);
+    else for (const arrive of this.heldUp.splice(0)) this.world.scheduler.after(0, arrive);
   }
 }
