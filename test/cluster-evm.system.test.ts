@@ -136,6 +136,16 @@ it('sends a question about an unfetched block to the leader, and gives no verdic
     code: -32002,
     message: expect.stringContaining(leader.url),
   });
+  const forwarder = await (await cluster.add({ cluster: { forwardWrites: true } })).start();
+  await soon(() => supervisorTip(forwarder));
+  const forwarded = await rpc(forwarder, 'checkBlock', ['902', hash, '0x1'], {
+    redirect: 'manual',
+    headers: { authorization: `Bearer ${ADMIN_TOKEN}` },
+  });
+  expect(await forwarded.json()).toMatchObject({ result: 'finalized' });
+  expect(await (await fetch(`${forwarder.url}/metrics`)).text()).toContain(
+    'writes_total{outcome="answered"} 1',
+  );
   expect(await (await check({})).json()).toMatchObject({ result: 'finalized' });
   expect((await check()).status).toBe(200);
 

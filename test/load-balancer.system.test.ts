@@ -1,4 +1,7 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { scratchDirectory } from './support/cleanup';
 import { ADMIN_TOKEN, PATIENCE_MS, TestCluster, type ClusterNode } from './support/cluster';
 import { startEtcd } from './support/etcd';
 import { eventually } from './support/eventually';
@@ -81,7 +84,10 @@ it('forwards writes, hands the lead to a chosen member, and keeps it when that m
   const first = await (await cluster.add()).start({ env });
   const unfit = await cluster.add({ chains: { main: chains.main } });
   const [second, replica] = [await cluster.add(), await cluster.add({ cluster: { readOnly: true } })];
-  await Promise.all([second.start({ env }), replica.start({ env }), unfit.start({ env })]);
+  const app = join(scratchDirectory(), 'app.js');
+  writeFileSync(app, 'throw new Error("broken");');
+  const doomed = await cluster.add({ chains: { ...chains, other: { app } } });
+  await Promise.all([second, replica, unfit, doomed].map((node) => node.start({ env })));
   const submit = (via: ClusterNode, path: string, body: BodyInit, headers = {}) =>
     fetch(via.url + path, {
       method: 'POST',
@@ -121,8 +127,14 @@ it('forwards writes, hands the lead to a chosen member, and keeps it when that m
     refusal(409, `is down, cut off from etcd, or loading a backup; ${second.url} still leads`),
   );
 
+  // This one takes the lead, and then stops, because its app does not load.
+  expect(await askTransfer(first, doomed.url)).toMatchObject(refusal(409, 'the lead was lost on its way'));
+  expect(await doomed.server.finished).toMatchObject({ code: 2 });
+  const leader = await cluster.leader([first, second]);
+  await soon(async () => expect((await replica.status()).cluster.leader).toBe(leader.url));
+
   // A frozen leader resets no connection.
-  second.server.child.kill('SIGSTOP');
+  leader.server.child.kill('SIGSTOP');
   const unanswered = await submit(replica, `${TXS}?wait=sealed&timeoutMs=600000`, 'e');
   expect(await unanswered.json()).toMatchObject(refusal(503, 'no longer follows it'));
   await soon(async () => expect(await (await submit(replica, TXS, 'e')).json()).toMatchObject({ index: 4 }));

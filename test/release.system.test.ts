@@ -345,15 +345,24 @@ test("today's build and the release take turns to lead, and each follows the oth
   const cluster = await guardedCluster({ cluster: { leaseSeconds: 15 } });
   const builds = new Map([
     [await cluster.add(), oldCli],
-    [await cluster.add(), CLI],
+    [await cluster.add({ cluster: { forwardWrites: true } }), CLI],
   ]);
+  const [old, today] = builds.keys();
   for (const [node, cli] of builds) await node.start({ cli });
   for (const [turn, [node, cli]] of [...builds, ...builds].slice(0, 3).entries()) {
     expect(await cluster.leader()).toBe(node);
+    if (turn < 2) {
+      const [heir, cause] = node === old ? [today, 'cannot hand over'] : [old, 'cannot be handed the lead'];
+      const refused = await runPawl(['cluster', 'transfer', heir.url, '--url', today.url], { env });
+      expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+    }
     await node.stop('SIGTERM');
     expect(await cluster.client().submit(`turn ${turn}`)).toMatchObject({ index: turn });
     await node.start({ cli });
     await cluster.converge();
+    expect(await (await today.post('/v1/chains/main/txs', `turn ${turn}`)).json()).toMatchObject({
+      index: turn,
+    });
   }
 });
 

@@ -67,7 +67,8 @@ export const KEEP_ALIVE_MS = 10_000;
 export const CLOSE_GRACE_MS = 2000;
 /**
  * A closing node gives up its port after a `lull` in new connections, or else after `awaitLull`. It ends a connection
- * that has been `idle`, and then reads from it for `linger`, since unread bytes would make the close a reset.
+ * that has been `idle`, or `idleInTraffic` if requests still come. It then reads from it for `linger`, since unread
+ * bytes would make the close a reset.
  */
-export const CLOSING_MS = { lull: 50, awaitLull: 1000, idle: 100, linger: 250 };
+export const CLOSING_MS = { lull: 50, awaitLull: 1000, idle: 100, idleInTraffic: 1000, linger: 250 };
 export const RETRY_AFTER_SECONDS = 1;

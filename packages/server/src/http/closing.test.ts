@@ -6,7 +6,7 @@ import { Listener } from './listener';
 
 jest.mock('../backpressure/limits', () => ({
   ...jest.requireActual('../backpressure/limits'),
-  CLOSE_GRACE_MS: 1000,
+  CLOSE_GRACE_MS: 600,
 }));
 
 const GOODBYE = /HTTP\/1.1 503.*connection: close.*shutting down/s;

@@ -38,6 +38,7 @@ export class Closing {
   private readonly began = performance.now();
   private readonly dismissed = new WeakSet<Socket>();
   private readonly portClosed: Promise<void>;
+  private idleMs = CLOSING_MS.idle;
 
   constructor(
     private readonly server: Server,
@@ -48,9 +49,10 @@ export class Closing {
     this.done = this.closeConnections();
   }
 
-  /** The answer waits until the port is closed. So its caller, who would try again at once, is not in the backlog by then. */
+  /** Answers once the port is closed, so that a caller who tries again at once is refused, and not reset in the backlog. */
   refuse(response: ServerResponse): void {
     if (response.req.socket.writableEnded) return void response.req.resume(); // It has its 503 already.
+    this.idleMs = CLOSING_MS.idleInTraffic;
     void this.portClosed.then(() => writeProblem(response, SHUTTING_DOWN, { connection: 'close' }));
   }
 
@@ -85,7 +87,7 @@ export class Closing {
       for (const socket of this.connections) {
         if (!answerOn(socket) && !idleSince.has(socket)) idleSince.set(socket, now);
         // A busy caller soon sends another request, whose answer ends the connection in the proper way.
-        const isIdle = !answerOn(socket) && now - (idleSince.get(socket) ?? now) >= CLOSING_MS.idle;
+        const isIdle = !answerOn(socket) && now - (idleSince.get(socket) ?? now) >= this.idleMs;
         if (isIdle || now >= CLOSE_GRACE_MS) this.dismiss(socket);
       }
     }
