@@ -16,16 +16,16 @@ export class Nodes {
   private constructor(
     private readonly etcd: Etcd,
     private readonly keyFile: string,
-    private readonly settings: ConfigInput['cluster'],
+    private readonly config: ConfigInput,
   ) {}
 
-  static async start(etcd: Etcd, settings: ConfigInput['cluster'] = {}): Promise<Nodes> {
+  static async start(etcd: Etcd, config: ConfigInput = {}): Promise<Nodes> {
     const keyFile = join(makeDirectory(), 'key.pem');
     writeFileSync(
       keyFile,
       generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }),
     );
-    const nodes = new Nodes(etcd, keyFile, settings);
+    const nodes = new Nodes(etcd, keyFile, config);
     while (nodes.all.length < NODES) nodes.all.push(await nodes.startOne(String(await freePort())));
     return nodes;
   }
@@ -69,10 +69,11 @@ export class Nodes {
   }
 
   private startOne(port: string, directory?: string): Promise<Pawl> {
-    const { etcd, keyFile, settings } = this;
+    const { etcd, keyFile } = this;
     const config = {
+      ...this.config,
       keyFile,
-      cluster: { ...settings, etcd: etcd.urls, advertise: `http://127.0.0.1:${port}` },
+      cluster: { ...this.config.cluster, etcd: etcd.urls, advertise: `http://127.0.0.1:${port}` },
     };
     return startPawl({ config, args: ['--port', port], directory });
   }

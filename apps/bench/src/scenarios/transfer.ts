@@ -1,41 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { startEtcd } from '../etcd';
-import { newBodies, using } from '../load';
+import { using } from '../load';
 import { Nodes } from '../nodes';
+import { makeDirectory } from '../processes';
 import { median, millis, printTable, progress } from '../report';
 import type { Scenario } from '../scenario';
 
 const TRANSFERS_PER_ROUND = 5;
+const APP = "export default { name: 'last', version: '1', execute: (tx, ctx) => ctx.set('last', tx.index) };";
 
 export const transfer: Scenario = {
   name: 'transfer',
   description: "handing a cluster's lead from member to member, under a plain HTTP writer",
-  run: ({ rounds }) =>
-    using(startEtcd(), (etcd) =>
-      using(Nodes.start(etcd, { forwardWrites: true }), async (nodes) => {
-        const samples: Sample[] = [];
-        while (samples.length < rounds * TRANSFERS_PER_ROUND) samples.push(await transferOnce(nodes));
-        await nodes.verify(samples.reduce((sum, { txs }) => sum + txs, 0));
-        const row = (name: string, times: number[]): string[] => [
-          name,
-          millis(median(times)),
-          millis(Math.max(...times)),
-        ];
-        printTable(
-          ['', 'Median', 'Longest'],
-          [
-            row(
-              'From the order until the new leader takes writes',
-              samples.map(({ transferMs }) => transferMs),
-            ),
-            row(
-              'The slowest write meanwhile, with its retries',
-              samples.map(({ slowestMs }) => slowestMs),
-            ),
-          ],
-        );
-      }),
-    ),
+  async run({ rounds }) {
+    const app = join(makeDirectory(), 'app.js');
+    writeFileSync(app, APP);
+    const count = rounds * TRANSFERS_PER_ROUND;
+    printTable(
+      ['Chain', 'Until the new leader takes writes, median', 'Longest', 'Slowest write, with its retries'],
+      [
+        ['No app', ...(await measure({}, count))],
+        ['An app', ...(await measure({ app }, count))],
+      ],
+    );
+  },
 };
+
+function measure(main: { readonly app?: string }, count: number): Promise<string[]> {
+  return using(startEtcd(), (etcd) =>
+    using(Nodes.start(etcd, { chains: { main }, cluster: { forwardWrites: true } }), async (nodes) => {
+      const samples: Sample[] = [];
+      while (samples.length < count) samples.push(await transferOnce(nodes));
+      await nodes.verify(samples.reduce((sum, { txs }) => sum + txs, 0));
+      const times = samples.map(({ transferMs }) => transferMs);
+      const slowestMs = Math.max(...samples.map((each) => each.slowestMs));
+      return [median(times), Math.max(...times), slowestMs].map((ms) => millis(ms));
+    }),
+  );
+}
 
 interface Sample {
   readonly transferMs: number;
@@ -71,7 +75,7 @@ async function transferOnce(nodes: Nodes): Promise<Sample> {
 }
 
 async function submit(url: string): Promise<void> {
-  const [body] = newBodies(1);
+  const body = randomUUID();
   for (;;) {
     const answer = await fetch(`${url}/v1/chains/main/txs`, { method: 'POST', body });
     const text = await answer.text();

@@ -18,6 +18,8 @@ export class Term {
   readonly tail: Tail;
   /** Set while the node stops, when what it has admitted must not wait for room. */
   isEnding = false;
+  /** The member that it has offered the lead to, while that offer may stand. */
+  offeredTo: string | null = null;
   /** Set while another member takes the lead over, for which the head must stand still. */
   isYielding = false;
   /** Of the history up to the head. */
@@ -93,7 +95,9 @@ export class Term {
       try {
         const patience = Math.min(tries, WHOLE_LEASE);
         if (await shared.append(this.leader, part, { signal, patience })) return;
-        lease.end('etcd refused its commit');
+        lease.end(
+          this.offeredTo ? `it has offered the lead to ${this.offeredTo}` : 'etcd refused its commit',
+        );
       } catch (error) {
         if (!signal.aborted && !(error instanceof StoreError)) throw error;
         if (clock.monotonic() > giveUpAt) lease.end(`it cannot commit to ${(error as Error).message}`);

@@ -22,6 +22,7 @@ export class TransferSteps implements TransferPorts {
 
   async offer(term: Term, to: string, signal: AbortSignal): Promise<boolean> {
     this.lastOffer = null;
+    term.offeredTo = to;
     this.parts.logger.info('Offering the lead', { to });
     await this.parts.shared.offer(term.leader, to, { signal });
     await this.whileAt('made', term, signal);
@@ -32,8 +33,9 @@ export class TransferSteps implements TransferPorts {
     return this.whileAt('accepted', term, signal);
   }
 
-  closeOffer({ leader }: Term, signal: AbortSignal): Promise<void> {
-    return this.parts.shared.closeOffer(leader, { signal });
+  async closeOffer(term: Term, signal: AbortSignal): Promise<void> {
+    await this.parts.shared.closeOffer(term.leader, { signal });
+    term.offeredTo = null;
   }
 
   claim(lease: Lease, state: Offered, signal: AbortSignal): Promise<void> {

@@ -67,6 +67,7 @@ const ADMITTED: Record<string, string> = {
   'POST /v1/admin/chains/:chain/resume': 'admin proxied',
   'POST /v1/admin/chains/:chain/flush': 'admin proxied',
   'POST /v1/admin/chains/:chain/settle': 'admin proxied',
+  'POST /v1/admin/cluster/transfer': 'admin proxied',
   'GET /v1/admin/backup': 'admin proxied',
   'GET /v1/cluster/backup': 'peer',
   'GET /v1/cluster/events': 'peer',
@@ -215,7 +216,7 @@ describe('a browser page', () => {
     await chain.pause();
     const refused = await post(`${MAIN}/txs`, 'b', { origin });
     expect([accepted.status, refused.status]).toEqual([200, 503]);
-    expect(refused.headers['access-control-expose-headers']).toBe('Retry-After, pawl-offset');
+    expect(refused.headers['access-control-expose-headers']).toBe('Retry-After, pawl-offset, pawl-balanced');
     for (const { headers } of [preflight, accepted, refused, await get(`${MAIN}/stream/txs`, { origin })])
       expect(headers).toMatchObject({
         'access-control-allow-origin': origin,
