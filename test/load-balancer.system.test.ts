@@ -8,10 +8,11 @@ import { eventually } from './support/eventually';
 import { PlainWriters } from './support/plain-writers';
 import { runPawl, startServer } from './support/process';
 
-jest.setTimeout(240_000);
+/** More of them give a rare race more chances. */
+const ROUNDS = Number(process.env.ROLLING_RESTARTS ?? 1);
+jest.setTimeout(ROUNDS * 240_000);
 
 const TXS = '/v1/chains/main/txs';
-const ROUNDS = Number(process.env.ROLLING_RESTARTS ?? 1);
 const soon = <T>(attempt: () => T | Promise<T>) => eventually(attempt, PATIENCE_MS);
 
 const transfer = (via: { url: string }, to: string, token = ADMIN_TOKEN) =>
