@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
+import { addCluster } from './commands/cluster';
 import { addConfig } from './commands/config';
 import { addDeploy } from './commands/deploy';
 import { addExport } from './commands/export';
@@ -44,6 +45,7 @@ const COMMANDS = [
   addInspect,
   addBackup,
   addRestore,
+  addCluster,
   addDeploy,
 ];
 

@@ -178,6 +178,8 @@ export interface AdminRoutes {
   ): Promise<void>;
   /** Has the node read its config again. Of a cluster it reloads one member, so connect to each in turn. */
   reload(options?: Abortable): Promise<Reloaded>;
+  /** Hands a cluster's lead to the member whose `advertise` is `to`, and resolves once that member takes writes. */
+  transfer(to: string, options?: Abortable): Promise<void>;
   /** The bytes of an online backup of the whole node. It throws if the download breaks off. */
   backup(options?: Abortable): AsyncGenerator<Uint8Array>;
 }

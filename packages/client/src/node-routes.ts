@@ -43,7 +43,7 @@ export function adminRoutes(session: Session): AdminRoutes {
   const waitMs = DEFAULT_WAIT_MS;
 
   async function post(
-    name: 'pause' | 'resume' | 'flush' | 'settle',
+    name: 'pause' | 'resume' | 'flush' | 'settle' | 'transfer',
     body: object,
     { signal }: Abortable = {},
   ): Promise<void> {
@@ -57,6 +57,7 @@ export function adminRoutes(session: Session): AdminRoutes {
     settle: (blocks, options) => post('settle', blocks, options),
     reload: ({ signal } = {}) =>
       requester.json({ ...session.call('reload', {}, signal), waitMs: RELOAD_MS, body: jsonBody({}) }),
+    transfer: (to, options) => post('transfer', { to }, options),
     async *backup({ signal } = {}) {
       const call = { ...session.call('backup', {}, signal), waitMs };
       try {

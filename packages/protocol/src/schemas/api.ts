@@ -63,6 +63,8 @@ export const BODY_SCHEMAS = {
   StateValue: StateValueSchema,
   Submitted,
   TimeIndex: TimeIndexSchema,
+  Transfer: Schema.Struct({ to: Schema.String }),
+  Transferred: Schema.Struct({ leader: Schema.String }),
   TxPage: TxPageSchema,
   TxState: TxStateSchema,
 };

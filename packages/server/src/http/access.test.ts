@@ -67,6 +67,7 @@ const ADMITTED: Record<string, string> = {
   'POST /v1/admin/chains/:chain/resume': 'admin proxied',
   'POST /v1/admin/chains/:chain/flush': 'admin proxied',
   'POST /v1/admin/chains/:chain/settle': 'admin proxied',
+  'POST /v1/admin/cluster/transfer': 'admin proxied',
   'POST /v1/admin/reload': 'admin proxied',
   // A browser asks this before it sends any token.
   'OPTIONS *': ANYONE,
@@ -223,7 +224,7 @@ describe('a browser page', () => {
     await chain.pause();
     const refused = await post(`${MAIN}/txs`, 'b', { origin });
     expect([accepted.status, refused.status]).toEqual([200, 503]);
-    expect(refused.headers['access-control-expose-headers']).toBe('Retry-After, pawl-offset');
+    expect(refused.headers['access-control-expose-headers']).toBe('Retry-After, pawl-offset, pawl-balanced');
     for (const { headers } of [preflight, accepted, refused, await get(`${MAIN}/stream/txs`, { origin })])
       expect(headers).toMatchObject({
         'access-control-allow-origin': origin,

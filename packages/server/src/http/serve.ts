@@ -1,9 +1,8 @@
-import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
+import type { OutgoingHttpHeaders } from 'node:http';
 import cors, { type FastifyCorsOptions } from '@fastify/cors';
 import type { Inspection } from '@pawl/inspection';
 import type { Commits, Node } from '@pawl/node';
-import { OFFSET_HEADER, PawlError } from '@pawl/protocol';
+import { BALANCED_HEADER, OFFSET_HEADER, PawlError } from '@pawl/protocol';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { createCapacity, resizeCapacity } from '../backpressure/capacity';
 import {
@@ -18,6 +17,7 @@ import { inspectorRoutes } from '../routes/inspector/routes';
 import { Feed } from '../streams/feed';
 import { Access } from './access';
 import type { Reloads, Services } from './call';
+import { answerOn } from './closing';
 import { toFastifyRoute } from './dispatch';
 import { LastingCalls } from './lasting-calls';
 import type { Listener } from './listener';
@@ -129,7 +129,8 @@ async function createApp(
     routerOptions: { maxParamLength: MAX_HEADER_BYTES },
     frameworkErrors: (_, request, reply) =>
       refuse(new PawlError('invalid', 'the path is not percent-encoded UTF-8'), request, reply),
-    clientErrorHandler: (error, socket) => refuseMalformed(error, socket, isAnswering(socket)),
+    clientErrorHandler: (error, socket) =>
+      refuseMalformed(error, socket, answerOn(socket)?.headersSent ?? false),
   });
   // Bodies are left to `readBody`, which reserves room first and takes any content type.
   app.addHttpMethod('POST', { hasBody: false, overrideExisting: true });
@@ -147,7 +148,7 @@ function corsFor(origins: readonly string[]): FastifyCorsOptions {
   return {
     origin: origins.length > 0 && [...origins],
     methods: ['GET', 'HEAD', 'POST'],
-    exposedHeaders: ['Retry-After', OFFSET_HEADER],
+    exposedHeaders: ['Retry-After', OFFSET_HEADER, BALANCED_HEADER],
     maxAge: 600,
     strictPreflight: false,
   };
@@ -166,9 +167,4 @@ function explain({ node }: Services, error: unknown, request: FastifyRequest): P
   const route = `${request.method} ${request.routeOptions.url}`;
   node.logger.error('A request failed', { route, error: (error as Error).stack ?? String(error) });
   return new PawlError('internal', 'the node could not answer; its log has the cause');
-}
-
-/** Whether an answer has begun on this socket, into which a problem document must not be written. */
-function isAnswering(socket: Socket & { _httpMessage?: ServerResponse | null }): boolean {
-  return socket._httpMessage?.headersSent ?? false;
 }
