@@ -25,6 +25,7 @@ export type {
   Receipt,
   Reloaded,
   SubmitResult,
+  TimeIndex,
   TxState,
   WaitLevel,
 } from '@pawl/protocol';

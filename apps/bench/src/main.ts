@@ -7,6 +7,7 @@ import { cluster } from './scenarios/cluster';
 import { ctxCosts } from './scenarios/ctx-costs';
 import { exchange } from './scenarios/exchange';
 import { execute } from './scenarios/execute';
+import { exportSizes } from './scenarios/exports';
 import { fairness } from './scenarios/fairness';
 import { follower } from './scenarios/follower';
 import { grouping } from './scenarios/grouping';
@@ -20,6 +21,7 @@ import { shapes } from './scenarios/shapes';
 import { stateRoots } from './scenarios/state-roots';
 import { subscribers } from './scenarios/subscribers';
 import { timers } from './scenarios/timers';
+import { transfer } from './scenarios/transfer';
 
 const SCENARIOS: readonly Scenario[] = [
   shapes,
@@ -31,6 +33,7 @@ const SCENARIOS: readonly Scenario[] = [
   timers,
   grouping,
   scale,
+  exportSizes,
   follower,
   subscribers,
   backlog,
@@ -39,6 +42,7 @@ const SCENARIOS: readonly Scenario[] = [
   heads,
   inspector,
   cluster,
+  transfer,
   mirrors,
   builds,
 ];

@@ -2,8 +2,10 @@
 import { Command } from 'commander';
 import manifest from '../../../package.json';
 import { addBackup } from './commands/backup';
+import { addCluster } from './commands/cluster';
 import { addConfig } from './commands/config';
 import { addDeploy } from './commands/deploy';
+import { addExport } from './commands/export';
 import { addInit } from './commands/init';
 import { addInspect } from './commands/inspect';
 import { addKey } from './commands/key';
@@ -37,11 +39,13 @@ const COMMANDS = [
   addQuery,
   addStatus,
   addProve,
+  addExport,
   addVerify,
   addReplay,
   addInspect,
   addBackup,
   addRestore,
+  addCluster,
   addDeploy,
 ];
 

@@ -146,6 +146,13 @@ export const ROUTES = {
     parameters: { number: required('countOrLatest', 'Which batch.') },
     answer: json('Batch'),
   }),
+  getIndex: get(`${CHAIN}/index`, 'read', {
+    summary: 'The first index that was signed at or after a time.',
+    parameters: {
+      time: required('text', 'Unix milliseconds, an ISO 8601 time with its zone, or a date in UTC.'),
+    },
+    answer: json('TimeIndex'),
+  }),
   getInclusionProof: get(`${CHAIN}/proofs/inclusion`, 'read', inclusion),
   getConsistencyProof: get(`${CHAIN}/proofs/consistency`, 'read-checkpoints', consistency),
   getCheckpoint: get(`${CHAIN}/checkpoint`, 'read-checkpoints', checkpoint),
@@ -305,6 +312,11 @@ export const ROUTES = {
       'Have this node read its config and the files that it names again. If it refuses them, nothing changes.',
     answer: json('Reloaded'),
     ownNode: true,
+  }),
+  transfer: post('/v1/admin/cluster/transfer', 'admin', {
+    summary: "Hand a cluster's lead to another member, and answer once that member takes writes.",
+    body: json('Transfer'),
+    answer: json('Transferred'),
   }),
   backup: get('/v1/admin/backup', 'admin', {
     summary: 'Stream the journal and its archives as they are at one offset, without the key.',

@@ -5,6 +5,7 @@ import { DeposedError } from '../errors';
 import { digestWith } from '../log/digest';
 import { Admission } from './admission';
 import { DiskWatch } from './disk-watch';
+import { LeadWatch } from './lead-watch';
 import { memberMachine, type MemberContext, type MemberMessage } from './machine';
 import type { MemberParts } from './ports';
 import { sleep } from './sleep';
@@ -21,6 +22,7 @@ const LEASES_TO_MAKE_WAY = 4;
 export class Member implements Lifecycle, MemberHost {
   readonly closed: Promise<void>;
   readonly disk: DiskWatch;
+  readonly lead = new LeadWatch(this);
   node!: Node;
   steps!: Steps;
   hasStarted = false;
@@ -59,7 +61,10 @@ export class Member implements Lifecycle, MemberHost {
       const admission = new Admission(await directory.credentials(node), node.config.origin, parts);
       const steps = (member.steps = new Steps(parts, member, admission));
       member.actor = createActor(memberMachine, { input: steps, clock });
-      member.actor.subscribe({ error: (error) => member.fail(error as Error) });
+      member.actor.subscribe({
+        next: () => member.lead.check(),
+        error: (error) => member.fail(error as Error),
+      });
       member.actor.start();
       void member.disk.run(() => member.leaveIfHung(), member.ended.signal);
       await sleep(clock, LEASES_TO_START * config.leaseSeconds * 1000, member.settled.signal);
@@ -104,19 +109,18 @@ export class Member implements Lifecycle, MemberHost {
   /** Loading apps takes too long for one of the member's steps, so only the switch is one. */
   async reload(config: Config, { source, alongside }: ReloadOptions = {}): Promise<string[]> {
     const prepared = await this.node.prepareReload(config, source);
-    return this.steps.inTurn(async () => {
-      let takeRules: (() => void) | undefined;
-      try {
-        if (this.context?.term && !prepared.isStale())
-          takeRules = await this.steps.agreement?.prepareFor(config);
-        if (prepared.isStale())
-          throw new PawlError('unavailable', "this member's role changed during the reload; try it again");
-      } catch (error) {
+    const { applying } = await this.steps.inTurn(async () => {
+      const takeRules = await this.agreeTo(config, prepared.isStale).catch((error: unknown) => {
         prepared.discard();
         throw error;
-      }
-      return prepared.apply(() => (takeRules?.(), alongside?.()));
+      });
+      let onSwitch = (): void => undefined;
+      const switched = new Promise<void>((resolve) => (onSwitch = resolve));
+      const applying = prepared.apply(() => (takeRules?.(), alongside?.(), onSwitch()));
+      await Promise.race([switched, applying]);
+      return { applying };
     });
+    return applying;
   }
 
   fail(error: Error): void {
@@ -150,6 +154,17 @@ export class Member implements Lifecycle, MemberHost {
         this.onClosed();
       }
     })());
+  }
+
+  /** A leader records the settlement of a reloaded config in etcd. Throws if the reload can no longer be applied. */
+  private async agreeTo(config: Config, isStale: () => boolean): Promise<(() => void) | undefined> {
+    const takeRules =
+      this.context?.term && !isStale() ? await this.steps.agreement?.prepareFor(config) : undefined;
+    if (!isStale()) return takeRules;
+    throw new PawlError(
+      'unavailable',
+      "this member's role changed during the reload; reload every member again",
+    );
   }
 
   /** It runs beside the machine, whose step may be what hangs, and goes on while the member closes. */

@@ -2,7 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { checkVariables, type Config, type Node } from '@pawl/node';
 import { ConfigError, PawlError, type Signer } from '@pawl/protocol';
 import { DeniedError, DeposedError, PrunedError, TransientError } from '../errors';
-import type { Announcement, Leader, SharedState } from '../log/shared-state';
+import {
+  isOfferedTo,
+  type Announcement,
+  type Leader,
+  type SettlementRules,
+  type SharedState,
+} from '../log/shared-state';
 import { WHOLE_LEASE } from '../log/store';
 import type { Admission } from './admission';
 import type { DiskWatch } from './disk-watch';
@@ -16,6 +22,7 @@ import { Replicator } from './replicator';
 import { rulesAnnounced, rulesOf, SettlementAgreement } from './settlement-agreement';
 import { sleep } from './sleep';
 import { Term } from './term';
+import { TransferSteps } from './transfer-steps';
 import { Trouble } from './trouble';
 
 /** A call to etcd costs as much as applying a thousand transactions, so a heavy flow is read in larger steps. */
@@ -45,6 +52,7 @@ export class Steps implements MemberPorts {
   readonly restMs = HEAVY_FLOW.restMs;
   readonly registration: Registration;
   readonly trouble: Trouble;
+  readonly transfer: TransferSteps;
   /** As last read, even if the step then failed. */
   state: SharedState | null = null;
   /** Why a leader's last heartbeat failed. Its lease may outlast that, and its commits would fail too. */
@@ -58,7 +66,7 @@ export class Steps implements MemberPorts {
   /** How much of the cluster's history is known to be durable here. */
   private held = 0;
   private readonly evmSettings = new WeakMap<Config, Promise<unknown>>();
-  /** The config whose rules of settlement the last campaign offered. */
+  /** The config whose rules of settlement it last offered, in a campaign or a claim. */
   private campaignedWith: Config | undefined;
 
   constructor(
@@ -69,6 +77,7 @@ export class Steps implements MemberPorts {
     const id = admission.credentials.file?.node ?? randomUUID();
     this.registration = new Registration(parts, id, () => settledOutside(host.node.config));
     this.trouble = new Trouble(parts);
+    this.transfer = new TransferSteps(parts, this.trouble, (state) => this.rulesToLeadBy(state));
     this.olderMembers = new OlderMembers(parts.clock);
   }
 
@@ -118,7 +127,14 @@ export class Steps implements MemberPorts {
       await replicator.apply(commits);
       const { offset, agrees } = replicator;
       if (agrees) this.held = offset;
-      return { state, offset, isBusy, isLeftBehind: offset < state.head.offset && commits.length === 0 };
+      const isLeftBehind = offset < state.head.offset && commits.length === 0;
+      return {
+        state,
+        offset,
+        isBusy,
+        isLeftBehind,
+        isOffered: isOfferedTo(this.parts.config.advertise, state),
+      };
     });
   }
 
@@ -185,8 +201,7 @@ export class Steps implements MemberPorts {
   campaign(lease: Lease, state: SharedState, signal: AbortSignal): Promise<void> {
     const { shared, config } = this.parts;
     const leader = { lease: lease.id, url: config.advertise as string };
-    this.campaignedWith = this.host.node.config;
-    return shared.campaign(leader, state, this.agreementAt(state).rules, { signal });
+    return shared.campaign(leader, state, this.rulesToLeadBy(state), { signal });
   }
 
   follow({ leader }: SharedState, watch: boolean): void {
@@ -288,6 +303,7 @@ export class Steps implements MemberPorts {
       this.seeMembers(members);
       term.see(state);
       signal.throwIfAborted();
+      if (state?.offer) this.host.send({ type: 'offerSeen' });
       void shared.store.turnToLeader?.(signal);
       await registration.heartbeat((this.held = this.host.node.log.journal.low), term.tail, signal);
       this.storeFault = null;
@@ -295,6 +311,11 @@ export class Steps implements MemberPorts {
       if (error instanceof TransientError) this.storeFault = error.message;
       throw error;
     }
+  }
+
+  private rulesToLeadBy(state: SharedState): SettlementRules {
+    this.campaignedWith = this.host.node.config;
+    return this.agreementAt(state).rules;
   }
 
   private agreementAt(state: SharedState): SettlementAgreement {

@@ -160,6 +160,8 @@ const cluster = section({
   /** The variable that holds it, so that all members can share one config file. */
   advertiseEnv: variable,
   readOnly: flag(false),
+  /** Passes a write on to the leader, in place of a redirect. */
+  forwardWrites: flag(false),
   /** How long a silent leader keeps its place. */
   leaseSeconds: integer(2, 600, 5),
   /** How much of the journal etcd may hold before submits are refused. */

@@ -20,6 +20,7 @@ import {
   BatchSchema,
   ItemErrorSchema,
   SubmitResultSchema,
+  TimeIndexSchema,
   TxPageSchema,
   TxStateSchema,
 } from './txs';
@@ -61,6 +62,9 @@ export const BODY_SCHEMAS = {
   StateProof: StateProofSchema,
   StateValue: StateValueSchema,
   Submitted,
+  TimeIndex: TimeIndexSchema,
+  Transfer: Schema.Struct({ to: Schema.String }),
+  Transferred: Schema.Struct({ leader: Schema.String }),
   TxPage: TxPageSchema,
   TxState: TxStateSchema,
 };

@@ -46,6 +46,7 @@ export class Call {
   /** The same for the whole request. */
   readonly node: Node;
   private ending: AbortController | undefined;
+  private parsed: Promise<unknown> | undefined;
 
   constructor(
     readonly services: Services,
@@ -79,7 +80,11 @@ export class Call {
   }
 
   /** The body as JSON, whatever its content type. */
-  async json(): Promise<unknown> {
+  json(): Promise<unknown> {
+    return (this.parsed ??= this.readJson());
+  }
+
+  private async readJson(): Promise<unknown> {
     const hold = this.services.capacity.commandBytes.open(this.chainName);
     try {
       return parseJson(await readBody(this.reply.raw, hold, COMMAND_LIMIT), COMMAND_LIMIT);
