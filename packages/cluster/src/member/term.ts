@@ -20,6 +20,8 @@ export class Term {
   isEnding = false;
   /** The member that it has offered the lead to, while that offer may stand. */
   offeredTo: string | null = null;
+  /** The member that etcd has shown to lead in its place, after a transfer. */
+  heir: string | null = null;
   /** Set while another member takes the lead over, for which the head must stand still. */
   isYielding = false;
   /** Of the history up to the head. */
@@ -63,6 +65,7 @@ export class Term {
   see(state: SharedState | null): void {
     if (state?.leader?.lease !== this.leader.lease) {
       const heir = state?.offer?.stage === 'taken' && state.offer.to;
+      if (heir && heir === state.leader?.url) this.heir = heir;
       return this.lease.end(heir ? `it has handed the lead to ${heir}` : 'etcd no longer names it');
     }
     this.tail.shrink(state.floor); // A trim may have landed after its call timed out.

@@ -10,12 +10,13 @@ import { TRANSFER_POLL_MS } from './transfer-steps';
 
 /** How long a new leader may take to start its actors and apps, before the caller is told to ask again. */
 const TAKE_OVER_MS = 8000;
+const REJOIN_MS = 500;
 
 /** Resolves once the member that advertises `to` leads and takes writes. */
 export async function transferLead(member: Member, to: string): Promise<void> {
   const { advertise } = member.parts.config;
   if (!member.isServing) throw notNow(member);
-  const before = await survey(member);
+  const before = await untilListed(member, to);
   if (to === advertise && before.state?.leader?.url === to) return;
   const heir = chosenAmong(before.members, to);
   const result = await new Promise((done) => member.send({ type: 'transfer', order: { to, done } }));
@@ -67,6 +68,19 @@ async function untilOfferIsClosed(member: Member, to: string): Promise<Survey> {
     await sleep(clock, TRANSFER_POLL_MS, member.stopping);
   }
   throw new PawlError('unavailable', `${to} does not take writes yet; its status says why`);
+}
+
+/** A member that has just handed the lead over is not listed until it has a new lease. */
+async function untilListed(member: Member, to: string): Promise<Survey> {
+  const { clock } = member.parts;
+  for (
+    const giveUpAt = clock.monotonic() + REJOIN_MS;
+    ;
+    await sleep(clock, TRANSFER_POLL_MS, member.stopping)
+  ) {
+    const found = await survey(member);
+    if (found.members.some(({ url }) => url === to) || clock.monotonic() >= giveUpAt) return found;
+  }
 }
 
 async function survey(member: Member): Promise<Survey> {

@@ -2,6 +2,7 @@
 import type { Membership } from '@pawl/node';
 import { MIN_OFFSET, MIN_OFFSET_PARAMETER, OFFSET_HEADER, PawlError } from '@pawl/protocol';
 import { asQueued } from '../backpressure/admit';
+import type { Reservation } from '../backpressure/budget';
 import { LEADER_WAIT_MS } from '../backpressure/limits';
 import { roomForUnreadBody } from '../backpressure/unread';
 import { asWaiter } from '../backpressure/waiting';
@@ -18,8 +19,16 @@ export function requireInTouch(cluster: Membership): void {
 
 /** Holds a write while the lead changes hands, which is quicker for its caller than a 503 and another try. */
 export async function awaitLeader(call: Call, cluster: Membership): Promise<void> {
-  const room = roomForUnreadBody(call);
-  await asQueued(call, () => untilLeaderOrTimeout(cluster)).finally(room.release);
+  let room: Reservation | undefined;
+  try {
+    room = roomForUnreadBody(call);
+    await asQueued(call, () => untilLeaderOrTimeout(cluster));
+  } catch (error) {
+    // With no room to wait, the write is answered as things stand.
+    if (!(error instanceof PawlError && error.code === 'overloaded')) throw error;
+  } finally {
+    room?.release();
+  }
   if (call.request.socket.destroyed) throw new PawlError('invalid', 'the client hung up');
 }
 

@@ -195,3 +195,12 @@ it('holds a write until there is a leader, but not for long', async () => {
   await standby.node.drain();
   expectProblem(await standby.post(TXS, 'a'), 503, 'unavailable');
 });
+
+it('has the leader refuse a caller without a token before any of its body has come', async () => {
+  setEnv({ TEST_SUBMIT: 'secret' });
+  const leader = await startServedNode({ config: { chains: { main: { submitTokenEnv: 'TEST_SUBMIT' } } } });
+  const standby = await startStandby(leader.url);
+  const { read } = dial(standby.url, head(`POST ${TXS}`, { 'content-length': 100_000 }));
+  expect(await read(/^HTTP.*\r/)).toMatch(/^HTTP\/1.1 401/);
+  await standby.untilUsed('admittedBytes', 0);
+});

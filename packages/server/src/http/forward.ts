@@ -69,6 +69,8 @@ function send(call: Call, leader: string, { body }: Forwarding): ClientRequest {
     timeout: FORWARD_SILENCE_MS + rightfulWaitMs(call),
   });
   if (body !== undefined) return upstream.end(body);
+  // A caller may never send its body, and only the headers let the leader refuse its token or its pace.
+  upstream.flushHeaders();
   return request.raw.pipe(upstream.once('continue', () => reply.raw.writeContinue()));
 }
 
