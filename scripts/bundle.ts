@@ -27,6 +27,8 @@ const results = await Promise.all([
     platform: 'node',
     splitting: true,
     banner: { js: REQUIRE },
+    // The AWS SDK warns that its later versions need a newer Node, which says nothing to a user of this bundled one.
+    define: { 'process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED': '"true"' },
     entryPoints: { cli: 'apps/cli/src/main.ts', index: 'src/index.ts', testing: 'src/testing.ts' },
   }),
   // On their own, so that an app's process, or a thread, starts without loading the rest of the node.

@@ -8,6 +8,7 @@ import { openIdIndexes } from './sequencer/ids';
 import { RunReader } from './sequencer/run-reader';
 import type { TreeRunner } from './state-tree/job';
 import { StateTrees } from './state-tree/trees';
+import { LocalFiles } from './uploader/local-files';
 
 /** What a node is made of, besides its journal. */
 export interface CoreParts {
@@ -29,6 +30,7 @@ export interface CoreParts {
       Record<string, { readonly chainId: number; readonly startBlock: number | null }>
     >;
     readonly witness: object | null;
+    readonly objectStore: { readonly localBytes: number } | null;
   };
   readonly clock: Clock;
   readonly logger: Logger;
@@ -45,6 +47,7 @@ export interface Core extends CoreParts {
   readonly turns: Turns;
   readonly oldBlocks: OldBlocks;
   readonly trees: StateTrees;
+  readonly localFiles: LocalFiles;
 }
 
 export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdIndexSettings): Promise<Core> {
@@ -58,5 +61,6 @@ export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdInde
     turns: new Turns(parts.clock, Object.keys({ ...chains, ...follow }).length > 1),
     oldBlocks: new OldBlocks(log),
     trees: new StateTrees(log, parts.treeRunner.limits),
+    localFiles: new LocalFiles(log),
   };
 }

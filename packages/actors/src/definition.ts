@@ -110,6 +110,8 @@ export interface ActorDefinition<
   readonly start: (host: Needs, spawn: Spawn<Machine>) => Handle;
   /** As `start`, on a follower, for an actor of a sequenced chain that records no events. Most actors do not run there. */
   follow?(host: FollowerHost<never>, spawn: Spawn<Machine>): Running;
+  /** As `follow`, for an actor of the whole node. */
+  followNode?(core: Core, spawn: Spawn<Machine>): void;
   /** Without this, it does not run on a mirrored chain. */
   readonly mirror?: MirrorRole;
   /** What it adds to each chain's reads, on any node. */

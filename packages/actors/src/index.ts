@@ -8,6 +8,7 @@ export { ACTORS } from './list';
 // Reads that span several actors.
 export { requireCount } from './queries/arguments';
 export { chainInfo } from './queries/info';
+export { objectStoreStatus } from './uploader/status';
 export { clearOfBatches, progressOf, readTxStates, type Progress } from './queries/progress';
 
 // Ports, for the adapters that implement them.
@@ -86,3 +87,5 @@ export { idSource } from './sequencer/ids';
 export { sequencer } from './sequencer/model';
 export { locateRuns } from './sequencer/projection';
 export { settler } from './settler/model';
+export type * from './uploader/events';
+export { uploadIn } from './uploader/model';

@@ -13,6 +13,7 @@ import { sequencerActor } from './sequencer/actor';
 import { settlerActor } from './settler/actor';
 import { stateTreeActor } from './state-tree/actor';
 import { timersActor } from './timers/actor';
+import { uploaderActor } from './uploader/actor';
 import { witnessActor } from './witness/actor';
 
 /** Every kind of actor, in the order in which a transaction meets them. */
@@ -33,4 +34,5 @@ export const ACTORS = [
   headTrackerActor,
   witnessActor,
   prunerActor,
+  uploaderActor,
 ] as const;

@@ -12,6 +12,7 @@ const SPACES = [
   Space.streams,
   Space.events,
   Space.segments,
+  Space.uploads,
   Space.snapshots,
   Space.projections,
   Space.idIndex,
@@ -23,6 +24,8 @@ export interface BackupSummary {
   readonly offset: number;
   /** Segments that were not in the archive, and so are not in the backup. */
   readonly absent: readonly string[];
+  /** How many segments were only in the object store. The backup has their hashes. Left out if there are none. */
+  readonly stored?: number;
 }
 
 /** All that a view shows, as bytes, a bounded piece at a time. */
@@ -33,19 +36,27 @@ export function exportBackup(view: View): AsyncGenerator<Buffer, void> {
 async function* chunksOf(view: View): AsyncGenerator<Chunk, void> {
   for (const space of SPACES) yield* entryChunks(view, space);
   const absent: string[] = [];
+  let stored = 0;
   for (const stream of view.streams.keys()) {
     for await (const segment of view.segments(stream)) {
       if (await view.archive.isGivenUp(stream, segment))
         yield { kind: ChunkKind.file, body: Buffer.from(lossMarkerName(stream, segment)) };
       if (!(await view.archive.isPresent(stream, segment))) {
-        absent.push(segmentName(stream, segment));
-        continue;
+        if (await view.uploadOf(stream, segment)) {
+          stored++;
+          continue;
+        }
+        // One that was uploaded since this view is fetched, because the backup will not know of its object.
+        if (!(await view.archive.uploadOf(stream, segment))) {
+          absent.push(segmentName(stream, segment));
+          continue;
+        }
       }
       yield { kind: ChunkKind.file, body: Buffer.from(segmentName(stream, segment)) };
       for await (const body of view.archive.bytes(stream, segment)) yield { kind: ChunkKind.bytes, body };
     }
   }
-  const summary: BackupSummary = { offset: view.offset, absent };
+  const summary: BackupSummary = { offset: view.offset, absent, ...(stored > 0 && { stored }) };
   yield { kind: ChunkKind.end, body: Buffer.from(JSON.stringify(summary)) };
 }
 
@@ -137,8 +148,9 @@ function fileNameOf(body: Buffer): string {
 
 function summaryOf(body: Buffer | undefined): BackupSummary {
   try {
-    const { offset, absent } = JSON.parse(String(body)) as BackupSummary;
-    if (Number.isSafeInteger(offset) && offset >= 0) return { offset, absent: absent.map(String) };
+    const { offset, absent, stored } = JSON.parse(String(body)) as BackupSummary;
+    if (Number.isSafeInteger(offset) && offset >= 0)
+      return { offset, absent: absent.map(String), ...(stored && { stored: Number(stored) }) };
   } catch {
     // As for a bad offset.
   }

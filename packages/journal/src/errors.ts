@@ -44,20 +44,30 @@ export class SegmentError extends Error {
 
   constructor(
     readonly segment: string,
-    /** `lost` is either of the others, once an operator has accepted it. */
-    readonly reason: 'missing' | 'damaged' | 'lost',
-    detail?: string,
+    readonly reason: keyof typeof SEGMENT_REMEDIES,
+    readonly detail?: string,
+    remedy: string = SEGMENT_REMEDIES[reason],
   ) {
     const problem = `archive/${segment} is ${reason}${detail ? `: ${detail}` : ''}`;
-    super(`${problem}. ${SEGMENT_REMEDIES[reason]}.`);
+    super(`${problem}. ${remedy}.`);
     this.problem = problem;
-    this.remedy = SEGMENT_REMEDIES[reason];
+    this.remedy = remedy;
+  }
+
+  /** The object store failed, so a later try may succeed. */
+  get isStoreAtFault(): boolean {
+    return this.reason === 'unreachable' || this.reason === 'badly stored';
   }
 }
 
 const SEGMENT_REMEDIES = {
   missing: 'Put it back from cold storage',
   damaged: 'Replace it with a good copy, or run `pawl replay --repair` on the data directory',
+  /** It was uploaded, and no object store is configured. */
+  'in an object store': 'Use a config with that objectStore',
+  unreachable: 'Try again when the object store works',
+  'badly stored': 'Put a good copy of that object there, or of the file in archive/',
+  /** An operator has accepted that it is missing, damaged or badly stored. */
   lost: 'If a good copy turns up, put it there and remove its .lost file',
 };
 

@@ -1,6 +1,17 @@
 export { filesIn, type Files } from './archive/files';
+export type { ByteRange, ObjectStore } from './archive/object-store';
+export { Objects } from './archive/objects';
 export { archiveWrites, lossMarkerName, parseSegmentName, segmentName } from './archive/segment';
 export type { OffsetRange, Segment } from './archive/segment';
+export {
+  hashPieces,
+  isSameFile,
+  objectName,
+  PIECE_BYTES,
+  readUpload,
+  uploadWrites,
+  type Upload,
+} from './archive/upload';
 export { openDirectory } from './directory';
 export {
   CommitError,
@@ -28,7 +39,13 @@ export { readFormat, writeFormat } from './format';
 export { openHighWater, readHighWater, resetHighWater } from './high-water';
 export { Layout } from './layout';
 export { MAX_INLINE_BYTES, openRocksStore } from './rocks-store';
-export { copyStorePrefix, lastWholeOffset, offsetProvenByLogs, salvageRecords } from './salvage';
+export {
+  copyStorePrefix,
+  lastWholeOffset,
+  offsetProvenByLogs,
+  salvageRecords,
+  salvageSegment,
+} from './salvage';
 export { withScratchStore, withSnapshot } from './scratch';
 export { soon } from './soon';
 

@@ -1,6 +1,8 @@
 import { Archive } from './archive/archive';
 import type { Files } from './archive/files';
-import type { OffsetRange, Segment } from './archive/segment';
+import type { ObjectStore } from './archive/object-store';
+import { Objects } from './archive/objects';
+import { segmentName, type OffsetRange, type Segment } from './archive/segment';
 import { CommitError, DamageError, NewerDataError, rootMessage, SegmentError } from './errors';
 import type { HighWater } from './high-water';
 import { eventKey } from './keys';
@@ -17,6 +19,8 @@ export interface Storage {
   readonly store: Store;
   /** Where segments are kept. */
   readonly files: Files;
+  /** Where segments are uploaded to, and read from once their files are gone. */
+  readonly objectStore?: ObjectStore | null;
   /** Null where the storage is read-only. */
   readonly highWater: HighWater | null;
   /** What a crash had left unfinished, and opening it has cut off. */
@@ -66,6 +70,8 @@ interface SharedView {
 
 /** An append-only log with one writer, group commit, and reads that show only what is durable. */
 export class Journal {
+  /** Null without an object store. */
+  readonly objects: Objects | null;
   private readonly archive: Archive;
   private durable: SharedView;
   private lastHandedOut: number;
@@ -85,7 +91,10 @@ export class Journal {
     snapshot: StoreSnapshot,
     streams: Streams,
   ) {
-    this.archive = new Archive(storage.files);
+    this.objects = storage.objectStore ? new Objects(storage.objectStore) : null;
+    this.archive = new Archive(storage.files, this.objects, (stream, range) =>
+      this.read((view) => view.uploadOf(stream, range)),
+    );
     this.lastHandedOut = lastOffsetOf(streams);
     this.durable = this.viewOf(snapshot, this.lastHandedOut, streams);
   }
@@ -186,6 +195,15 @@ export class Journal {
     return this.chore((view) => view.archive.write(stream, range, records(view)));
   }
 
+  /** Removes a segment's file from the disk. It refuses unless its upload is durable. */
+  removeSegment(stream: string, range: OffsetRange): Promise<void> {
+    const name = segmentName(stream, range);
+    return this.chore(async (view) => {
+      if (!(await view.uploadOf(stream, range))) throw new Error(`${name} has not been uploaded`);
+      await this.storage.files.remove(name);
+    });
+  }
+
   /** Gives the disk back the room of a stream's archived records, up to offset `last`. */
   async reclaim(stream: string, last: number): Promise<void> {
     await this.settled();
@@ -212,6 +230,7 @@ export class Journal {
   async close(): Promise<void> {
     if (this.closed) return;
     this.closed = true;
+    this.objects?.close();
     await this.draining;
     await Promise.allSettled(this.chores);
     release(this.durable);

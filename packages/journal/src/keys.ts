@@ -13,6 +13,8 @@ export const Space = {
   segments: Uint8Array.of(0x03),
   /** The store's own: see `CommitChain`. */
   commits: Uint8Array.of(0x04),
+  /** Not among the projections, since a rebuild needs it in order to read the archive. */
+  uploads: Uint8Array.of(0x05),
   snapshots: Uint8Array.of(0x10),
   projections: Uint8Array.of(0x11),
   idIndex: Uint8Array.of(0x12),

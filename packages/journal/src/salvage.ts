@@ -68,7 +68,8 @@ export async function salvageRecords(
   }
 }
 
-async function salvageSegment(archive: string, name: string, keep: Keep): Promise<void> {
+/** Hands over the records of each frame of one file whose checksum holds. */
+export async function salvageSegment(archive: string, name: string, keep: Keep): Promise<void> {
   const file = await unlessDamaged(SegmentFile.open(filesIn(archive), name));
   if (!file) return;
   for (const frame of file.index.frames)

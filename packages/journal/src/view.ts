@@ -1,7 +1,8 @@
 import type { Archive } from './archive/archive';
-import { scanSegments, type Segment } from './archive/segment';
+import { scanSegments, type OffsetRange, type Segment } from './archive/segment';
+import { readUpload, uploadKey, type Upload } from './archive/upload';
 import { DamageError } from './errors';
-import { eventKey, readNumber } from './keys';
+import { eventKey, readNumber, Space, under } from './keys';
 import type { JournalRecord } from './record';
 import type { Entry, KeyRange, Reader, ScanOptions } from './store';
 import type { Streams } from './streams';
@@ -34,6 +35,25 @@ export class View implements Reader {
   /** The stream's segments that reach above `after`, in order. */
   segments(stream: string, after = 0): AsyncGenerator<Segment, void> {
     return scanSegments(this.reader, stream, after);
+  }
+
+  /** The stream's segment that holds this offset, or else the first above it. */
+  async segmentAt(stream: string, offset: number): Promise<Segment | null> {
+    for await (const segment of scanSegments(this.reader, stream, offset - 1, { limit: 1 })) return segment;
+    return null;
+  }
+
+  /** Null unless the segment has been uploaded. */
+  async uploadOf(stream: string, range: OffsetRange): Promise<Upload | null> {
+    const key = uploadKey(stream, range);
+    const value = await this.get(key);
+    return value && readUpload({ key, value });
+  }
+
+  /** The oldest upload of the first stream that has any. */
+  async firstUpload(): Promise<Upload | null> {
+    for await (const entry of this.scan(under(Space.uploads), { limit: 1 })) return readUpload(entry);
+    return null;
   }
 
   /** The records at offsets that are known to be in `stream`. */
@@ -88,8 +108,7 @@ export class View implements Reader {
     const payloads = new Map<number, Buffer>();
     let left = offsets.toSorted((a, b) => a - b);
     while (left[0] !== undefined) {
-      let segment: Segment | undefined;
-      for await (segment of scanSegments(this.reader, stream, left[0] - 1, { limit: 1 }));
+      const segment = await this.segmentAt(stream, left[0]);
       // If the right segment's row is lost, this is its neighbour.
       if (!segment || segment.first > left[0]) break;
       const { last } = segment;

@@ -37,5 +37,6 @@ export type {
   WaitOptions,
   WitnessAnswer,
 } from '@pawl/actors';
+export { openS3 } from '@pawl/s3';
 export { distFile } from '@pawl/app-host';
 export type { Logger, LogLevel } from '@pawl/runtime';

@@ -88,6 +88,7 @@ export class LiveActors {
   /** Starts only the actors that also run on a follower. They take no commands. */
   static follow(core: Core, { chains }: Config): LiveActors {
     const live = new LiveActors(core, undefined);
+    for (const actor of HOSTED) actor.followNode?.(core, live.spawner(actor, null));
     for (const [chain, settings] of Object.entries(chains)) {
       for (const actor of HOSTED) {
         const running = actor.follow?.(

@@ -1,6 +1,6 @@
 import { blockProducer, chainInfo, chainsAmong, DEFINITIONS, LogAnswers, mirror, MODELS } from '@pawl/actors';
 import { openCore, refused, runTreesInPlace, supervisorOf, tryLater, witness } from '@pawl/actors';
-import { WITNESS_STREAM, witnessedHead } from '@pawl/actors';
+import { objectStoreStatus, WITNESS_STREAM, witnessedHead } from '@pawl/actors';
 import type { Core, Supervisor, TreeRunner, WitnessAnswer } from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
@@ -98,7 +98,8 @@ export class Node {
     try {
       journal = await Journal.open(storage, {
         aroundCommit,
-        explainSegment({ reason, message }) {
+        explainSegment({ reason, message, isStoreAtFault }) {
+          if (isStoreAtFault) return new PawlError('unavailable', message);
           if (reason !== 'damaged') return new PawlError('pruned', message);
           logger.error('A segment is damaged', { error: message });
           return new PawlError('internal', message);
@@ -249,6 +250,7 @@ export class Node {
         return { chain: stream, actor: kind, ...report };
       }),
       cluster: this.cluster?.status() ?? null,
+      ...objectStoreStatus(this.core),
       ...(this.config.witness && {
         witness: {
           name: this.config.witness.name,
@@ -294,6 +296,7 @@ export class Node {
   /** Refuses new commands, finishes those admitted, batches and seals, and ends every wait. Reads go on. */
   drain(): Promise<void> {
     return (this.draining ??= (async () => {
+      this.log.journal.objects?.close();
       const grace = this.clock.setTimeout(() => this.actors?.giveUp(), CHECK_GRACE_MS);
       await Promise.allSettled(this.commands);
       this.clock.clearTimeout(grace);

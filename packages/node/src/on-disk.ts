@@ -2,6 +2,7 @@ import type { EventEmitter } from 'node:events';
 import { contentsOf, DirectoryError, openDirectory, unlessMissing } from '@pawl/journal';
 import type { JournalOptions, JournalRecord, Storage } from '@pawl/journal';
 import { systemClock } from '@pawl/runtime';
+import { openS3 } from '@pawl/s3';
 import type { Membership } from './membership';
 import { Node, type NodeParts } from './node';
 import { TreeThread } from './tree-thread/tree-thread';
@@ -52,7 +53,8 @@ export async function openOnDisk(
   }
   const { store, idIndex } = replication ? MEMBER_TUNING : {};
   const directory = await openDirectory(data, 'write', store);
-  const storage = replication?.watch(directory) ?? directory;
+  const objectStore = config.objectStore && openS3(config.objectStore);
+  const storage = { ...(replication?.watch(directory) ?? directory), objectStore };
   const parts = { config, storage, clock: systemClock, logger, aroundCommit, idIndex, existing };
   return {
     node: await Node.open({ ...parts, treeRunner: new TreeThread(), cluster: replication?.cluster }),

@@ -10,7 +10,7 @@ import {
   type BlockRoot,
 } from '@pawl/actors';
 import { Journal, lastWholeOffset, lockDirectory, openStorage, SegmentError } from '@pawl/journal';
-import type { Storage, View } from '@pawl/journal';
+import type { ObjectStore, Storage, View } from '@pawl/journal';
 import { rootOf, type Heads } from '@pawl/protocol';
 import { States } from '@pawl/runtime';
 import { replayAndCheck, type Replayed, type Subject } from './full-replay';
@@ -49,11 +49,15 @@ export interface Findings extends CheckReport {
 }
 
 /** Replays a stopped directory from genesis, and checks every hash, signature, snapshot and projection. */
-export async function checkDirectory(data: string, onProgress?: OnProgress): Promise<CheckReport> {
+export async function checkDirectory(
+  data: string,
+  onProgress?: OnProgress,
+  objectStore?: ObjectStore | null,
+): Promise<CheckReport> {
   const { path, unlock } = await lockDirectory(data, 'read');
   try {
     const { ok, offset, from, chains, problems } = await checkStorage(
-      () => openStorage(path, 'read'),
+      async () => ({ ...(await openStorage(path, 'read')), objectStore }),
       onProgress,
     );
     const placed = await Promise.all(
@@ -115,7 +119,7 @@ async function replayAroundSegments(
   subject: Subject,
   cause: unknown,
 ): Promise<Replayed & Pick<Findings, 'from' | 'faultySegments'>> {
-  if (!(cause instanceof SegmentError)) throw cause;
+  if (!(cause instanceof SegmentError) || cause.reason === 'unreachable') throw cause;
   const { view, catalog } = subject;
   const faultySegments = await findFaultySegments(view);
   const last = faultySegments.reduce((highest, { segment }) => Math.max(highest, segment.last), 0);

@@ -33,7 +33,7 @@ export class ExpectedKeys {
     await this.flush();
     let first: Problem | null = null;
     await withSnapshot(this.scratch, async (expected) => {
-      for (const range of [Space.segments, Space.projections].map(under)) {
+      for (const range of [Space.segments, Space.uploads, Space.projections].map(under)) {
         for await (const [wanted, stored] of pairUp(expected, this.view, range)) {
           const problem = wanted || all ? compare(wanted, stored) : null;
           if (problem && (!first || (problem.offset ?? Infinity) < (first.offset ?? Infinity)))
@@ -68,10 +68,11 @@ function compare(wanted: Entry | null, stored: Entry | null): Problem | null {
   const key = (wanted ?? stored)?.key;
   if (!key || (wanted && stored && wanted.value.subarray(NUMBER_BYTES).equals(summaryOf(stored.value))))
     return null;
-  const isCatalog = key[0] === Space.segments[0];
+  const isCatalog = key[0] !== Space.projections[0];
   const nameAt = isCatalog ? Space.segments.length : TABLE_PREFIX_BYTES;
   const nameEnd = Math.max(nameAt, key.indexOf(0, nameAt));
-  const table = isCatalog ? 'The list of segments' : `Table "${key.toString('latin1', 1, nameAt)}"`;
+  const list = key[0] === Space.uploads[0] ? 'The list of uploads' : 'The list of segments';
+  const table = isCatalog ? list : `Table "${key.toString('latin1', 1, nameAt)}"`;
   const fault = !stored
     ? 'lacks the key'
     : wanted

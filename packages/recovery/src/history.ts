@@ -1,5 +1,5 @@
 import { CATALOG, chainsAmong, eventTypes } from '@pawl/actors';
-import { Journal, openDirectory, type View } from '@pawl/journal';
+import { Journal, openDirectory, type ObjectStore, type View } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
 import { Catalog, statesAt, type JournalEvent } from '@pawl/runtime';
 import { summarize, type CheckReport } from './check';
@@ -35,8 +35,9 @@ export function readEvents(
   data: string,
   filter: EventFilter,
   use: (entry: JournalEvent) => Promise<void>,
+  objectStore?: ObjectStore | null,
 ): Promise<void> {
-  return withView(data, async (view) => {
+  return withView(data, objectStore, async (view) => {
     requireOneOf('chain', filter.chain, [...view.streams.keys()]);
     requireOneOf('actor', filter.actor, Object.keys(eventTypes()));
     requireOneOf('event type', filter.type, Object.values(eventTypes()).flat());
@@ -48,8 +49,9 @@ export function readEvents(
 export function readStates(
   data: string,
   offset: number,
+  objectStore?: ObjectStore | null,
 ): Promise<{ chains: CheckReport['chains']; actors: Record<string, unknown> }> {
-  return withView(data, async (view) => {
+  return withView(data, objectStore, async (view) => {
     if (offset > view.offset)
       throw new ConfigError(`The journal ends at offset ${view.offset}, before ${offset}`);
     const states = await statesAt(view, CATALOG, offset);
@@ -64,10 +66,14 @@ export function readStates(
   });
 }
 
-async function withView<T>(data: string, use: (view: View) => Promise<T>): Promise<T> {
+async function withView<T>(
+  data: string,
+  objectStore: ObjectStore | null | undefined,
+  use: (view: View) => Promise<T>,
+): Promise<T> {
   const storage = await openDirectory(data, 'read');
   try {
-    return await (await Journal.open(storage)).read(use);
+    return await (await Journal.open({ ...storage, objectStore })).read(use);
   } finally {
     await storage.close();
   }

@@ -11,4 +11,5 @@ export { restoreBackup, type RestoreReport } from './restore';
 export { openStoppedNode } from './stopped-node';
 
 export { syncDirectory, verifyBackup } from '@pawl/journal';
+export type { ObjectStore } from '@pawl/journal';
 export type { JournalEvent } from '@pawl/runtime';

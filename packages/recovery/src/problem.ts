@@ -17,9 +17,10 @@ export type OnProgress = (done: number, total: number | undefined, label: string
 export const REBUILD = 'Run `pawl replay --rebuild`';
 export const REPAIR = 'Restore a backup, or run `pawl replay --repair`';
 
-/** Anything but damage is thrown again. */
+/** Anything but damage is thrown again. An object store that does not answer is no damage. */
 export function problemOf(error: unknown, offset: number | null, chain: string | null = null): Problem {
   if (!(error instanceof DamageError || error instanceof SegmentError)) throw error;
+  if (error instanceof SegmentError && error.reason === 'unreachable') throw error;
   const kind = error instanceof SegmentError ? 'segment' : 'store';
   return { kind, offset, chain, problem: error.problem, remedy: error.remedy };
 }

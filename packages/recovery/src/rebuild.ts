@@ -13,7 +13,7 @@ import {
   under,
   writeFileDurably,
 } from '@pawl/journal';
-import type { Store, View, Write } from '@pawl/journal';
+import type { ObjectStore, Store, View, Write } from '@pawl/journal';
 import { replay, snapshotAtOrBelow, SnapshotSchedule, States } from '@pawl/runtime';
 import type { OnProgress } from './problem';
 
@@ -22,7 +22,11 @@ const COMMIT = { bytes: 4 * 1024 * 1024, events: 1000 };
 const DERIVED = [Space.snapshots, Space.projections, Space.idIndex, Space.stateTree].map(under);
 
 /** Makes all projections and snapshots again from events, and resolves with the last offset. */
-export async function rebuildDirectory(data: string, onProgress?: OnProgress): Promise<number> {
+export async function rebuildDirectory(
+  data: string,
+  onProgress?: OnProgress,
+  objectStore?: ObjectStore | null,
+): Promise<number> {
   const { path, unlock } = await lockDirectory(data, 'write');
   const marker = join(path, Layout.rebuilding);
   const withView = async (
@@ -31,7 +35,7 @@ export async function rebuildDirectory(data: string, onProgress?: OnProgress): P
   ): Promise<number> => {
     const storage = await openStorage(path, mode, Layout.rebuilding);
     try {
-      const journal = await Journal.open(storage);
+      const journal = await Journal.open({ ...storage, objectStore });
       await journal.read((view) => use(view, storage.store));
       return journal.low;
     } finally {

@@ -1,7 +1,7 @@
 import { blockProducer, parseResults, receiptOf, writesText } from '@pawl/actors';
 import type { AppIdentity, BlockProducerEvent, Finding, Opening, Rerun } from '@pawl/actors';
 import type { StateWrite, TxsExecuted } from '@pawl/actors';
-import { withScratchStore } from '@pawl/journal';
+import { withScratchStore, type ObjectStore } from '@pawl/journal';
 import type { Receipt } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
 import { scanEvents } from './history';
@@ -11,6 +11,7 @@ import { openStoppedNode } from './stopped-node';
 
 export interface ReexecuteOptions extends ScratchAppOptions {
   readonly onProgress?: OnProgress;
+  readonly objectStore?: ObjectStore | null;
 }
 
 export interface Outcome {
@@ -51,7 +52,7 @@ export interface ReexecuteReport {
 
 /** Runs an app over a stopped directory's transactions, each against the state that the journal gave it. */
 export async function reexecute(data: string, options: ReexecuteOptions): Promise<ReexecuteReport> {
-  const node = await openStoppedNode(data);
+  const node = await openStoppedNode(data, undefined, options.objectStore);
   try {
     return await withScratchStore(async (state) => {
       const scratch = new ScratchApp(node, state, options);

@@ -21,9 +21,10 @@ import {
   writeFileDurably,
   writeFormat,
 } from '@pawl/journal';
-import type { Storage } from '@pawl/journal';
+import type { ObjectStore, Storage } from '@pawl/journal';
 import { statesAt } from '@pawl/runtime';
 import { checkStorage, type Findings } from './check';
+import { needsObjectStore } from './fetch-uploads';
 import { commitRepair, finishRepair, Workspace } from './install';
 import { lostBodies, type LostBodies, type LostTail } from './loss';
 import { problemOf, type OnProgress } from './problem';
@@ -36,6 +37,7 @@ const LOST_TXS_FILE = 'lost-transactions.jsonl';
 export interface RepairOptions {
   readonly acceptLoss?: boolean;
   readonly onProgress?: OnProgress;
+  readonly objectStore?: ObjectStore | null;
 }
 
 export interface RepairReport {
@@ -68,12 +70,11 @@ export async function repairDirectory(data: string, options: RepairOptions = {})
   }
 }
 
-async function repair(
-  path: string,
-  workspace: string,
-  { acceptLoss = false, onProgress }: RepairOptions,
-): Promise<RepairReport> {
-  const { found, format, acknowledged, findings: first, storeIsSound } = await diagnose(path, onProgress);
+async function repair(path: string, workspace: string, options: RepairOptions): Promise<RepairReport> {
+  const { acceptLoss = false, onProgress, objectStore } = options;
+  const { found, format, acknowledged, findings: first, storeIsSound } = await diagnose(path, options);
+  const unseen = first.faultySegments.find(({ error }) => error.reason === 'in an object store');
+  if (unseen) throw needsObjectStore(unseen.error.detail);
   const untouched = {
     found,
     offset: first.offset,
@@ -87,12 +88,20 @@ async function repair(
 
   const [staged, kept] = [join(workspace, Workspace.staged), join(workspace, Workspace.kept)];
   for (const each of [staged, kept]) await mkdir(each, { recursive: true });
-  const job = { path, workspace, staged, acknowledged, lostTxsFile: join(kept, LOST_TXS_FILE), onProgress };
+  const job = {
+    path,
+    workspace,
+    staged,
+    acknowledged,
+    lostTxsFile: join(kept, LOST_TXS_FILE),
+    onProgress,
+    objectStore,
+  };
   const { findings, tail } = storeIsSound ? { findings: first, tail: null } : await salvageStore(job);
-  // A segment that is away may only be in cold storage, so mending something else does not give it up.
+  // A segment that is away may only be in cold storage or in another bucket, so mending something else does not give it up.
   const onlySegments = storeIsSound && format !== null && acknowledged !== null;
   const faults = findings.faultySegments.filter(
-    ({ error }) => error.reason === 'damaged' || (error.reason === 'missing' && onlySegments),
+    ({ error }) => error.reason === 'damaged' || (error.reason !== 'lost' && onlySegments),
   );
   const report = {
     ...untouched,
@@ -100,7 +109,7 @@ async function repair(
     lostTail: tail,
     lostSegments: faults.map(({ error }) => error.segment),
     lostBodies: await bodiesIn(faults, () =>
-      storeIsSound ? openOld(path, acknowledged) : openStaged(job, 'read'),
+      storeIsSound ? openOld(path, acknowledged, objectStore) : openStaged(job, 'read'),
     ),
   };
   if ((tail || faults.length > 0) && !acceptLoss) return { ...report, outcome: 'refused' };
@@ -132,12 +141,12 @@ interface Diagnosis {
 }
 
 /** Looks at each part on its own, so that one that is damaged does not hide the others. */
-async function diagnose(path: string, onProgress?: OnProgress): Promise<Diagnosis> {
+async function diagnose(path: string, { onProgress, objectStore }: RepairOptions): Promise<Diagnosis> {
   const found: string[] = [];
   const note = (error: unknown): null => (found.push(problemOf(error, null).problem), null);
   const format = await readFormat(join(path, Layout.format)).catch(note);
   const mark = await readHighWater(join(path, Layout.highWater)).catch(note);
-  const findings = await checkStorage(() => openOld(path, mark), onProgress);
+  const findings = await checkStorage(() => openOld(path, mark, objectStore), onProgress);
   found.push(...findings.problems.map(({ problem }) => problem));
 
   const isHalfBuilt = (await contentsOf(path)).includes(Layout.rebuilding);
@@ -152,9 +161,19 @@ async function diagnose(path: string, onProgress?: OnProgress): Promise<Diagnosi
   };
 }
 
-async function openOld(path: string, mark: number | null): Promise<Storage> {
+async function openOld(
+  path: string,
+  mark: number | null,
+  objectStore?: ObjectStore | null,
+): Promise<Storage> {
   const { store } = await openCheckedStore(path, 'read', mark);
-  return { store, files: filesIn(join(path, Layout.archive)), highWater: null, close: () => store.close() };
+  return {
+    store,
+    files: filesIn(join(path, Layout.archive)),
+    objectStore,
+    highWater: null,
+    close: () => store.close(),
+  };
 }
 
 async function bodiesIn(

@@ -9,7 +9,7 @@ import {
   lockDirectory,
   openStorage,
 } from '@pawl/journal';
-import { syncDirectory, unlessMissing, type BackupSummary } from '@pawl/journal';
+import { syncDirectory, unlessMissing, type BackupSummary, type SegmentError } from '@pawl/journal';
 import { checkStorage, type CheckReport } from './check';
 import type { OnProgress } from './problem';
 import { setReadOnly } from './read-only-marker';
@@ -65,10 +65,12 @@ async function restoreInto(
     () => openStorage(staged, 'read'),
     onProgress,
   );
+  // No object store is read, so a restore is quick, and works while the store is down.
+  const isLeftOut = ({ reason, segment }: SegmentError): boolean =>
+    reason === 'lost' || reason === 'in an object store' || summary.absent.includes(segment);
   const wrong =
     problems.find(({ kind }) => kind !== 'segment') ??
-    faultySegments.find(({ error }) => error.reason !== 'lost' && !summary.absent.includes(error.segment))
-      ?.error;
+    faultySegments.find(({ error }) => !isLeftOut(error))?.error;
   if (wrong || offset !== summary.offset)
     throw new DamageError(
       `The backup does not replay: ${wrong?.problem ?? 'it has another length than it says'}`,

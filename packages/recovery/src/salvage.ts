@@ -11,7 +11,7 @@ import {
   openHighWater,
   resetHighWater,
 } from '@pawl/journal';
-import type { Files, JournalRecord, Storage } from '@pawl/journal';
+import type { Files, JournalRecord, ObjectStore, Storage } from '@pawl/journal';
 import { EventLog, systemClock, type States } from '@pawl/runtime';
 import { checkStorage, type Findings } from './check';
 import { lostTail, type LostTail } from './loss';
@@ -30,6 +30,7 @@ export interface Salvage {
   readonly acknowledged: number | null;
   readonly lostTxsFile: string;
   readonly onProgress?: OnProgress;
+  readonly objectStore?: ObjectStore | null;
 }
 
 /**
@@ -41,7 +42,7 @@ export async function salvageStore(job: Salvage): Promise<{ findings: Findings; 
   const copy = (await copyStorePrefix(join(job.path, Layout.store), store)) ? await checkStaged(job) : null;
   const base = copy && isSound(copy) ? copy.offset : 0;
 
-  return SalvagedRecords.of(job.path, job.workspace, base, async (salvaged) => {
+  return SalvagedRecords.of(job, base, async (salvaged) => {
     for (let limit = Infinity; ;) {
       if (base === 0) await startEmpty(job);
       const { states, chains } = await extend(job, salvaged, limit);
@@ -66,7 +67,7 @@ export function isSound({ problems }: Findings): boolean {
 
 /** The new store, with the old archive beneath the staged one. */
 export async function openStaged(
-  { path, staged }: Pick<Salvage, 'path' | 'staged'>,
+  { path, staged, objectStore }: Pick<Salvage, 'path' | 'staged' | 'objectStore'>,
   mode: 'read' | 'write',
 ): Promise<Storage> {
   const [upper, lower] = [staged, path].map((each) => filesIn(join(each, Layout.archive))) as [Files, Files];
@@ -76,7 +77,7 @@ export async function openStaged(
     read: async (name, at, length) => (await upper.read(name, at, length)) ?? lower.read(name, at, length),
   };
   const store = await openRocksStore(join(staged, Layout.store), mode);
-  if (mode === 'read') return { store, files, highWater: null, close: () => store.close() };
+  if (mode === 'read') return { store, files, objectStore, highWater: null, close: () => store.close() };
   await resetHighWater(join(staged, Layout.highWater), 0);
   const highWater = await openHighWater(join(staged, Layout.highWater));
   const close = async (): Promise<void> => {
@@ -84,7 +85,7 @@ export async function openStaged(
     await highWater.sync();
     await highWater.close();
   };
-  return { store, files, highWater, close };
+  return { store, files, objectStore, highWater, close };
 }
 
 function checkStaged(job: Salvage): Promise<Findings> {

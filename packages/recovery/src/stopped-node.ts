@@ -1,16 +1,20 @@
 import { CATALOG, chainsAmong, sequencer, WITNESS_STREAM } from '@pawl/actors';
-import { Journal, openDirectory, type Storage } from '@pawl/journal';
+import { Journal, openDirectory, type ObjectStore, type Storage } from '@pawl/journal';
 import { createLogger, Node, parseConfig, type Config } from '@pawl/node';
 import { statesAt, systemClock, type Logger } from '@pawl/runtime';
 
 /** A stopped or crashed node's directory, as a node that only serves reads. It needs no config or key, and changes no file. */
-export async function openStoppedNode(data: string, logger: Logger = createLogger('silent')): Promise<Node> {
+export async function openStoppedNode(
+  data: string,
+  logger: Logger = createLogger('silent'),
+  objectStore?: ObjectStore | null,
+): Promise<Node> {
   const storage = await openDirectory(data, 'read');
   const config = await configOf(storage).catch(async (error: unknown) => {
     await storage.close();
     throw error;
   });
-  return Node.open({ config, storage, clock: systemClock, logger });
+  return Node.open({ config, storage: { ...storage, objectStore }, clock: systemClock, logger });
 }
 
 /** Every chain that the journal holds, retired. */

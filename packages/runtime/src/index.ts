@@ -26,3 +26,14 @@ export { defineTable, type Table } from './table';
 // What projections and their readers need of the journal.
 export { archiveWrites, DamageError, NUMBER_BYTES, pack, readNumber, rootMessage } from '@pawl/journal';
 export type { KeyRange, OffsetRange, Reader, Segment, View, Write } from '@pawl/journal';
+
+// What the uploader needs of the archive.
+export {
+  hashPieces,
+  isSameFile,
+  parseSegmentName,
+  SegmentError,
+  segmentName,
+  uploadWrites,
+} from '@pawl/journal';
+export type { Objects, Upload } from '@pawl/journal';

@@ -32,12 +32,13 @@ export async function backup(given: string | undefined, flags: BackupFlags): Pro
       ),
     );
   process.exitCode = EXIT_FAILED; // For a reader of stdout that dies midway, which ends this process at once.
-  const { offset, absent } = await (file === undefined ? copy(toStdout) : intoFile(file, copy));
+  const { offset, absent, stored } = await (file === undefined ? copy(toStdout) : intoFile(file, copy));
   process.exitCode = 0;
 
   for (const segment of absent) notice(`archive/${segment} was not on the node, and is not in the backup`);
+  if (stored) notice(`The backup leaves out the archive files that are only in the object store: ${stored}`);
   const text = flags.json
-    ? JSON.stringify({ ok: true, offset, bytes, absent })
+    ? JSON.stringify({ ok: true, offset, bytes, absent, stored })
     : `Saved ${bytes} bytes, consistent at offset ${offset}. Keep the key apart: it is not in the backup.`;
   (file === undefined ? notice : printLine)(text);
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { loadConfig, parseConfig, type Config } from '@pawl/node';
+import { loadConfig, openS3, parseConfig, type Config } from '@pawl/node';
 import {
   checkDirectory,
   readEvents,
@@ -10,14 +10,13 @@ import {
   reexecute,
   repairDirectory,
 } from '@pawl/recovery';
-import type { OnProgress, ReexecuteReport } from '@pawl/recovery';
+import type { JournalEvent, OnProgress, ReexecuteReport } from '@pawl/recovery';
 import { EXIT_FAILED, UsageError } from '../failure';
+import { DEFAULT_CONFIG, objectStoreOf } from '../object-store';
 import { printJson, printLine } from '../output';
 import { startProgress } from '../progress';
 import type { ReplayFlags } from './replay';
 import { printCheck, printEvent, printReexecution, printRepair } from './replay.report';
-
-const DEFAULT_CONFIG = 'pawl.yaml';
 
 /** The modes that each flag means something in. */
 const BELONGS_TO: Partial<Record<keyof ReplayFlags, readonly (keyof ReplayFlags)[]>> = {
@@ -25,7 +24,6 @@ const BELONGS_TO: Partial<Record<keyof ReplayFlags, readonly (keyof ReplayFlags)
   actor: ['events'],
   type: ['events'],
   chain: ['events', 'reexecute'],
-  config: ['reexecute'],
   app: ['reexecute'],
   accept: ['reexecute'],
   acceptLoss: ['repair'],
@@ -39,34 +37,35 @@ export async function replay(flags: ReplayFlags): Promise<void> {
 
 async function run(flags: ReplayFlags): Promise<boolean> {
   const { data, json, until } = flags;
+  if (flags.reexecute) return reexecuteApps(flags);
+  const objectStore = await objectStoreOf(flags.config);
   if (flags.events) {
-    await readEvents(data, flags, async (entry) => {
+    const print = async (entry: JournalEvent): Promise<void> => {
       printEvent(entry, json);
       if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
-    });
+    };
+    await readEvents(data, flags, print, objectStore);
   } else if (flags.rebuild) {
-    const offset = await withProgress((onProgress) => rebuildDirectory(data, onProgress));
+    const offset = await withProgress((onProgress) => rebuildDirectory(data, onProgress, objectStore));
     if (json) printJson({ ok: true, offset });
     else printLine(`Rebuilt all projections and snapshots from ${offset} events.`);
   } else if (flags.repair) {
     const report = await withProgress((onProgress) =>
-      repairDirectory(data, { acceptLoss: flags.acceptLoss, onProgress }),
+      repairDirectory(data, { acceptLoss: flags.acceptLoss, onProgress, objectStore }),
     );
     const ok = report.outcome !== 'refused';
     if (json) printJson({ ok, ...report });
     else printRepair(report);
     return ok;
-  } else if (flags.reexecute) {
-    return reexecuteApps(flags);
   } else if (until !== undefined) {
-    const { chains, actors } = await readStates(data, until);
+    const { chains, actors } = await readStates(data, until, objectStore);
     if (json) printJson({ ok: true, offset: until, chains, problems: [], actors });
     else
       JSON.stringify({ offset: until, ...actors }, null, 2)
         .split('\n')
         .forEach(printLine);
   } else {
-    const report = await withProgress((onProgress) => checkDirectory(data, onProgress));
+    const report = await withProgress((onProgress) => checkDirectory(data, onProgress, objectStore));
     (json ? printJson : printCheck)(report);
     return report.ok;
   }
@@ -77,7 +76,10 @@ async function reexecuteApps(flags: ReplayFlags): Promise<boolean> {
   const chains: Record<string, ReexecuteReport> = {};
   for (const options of await appsOf(flags)) {
     const { data, accept } = flags;
-    const report = await withProgress((onProgress) => reexecute(data, { ...options, accept, onProgress }));
+    const objectStore = options.config.objectStore && openS3(options.config.objectStore);
+    const report = await withProgress((onProgress) =>
+      reexecute(data, { ...options, accept, onProgress, objectStore }),
+    );
     chains[options.chain] = report;
     if (!flags.json) printReexecution(options.chain, report);
   }

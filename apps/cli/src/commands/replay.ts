@@ -30,6 +30,7 @@ export function addReplay(program: Command): void {
     .command('replay')
     .description("check a stopped node's data directory from genesis, look into it, or mend it")
     .option('--data <dir>', 'the data directory', '.pawl')
+    .option('--config <file>', 'names the object store, and the apps (default: pawl.yaml, if there is one)')
     .option('--json', 'report as JSON; with --events, as JSON Lines')
     .option('--until <offset>', "show every actor's state there; with --events, the last offset", wholeNumber)
     .addOption(mode('events', 'print events'))
@@ -38,7 +39,6 @@ export function addReplay(program: Command): void {
     .option('--actor <kind>', 'with --events: only those of this actor, such as sequencer')
     .option('--type <type>', 'with --events: only those of this type, such as BatchSigned')
     .addOption(mode('reexecute', 'run the app again, and show the first receipt that differs'))
-    .option('--config <file>', 'with --reexecute: names the apps (default: pawl.yaml, if there is one)')
     .option('--app <file>', 'with --reexecute: the app to run')
     .option(
       '--accept <index>',

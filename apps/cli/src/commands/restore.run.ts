@@ -20,6 +20,10 @@ export async function restore(file: string | undefined, { data, json }: RestoreF
   printChains(report.chains);
   for (const segment of report.absent)
     printLine(`archive/${segment} is not in the backup. Copy it from cold storage.`);
+  if (report.stored)
+    printLine(
+      `Archive files in the object store, which were not read: ${report.stored}. \`pawl replay\` checks them.`,
+    );
   printLine(
     `Restored ${data} to offset ${report.offset}. It serves read-only, since more may have been signed.`,
   );

@@ -11,6 +11,7 @@ import { EXIT_FAILED } from '../failure';
 import { printJson, printLine, printTable } from '../output';
 import { reach } from '../reach';
 import type { StatusFlags } from './status';
+import { printObjectStore } from './status.object-store';
 
 type Chains = NodeStatus['chains'];
 
@@ -29,6 +30,7 @@ export async function status(flags: StatusFlags): Promise<void> {
   printLine(
     `pawl ${whole.version}${whole.readOnly ? ', read-only' : ''}; journal at ${high}, durable to ${low}`,
   );
+  if (whole.objectStore) printObjectStore(whole.objectStore);
   if (whole.cluster) printCluster(whole.cluster);
   if (chains.length > 0 || !whole.witness) printChains(chains);
   for (const { name, mirror } of chains) if (mirror) printMirror(name, mirror);

@@ -38,8 +38,8 @@ export async function planSegment(
     if (event.type === 'TxsSequenced') plan.end = plan.archivedTo = (event as TxsSequenced).end;
     if (event.type === 'BlockObserved')
       plan.end = Math.max(plan.end, (event as BlockObserved).block.number + 1);
-    // Its own events fill nothing, or small segments would beget each other for ever.
-    if (event.type !== 'SegmentArchived') filled += bytes;
+    // Events about segments fill nothing, or small segments would beget each other for ever.
+    if (event.type !== 'SegmentArchived' && event.type !== 'SegmentUploaded') filled += bytes;
     if (filled >= segmentBytes) return plan;
   }
   return null;

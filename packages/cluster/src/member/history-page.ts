@@ -1,4 +1,4 @@
-import type { JournalRecord } from '@pawl/journal';
+import { SegmentError, type JournalRecord, type View } from '@pawl/journal';
 import { PawlError } from '@pawl/protocol';
 import type { EventLog } from '@pawl/runtime';
 import { EMPTY_FINGERPRINT, encodeCommit, fingerprintOf } from '../log/commit';
@@ -12,7 +12,7 @@ export function historyPage(log: EventLog, after: number, withDigest = false): P
     if (after >= view.offset) throw new PawlError('not_yet', `this node has nothing above offset ${after}`);
     const records: JournalRecord[] = [];
     let [previous, bytes] = [EMPTY_FINGERPRINT, 0];
-    for await (const record of view.scanAll(Math.max(0, after - 1))) {
+    for await (const record of recordsAfter(view, Math.max(0, after - 1))) {
       if (record.offset === after) {
         previous = fingerprintOf(record);
         continue;
@@ -25,4 +25,15 @@ export function historyPage(log: EventLog, after: number, withDigest = false): P
     const digest = withDigest ? await pastDigest(view, log.catalog, after) : null;
     return digest === null ? commit : Buffer.concat([commit, Buffer.from(digest, 'latin1')]);
   });
+}
+
+/** A peer that hears `pruned` loads a backup, which needs no object store. So a store that fails holds up no member. */
+async function* recordsAfter(view: View, offset: number): AsyncGenerator<JournalRecord, void> {
+  try {
+    yield* view.scanAll(offset);
+  } catch (error) {
+    throw error instanceof SegmentError && error.isStoreAtFault
+      ? new PawlError('pruned', error.message)
+      : error;
+  }
 }

@@ -47,6 +47,8 @@ function watchedFiles(files: Files, disk: DiskWatch): Files {
       };
     },
     rename: (from, to) => disk.during(() => files.rename(from, to)),
+    remove: (name) => disk.during(() => files.remove(name)),
+    list: () => disk.during(() => files.list()),
     syncDirectory: () => disk.during(() => files.syncDirectory()),
     size: (name) => disk.during(() => files.size(name)),
     read: (name, at, length) => disk.during(() => files.read(name, at, length)),

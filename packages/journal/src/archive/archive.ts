@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import { DamageError, SegmentError } from '../errors';
 import type { JournalRecord } from '../record';
-import type { Files } from './files';
+import type { FileReader, Files } from './files';
+import type { Objects } from './objects';
 import { lossMarkerName, segmentName, type OffsetRange, type Segment } from './segment';
 import { RecordDigest, SegmentFile, writeSegmentFile, type Frame } from './segment-file';
+import type { Upload } from './upload';
 
 const CACHED = { indexedFrames: 32_768, frameBytes: 16 * 1024 * 1024 };
 /** Roughly what a cached record holds besides its payload. */
@@ -16,7 +18,7 @@ export interface SegmentFault {
   readonly unreadable: readonly OffsetRange[];
 }
 
-/** The segment files of a journal. */
+/** The segment files of a journal. One that is not on the disk is read from the object store, if it was uploaded. */
 export class Archive {
   private readonly opened = new LRUCache<string, SegmentFile>({
     maxSize: CACHED.indexedFrames,
@@ -28,7 +30,12 @@ export class Archive {
       records.reduce((bytes, { payload }) => bytes + payload.length + RECORD_OVERHEAD_BYTES, 0),
   });
 
-  constructor(private readonly files: Files) {}
+  constructor(
+    private readonly files: Files,
+    readonly objects: Objects | null = null,
+    /** From the newest view, since a file may be uploaded and removed while an older one is in use. */
+    readonly uploadOf: (stream: string, range: OffsetRange) => Promise<Upload | null> = async () => null,
+  ) {}
 
   /** Resolves once the file is durable under its name. With a `digest`, other records than expected are damage. */
   async write(
@@ -101,25 +108,35 @@ export class Archive {
     }
   }
 
+  /** The names in the directory, of segments or not. */
+  list(): Promise<string[]> {
+    return this.files.list();
+  }
+
+  /** Null unless the file is on the disk. */
+  localSize(stream: string, range: OffsetRange): Promise<number | null> {
+    return this.files.size(segmentName(stream, range));
+  }
+
   async isPresent(stream: string, range: OffsetRange): Promise<boolean> {
-    return (await this.files.size(segmentName(stream, range))) !== null;
+    return (await this.localSize(stream, range)) !== null;
   }
 
   async isGivenUp(stream: string, range: OffsetRange): Promise<boolean> {
     return (await this.files.size(lossMarkerName(stream, range))) !== null;
   }
 
-  /** Reads all of a segment. Null if it is whole. */
+  /** Reads all of a segment. Null if it is whole. It rejects if the object store does not answer. */
   async examine(stream: string, segment: Segment): Promise<SegmentFault | null> {
     try {
       for await (const record of this.scan(stream, segment, 0)) void record;
       return null;
     } catch (error) {
-      if (!(error instanceof SegmentError)) throw error;
-      const file = await this.open(stream, segment).catch(() => null);
+      if (!isFault(error)) throw error;
+      const file = await this.open(stream, segment).catch(nullUnlessUnreachable);
       const unreadable: OffsetRange[] = [];
       for (const frame of file?.index.frames ?? [])
-        await file?.records(frame).catch(() => unreadable.push(frame));
+        if (!(await file?.records(frame).catch(nullUnlessUnreachable))) unreadable.push(frame);
       return { error, unreadable: unreadable.length > 0 ? unreadable : [segment] };
     }
   }
@@ -136,17 +153,56 @@ export class Archive {
   private async open(stream: string, segment: Segment): Promise<SegmentFile> {
     const name = segmentName(stream, segment);
     const known = this.opened.get(name);
-    if (known && known.size === (await this.files.size(name))) return known;
-    const file = await SegmentFile.open(this.files, name);
+    const reader = this.readerOf(stream, segment);
+    if (known && known.size === (await reader.size(name))) return known;
+    const file = await SegmentFile.open(reader, name);
     if (file.index.stream !== stream || file.index.digest !== segment.digest)
       throw new SegmentError(name, 'damaged', 'it holds other events than this journal archived');
     this.opened.set(name, file);
     return file;
   }
 
-  private async explain(error: unknown, stream: string, segment: Segment): Promise<unknown> {
-    if (!(error instanceof SegmentError)) return error;
-    this.opened.delete(segmentName(stream, segment));
-    return (await this.isGivenUp(stream, segment)) ? new SegmentError(error.segment, 'lost') : error;
+  /** Each read looks on the disk first, so a file may be removed in the middle of a scan. */
+  private readerOf(stream: string, range: OffsetRange): FileReader {
+    const { files, objects } = this;
+    if (!objects) return files;
+    const stored = async (at: number, length: number): Promise<Buffer | null> => {
+      const upload = await this.uploadOf(stream, range);
+      return upload && objects.read(upload, at, length);
+    };
+    return {
+      size: async (name) => (await files.size(name)) ?? (await this.uploadOf(stream, range))?.size ?? null,
+      read: async (name, at, length) => (await files.read(name, at, length)) ?? stored(at, length),
+    };
   }
+
+  private async explain(error: unknown, stream: string, segment: Segment): Promise<unknown> {
+    if (!isFault(error)) return error;
+    const { segment: name, reason, detail } = error;
+    this.opened.delete(name);
+    if (await this.isGivenUp(stream, segment)) {
+      this.objects?.forgive(stream, segment);
+      return new SegmentError(name, 'lost');
+    }
+    const upload = await this.uploadOf(stream, segment);
+    if (upload && reason === 'missing') return new SegmentError(name, 'in an object store', upload.url);
+    if (upload && reason === 'damaged')
+      return new SegmentError(
+        name,
+        reason,
+        detail,
+        `Move it away, so that its copy in ${upload.url} is read`,
+      );
+    return error;
+  }
+}
+
+/** A store that does not answer says nothing about a file. */
+function isFault(error: unknown): error is SegmentError {
+  return error instanceof SegmentError && error.reason !== 'unreachable';
+}
+
+function nullUnlessUnreachable(error: unknown): null {
+  if (error instanceof SegmentError && error.reason === 'unreachable') throw error;
+  return null;
 }

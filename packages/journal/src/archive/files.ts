@@ -1,4 +1,4 @@
-import { mkdir, open, rename, stat } from 'node:fs/promises';
+import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { syncDirectory, unlessMissing } from '../files';
 
@@ -8,6 +8,9 @@ export interface FileWriter {
   close(): Promise<void>;
 }
 
+/** All that is needed to read a segment. */
+export type FileReader = Pick<Files, 'size' | 'read'>;
+
 /**
  * One flat directory. Each step towards durability is a call of its own, so that a simulator can lose
  * contents that were not synced, and names whose directory was not.
@@ -16,7 +19,10 @@ export interface Files {
   /** Replaces any file of that name. */
   create(name: string): Promise<FileWriter>;
   rename(from: string, to: string): Promise<void>;
+  /** Does nothing if there is no such file. */
+  remove(name: string): Promise<void>;
   syncDirectory(): Promise<void>;
+  list(): Promise<string[]>;
   /** Null if there is no such file. */
   size(name: string): Promise<number | null>;
   /** Fewer bytes where the file ends first, and null if there is no such file. */
@@ -32,6 +38,8 @@ export function filesIn(directory: string): Files {
       return { write: (bytes) => file.writeFile(bytes), sync: () => file.sync(), close: () => file.close() };
     },
     rename: (from, to) => rename(join(directory, from), join(directory, to)),
+    remove: (name) => rm(join(directory, name), { force: true }),
+    list: async () => (await unlessMissing(readdir(directory))) ?? [],
     async syncDirectory() {
       await syncDirectory(directory);
       await syncDirectory(dirname(directory));

@@ -6,7 +6,7 @@ import { compressSync, uncompressSync } from 'lz4-napi';
 import { SegmentError } from '../errors';
 import { NUMBER_BYTES, readNumber, writeNumber } from '../keys';
 import type { JournalRecord } from '../record';
-import type { Files, FileWriter } from './files';
+import type { FileReader, FileWriter } from './files';
 import type { OffsetRange, Segment } from './segment';
 
 const MAGIC = Buffer.from('pawl segment 1\n');
@@ -102,13 +102,13 @@ function footerOf(index: Buffer): Buffer {
 /** Reads one segment file. Nothing is parsed or decompressed before its checksum holds. */
 export class SegmentFile {
   private constructor(
-    private readonly files: Files,
+    private readonly files: FileReader,
     readonly name: string,
     readonly size: number,
     readonly index: SegmentIndex,
   ) {}
 
-  static async open(files: Files, name: string): Promise<SegmentFile> {
+  static async open(files: FileReader, name: string): Promise<SegmentFile> {
     const size = await files.size(name);
     if (size === null) throw new SegmentError(name, 'missing');
     const room = size - MAGIC.length - FOOTER_BYTES;
@@ -152,7 +152,7 @@ export class SegmentFile {
   }
 }
 
-async function readExactly(files: Files, name: string, at: number, length: number): Promise<Buffer> {
+async function readExactly(files: FileReader, name: string, at: number, length: number): Promise<Buffer> {
   const bytes = await files.read(name, at, length);
   if (!bytes) throw new SegmentError(name, 'missing');
   if (bytes.length < length) throw new SegmentError(name, 'damaged', 'it is cut short');

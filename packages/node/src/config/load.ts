@@ -6,6 +6,7 @@ import { rootMessage } from '@pawl/journal';
 import { ConfigError } from '@pawl/protocol';
 import type { Logger } from '@pawl/runtime';
 import { parse } from 'yaml';
+import { AWS_SECRETS } from './object-store';
 import { readPolicyFile, type ReadPolicy } from './policy';
 import { SettingsSchema, type ChainSettings, type FollowConfig, type Settings } from './schema';
 import type { Config, RpcSource, SettlementConfig } from './types';
@@ -58,7 +59,7 @@ export function parseConfig(
   };
 }
 
-function secretVariablesOf({ chains, follow, cluster }: Settings): string[] {
+function secretVariablesOf({ chains, follow, cluster, objectStore }: Settings): string[] {
   const sections = [
     ...Object.values(chains).flatMap((chain) => [chain, chain.settlement, chain.mirror]),
     ...Object.values(follow),
@@ -69,7 +70,7 @@ function secretVariablesOf({ chains, follow, cluster }: Settings): string[] {
       key.endsWith('Env') && typeof name === 'string' ? [name] : [],
     ),
   );
-  return ['PAWL_ADMIN_TOKEN', 'PAWL_TOKEN', ...named];
+  return ['PAWL_ADMIN_TOKEN', 'PAWL_TOKEN', ...named, ...(objectStore ? AWS_SECRETS : [])];
 }
 
 function settlementOf({ settlement, retired }: ChainSettings): SettlementConfig {

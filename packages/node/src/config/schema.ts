@@ -4,6 +4,7 @@ import { isOrigin, MAX_TX_BYTES, type Json } from '@pawl/protocol';
 import { field, flag, integer, list, named, oneOf, orNull, section, text } from './fields';
 import { checkInboxes, inbox } from './inbox';
 import { checkMirrors, mirror } from './mirror';
+import { objectStore } from './object-store';
 import { ANY, DAY_MS, isBareUrl, isHttpUrl, isVariable, readJson, variable } from './values';
 import { witnessedLogs, witnessName } from './witness';
 
@@ -199,6 +200,7 @@ export const SettingsSchema = section({
   }),
   cluster: orNull(cluster),
   witness: orNull(witness),
+  objectStore: orNull(objectStore),
 }).pipe(
   Schema.filter(({ chains, follow, limits }) => {
     const twice = Object.keys(follow).find((name) => Object.hasOwn(chains, name));

@@ -143,6 +143,17 @@ const WitnessStatusSchema = Schema.Struct({
 });
 export type WitnessStatus = typeof WitnessStatusSchema.Type;
 
+const ObjectStoreStatusSchema = Schema.Struct({
+  url: Schema.String,
+  /** The size of the archive files on this node's disk. */
+  localBytes: CountSchema,
+  /** For each chain, how many of those files have yet to be uploaded. */
+  pending: Schema.Array(Schema.Struct({ chain: Schema.String, files: CountSchema })),
+  /** Null unless the store is down, refuses uploads, or has lost or changed an object. */
+  trouble: Schema.NullOr(Schema.String),
+});
+export type ObjectStoreStatus = typeof ObjectStoreStatusSchema.Type;
+
 export const NodeStatusSchema = Schema.Struct({
   version: Schema.String,
   readOnly: Schema.Boolean,
@@ -154,6 +165,8 @@ export const NodeStatusSchema = Schema.Struct({
   cluster: Schema.NullOr(ClusterStatusSchema),
   /** Only there if the node is a witness. */
   witness: Schema.optional(WitnessStatusSchema),
+  /** Only there if the config has one. */
+  objectStore: Schema.optional(ObjectStoreStatusSchema),
 });
 export type NodeStatus = typeof NodeStatusSchema.Type;
 

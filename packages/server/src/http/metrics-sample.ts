@@ -22,7 +22,7 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
     for (const [labels, value] of samples) metric.inc(labels, value);
   }
 
-  const { version, readOnly, watermarks, chains, actors, cluster } = node.status();
+  const { version, readOnly, watermarks, chains, actors, cluster, objectStore } = node.status();
   add('pawl_info', 'The version, as a label.', [[{ version }, 1]]);
   add('pawl_read_only', '1 if the node takes no transactions.', [[{}, Number(readOnly)]]);
   add('pawl_journal_high_watermark', 'The last offset handed out.', [[{}, watermarks.high]]);
@@ -42,6 +42,19 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
     add('pawl_cluster_trouble', '1 while the node waits out a fault.', [
       [{}, Number(cluster.trouble !== null)],
     ]);
+  }
+
+  if (objectStore) {
+    const { trouble, pending, localBytes } = objectStore;
+    add('pawl_object_store_failing', '1 while the object store is down or wrong.', [
+      [{}, Number(trouble !== null)],
+    ]);
+    add(
+      'pawl_upload_pending_files',
+      'Archive files that have yet to be uploaded.',
+      pending.map(({ chain, files }) => [{ chain }, files]),
+    );
+    add('pawl_archive_local_bytes', "The size of the archive files on the node's disk.", [[{}, localBytes]]);
   }
 
   const sequenced = chains.filter(({ kind }) => kind === 'sequenced');

@@ -1,5 +1,5 @@
 import { WITNESS_STREAM } from '@pawl/node';
-import { PawlError, type ActorStatus } from '@pawl/protocol';
+import { PawlError, type ActorStatus, type ObjectStoreStatus } from '@pawl/protocol';
 import type { Call } from '../http/call';
 import { requireInTouch } from '../http/cluster';
 import { describeApi } from '../http/openapi';
@@ -7,6 +7,15 @@ import type { Handlers } from '../http/route';
 
 function sees(call: Call, chain: string | null): boolean {
   return chain === null || call.may('read-or-submit', chain);
+}
+
+/** Its trouble may name a file of any chain. */
+function redactStore(call: Call, store: ObjectStoreStatus): ObjectStoreStatus {
+  return {
+    ...store,
+    pending: store.pending.filter(({ chain }) => sees(call, chain)),
+    trouble: store.trouble && 'the cause is shown to those who may read every chain',
+  };
 }
 
 /** The node as a whole. Anyone may ask, and is told only of the chains that they have a right to. */
@@ -29,6 +38,7 @@ export const nodeHandlers = {
       actors: status.actors.filter(({ chain }) => sees(call, chain)).map(redact),
       // A witness may cosign a guarded chain that this node mirrors.
       ...(status.witness && !seesAll && { witness: { ...status.witness, logs: [] } }),
+      ...(status.objectStore && !seesAll && { objectStore: redactStore(call, status.objectStore) }),
     };
   },
   checkHealth: () => ({ ok: true }),

@@ -66,7 +66,8 @@ async function readAhead<Page>(
   try {
     return await read({ from, limit: TXS_PER_READ, maxBytes: STREAM_READ_BYTES });
   } catch (error) {
-    if (!(error instanceof PawlError) || !['pruned', 'internal'].includes(error.code)) throw error;
+    if (!(error instanceof PawlError) || !['pruned', 'internal', 'unavailable'].includes(error.code))
+      throw error;
     const latest = await chain.batch('latest');
     const { end } = await chain.batch(await firstBatchReaching(chain, from + 1, latest.number));
     if (end <= from || end - from >= TXS_PER_READ) throw error;

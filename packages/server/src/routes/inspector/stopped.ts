@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { Inspection } from '@pawl/inspection';
 import { createLogger, type Node } from '@pawl/node';
-import { openStoppedNode } from '@pawl/recovery';
+import { openStoppedNode, type ObjectStore } from '@pawl/recovery';
 import { Listener } from '../../http/listener';
 import { serve } from '../../http/serve';
 import { API_ROUTES } from '..';
@@ -15,12 +15,16 @@ export interface RunningInspector {
 }
 
 /** Serves the inspector on a stopped node's directory, read-only and on loopback. */
-export async function inspectDirectory(data: string, port: number): Promise<RunningInspector> {
+export async function inspectDirectory(
+  data: string,
+  port: number,
+  objectStore?: ObjectStore | null,
+): Promise<RunningInspector> {
   const listener = await Listener.bind({ port });
   let node: Node | undefined;
   const close = (): Promise<void> => listener.close().finally(() => node?.close());
   try {
-    node = await openStoppedNode(data, createLogger('warn'));
+    node = await openStoppedNode(data, createLogger('warn'), objectStore);
     // Only a config says which chains are guarded, and a directory has none. So all are: no read token
     // has these digests, and the admin token is made for this process.
     const token = randomBytes(24).toString('base64url');
