@@ -1,6 +1,7 @@
 import { parseConfig } from '@pawl/node';
 import type { ChainConfig, Config, FollowConfig, SettlementConfig } from '@pawl/node';
 import { hasHooks } from './app';
+import { objectStoreSettings } from './bucket';
 import { CONTRACTS } from './evm/contract';
 import { FINAL_DEPTH, PLAIN_LOGS, type FollowedChain } from './evm/followed';
 import { SETTLEMENT_DEPTH } from './evm/settlement';
@@ -56,6 +57,7 @@ export class Configs {
       chains: Object.fromEntries(layout.sequenced.filter(early).map((name) => [name, this.chain()])),
       follow: Object.fromEntries(followed.filter(early).map((chain) => [chain.name, this.follow(chain)])),
       limits: { ...DEFAULTS.limits, waitingRequests: random.pick([2, 100, 100]) },
+      objectStore: random.chance(0.4) ? objectStoreSettings(random) : null,
     };
     this.chooseInboxes();
   }
@@ -70,7 +72,14 @@ export class Configs {
       return [name, { ...before, ...Object.fromEntries(changes), retired: random.chance(0.1) }];
     });
     const follow = this.followed.map((chain): [string, FollowConfig] => [chain.name, this.follow(chain)]);
-    this.current = { ...current, chains: Object.fromEntries(chains), follow: Object.fromEntries(follow) };
+    // An object store may come late, and then stays.
+    const objectStore = current.objectStore || random.chance(0.2) ? objectStoreSettings(random) : null;
+    this.current = {
+      ...current,
+      chains: Object.fromEntries(chains),
+      follow: Object.fromEntries(follow),
+      objectStore,
+    };
     this.chooseInboxes();
   }
 

@@ -28,6 +28,12 @@ export const FAULTS = {
   'clock jump back': 0.02,
   'segment moved away': 0.02,
   'segment bit flipped': 0.02,
+  'object store down': 0.04,
+  'object changed': 0.15,
+  // At each request to the object store, and at each upload.
+  'slow object store': 0.02,
+  'kill in an upload': 0.03,
+  'upload garbled': 0.08,
   // At each start but the first.
   'config change': 0.5,
   'wrong key, origin or chains': 0.04,

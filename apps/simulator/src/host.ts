@@ -119,7 +119,7 @@ export class Host {
       const idIndex = { spanBits: world.random.between(1, 3), salt: [1, 3, 5, 7] as const, filterBytes };
       node = await Node.open({
         config,
-        storage: disk.open(io),
+        storage: { ...disk.open(io), objectStore: config.objectStore && stage.bucket.connect(life, disk) },
         clock: life.clock,
         logger: loggerOf(stage),
         idIndex,

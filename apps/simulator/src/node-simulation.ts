@@ -62,6 +62,7 @@ export class NodeSimulation implements Simulation {
     // Segments that were tampered with stay so until here: no actor may need what is archived.
     const { node } = await this.calm();
     disk.files.putAllBack();
+    stage.bucket.putAllBack();
     checker.heads.requireExact();
     world.scheduler.after(ENDING_LIMIT_MS, () =>
       world.fail('Everything finalizes', 'the audit or the last stop never ends'),
@@ -69,7 +70,7 @@ export class NodeSimulation implements Simulation {
     await auditContracts(stage, node);
     const audited = await audit(stage, node, this.signer);
     await host.stopForGood();
-    await replayDisk(world, disk, audited.chains);
+    await replayDisk(world, disk, audited.chains, stage.bucket);
     world.note('replay', `agrees: ${JSON.stringify(audited.chains)}`);
     this.answers = audited.answers;
     this.txs = Object.values(audited.chains).reduce((sum, { size }) => sum + size, 0);
@@ -84,8 +85,10 @@ export class NodeSimulation implements Simulation {
     if (host.serving && world.strikes('clean stop')) host.restart();
     if (world.strikes('clock jump forward')) world.skewMs += random.pick(CLOCK_JUMPS_MS);
     if (world.strikes('clock jump back')) world.skewMs -= random.pick(CLOCK_JUMPS_MS);
-    if (disk.segments.length === 0) return;
-    const segment = random.pick(disk.segments);
+    this.stage.bucket.strike();
+    const local = disk.segments.filter((name) => disk.files.has(name));
+    if (local.length === 0) return;
+    const segment = random.pick(local);
     if (world.strikes('segment moved away', segment, 3)) disk.files.moveAway(segment);
     if (world.strikes('segment bit flipped', segment, 3)) disk.files.flipBit(segment);
   }

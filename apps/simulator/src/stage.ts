@@ -1,3 +1,4 @@
+import { Bucket } from './bucket';
 import { Checker } from './checker/checker';
 import { chooseLayout, Configs, type Layout } from './configs';
 import { Disk } from './disk/disk';
@@ -11,6 +12,7 @@ export interface Stage {
   readonly world: World;
   readonly layout: Layout;
   readonly disk: Disk;
+  readonly bucket: Bucket;
   readonly followed: FollowedChains;
   /** By the chain that may settle on each. */
   readonly settlements: ReadonlyMap<string, SettlementNetwork>;
@@ -26,5 +28,5 @@ export function createStage(seed: number): Stage {
   const settlements = new Map(layout.sequenced.map((chain) => [chain, new SettlementNetwork(world, chain)]));
   const configs = new Configs(world.random, layout, followed.chains);
   const checker = new Checker(world, disk, followed, settlements);
-  return { world, layout, disk, followed, settlements, configs, checker };
+  return { world, layout, disk, bucket: new Bucket(world), followed, settlements, configs, checker };
 }

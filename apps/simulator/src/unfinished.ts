@@ -1,4 +1,5 @@
 import type { NodeStatus } from '@pawl/protocol';
+import { unfinishedUploads } from './bucket';
 import type { Serving } from './host';
 import type { Stage } from './stage';
 
@@ -18,7 +19,10 @@ export const isAtRest = (state: string): boolean =>
   state === 'idle' || state === 'keeping.roots.idle, rows.saved';
 
 /** What a node has yet to do, once faults and new work have stopped. */
-export function unfinished({ followed, disk, settlements }: Stage, serving: Serving | null): string[] {
+export function unfinished(
+  { followed, disk, bucket, settlements }: Stage,
+  serving: Serving | null,
+): string[] {
   if (!serving || serving.node.stopping) return ['no node is serving'];
   const { node, requests } = serving;
   const { chains, follow } = node.config;
@@ -35,11 +39,13 @@ export function unfinished({ followed, disk, settlements }: Stage, serving: Serv
     if (node.chain(name).headsNow().localFinalized?.hash !== followed.named(name)?.tip.hash)
       left.push(`"${name}" is not followed to its tip`);
   }
+  left.push(...unfinishedUploads(node, disk.files.hasTampered || bucket.hasChanges));
   const status = node.status();
   if (!headsAreAtRest(status)) left.push('the heads are still moving');
   for (const { chain, actor, state, health, mailbox, lag, error } of status.actors) {
     // Its own events count toward a pruner's lag, and fill no segment.
-    const ownEvents = disk.segments.filter((name) => name.startsWith(`${chain}.`)).length;
+    const isOwn = (name: string): boolean => name.startsWith(`${chain}.`);
+    const ownEvents = [...disk.segments, ...disk.uploads].filter(isOwn).length;
     const busy =
       actor === 'pruner' &&
       state !== 'short' &&

@@ -7,9 +7,11 @@ import type { ChainConfig, Node } from '@pawl/node';
 import type { Batch, Block, BlockConfig, BlockContents, Signer } from '@pawl/protocol';
 import { checkStorage, type ChainSummary } from '@pawl/recovery';
 import { OUT_OF_TURN } from '../app';
+import type { Bucket } from '../bucket';
 import type { Disk } from '../disk/disk';
 import { PERFECT_IO } from '../disk/io';
 import { SimulatedStore } from '../disk/store';
+import { Life } from '../life';
 import type { Stage } from '../stage';
 import type { World } from '../world';
 import { askStateProof, readBlockLog } from './block-log';
@@ -97,11 +99,21 @@ export async function audit(stage: Stage, node: Node, signer: Signer): Promise<A
 }
 
 /** `pawl replay` on what a power loss leaves of the stopped node's disk. */
-export async function replayDisk(world: World, disk: Disk, chains: Audited['chains'] = {}): Promise<void> {
+export async function replayDisk(
+  world: World,
+  disk: Disk,
+  chains: Audited['chains'] = {},
+  bucket?: Bucket,
+): Promise<void> {
   disk.outlive('power loss');
   const withScratch = <T>(use: (store: Store) => Promise<T>): Promise<T> =>
     use(new SimulatedStore((how) => world.fail('Replayable', how)).open(PERFECT_IO));
-  const report = await checkStorage(async () => disk.open(PERFECT_IO), undefined, withScratch);
+  const objectStore = bucket?.connect(new Life(world, () => undefined), disk);
+  const report = await checkStorage(
+    async () => ({ ...disk.open(PERFECT_IO), objectStore }),
+    undefined,
+    withScratch,
+  );
   if (!report.ok || report.from > 0)
     world.fail('Replayable', `replay from ${report.from} finds ${clip(report.problems)}`);
   for (const [name, wanted] of Object.entries(chains)) {

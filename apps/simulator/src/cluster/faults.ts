@@ -15,6 +15,12 @@ export const CLUSTER_FAULTS = {
   'store outage': 0.015,
   'disk lost': 0.03,
   'disk hangs': 0.03,
+  'object store down': 0.04,
+  'object changed': 0.05,
+  // At each request to the object store, and at each upload.
+  'slow object store': 0.02,
+  'kill in an upload': 0.03,
+  'upload garbled': 0.05,
   // At each call to the store or a peer.
   'request lost': 0.004,
   'request late': 0.004,
@@ -37,6 +43,8 @@ export const CLUSTER_PATHS = [
   'timers and deliveries counted',
   'state proved',
   'SegmentArchived',
+  'archive file removed',
+  'object read',
   'duplicate answered',
   'refused: overloaded',
 ] as const;

@@ -11,6 +11,7 @@ import {
 import { exportBackup, importBackup } from '@pawl/journal';
 import { Node, type ClusterConfig, type Config, type Logger } from '@pawl/node';
 import type { Signer } from '@pawl/protocol';
+import type { Bucket } from '../bucket';
 import { countingApp } from './app';
 import { Disk } from '../disk/disk';
 import { faultyIo, type Io } from '../disk/io';
@@ -31,6 +32,7 @@ const SIZES = { partBytes: 2048, valueBytes: 512 };
 export interface Cluster {
   readonly world: World;
   readonly store: Store;
+  readonly bucket: Bucket;
   readonly signer: Signer;
   readonly ledger: Ledger;
   readonly hosts: readonly MemberHost[];
@@ -144,14 +146,15 @@ export class MemberHost {
   }
 
   private directory(life: Life, logger: Logger): Directory {
-    const { world, signer, ledger } = this.cluster;
+    const { world, signer, ledger, bucket } = this.cluster;
     const idIndex = { spanBits: 4, salt: [1, 3, 5, 7] as const, filterBytes: 1024 };
     return {
       open: async ({ cluster, beforeCommit, watch }) => {
         if (this.backup?.isCommitted) [this.disk, this.backup] = [this.backup.disk, null];
+        const objectStore = this.config.objectStore && bucket.connect(life, this.disk);
         const node = await Node.open({
           config: this.config,
-          storage: watch(this.disk.open(this.io(life))),
+          storage: { ...watch(this.disk.open(this.io(life))), objectStore },
           clock: life.clock,
           logger,
           idIndex,

@@ -1,6 +1,7 @@
 import { blockLog } from '@pawl/actors';
 import { parseConfig, type ClusterConfig, type Node } from '@pawl/node';
 import { PawlError } from '@pawl/protocol';
+import { Bucket, objectStoreSettings, unfinishedUploads } from '../bucket';
 import { replayDisk } from '../checker/audit';
 import { StateTree } from '../checker/formats';
 import { rememberingSigner } from '../signer';
@@ -23,6 +24,7 @@ const SILENCE_MS = LEASE_MS / 2;
 export class ClusterSimulation implements Simulation, Cluster {
   readonly world: World;
   readonly store: Store;
+  readonly bucket: Bucket;
   readonly ledger: Ledger;
   readonly hosts: readonly MemberHost[];
   readonly signer = rememberingSigner();
@@ -37,6 +39,7 @@ export class ClusterSimulation implements Simulation, Cluster {
     const world = (this.world = new World(seed, CLUSTER_FAULTS));
     const { random } = world;
     this.store = new Store(world);
+    this.bucket = new Bucket(world);
     this.ledger = new Ledger(world);
     this.hasApp = random.chance(0.5);
     const main = {
@@ -50,6 +53,7 @@ export class ClusterSimulation implements Simulation, Cluster {
     const etcd = ['http://etcd.invalid:2379'];
     const config = parseConfig({
       chains: { main },
+      objectStore: random.chance(0.6) ? objectStoreSettings(random) : null,
       cluster: { etcd, advertise: 'http://any.invalid', leaseSeconds: LEASE_MS / 1000 },
     });
     // Below what a config may say, so that a short run fills the tail and leaves members behind it.
@@ -74,6 +78,7 @@ export class ClusterSimulation implements Simulation, Cluster {
       if (world.random.chance(0.6)) world.spawn(this.submit());
     }
     world.stormy = false;
+    this.bucket.putAllBack();
     world.note('world', 'the faults stop');
     world.scheduler.after(CALM.limitMs, () =>
       world.fail(
@@ -92,7 +97,7 @@ export class ClusterSimulation implements Simulation, Cluster {
     for (const host of hosts) await this.requireProof(host);
     const { disk, life } = world.random.pick(hosts);
     life?.end('power loss');
-    await replayDisk(world, disk);
+    await replayDisk(world, disk, undefined, this.bucket);
   }
 
   /** Unless the leader's tree was being built, the last block has a root, and every member proves by it. */
@@ -123,6 +128,7 @@ export class ClusterSimulation implements Simulation, Cluster {
     if (world.strikes('store outage')) for (const host of hosts) host.cutOffUntil = until;
     if (world.strikes('disk hangs', name))
       victim.hangsUntil = scheduler.now + random.fraction() * 2 * HANG_LIMIT_MS;
+    this.bucket.strike();
     // As when the store's clock runs ahead, so the member still believes in its lease.
     const lease = store.leaseOf(victim.url);
     if (lease && world.strikes('lease expired', name)) store.revoke(lease);
@@ -174,6 +180,8 @@ export class ClusterSimulation implements Simulation, Cluster {
     if (this.unanswered > 0) return `${this.unanswered} submits are still being tried`;
     const last = Math.max(this.ledger.offset, ...nodes.map(({ offset }) => offset));
     if (nodes.some(({ offset }) => offset < last)) return 'a member is behind';
+    const [upload] = nodes.flatMap((node) => unfinishedUploads(node, false));
+    if (upload) return upload;
     const provers = nodes
       .flatMap((node) => node.status().actors)
       .filter(({ actor }) => /^(state-tree|block-log)$/.test(actor));

@@ -186,6 +186,14 @@ describe.each([
     expect([await files.read('a', 2, 100), await files.read('a', 9, 1)].map(String)).toEqual(['etwo', '']);
   });
 
+  test('lists its files, and removes one whether it is there or not', async () => {
+    const files = create();
+    expect(await files.list()).toEqual([]);
+    for (const name of ['a', 'b']) await write(files, name, name);
+    for (const name of ['a', 'c']) await files.remove(name);
+    expect(await files.list()).toEqual(['b']);
+  });
+
   test('replaces a file on create and on rename', async () => {
     const files = create();
     await write(files, 'a', 'a long one');

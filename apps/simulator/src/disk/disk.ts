@@ -1,4 +1,4 @@
-import { NUMBER_BYTES, readNumber, segmentName, Space } from '@pawl/journal';
+import { NUMBER_BYTES, readNumber, readUpload, segmentName, Space } from '@pawl/journal';
 import type { HighWater, Storage, Write } from '@pawl/journal';
 import { injected } from '../faults';
 import type { Death } from '../life';
@@ -16,6 +16,8 @@ export class Disk {
   syncedOffset = 0;
   /** The segments that a synced commit names. */
   readonly segments: string[] = [];
+  /** Those of them whose upload a synced commit records. */
+  readonly uploads = new Set<string>();
   /** The high-water file as last synced, then each value written since. */
   private marks = [0];
   private isRestoring = false;
@@ -82,8 +84,13 @@ export class Disk {
   }
 
   private follow(write: Write): void {
-    if (write.kind !== 'put' || this.isRestoring) return;
+    if (write.kind !== 'put') return;
     const space = write.key[0];
+    if (space === Space.uploads[0]) {
+      const upload = readUpload({ key: Buffer.from(write.key), value: Buffer.from(write.value) });
+      this.uploads.add(segmentName(upload.stream, upload));
+    }
+    if (this.isRestoring) return;
     if (space === Space.events[0]) {
       this.syncedOffset = Math.max(this.syncedOffset, readNumber(Buffer.from(write.key)));
     } else if (space === Space.segments[0]) {

@@ -12,6 +12,8 @@ const WEIGHT = 3;
 
 /** A directory in which contents last once they are synced, and names once the directory is. */
 export class SimulatedFiles {
+  /** Is shown each file as it is about to be removed. */
+  onRemove: (name: string, bytes: Buffer | null) => void = () => undefined;
   private names = new Map<string, File>();
   private syncedNames = new Map<string, File>();
   /** The directory after each change since its last sync. A power loss leaves one of these, or none. */
@@ -24,6 +26,14 @@ export class SimulatedFiles {
   isDurable(name: string): boolean {
     const file = this.syncedNames.get(name);
     return file !== undefined && file.syncedBytes === file.bytes.length;
+  }
+
+  has(name: string): boolean {
+    return this.names.has(name);
+  }
+
+  get hasTampered(): boolean {
+    return this.tampered.size > 0;
   }
 
   isTampered(name: string): boolean {
@@ -78,6 +88,13 @@ export class SimulatedFiles {
         if (!file) throw new Error(`ENOENT: ${from} cannot be renamed`);
         this.change((names) => names.set(to, file).delete(from));
       },
+      remove: async (name) => {
+        await io.change('write', `the removal of ${name}`, WEIGHT);
+        this.onRemove(name, this.names.get(name)?.bytes ?? null);
+        this.tampered.delete(name);
+        this.change((names) => names.delete(name));
+      },
+      list: async () => [...this.names.keys()].filter((name) => this.contentsOf(name) !== null),
       syncDirectory: async () => {
         await io.change('sync', 'the archive', WEIGHT);
         [this.syncedNames, this.unsynced] = [new Map(this.names), []];

@@ -35,7 +35,7 @@ export function send(stage: Stage, serving: Serving, request: Request): void {
 }
 
 function hasCause(
-  { world, disk }: Stage,
+  { world, disk, bucket }: Stage,
   { node }: Serving,
   { mayGet }: Request,
   error: unknown,
@@ -50,5 +50,6 @@ function hasCause(
       (name) => text.includes(name) && (tampered.includes(name) || disk.files.isTampered(name)),
     );
   }
+  if (code === 'unavailable' && bucket.explains(text)) return true;
   return text.includes(INJECTED) || node.stopping || (code !== null && (mayGet ?? []).includes(code));
 }
