@@ -20,6 +20,7 @@ import { shapes } from './scenarios/shapes';
 import { stateRoots } from './scenarios/state-roots';
 import { subscribers } from './scenarios/subscribers';
 import { timers } from './scenarios/timers';
+import { uploads } from './scenarios/uploads';
 
 const SCENARIOS: readonly Scenario[] = [
   shapes,
@@ -31,6 +32,7 @@ const SCENARIOS: readonly Scenario[] = [
   timers,
   grouping,
   scale,
+  uploads,
   follower,
   subscribers,
   backlog,

@@ -18,6 +18,7 @@ export interface PawlOptions {
   /** More arguments for `pawl serve`, and for Node itself. */
   readonly args?: readonly string[];
   readonly nodeArgs?: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
   /** A program that stands in for the `pawl` command. */
   readonly program?: string;
   /** The `directory` of an earlier node, to start on its data. */
@@ -44,7 +45,7 @@ export async function startPawl(options: PawlOptions = {}): Promise<Pawl> {
   writeFileSync(configFile, JSON.stringify(config));
   const serve = ['serve', '--data', data, '--config', configFile, '--port', '0', ...args];
   const child = start(process.execPath, [...nodeArgs, program, ...serve], {
-    env: { ...process.env, PAWL_ADMIN_TOKEN: adminToken },
+    env: { ...process.env, ...options.env, PAWL_ADMIN_TOKEN: adminToken },
   });
   const [, url = ''] = await awaitOutput(child, /pawl listening on (\S+)\n/);
   const client = (chain = 'main'): Chain => connect({ url, chain, adminToken });
