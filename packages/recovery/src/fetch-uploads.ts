@@ -1,6 +1,7 @@
 import { CATALOG, uploadIn, type SegmentUploaded } from '@pawl/actors';
 import { DirectoryError, filesIn, Objects, PIECE_BYTES, SegmentError, segmentName } from '@pawl/journal';
 import type { Files, JournalRecord, ObjectStore, Upload } from '@pawl/journal';
+import type { FaultySegment } from './segments';
 
 /** A repair that could not see the store would take all that is there for lost. */
 export function needsObjectStore(url: string | undefined): DirectoryError {
@@ -45,6 +46,23 @@ export class UploadFetcher {
   }
 }
 
+/** Fetches a good copy of each damaged file that was uploaded, and gives the faults that remain. */
+export async function replaceDamaged(
+  faults: readonly FaultySegment[],
+  objectStore: ObjectStore | null | undefined,
+  into: string,
+): Promise<FaultySegment[]> {
+  const remaining: FaultySegment[] = [];
+  for (const fault of faults) {
+    const upload = fault.error.reason === 'damaged' && fault.upload;
+    if (upload && !objectStore) throw needsObjectStore(upload.url);
+    const isReplaced =
+      upload && objectStore && (await download(new Objects(objectStore), upload, filesIn(into)));
+    if (!isReplaced) remaining.push(fault);
+  }
+  return remaining;
+}
+
 function uploadOf(record: JournalRecord): Upload | null {
   try {
     const { event } = CATALOG.decode(record);
@@ -54,7 +72,7 @@ function uploadOf(record: JournalRecord): Upload | null {
   }
 }
 
-/** False if the object is missing or changed. The salvage then reports what that costs. */
+/** False if the object is missing or changed. The repair then reports what that costs. */
 async function download(objects: Objects, upload: Upload, files: Files): Promise<boolean> {
   const name = segmentName(upload.stream, upload);
   const file = await files.create(name);

@@ -24,7 +24,7 @@ import {
 import type { ObjectStore, Storage } from '@pawl/journal';
 import { statesAt } from '@pawl/runtime';
 import { checkStorage, type Findings } from './check';
-import { needsObjectStore } from './fetch-uploads';
+import { needsObjectStore, replaceDamaged } from './fetch-uploads';
 import { commitRepair, finishRepair, Workspace } from './install';
 import { lostBodies, type LostBodies, type LostTail } from './loss';
 import { problemOf, type OnProgress } from './problem';
@@ -100,9 +100,10 @@ async function repair(path: string, workspace: string, options: RepairOptions): 
   const { findings, tail } = storeIsSound ? { findings: first, tail: null } : await salvageStore(job);
   // A segment that is away may only be in cold storage or in another bucket, so mending something else does not give it up.
   const onlySegments = storeIsSound && format !== null && acknowledged !== null;
-  const faults = findings.faultySegments.filter(
+  const unreadable = findings.faultySegments.filter(
     ({ error }) => error.reason === 'damaged' || (error.reason !== 'lost' && onlySegments),
   );
+  const faults = await replaceDamaged(unreadable, objectStore, join(staged, Layout.archive));
   const report = {
     ...untouched,
     offset: findings.offset,

@@ -1,5 +1,12 @@
 import { pruner } from '@pawl/actors';
-import { DamageError, type OffsetRange, type Segment, type SegmentError, type View } from '@pawl/journal';
+import {
+  DamageError,
+  type OffsetRange,
+  type Segment,
+  type SegmentError,
+  type Upload,
+  type View,
+} from '@pawl/journal';
 import type { States } from '@pawl/runtime';
 
 export interface FaultySegment {
@@ -7,6 +14,7 @@ export interface FaultySegment {
   readonly segment: Segment;
   readonly error: SegmentError;
   readonly unreadable: readonly OffsetRange[];
+  readonly upload: Upload | null;
 }
 
 /** A reader that goes by the list of segments would pass over a lost row in silence. The pruner's count shows it. */
@@ -25,7 +33,7 @@ export async function findFaultySegments(view: View): Promise<FaultySegment[]> {
   for (const chain of view.streams.keys()) {
     for await (const segment of view.segments(chain)) {
       const fault = await view.archive.examine(chain, segment);
-      if (fault) faulty.push({ chain, segment, ...fault });
+      if (fault) faulty.push({ chain, segment, ...fault, upload: await view.uploadOf(chain, segment) });
     }
   }
   return faulty;
