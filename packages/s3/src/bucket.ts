@@ -30,7 +30,6 @@ export class Bucket implements ObjectStore {
     [this.url, this.bucket, this.prefix] = [url, bucket, prefix];
     this.client = new S3Client({
       region: region ?? (process.env.AWS_REGION || 'us-east-1'),
-      followRegionRedirects: endpoint === null,
       // Few servers but AWS's have a host name for each bucket.
       ...(endpoint !== null && { endpoint, forcePathStyle: true }),
       // The journal checks every byte by its own hashes, and many servers refuse the SDK's checksums.

@@ -44,18 +44,21 @@ export function sampleNode(node: Node, capacity: Capacity): Registry {
     ]);
   }
 
-  if (objectStore) {
-    const { trouble, pending, localBytes } = objectStore;
-    add('pawl_object_store_failing', '1 while the object store is down or wrong.', [
-      [{}, Number(trouble !== null)],
-    ]);
-    add(
-      'pawl_upload_pending_files',
-      'Archive files that have yet to be uploaded.',
-      pending.map(({ chain, files }) => [{ chain }, files]),
-    );
-    add('pawl_archive_local_bytes', "The size of the archive files on the node's disk.", [[{}, localBytes]]);
-  }
+  add(
+    'pawl_object_store_failing',
+    '1 while the object store is down or wrong.',
+    objectStore ? [[{}, Number(objectStore.trouble !== null)]] : [],
+  );
+  add(
+    'pawl_upload_pending_files',
+    'Archive files that have yet to be uploaded.',
+    objectStore?.pending.map(({ chain, files }) => [{ chain }, files]) ?? [],
+  );
+  add(
+    'pawl_archive_local_bytes',
+    "The size of the archive files on the node's disk.",
+    objectStore ? [[{}, objectStore.localBytes]] : [],
+  );
 
   const sequenced = chains.filter(({ kind }) => kind === 'sequenced');
   const progress = sequenced.flatMap(({ name: chain }) =>
