@@ -1,4 +1,4 @@
-import { openDirectory } from '@pawl/journal';
+import { openDirectory, type ObjectStore } from '@pawl/journal';
 import {
   createLogger,
   Node,
@@ -22,6 +22,7 @@ export interface TestNodeOptions extends Partial<Adapters> {
   readonly idIndex?: NodeParts['idIndex'];
   readonly treeRunner?: NodeParts['treeRunner'];
   readonly cluster?: NodeParts['cluster'];
+  readonly objectStore?: ObjectStore;
 }
 
 export interface TestNode {
@@ -43,13 +44,14 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
     idIndex,
     treeRunner,
     cluster,
+    objectStore,
     ...ports
   } = options;
   const parsed = parseConfig(config);
   const storage = gate(await openDirectory(data, 'write'));
   const node = await Node.open({
     config: parsed,
-    storage,
+    storage: { ...storage, objectStore },
     clock,
     idIndex: { filterBytes: 1 << 16, ...idIndex },
     treeRunner,

@@ -5,6 +5,7 @@ import * as p from '@pawl/protocol';
 import { checkDirectory } from '@pawl/recovery';
 import { systemClock } from '@pawl/runtime';
 import { eventually } from '../../../test/support/eventually';
+import { MemoryObjectStore } from '../../../test/support/memory-object-store';
 import { TEST_SIGNER } from '../../../test/support/node';
 import {
   MAIN_KEY,
@@ -127,6 +128,21 @@ test('its events are archived, and it remembers them after a crash and a replay'
   expect(await checkDirectory(first.data)).toMatchObject({ ok: true, chains: {} });
   const second = await start({ config, data: first.data });
   expect(await second.add(0, 21, { history: 'b' })).toMatchObject({ status: 409, text: '20\n' });
+});
+
+test('its archive files go to an object store, as those of a chain do', async () => {
+  const objectStore = new MemoryObjectStore();
+  const config = {
+    witness: { archive: { keepBytes: 0, segmentBytes: 2000 } },
+    objectStore: objectStore.settings(),
+  };
+  const { add, data, crash } = await start({ config, objectStore });
+  for (let size = 1; size <= 20; size++) await add(size - 1, size);
+  await eventually(() =>
+    expect([objectStore.objects.size > 2, readdirSync(join(data, 'archive'))]).toEqual([true, []]),
+  );
+  await crash();
+  expect(await checkDirectory(data, undefined, objectStore)).toMatchObject({ ok: true, from: 0 });
 });
 
 test("a cluster's leader cosigns nothing while a member could not read the event", async () => {
