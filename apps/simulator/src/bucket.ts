@@ -67,6 +67,7 @@ export class Bucket {
       put: (name, size, body, signal) => this.put(life, name, size, body, signal),
       get: async (name, range, signal) => {
         await this.reach(life, signal);
+        if (!range && world.strikes('kill in an upload', `reading ${name} back`)) return kill(life);
         const bytes = (this.changed.has(name) ? this.changed.get(name) : this.objects.get(name)) ?? null;
         if (!range) lastSeen.set(fileOf(name), bytes);
         else if (bytes) world.reach('object read');
@@ -92,7 +93,7 @@ export class Bucket {
     const isKilled = world.strikes('kill in an upload', name);
     // Some servers keep what they have of an upload that was cut off.
     if (isKilled && !objects.has(name)) objects.set(name, bytes.subarray(0, world.random.between(1, size)));
-    if (isKilled) return (life.end('kill'), new Promise(() => undefined));
+    if (isKilled) return kill(life);
     const isGarbled = !objects.has(name) && world.strikes('upload garbled', name);
     objects.set(name, isGarbled ? this.garble(bytes) : bytes);
     if (this.changed.delete(name)) world.reach('changed object replaced');
@@ -132,6 +133,11 @@ export function unfinishedUploads(node: Node, isTampered: boolean): string[] {
     status.pending.every(({ files }) => files === 0) &&
     status.localBytes <= node.config.objectStore.localBytes;
   return isDone || isTampered ? [] : [`the uploader is ${state}, with ${JSON.stringify(status)}`];
+}
+
+function kill(life: Life): Promise<never> {
+  life.end('kill');
+  return new Promise(() => undefined);
 }
 
 function fileOf(object: string): string {

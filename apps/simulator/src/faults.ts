@@ -29,11 +29,11 @@ export const FAULTS = {
   'segment moved away': 0.02,
   'segment bit flipped': 0.02,
   'object store down': 0.04,
-  'object changed': 0.15,
-  // At each request to the object store, and at each upload.
-  'slow object store': 0.02,
-  'kill in an upload': 0.03,
-  'upload garbled': 0.08,
+  'object changed': 0.3,
+  // At each request to the object store, and at each step of an upload.
+  'slow object store': 0.05,
+  'kill in an upload': 0.2,
+  'upload garbled': 0.3,
   // At each start but the first.
   'config change': 0.5,
   'wrong key, origin or chains': 0.04,

@@ -1,4 +1,4 @@
-// The simulator's checks of timers, the inbox, the mempool and state roots are only of use if a fault in those fails a seed.
+// The simulator's checks of timers, the inbox, the mempool, state roots and uploads are only of use if a fault in those fails a seed.
 import { buildPatched } from '../../../test/support/patched-build';
 import { runSimulator, SIMULATOR_TIMEOUT_MS } from '../../../test/support/simulator';
 
@@ -55,6 +55,12 @@ test.each([
     `${ACTORS}/state-tree/diffs.ts`,
     '[{ pairs: writesOnOpening(event) }]',
     '[]',
+  ],
+  [
+    'an upload is not read back',
+    'packages/journal/src/archive/objects.ts',
+    'await this.put(upload, file(), signal);',
+    'return this.put(upload, file(), signal);',
   ],
   [
     "the block log does not wait for the last block's root",

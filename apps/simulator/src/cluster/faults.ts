@@ -16,11 +16,11 @@ export const CLUSTER_FAULTS = {
   'disk lost': 0.03,
   'disk hangs': 0.03,
   'object store down': 0.04,
-  'object changed': 0.05,
-  // At each request to the object store, and at each upload.
-  'slow object store': 0.02,
-  'kill in an upload': 0.03,
-  'upload garbled': 0.05,
+  'object changed': 0.3,
+  // At each request to the object store, and at each step of an upload.
+  'slow object store': 0.05,
+  'kill in an upload': 0.2,
+  'upload garbled': 0.3,
   // At each call to the store or a peer.
   'request lost': 0.004,
   'request late': 0.004,

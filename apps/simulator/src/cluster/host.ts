@@ -95,7 +95,8 @@ export class MemberHost {
       world.note(this.name, `${message} ${JSON.stringify(fields)}`);
       if (message === 'No longer leading') world.reach('leader deposed');
       // A standby that computes another root than its leader signed says so in this way.
-      if (/^(An actor crashed|The state tree)/.test(message))
+      // One whose tree lacks a diff that the object store cannot give builds the tree again.
+      if (/^(An actor crashed|The state tree)/.test(message) && !JSON.stringify(fields).includes('.seg is'))
         world.fail('Nothing throws', JSON.stringify(fields));
     };
     const logger = { debug: log, info: log, warn: log, error: log };

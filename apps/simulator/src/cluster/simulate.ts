@@ -53,7 +53,7 @@ export class ClusterSimulation implements Simulation, Cluster {
     const etcd = ['http://etcd.invalid:2379'];
     const config = parseConfig({
       chains: { main },
-      objectStore: random.chance(0.6) ? objectStoreSettings(random) : null,
+      objectStore: random.chance(0.8) ? objectStoreSettings(random) : null,
       cluster: { etcd, advertise: 'http://any.invalid', leaseSeconds: LEASE_MS / 1000 },
     });
     // Below what a config may say, so that a short run fills the tail and leaves members behind it.
