@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   awaitOutput,
@@ -23,6 +23,7 @@ export const S3_ENV = {
 export interface S3Server {
   readonly url: string;
   readonly endpoint: string;
+  countObjects(): number;
   usage(): Usage;
   stop(): Promise<void>;
 }
@@ -30,7 +31,8 @@ export interface S3Server {
 /** The `rclone` on PATH as an S3 server, on loopback. It shares this machine's cores and disk, as a real store would not. */
 export async function startS3(): Promise<S3Server> {
   const directory = makeDirectory();
-  mkdirSync(join(directory, 'buckets/bench'), { recursive: true });
+  const objects = join(directory, 'buckets/bench');
+  mkdirSync(objects, { recursive: true });
   const address = `127.0.0.1:${await freePort()}`;
   const child = start('rclone', [
     ...['serve', 's3', join(directory, 'buckets')],
@@ -43,8 +45,9 @@ export async function startS3(): Promise<S3Server> {
   ]);
   await awaitOutput(child, /Starting s3 server/);
   return {
-    url: 's3://bench/pawl',
+    url: 's3://bench',
     endpoint: `http://${address}`,
+    countObjects: () => readdirSync(objects).length,
     usage: () => usageOf(child),
     async stop() {
       await end(child, 'SIGKILL');
