@@ -16,10 +16,8 @@ export const uploaderActor = defineActor({
   machine: uploaderMachine,
   // One for all chains, since they share the disk and `localBytes`.
   scope: 'node',
-  wakeOn: [
-    { label: 'archived', events: [SegmentArchived], nudge: archived },
-    { events: [SegmentUploaded], nudge: archived },
-  ],
+  // A follower has work once its leader has uploaded a file.
+  wakeOn: [{ events: [SegmentArchived, SegmentUploaded], nudge: archived }],
 
   start(host: Host, spawn) {
     const isHeldBack = (): boolean => (host.formatGuard?.obstacle() ?? null) !== null;
