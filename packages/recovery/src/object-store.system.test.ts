@@ -64,9 +64,19 @@ test('a rebuild, and a repair that starts from nothing, read the history from th
 });
 
 test('a repair that drops the event of an upload brings that file back', async () => {
-  const { data, objectStore } = await uploaded();
+  const { data } = await writeHistory();
+  const objectStore = new MemoryObjectStore();
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  objectStore.before = () => held;
+  const { chain, crash } = await start(data, objectStore);
+  await chain.submit('before the uploads');
+  release();
+  await eventually(() => expect(filesOf(data, /\.seg$/)).toEqual([]));
+  await crash();
+
   const log = join(data, filesOf(data, /^journal.*\.log$/).at(-1));
-  DAMAGE.flipped(log, readFileSync(log).indexOf('round 1') / statSync(log).size);
+  DAMAGE.flipped(log, readFileSync(log).indexOf('before the uploads') / statSync(log).size);
   const { outcome } = await repairDirectory(data, { acceptLoss: true, objectStore });
   expect([outcome, await checkDirectory(data, undefined, objectStore)]).toMatchObject([
     'repaired',
