@@ -61,7 +61,7 @@ describe('the tour', () => {
   });
 
   test('names files that exist', () => {
-    const named = [...tour.matchAll(/`([a-z-]+)\/([\w./-]*)`/g)].flatMap(([, folder, rest]) =>
+    const named = [...tour.matchAll(/`([a-z0-9-]+)\/([\w./-]*)`/g)].flatMap(([, folder, rest]) =>
       PACKAGES.includes(folder) ? `packages/${folder}/src/${rest}` : `${folder}/${rest}`,
     );
     expect(named.length).toBeGreaterThan(30);
@@ -69,13 +69,13 @@ describe('the tour', () => {
   });
 
   test('lists each package below those that it imports, and its README names them', () => {
-    const listed = [...tour.matchAll(/^\| \[`([a-z-]+)`\]/gm)].map(([, name]) => name);
+    const listed = [...tour.matchAll(/^\| \[`([a-z0-9-]+)`\]/gm)].map(([, name]) => name);
     expect(listed.toSorted()).toEqual(PACKAGES);
     for (const [place, name] of listed.entries()) {
-      const imported = read(`packages/${name}/package.json`).match(/(?<=@pawl\/)[a-z-]+(?=":)/g) ?? [];
+      const imported = read(`packages/${name}/package.json`).match(/(?<=@pawl\/)[a-z0-9-]+(?=":)/g) ?? [];
       const allowed = read(`packages/${name}/README.md`)
         .split('It may import')[1]
-        .match(/(?<=`)[a-z-]+(?=`)/g);
+        .match(/(?<=`)[a-z0-9-]+(?=`)/g);
       expect([name, allowed ?? []]).toEqual([name, imported]);
       expect(listed.slice(0, place)).toEqual(expect.arrayContaining(imported));
     }
