@@ -28,7 +28,7 @@ function boundary(workspace) {
       message: `${workspace} may import: ${allowed.join(', ') || 'none of our packages'}.`,
     },
     {
-      regex: '^(\\.\\./)+(packages/|apps/)?([a-z-]+/)?src/',
+      regex: '^(\\.\\./)+(packages/|apps/)?([a-z0-9-]+/)?src/',
       message: 'Import a package by its entry point.',
     },
   ];
