@@ -40,5 +40,6 @@ export type {
   WaitOptions,
   WitnessAnswer,
 } from '@pawl/actors';
+export { openS3 } from '@pawl/s3';
 export { AppError, distFile } from '@pawl/app-host';
 export type { Logger, LogLevel } from '@pawl/runtime';

@@ -27,3 +27,14 @@ export { defineTable, type Table } from './table';
 export { archiveWrites, DamageError, NUMBER_BYTES, pack, readNumber, rootMessage } from '@pawl/journal';
 export type { KeyRange, OffsetRange, Reader, Segment, View, Write } from '@pawl/journal';
 export type { MailboxLimits } from './mailbox';
+
+// What the uploader needs of the archive.
+export {
+  hashPieces,
+  isSameFile,
+  parseSegmentName,
+  SegmentError,
+  segmentName,
+  uploadWrites,
+} from '@pawl/journal';
+export type { Objects, Upload } from '@pawl/journal';

@@ -16,6 +16,12 @@ export const CLUSTER_FAULTS = {
   'disk lost': 0.03,
   'disk hangs': 0.03,
   transfer: 0.15,
+  'object store down': 0.04,
+  'object changed': 0.3,
+  // At each request to the object store, and at each step of an upload.
+  'slow object store': 0.05,
+  'kill in an upload': 0.2,
+  'upload garbled': 0.3,
   // At each call to the store or a peer.
   'request lost': 0.004,
   'request late': 0.004,
@@ -43,6 +49,8 @@ export const CLUSTER_PATHS = [
   'timers and deliveries counted',
   'state proved',
   'SegmentArchived',
+  'archive file removed',
+  'object read',
   'duplicate answered',
   'refused: overloaded',
 ] as const;
