@@ -22,6 +22,7 @@ import { stateRoots } from './scenarios/state-roots';
 import { subscribers } from './scenarios/subscribers';
 import { timers } from './scenarios/timers';
 import { transfer } from './scenarios/transfer';
+import { uploads } from './scenarios/uploads';
 
 const SCENARIOS: readonly Scenario[] = [
   shapes,
@@ -34,6 +35,7 @@ const SCENARIOS: readonly Scenario[] = [
   grouping,
   scale,
   exportSizes,
+  uploads,
   follower,
   subscribers,
   backlog,

@@ -1,6 +1,6 @@
 import { blockProducer, chainInfo, chainsAmong, DEFINITIONS, LogAnswers, mirror, MODELS } from '@pawl/actors';
 import { openCore, refused, runTreesInPlace, supervisorOf, tryLater, witness } from '@pawl/actors';
-import { WITNESS_STREAM, witnessedHead } from '@pawl/actors';
+import { objectStoreStatus, WITNESS_STREAM, witnessedHead } from '@pawl/actors';
 import type { Core, Supervisor, TreeRunner, WitnessAnswer } from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
@@ -15,7 +15,7 @@ import type { Config } from './config/types';
 import { LiveActors } from './live-actors';
 import type { Membership } from './membership';
 import type { Adapters } from './ports';
-import { prepareReload, type PreparedReload, type Reloading, type ReloadOptions } from './reload';
+import { prepareReload, type PreparedReload, type Reloading, type ReloadOptions } from './reload/prepare';
 import { VERSION } from './version';
 
 /** How long a drain waits for the app's checks. Their requests were not sequenced, so they can be sent again. */
@@ -98,7 +98,8 @@ export class Node {
     try {
       journal = await Journal.open(storage, {
         aroundCommit,
-        explainSegment({ reason, message }) {
+        explainSegment({ reason, message, isStoreAtFault }) {
+          if (isStoreAtFault) return new PawlError('unavailable', message);
           if (reason !== 'damaged') return new PawlError('pruned', message);
           logger.error('A segment is damaged', { error: message });
           return new PawlError('internal', message);
@@ -128,7 +129,7 @@ export class Node {
       throw this.failure ?? error;
     });
     this.actors = actors;
-    this.appQueries.useLive((chain) => actors.appOf(chain), adapters.startRunner);
+    this.appQueries.useLive((chain) => actors.table.appOf(chain), adapters.startRunner);
     this.warnOfFounding(founded);
     this.log.subscribe(({ stream, event, time }) => {
       if (event.type === 'BatchSigned') this.chainTime.aheadMs(stream, time);
@@ -158,7 +159,7 @@ export class Node {
       this.config = config;
       this.appQueries.reload(config);
       if (actors) this.warnOfFounding(added.map(([name]) => name));
-      for (const [name, settings] of added) this.followers?.followChain(name, settings);
+      for (const [name, settings] of added) this.followers?.table.followChain(name, settings);
     };
     const { apply, discard } = await prepareReload(
       { core, actors, config: this.config, onSwitch },
@@ -290,11 +291,12 @@ export class Node {
           ...(mirror && { mirror }),
         };
       }),
-      actors: ((this.actors ?? this.followers)?.system.actors ?? []).map((actor) => {
+      actors: ((this.actors ?? this.followers)?.table.system.actors ?? []).map((actor) => {
         const { stream, kind, ...report } = actor.report();
         return { chain: stream, actor: kind, ...report };
       }),
       cluster: this.cluster?.status() ?? null,
+      ...objectStoreStatus(this.core),
       ...(this.config.witness && {
         witness: {
           name: this.config.witness.name,
@@ -340,6 +342,7 @@ export class Node {
   /** Refuses new commands, finishes those admitted, batches and seals, and ends every wait. Reads go on. */
   drain(): Promise<void> {
     return (this.draining ??= (async () => {
+      this.log.journal.objects?.close();
       const grace = this.clock.setTimeout(() => this.actors?.giveUp(), CHECK_GRACE_MS);
       await Promise.allSettled(this.commands);
       this.clock.clearTimeout(grace);

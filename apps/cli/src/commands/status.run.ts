@@ -4,6 +4,7 @@ import { EXIT_FAILED } from '../failure';
 import { printJson, printLine, printTable } from '../output';
 import { reach } from '../reach';
 import type { StatusFlags } from './status';
+import { printObjectStore } from './status.object-store';
 import { formatHeads, printOverview } from './status.overview';
 
 type Chains = NodeStatus['chains'];
@@ -26,6 +27,7 @@ export async function status(flags: StatusFlags): Promise<void> {
   printLine(
     `pawl ${whole.version}${whole.readOnly ? ', read-only' : ''}; journal at ${high}, durable to ${low}`,
   );
+  if (whole.objectStore) printObjectStore(whole.objectStore);
   if (whole.cluster) printCluster(whole.cluster);
   if (chains.length > MOST_CHAINS_IN_FULL && !flags.full) {
     if (whole.witness) printWitness(whole.witness);
