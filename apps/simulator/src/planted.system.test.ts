@@ -8,13 +8,20 @@ const HOOKS = '--having hooks';
 
 // After its patch, a fault may have the seed at which its search starts, and the kind of run in which it can show.
 test.each([
-  ['a timer whose hook throws is not spent', `${HOST}/engine/call.ts`, 'this.savepoint(true);', '', 1, HOOKS],
+  [
+    'a timer whose hook throws is not spent',
+    `${HOST}/engine/call.ts`,
+    'this.savepoint(true);',
+    '',
+    14,
+    HOOKS,
+  ],
   [
     'a stale claim fires its timer',
     `${HOST}/system/system-state.ts`,
     'return first === place;',
     'return true;',
-    1,
+    4,
     HOOKS,
   ],
   [
@@ -22,7 +29,7 @@ test.each([
     `${ACTORS}/timers/queue-writes.ts`,
     'from && from !== to ?',
     'from && !to ?',
-    1,
+    4,
     HOOKS,
   ],
   [
@@ -30,7 +37,7 @@ test.each([
     `${ACTORS}/timers/front.ts`,
     'return lower(this.found, this.written);',
     'return this.found;',
-    1,
+    4,
     HOOKS,
   ],
   [
@@ -38,7 +45,7 @@ test.each([
     `${ACTORS}/inbox/cursors.ts`,
     'const next = placeAfter(log);',
     'const next = log;',
-    1,
+    8,
     HOOKS,
   ],
   [
@@ -46,7 +53,7 @@ test.each([
     `${ACTORS}/inbox/cursors.ts`,
     '!matching.some(({ next }) => isBefore',
     '!matching.some(({ next, active }) => active && isBefore',
-    1,
+    161,
     HOOKS,
   ],
   [
@@ -54,7 +61,7 @@ test.each([
     `${ACTORS}/queries/source-logs.ts`,
     'cross.finalized.number',
     'local.unsafe.number',
-    1,
+    18,
     `${HOOKS} followed`,
   ],
   [
@@ -62,7 +69,7 @@ test.each([
     `${ACTORS}/mempool/pool.ts`,
     'checkedAt < (this.knownFrom ?? 0)',
     'false',
-    1,
+    67,
     '--having mempool',
   ],
   [
@@ -76,6 +83,7 @@ test.each([
     'packages/journal/src/archive/objects.ts',
     'await this.put(upload, file(), signal);',
     'return this.put(upload, file(), signal);',
+    4,
   ],
   [
     "the block log does not wait for the last block's root",
