@@ -12,7 +12,7 @@ export { createLogger } from './logger';
 export type { Membership } from './membership';
 export { evidenceFiles } from './mirror/evidence-files';
 export { Node, type Lifecycle, type NodeParts } from './node';
-export type { ReloadOptions } from './reload';
+export type { ReloadOptions } from './reload/prepare';
 export { openOnDisk, type Commits, type CommitTiming, type DiskOptions, type Replication } from './on-disk';
 export { chainIdentity, openEvmSettings, type Adapters } from './ports';
 export { KEY_FILE, loadAdminToken, loadSigner, loadWitnessSigner } from './secrets';

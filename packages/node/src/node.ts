@@ -15,7 +15,7 @@ import type { Config } from './config/types';
 import { LiveActors } from './live-actors';
 import type { Membership } from './membership';
 import type { Adapters } from './ports';
-import { prepareReload, type PreparedReload, type Reloading, type ReloadOptions } from './reload';
+import { prepareReload, type PreparedReload, type Reloading, type ReloadOptions } from './reload/prepare';
 import { VERSION } from './version';
 
 /** How long a drain waits for the app's checks. Their requests were not sequenced, so they can be sent again. */
@@ -129,7 +129,7 @@ export class Node {
       throw this.failure ?? error;
     });
     this.actors = actors;
-    this.appQueries.useLive((chain) => actors.appOf(chain), adapters.startRunner);
+    this.appQueries.useLive((chain) => actors.table.appOf(chain), adapters.startRunner);
     this.warnOfFounding(founded);
     this.log.subscribe(({ stream, event, time }) => {
       if (event.type === 'BatchSigned') this.chainTime.aheadMs(stream, time);
@@ -159,7 +159,7 @@ export class Node {
       this.config = config;
       this.appQueries.reload(config);
       if (actors) this.warnOfFounding(added.map(([name]) => name));
-      for (const [name, settings] of added) this.followers?.followChain(name, settings);
+      for (const [name, settings] of added) this.followers?.table.followChain(name, settings);
     };
     const { apply, discard } = await prepareReload(
       { core, actors, config: this.config, onSwitch },
@@ -291,7 +291,7 @@ export class Node {
           ...(mirror && { mirror }),
         };
       }),
-      actors: ((this.actors ?? this.followers)?.system.actors ?? []).map((actor) => {
+      actors: ((this.actors ?? this.followers)?.table.system.actors ?? []).map((actor) => {
         const { stream, kind, ...report } = actor.report();
         return { chain: stream, actor: kind, ...report };
       }),

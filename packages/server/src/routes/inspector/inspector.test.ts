@@ -48,7 +48,7 @@ describe("the inspector's routes", () => {
     });
     onTestEnd(() => node.close());
     expect(commits.listenerCount('commit')).toBe(0);
-    expect(node['actors'].system['surroundings'].inspect).toBeUndefined();
+    expect(node['actors'].table.system['surroundings'].inspect).toBeUndefined();
   });
 
   it('serve the page under a strict policy, and no other file, and only to GET', async () => {

@@ -3,11 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Core, Replaceable } from '@pawl/actors';
 import type { AppRunner, StartRunner } from '@pawl/app-host';
 import { ConfigError } from '@pawl/protocol';
-import { appHostFor, openApp, tryDueHook } from './apps';
-import { APP_SETTINGS, type ConfigChanges } from './config/changes';
-import { checkVariables } from './config/check';
-import type { ChainConfig, Config } from './config/types';
-import { openPorts, type Adapters, type SequencedPorts, type StreamPorts } from './ports';
+import { appHostFor, openApp, tryDueHook } from '../apps';
+import { APP_SETTINGS, type ConfigChanges } from '../config/changes';
+import { checkVariables } from '../config/check';
+import type { ChainConfig, Config } from '../config/types';
+import { openPorts, type Adapters, type SequencedPorts, type StreamPorts } from '../ports';
 
 /** What the actors are to run with. */
 export interface Revision {

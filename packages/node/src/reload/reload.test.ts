@@ -1,8 +1,8 @@
 import { defineApp, inProcessRunner } from '@pawl/app-host';
-import { NEVER_MS } from '../../../test/support/app-node';
-import { eventually } from '../../../test/support/eventually';
-import { heldChecks } from '../../../test/support/held-checks';
-import { startTestNode } from '../../../test/support/node';
+import { NEVER_MS } from '../../../../test/support/app-node';
+import { eventually } from '../../../../test/support/eventually';
+import { heldChecks } from '../../../../test/support/held-checks';
+import { startTestNode } from '../../../../test/support/node';
 import {
   MAIN_KEY,
   ORIGIN,
@@ -10,8 +10,8 @@ import {
   requestFor,
   startNetwork,
   startWitness,
-} from '../../../test/support/witnessing';
-import { parseConfig } from './config/load';
+} from '../../../../test/support/witnessing';
+import { parseConfig } from '../config/load';
 
 const counter = (version, hooks = {}) =>
   defineApp({

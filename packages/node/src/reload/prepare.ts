@@ -1,9 +1,9 @@
 // A reload has two halves. The first makes every check and changes nothing, and the second makes none.
 import { DEFINITIONS, hasSeveralChains, type Core } from '@pawl/actors';
-import { reloadableChanges } from './config/changes';
-import { checkApps, checkVariables } from './config/check';
-import type { ChainConfig, Config } from './config/types';
-import type { LiveActors } from './live-actors';
+import { reloadableChanges } from '../config/changes';
+import { checkApps, checkVariables } from '../config/check';
+import type { ChainConfig, Config } from '../config/types';
+import type { LiveActors } from '../live-actors';
 
 export interface ReloadOptions {
   /** Names the config in errors. */
@@ -51,7 +51,7 @@ export async function prepareReload(
       alongside?.();
     }
     for (const [name] of added) await core.ids.addChain(name);
-    await (actors && revision ? actors.revise(revision, switchConfig) : switchConfig());
+    await (actors && revision ? actors.replacer.revise(revision, switchConfig) : switchConfig());
     const newCode = revision?.newCode.map((chain) => `chains.${chain}.app`) ?? [];
     return [...new Set([...changes.paths.map((path) => path.join('.')), ...newCode])];
   }
