@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import type { ByteRange, ObjectStore } from '@pawl/journal';
+import type { ByteRange, ObjectContent, ObjectStore } from '@pawl/journal';
 
 /** For tests that need only Node. The system tests use a real S3 server. */
 export class MemoryObjectStore implements ObjectStore {
@@ -16,7 +16,7 @@ export class MemoryObjectStore implements ObjectStore {
     return { url: this.url, endpoint: 'http://127.0.0.1:1', localBytes };
   }
 
-  async put(name: string, _size: number, body: AsyncIterable<Uint8Array>): Promise<void> {
+  async put(name: string, { body }: ObjectContent): Promise<void> {
     await this.begin('put');
     this.objects.set(name, await buffer(body));
   }

@@ -1,4 +1,4 @@
-import type { ByteRange, ObjectStore } from '@pawl/journal';
+import type { ByteRange, ObjectContent, ObjectStore } from '@pawl/journal';
 import type { Config, Node } from '@pawl/node';
 import type { Disk } from './disk/disk';
 import { injected } from './faults';
@@ -64,7 +64,7 @@ export class Bucket {
     };
     return {
       url: URL,
-      put: (name, size, body, signal) => this.put(life, name, size, body, signal),
+      put: (name, content, signal) => this.put(life, name, content, signal),
       get: async (name, range, signal) => {
         await this.reach(life, signal);
         if (!range && world.strikes('kill in an upload', `reading ${name} back`)) return kill(life);
@@ -80,8 +80,7 @@ export class Bucket {
   private async put(
     life: Life,
     name: string,
-    size: number,
-    body: AsyncIterable<Uint8Array>,
+    { size, body }: ObjectContent,
     signal: AbortSignal,
   ): Promise<void> {
     const { world, objects } = this;

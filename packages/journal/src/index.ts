@@ -1,5 +1,5 @@
 export { filesIn, type Files } from './archive/files';
-export type { ByteRange, ObjectStore } from './archive/object-store';
+export type { ByteRange, ObjectContent, ObjectStore } from './archive/object-store';
 export { Objects } from './archive/objects';
 export { archiveWrites, lossMarkerName, parseSegmentName, segmentName } from './archive/segment';
 export type { OffsetRange, Segment } from './archive/segment';

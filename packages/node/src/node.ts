@@ -8,6 +8,7 @@ import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
 import { ConfigError, PawlError, type NodeStatus, type QuorumStatus } from '@pawl/protocol';
 import { EventLog, MailError, type Clock, type Logger } from '@pawl/runtime';
 import { AppQueries } from './app-queries';
+import { explainSegment, warnOfMissingStore } from './archive-errors';
 import { createChain, type Chain, type Command } from './chain';
 import { ChainTime } from './chain-time';
 import { nameInKey } from './config/mirror';
@@ -98,14 +99,10 @@ export class Node {
     try {
       journal = await Journal.open(storage, {
         aroundCommit,
-        explainSegment({ reason, message, isStoreAtFault }) {
-          if (isStoreAtFault) return new PawlError('unavailable', message);
-          if (reason !== 'damaged') return new PawlError('pruned', message);
-          logger.error('A segment is damaged', { error: message });
-          return new PawlError('internal', message);
-        },
+        explainSegment: (error) => explainSegment(error, logger),
       });
       refuseUnlistedChains(journal, config);
+      await warnOfMissingStore(journal, logger);
       const log = await EventLog.open(journal, MODELS, clock);
       return new Node(
         await openCore(log, { config: { ...config }, clock, logger, keccak256, treeRunner }, idIndex),

@@ -5,6 +5,7 @@ import { eventually } from '../../../test/support/eventually';
 import { addBlocks, DAMAGE, filesOf, servedBy } from '../../../test/support/history';
 import { MemoryObjectStore } from '../../../test/support/memory-object-store';
 import { startTestNode } from '../../../test/support/node';
+import { warnOfMissingStore } from './archive-errors';
 import { parseConfig } from './config/load';
 
 const CHAIN = { settlement: { finalizeAfterMs: 0 }, archive: { keepBytes: 0, segmentBytes: 3000 } };
@@ -143,4 +144,21 @@ test('the config takes a bucket with or without a prefix, and keeps credentials 
   expect(() => parse({ url: 's3://bucket', endpoint: 'http://key:secret@127.0.0.1' })).toThrow(
     'objectStore.endpoint',
   );
+});
+
+test("a reader is not told the store's own words, and a start without the store warns", async () => {
+  const { data, store } = await archived();
+  const first = await start(store, 0, { data });
+  await eventually(() => expect(localFiles(data)).toEqual([]));
+  store.before = () => Promise.reject(new Error('the role of some account may not read this'));
+  await expect(first.chain.txs({ from: 0 })).rejects.toMatchObject({
+    code: 'unavailable',
+    detail: expect.not.stringContaining('account'),
+  });
+  await first.node.close();
+
+  const warn = jest.fn();
+  const { node } = await start(undefined, 0, { data });
+  await warnOfMissingStore(node.log.journal, { warn });
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining('no objectStore'), { url: store.url });
 });

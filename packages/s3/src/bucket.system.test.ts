@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
@@ -7,6 +8,7 @@ import { Bucket } from './bucket';
 
 Object.assign(process.env, S3_ENV, { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' });
 
+const md5 = hash('md5', 'onetwo', 'buffer');
 const NEVER = new AbortController().signal;
 async function* bodyOf(...pieces) {
   for (const piece of pieces) {
@@ -25,19 +27,22 @@ test('it stores and reads objects, and tells a missing object from a missing buc
   const s3 = await startS3();
   const bucket = open(s3.settings);
   const read = async (range) => String(await buffer(await bucket.get('a', range, NEVER)));
-  await bucket.put('a', 6, bodyOf('one', 'two'), NEVER);
+  await bucket.put('a', { size: 6, md5, body: bodyOf('one', 'two') }, NEVER);
   expect([await read(null), await read({ at: 2, length: 3 }), await read({ at: 9, length: 3 })]).toEqual([
     'onetwo',
     'etw',
     '',
   ]);
   expect(await bucket.get('b', null, NEVER)).toBe(null);
+  await expect(bucket.put('c', { size: 6, md5, body: bodyOf('twoone') }, NEVER)).rejects.toThrow(
+    /^HTTP [45]/,
+  );
   await expect(open({ ...s3.settings, url: 's3://other' }).get('a', null, NEVER)).rejects.toThrow(
     'HTTP 404 NoSuchBucket',
   );
-  await expect(bucket.put('b', 6, bodyOf('one', new Error('a bad frame')), NEVER)).rejects.toThrow(
-    'a bad frame',
-  );
+  await expect(
+    bucket.put('b', { size: 6, md5, body: bodyOf('one', new Error('a bad frame')) }, NEVER),
+  ).rejects.toThrow('a bad frame');
 });
 
 test.each([

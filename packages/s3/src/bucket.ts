@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { GetObjectCommand, PutObjectCommand, S3Client, S3ServiceException } from '@aws-sdk/client-s3';
-import type { ByteRange, ObjectStore } from '@pawl/journal';
+import type { ByteRange, ObjectContent, ObjectStore } from '@pawl/journal';
 import { Watchdog } from './watchdog';
 
 export interface S3Settings {
@@ -40,7 +40,7 @@ export class Bucket implements ObjectStore {
     });
   }
 
-  async put(name: string, size: number, body: AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<void> {
+  async put(name: string, { size, md5, body }: ObjectContent, signal: AbortSignal): Promise<void> {
     const watchdog = new Watchdog(signal, this.silenceMs.write);
     async function* watched(): AsyncGenerator<Uint8Array, void> {
       for await (const chunk of body) {
@@ -51,7 +51,12 @@ export class Bucket implements ObjectStore {
     const Body = Readable.from(watched(), { objectMode: false }).on('error', (error) =>
       watchdog.abort(error),
     );
-    const command = new PutObjectCommand({ ...this.place(name), Body, ContentLength: size });
+    const command = new PutObjectCommand({
+      ...this.place(name),
+      Body,
+      ContentLength: size,
+      ContentMD5: md5.toString('base64'),
+    });
     try {
       await watchdog.guard(this.client.send(command, { abortSignal: watchdog.signal }));
     } catch (error) {

@@ -108,6 +108,30 @@ test('an upload that comes back changed is refused, and one that is there alread
   );
 });
 
+test('an object that the store refuses is no outage, and an idle probe fetches one byte', async () => {
+  const { journal, objectStore, upload, moveToStore } = await archived();
+  await moveToStore();
+  const { objects } = journal;
+  const get = objectStore.get.bind(objectStore);
+  const asked = jest.spyOn(objectStore, 'get');
+  asked.mockImplementation((name, range) =>
+    name === objectName(upload) ? Promise.reject(new Error('archived')) : get(name, range),
+  );
+  for (let round = 0; round < 2; round++) {
+    await objects.probe(upload);
+    expect([objects.isDown, objects.trouble]).toEqual([
+      false,
+      expect.stringContaining(`archived, for ${objectName(upload)}`),
+    ]);
+  }
+
+  asked.mockImplementation(get);
+  await objects.probe(upload);
+  asked.mockClear();
+  await objects.probe(upload);
+  expect([objects.trouble, asked.mock.calls.map(([, range]) => range.length)]).toEqual([null, [1]]);
+});
+
 describe('reads', () => {
   /** Objects of one piece each. */
   async function stored(count) {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import { rootMessage, SegmentError } from '../errors';
@@ -32,6 +33,7 @@ export class Objects {
   private outage: string | null = null;
   /** Why the last upload failed. A store may well take reads and refuse writes. */
   private refusal: string | null = null;
+  private hasSeenSample = false;
 
   constructor(private readonly store: ObjectStore) {
     setMaxListeners(0, this.closing.signal); // Each request listens.
@@ -77,7 +79,7 @@ export class Objects {
   /** Resolves once the whole object has been read back and found right. It sends the file only if it must. */
   async keep(upload: Upload, file: () => AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<void> {
     if (!(await this.holds(upload, signal))) {
-      await this.put(upload, file(), signal);
+      await this.put(upload, file, signal);
       if (!(await this.holds(upload, signal))) {
         this.refusal = `${this.url} gives back other bytes than it was sent, for ${objectName(upload)}`;
         throw failure(upload, 'unreachable', this.refusal);
@@ -90,16 +92,32 @@ export class Objects {
   /** Brings `trouble` up to date. The object of `sample` shows whether this is the store that the journal has used. */
   async probe(sample: Upload | null): Promise<void> {
     const [fault] = this.faults.rvalues();
-    const ignore = (): void => undefined; // What it found is in `trouble`.
-    if (sample) await this.fetch(sample, Math.ceil(sample.size / PIECE_BYTES) - 1).catch(ignore);
-    else await this.get(PROBE, { at: 0, length: 1 }, (body) => take(body, 1)).catch(ignore);
-    if (fault && !this.isDown) await this.fetch(fault.upload, fault.piece).catch(ignore);
+    // A store bills for what it sends, so a sample that was once found right need only still be there.
+    if (!sample) await this.has(PROBE);
+    else if (!this.hasSeenSample || !(await this.has(objectName(sample))))
+      this.hasSeenSample = await this.examine(sample, Math.ceil(sample.size / PIECE_BYTES) - 1);
+    if (fault && !this.isDown) await this.examine(fault.upload, fault.piece);
   }
 
   /** Fails every read, so that nothing which stops waits for the store. */
   close(): void {
     this.closing.abort(new Error('the node is shutting down'));
     this.store.close();
+  }
+
+  /** False also if the store fails, which `trouble` then shows. */
+  private async has(name: string): Promise<boolean> {
+    return (await this.get(name, { at: 0, length: 1 }, (body) => take(body, 1)).catch(() => null)) !== null;
+  }
+
+  /** A store may refuse one object, such as one in a class that cannot be read at once. That is no outage. */
+  private async examine(upload: Upload, piece: number): Promise<boolean> {
+    if (await this.fetch(upload, piece).catch(() => null)) return true;
+    const { outage } = this;
+    if (outage !== null) await this.has(PROBE);
+    if (outage !== null && !this.isDown)
+      this.faults.set(fileName(upload), { upload, piece, problem: `${outage}, for ${objectName(upload)}` });
+    return false;
   }
 
   private async piece(upload: Upload, number: number): Promise<Buffer> {
@@ -171,18 +189,28 @@ export class Objects {
     }
   }
 
-  private async put(upload: Upload, file: AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<void> {
+  private async put(
+    upload: Upload,
+    file: () => AsyncIterable<Uint8Array>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const md5 = createHash('md5');
+    for await (const chunk of file()) md5.update(chunk);
     let isFileAtFault = false;
     async function* body(): AsyncGenerator<Uint8Array, void> {
       try {
-        for await (const chunk of file) yield chunk;
+        for await (const chunk of file()) yield chunk;
       } catch (error) {
         isFileAtFault = true;
         throw error;
       }
     }
     try {
-      await this.store.put(objectName(upload), upload.size, body(), signal);
+      await this.store.put(
+        objectName(upload),
+        { size: upload.size, md5: md5.digest(), body: body() },
+        signal,
+      );
     } catch (error) {
       if (isFileAtFault || signal.aborted || this.closing.signal.aborted) throw error;
       this.refusal = `${this.url} cannot be written: ${rootMessage(error)}`;

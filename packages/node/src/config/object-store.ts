@@ -5,7 +5,12 @@ import { ANY, isBareUrl } from './values';
 const S3_URL = /^s3:\/\/[a-z0-9][\w.-]{1,254}(\/(?!\.\.?(\/|$))[\w.=@+-]+)*$/i;
 
 /** No app's process inherits these. */
-export const AWS_SECRETS = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'];
+export const AWS_SECRETS = [
+  'AWS_ACCESS_KEY_ID',
+  'AWS_SECRET_ACCESS_KEY',
+  'AWS_SESSION_TOKEN',
+  'AWS_CONTAINER_AUTHORIZATION_TOKEN',
+];
 
 function readUrl(value: unknown): string | undefined {
   const url = typeof value === 'string' ? value.replace(/\/+$/, '') : '';
