@@ -85,7 +85,7 @@ export class LiveActors {
   /** A followed chain takes this one command, to confirm a change of its `confirmations`. */
   async settle(chain: string, order: Parameters<Commands['settle']>[0]): Promise<void> {
     const current = (): Commands['settle'] =>
-      this.table.commands.get(chain)?.settle ?? this.table.commandsOf(chain).settle;
+      this.table.commands.get(chain)?.settle ?? this.commandsOf(chain).settle;
     const settle = current();
     try {
       await settle(order);
@@ -99,7 +99,7 @@ export class LiveActors {
 
   /** Resolves once every actor that can be hurried has taken its cursor up to `end`. */
   async flush(chain: string, end: number): Promise<void> {
-    this.table.commandsOf(chain);
+    this.commandsOf(chain);
     const runningOf = (actor: AnyActor): Running | undefined => this.table.runningAt({ actor, chain });
     const flushing = HOSTED.filter((actor) => runningOf(actor)?.flush);
     this.replacer.flushedTo.set(chain, end);
