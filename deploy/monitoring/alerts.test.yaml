@@ -186,7 +186,9 @@ tests:
     input_series:
       - *up
       - { series: 'pawl_chain_blocked{instance="bad"}', values: 0 1x31 }
-      - { series: 'pawl_chain_blocked{instance="good"}', values: 0 0 1x30 }
+      - { series: 'pawl_chain_blocked{instance="good"}', values: 1x32 }
+      - { series: 'pawl_chain_head{head="crossSafe", instance="bad"}', values: 7x32 }
+      - { series: 'pawl_chain_head{head="crossSafe", instance="good"}', values: 7+1x32 }
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 31m
@@ -281,6 +283,17 @@ tests:
       - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
         eval_time: 5m
         exp_samples: [{ labels: '{alertname="PawlOneMemberLeft", job="bad"}', value: 1 }]
+
+  - name: a member is missing
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'pawl_cluster_members{job="bad", instance="a"}', values: 3 2x11 }
+      - { series: 'pawl_cluster_members{job="good", instance="a"}', values: 3 2 3x10 }
+    promql_expr_test:
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 11m
+        exp_samples: [{ labels: '{alertname="PawlMemberMissing", job="bad"}', value: 1 }]
 
   - name: every target has gone
     interval: 1m

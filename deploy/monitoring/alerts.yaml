@@ -17,7 +17,7 @@ groups:
           summary: Prometheus finds no Pawl node
           description: No job whose name begins with pawl has a target, so no other alert can fire.
       - alert: PawlCommitHangs
-        expr: pawl_journal_high_watermark > pawl_journal_low_watermark and changes(pawl_journal_low_watermark[1m]) == 0
+        expr: pawl_journal_high_watermark > pawl_journal_low_watermark and changes(pawl_journal_low_watermark[3m]) == 0
         for: 1m
         labels: { severity: critical }
         annotations:
@@ -55,8 +55,8 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: '{{ $labels.instance }} refused its new config'
-          description: The node goes on with the old config and tokens. Its log says why.
+          summary: The last reload of {{ $labels.instance }} failed
+          description: Its log says why, and which config is in force. Its next start may fail for the same reason.
 
   - name: pawl-actors
     rules:
@@ -118,7 +118,8 @@ groups:
           summary: The time of {{ $labels.chain }} stands still
           description: The clock is behind, or was ahead.
       - alert: PawlChainBlocked
-        expr: pawl_chain_blocked == 1
+        # On a busy chain some message is always waiting, so a head must also stand still.
+        expr: pawl_chain_blocked == 1 and on (job, instance, chain) changes(pawl_chain_head{head=~"cross.*"}[30m]) == 0
         for: 30m
         labels: { severity: warning }
         annotations:
@@ -178,6 +179,14 @@ groups:
         annotations:
           summary: The cluster {{ $labels.job }} has one member left
           description: Submits get 429 once etcd holds cluster.tailBytes, until a second member is back.
+      - alert: PawlMemberMissing
+        # A pod that cannot be scheduled is no target, so PawlDown does not see it.
+        expr: 1 < max by (job) (pawl_cluster_members) < max by (job) (max_over_time(pawl_cluster_members[1d]))
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The cluster {{ $labels.job }} has fewer members than within the last day
+          description: pawl status lists those that run.
       - alert: PawlMemberInTrouble
         expr: pawl_cluster_trouble == 1
         for: 5m

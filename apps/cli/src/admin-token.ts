@@ -6,7 +6,10 @@ import { asUsage } from './failure';
 export async function adminTokenFor(what: string, data: string): Promise<string> {
   const given = process.env.PAWL_ADMIN_TOKEN?.trim() || process.env.PAWL_TOKEN?.trim();
   const hint = `${what} needs the admin token. Set PAWL_ADMIN_TOKEN, or pass the node's --data`;
-  return given || (await asUsage(hint, () => readFile(join(data, 'admin.token'), 'utf8'))).trim();
+  if (given) return given;
+  // The file may be the config's `adminTokenFile`, which has several tokens during a rotation.
+  const text = await asUsage(hint, () => readFile(join(data, 'admin.token'), 'utf8'));
+  return /^\s*([^#\s].*)/m.exec(text)?.[1]?.trim() ?? '';
 }
 
 /** Any other error is given back as it is. */

@@ -46,6 +46,8 @@ spec:
             - --snapshot-count=1000
           env:
             - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
+            # This version runs on Arm only if it is told to. Other machines ignore this.
+            - { name: ETCD_UNSUPPORTED_ARCH, value: arm64 }
           ports:
             - { name: client, containerPort: 2379 }
             - { name: peer, containerPort: 2380 }
@@ -53,6 +55,8 @@ spec:
           readinessProbe:
             httpGet: { path: /health, port: client }
             timeoutSeconds: 5
+            # In a rolling update, Pawl learns this pod's new address before the next one stops.
+            initialDelaySeconds: 30
           resources:
             requests: { cpu: 500m, memory: 2Gi }
           securityContext:

@@ -5,8 +5,6 @@ metadata:
   name: pawl
 spec:
   replicas: 3
-  # In a rolling update, a member has time to catch up before the next one stops.
-  minReadySeconds: 10
   template:
     spec:
       topologySpreadConstraints:
@@ -22,5 +20,7 @@ spec:
             - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
             - { name: POD_NAMESPACE, valueFrom: { fieldRef: { fieldPath: metadata.namespace } } }
             - { name: ADVERTISE_URL, value: 'http://$(POD_NAME).pawl-members.$(POD_NAMESPACE).svc:7340' }
+          # In a rolling update, a member has time to catch up before the next one stops.
+          readinessProbe: { initialDelaySeconds: 10 }
           # The Service stops sending requests to this pod before Pawl begins to refuse them.
           lifecycle: { preStop: { sleep: { seconds: 5 } } }

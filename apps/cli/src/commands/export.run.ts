@@ -16,7 +16,8 @@ export async function exportRange(file: string, flags: ExportFlags): Promise<voi
   const bounds = await asUsage('--from and --to', () => parseRange({ from, to }));
   if (file !== '-') mustBeNew(file);
   const options = await reach(flags, await readTrust(flags));
-  const verifierKey = options.verifierKey ?? (await connect(options).info()).verifierKey ?? undefined;
+  const info = await connect(options).info();
+  const verifierKey = options.verifierKey ?? info.verifierKey ?? undefined;
   const chain = connect(pinned(options, verifierKey));
 
   async function fill(write: Sink): Promise<ExportReport> {
@@ -27,7 +28,8 @@ export async function exportRange(file: string, flags: ExportFlags): Promise<voi
       .export(file.endsWith('.gz') ? compressing(write) : write, {
         from,
         to,
-        openEnd: true,
+        // A mirror may merely be behind.
+        openEnd: !info.mirrored,
         timeoutMs: flags.timeout * 1000,
         onProgress,
       })
@@ -42,11 +44,11 @@ export async function exportRange(file: string, flags: ExportFlags): Promise<voi
   const isOpen = bounds.to !== undefined && wrongEnd(report, bounds.to) !== undefined;
   if (isOpen)
     notice(
-      'warning: nothing is signed at or after --to yet, so the export has all that is signed, and cannot prove that no more will come. ' +
+      'warning: the node has nothing that was signed at or after --to, so the export has all that is signed, and cannot prove that no more will come. ' +
         `Check it with --to ${report.end}, or export again after the chain's next transaction.`,
     );
   warnOfFutureTimes(report);
-  if (flags.json) return print(JSON.stringify({ ok: true, ...report, witnesses }));
+  if (flags.json) return print(JSON.stringify({ ok: true, ...report, openEnd: isOpen, witnesses }));
   print(`wrote ${file === '-' ? '' : `${file}: `}${describeContents(report)}`);
   for (const line of describeProof(report, isOpen ? { ...bounds, to: undefined } : bounds, witnesses))
     print(line);

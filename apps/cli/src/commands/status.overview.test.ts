@@ -6,9 +6,9 @@ const blocked = (reason) => ({ heads: { blocked: { block: 7, level: 'safe', reas
 const witnessed = (txs, trouble) => ({ witnessed: { txs, witnesses: [{ trouble }] } });
 const mirror = (more) => ({ mirror: { excused: { timeouts: 0, outOfMemory: 0, accepted: 0 }, ...more } });
 
-function overview(chains, actors) {
+function overview(chains, actors, node) {
   const write = jest.spyOn(process.stdout, 'write').mockImplementation(() => true);
-  printOverview(chains, actors);
+  printOverview(chains, actors, node);
   const lines = write.mock.calls.map(([text]) => text.trimEnd());
   write.mockRestore();
   return lines;
@@ -45,7 +45,7 @@ test('every kind of trouble is named, and the worst chains come first', () => {
     'paused = paused; 60 s ahead of the clock',
     'invalid = block 7 held from cross-safe: invalid: no such log',
     'unseen = no quorum',
-    'stalled = no quorum from index 5; gatherer: witness w1: down',
+    'stalled = quorum at index 5; gatherer: witness w1: down',
     'behind = mirror waits: for version 2',
     'held = settlement held: the RPC is behind',
     'restarting = pruner restarting: EIO',
@@ -54,7 +54,7 @@ test('every kind of trouble is named, and the worst chains come first', () => {
     'well = ok',
     'gathering = ok',
   ]);
-  expect(lines.at(-2)).toBe('13 chains, 9 in trouble.');
+  expect(lines.at(-2)).toBe('13 chains are visible, 9 in trouble.');
 });
 
 test("trouble in an actor of no chain comes before the chains, and a long cause keeps to its chain's line", () => {
@@ -67,5 +67,22 @@ test("trouble in an actor of no chain comes before the chains, and a long cause 
   );
   expect(lines[1]).toBe('head-tracker FAILED: a bug');
   expect(lines[4]).toMatch(/ ingest: (\\u001b\[2J ){20}…$/);
-  expect(lines.at(-2)).toContain("The node's own actors have trouble");
+  expect(lines.at(-2)).toContain('The node itself has trouble');
+});
+
+test("the last lines tell of a failing store, and that a standby does not see its leader's trouble", () => {
+  const node = {
+    objectStore: { trouble: 'down' },
+    cluster: { role: 'standby', leader: 'http://a.invalid', trouble: null },
+  };
+  const lines = overview(
+    [chain('main')],
+    [{ ...actor('main', 'block-producer', 'running'), lag: 20_000 }],
+    node,
+  );
+  expect(lines[2]).toMatch(/20000 to execute$/);
+  expect(lines.slice(-3, -1)).toEqual([
+    expect.stringContaining('The node itself has trouble'),
+    expect.stringContaining('--url http://a.invalid'),
+  ]);
 });

@@ -4,8 +4,14 @@ import { findingsOf, findingsOfActor, SEVERITIES, type Finding } from './status.
 
 const MAX_CAUSE_LENGTH = 100;
 
+type NodeFacts = Partial<Pick<NodeStatus, 'readOnly' | 'cluster' | 'objectStore'>>;
+
 /** One line for each chain, with the worst first. */
-export function printOverview(chains: NodeStatus['chains'], actors: readonly ActorStatus[]): void {
+export function printOverview(
+  chains: NodeStatus['chains'],
+  actors: readonly ActorStatus[],
+  node: NodeFacts = {},
+): void {
   const actorsOf = new Map<string | null, ActorStatus[]>(chains.map(({ name }) => [name, []]));
   const ofNode: ActorStatus[] = [];
   for (const actor of actors) (actorsOf.get(actor.chain) ?? ofNode).push(actor);
@@ -32,9 +38,14 @@ export function printOverview(chains: NodeStatus['chains'], actors: readonly Act
 
   // The first lines may have scrolled out of sight.
   const troubled = rows.filter(({ findings }) => findings.some(({ severity }) => severity !== 'note')).length;
-  const also = nodeFindings.length > 0 ? " The node's own actors have trouble, which is at the top." : '';
+  const { readOnly, cluster, objectStore } = node;
+  const ofItsOwn =
+    nodeFindings.length > 0 || cluster?.trouble || objectStore?.trouble || (readOnly && !cluster);
+  const also = ofItsOwn ? ' The node itself has trouble, which is at the top.' : '';
   printLine('');
-  printLine(`${chains.length} chains, ${troubled || 'none'} in trouble.${also}`);
+  printLine(`${chains.length} chains are visible, ${troubled || 'none'} in trouble.${also}`);
+  if (cluster && cluster.role !== 'leader')
+    printLine(`Most trouble shows only on the leader: add --url ${cluster.leader ?? 'LEADER'}.`);
   printLine('To see one chain in full, add --chain NAME. To see them all, add --full.');
 }
 

@@ -31,7 +31,7 @@ export async function status(flags: StatusFlags): Promise<void> {
   if (whole.cluster) printCluster(whole.cluster);
   if (chains.length > MOST_CHAINS_IN_FULL && !flags.full) {
     if (whole.witness) printWitness(whole.witness);
-    return printOverview(chains, actors);
+    return printOverview(chains, actors, whole);
   }
   if (chains.length > 0 || !whole.witness) printChains(chains);
   for (const { name, mirror } of chains) if (mirror) printMirror(name, mirror);

@@ -37,7 +37,7 @@ it('with many chains, each gets one line and trouble comes first', async () => {
   expect(brief.code).toBe(0);
   const lines = [...brief.stdout.matchAll(/^(\w) .* (\w+)$/gm)].map(([, name, state]) => `${name} ${state}`);
   expect(lines).toEqual(['e paused', 'a ok', 'b ok', 'c ok', 'd ok', 'f ok']);
-  expect(brief.stdout).toContain('6 chains, 1 in trouble.');
+  expect(brief.stdout).toContain('6 chains are visible, 1 in trouble.');
   expect(one.stdout.match(/^\w(?= +sequencer )/gm)).toEqual(['e']);
   expect(full.stdout.match(/^\w(?= +sequencer )/gm)).toHaveLength(6);
 });

@@ -5,6 +5,9 @@ type ChainStatus = NodeStatus['chains'][number];
 /** From the worst down. A `note` is worth showing, and also occurs on a healthy chain. */
 export const SEVERITIES = ['failure', 'trouble', 'note'] as const;
 
+/** More transactions than a block holds by default. */
+const NOTABLE_BACKLOG = 10_000;
+
 export interface Finding {
   readonly severity: (typeof SEVERITIES)[number];
   /** A few words. */
@@ -20,10 +23,13 @@ export function findingsOf(chain: ChainStatus, actors: readonly ActorStatus[]): 
   return SEVERITIES.flatMap((each) => findings.filter(({ severity }) => severity === each));
 }
 
-export function findingsOfActor({ actor, health, error: cause }: ActorStatus): Finding[] {
+export function findingsOfActor({ actor, health, lag, error: cause }: ActorStatus): Finding[] {
   if (health === 'failed') return [{ severity: 'failure', summary: `${actor} FAILED`, cause }];
   if (health !== 'running') return [{ severity: 'trouble', summary: `${actor} ${health}`, cause }];
-  if (cause === null) return [];
+  if (cause === null)
+    return actor === 'block-producer' && lag > NOTABLE_BACKLOG
+      ? [{ severity: 'note', summary: `${lag} to execute` }]
+      : [];
   return [{ severity: 'trouble', summary: actor === 'settler' ? 'settlement held' : actor, cause }];
 }
 
@@ -41,7 +47,7 @@ function* ofChain({ paused, aheadOfClockMs, heads, witnessed, size }: ChainStatu
   if (witnessed && (witnessed.txs ?? 0) < size) {
     if (witnessed.txs === null) yield { severity: 'trouble', summary: 'no quorum' };
     else if (witnessed.witnesses.some(({ trouble }) => trouble))
-      yield { severity: 'trouble', summary: `no quorum from index ${witnessed.txs}` };
+      yield { severity: 'trouble', summary: `quorum at index ${witnessed.txs}` };
   }
 }
 

@@ -73,6 +73,8 @@ export class Endpoint {
       grpcOptions: {
         'grpc.max_receive_message_length': -1,
         'grpc.max_reconnect_backoff_ms': 1000,
+        // A member of etcd that is restarted in a container comes back at another address.
+        'grpc.dns_min_time_between_resolutions_ms': 1000,
         'grpc.use_local_subchannel_pool': 1,
         'grpc.enable_retries': 0,
         // By default a page of the tail would come 64 KiB at a time, with a round trip for each.

@@ -59,6 +59,7 @@ const ADMITTED: Record<string, string> = {
   'GET /v1/chains/:chain/query/:name': READERS,
   'GET /v1/chains/:chain/logs': READERS,
   'GET /v1/chains/:chain/heads': READERS,
+  'GET /v1/chains/:chain/index': READERS,
   'GET /v1/chains/:chain/stream/txs': READERS,
   'GET /v1/chains/:chain/stream/blocks': READERS,
   'GET /v1/chains/:chain/stream/receipts': READERS,
