@@ -190,7 +190,7 @@ test('kills during uploads, and a store that is down, silent or changed, lose no
   const reading = firstTx();
   await node.fill(1);
   expect(await node.server.kill('SIGTERM')).toMatchObject({ code: 0 });
-  expect(await reading).toMatchObject({ status: 503, detail: expect.stringContaining('shutting down') });
+  expect(await reading).toMatchObject({ status: 503, detail: expect.stringContaining('cannot be read now') });
   s3.hangs = false;
 
   await node.start({ AWS_SECRET_ACCESS_KEY: 'not-the-secret' });

@@ -83,7 +83,7 @@ export class NodeSimulation implements Simulation {
     const { random } = world;
     if (host.life && world.strikes('power loss')) host.life.end('power loss');
     if (host.life && world.strikes('kill')) host.life.end('kill');
-    if (host.serving && world.strikes('clean stop')) host.restart();
+    if (host.serving && world.strikes('clean stop')) this.stopAndMaybeKill(host.serving);
     if (host.serving && world.strikes('reload')) reload(this.stage, host.serving);
     if (world.strikes('clock jump forward')) world.skewMs += random.pick(CLOCK_JUMPS_MS);
     if (world.strikes('clock jump back')) world.skewMs -= random.pick(CLOCK_JUMPS_MS);
@@ -93,6 +93,15 @@ export class NodeSimulation implements Simulation {
     const segment = random.pick(local);
     if (world.strikes('segment moved away', segment, 3)) disk.files.moveAway(segment);
     if (world.strikes('segment bit flipped', segment, 3)) disk.files.flipBit(segment);
+  }
+
+  /** A stop is over within a few milliseconds, so by chance alone hardly any kill would come during one. */
+  private stopAndMaybeKill({ life }: Serving): void {
+    const { world } = this.stage;
+    this.host.restart();
+    world.scheduler.after(world.random.fraction() * 3, () => {
+      if (life.alive && world.strikes('kill', 'during a stop', 15)) life.end('kill');
+    });
   }
 
   private work(): void {

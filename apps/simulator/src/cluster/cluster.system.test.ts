@@ -37,11 +37,11 @@ test.each([
     SHARED_LOG,
     'if (succeeded) return true;',
     'return true;',
-    13,
+    16,
   ],
   ['a member that lacks the last commit wins', SHARED_LOG, ", this.holds('head', head)", '', 1],
   ['a member leads before it has caught up', MACHINE, "{ guard: 'behind', ...READ_AGAIN },", '', 1],
-  ['the tail is trimmed while one member holds it', TAIL, 'const [, second]', 'const [second]', 106],
+  ['the tail is trimmed while one member holds it', TAIL, 'const [, second]', 'const [second]', 149],
 ])('they catch a planted fault: %s', (_, file, from, to, seed) =>
   requireCaught([file, from, to], seed, '--cluster'),
 );
