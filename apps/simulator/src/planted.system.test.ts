@@ -81,8 +81,8 @@ test.each([
   [
     'an upload is not read back',
     'packages/journal/src/archive/objects.ts',
-    'await this.put(upload, file, signal);',
-    'return this.put(upload, file, signal);',
+    'await this.put(upload, await file(), signal);',
+    'return this.put(upload, await file(), signal);',
     4,
   ],
   [

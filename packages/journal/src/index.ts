@@ -10,6 +10,7 @@ export {
   PIECE_BYTES,
   readUpload,
   uploadWrites,
+  type FileHashes,
   type Upload,
 } from './archive/upload';
 export { openDirectory } from './directory';

@@ -37,4 +37,4 @@ export {
   segmentName,
   uploadWrites,
 } from '@pawl/journal';
-export type { Objects, Upload } from '@pawl/journal';
+export type { FileHashes, ObjectContent, Objects, Upload } from '@pawl/journal';

@@ -8,7 +8,8 @@ import type { Scenario } from '../scenario';
 const MiB = 1024 * 1024;
 /** A transaction takes about four seconds to be finalized and archived, so uploads begin only then. */
 const WARM_UP_SECONDS = 5;
-const SECONDS = 10;
+/** Long enough for about ten files. */
+const SECONDS = 30;
 const DRAIN_LIMIT_MS = 120_000;
 
 interface Run {

@@ -1,5 +1,6 @@
+import { createHash } from 'node:crypto';
 import { hashPieces, isSameFile, SegmentError, segmentName } from '@pawl/runtime';
-import type { EventLog, Objects, Upload } from '@pawl/runtime';
+import type { EventLog, FileHashes, ObjectContent, Objects, Upload } from '@pawl/runtime';
 import { SegmentUploaded } from './events';
 import type { LocalFile } from './local-files';
 import { uploadIn } from './model';
@@ -13,9 +14,9 @@ export class Transfer {
 
   async upload(file: LocalFile, signal: AbortSignal): Promise<SegmentUploaded> {
     const { first, last } = file.segment;
-    const hashes = await hashPieces(this.bytesOf(file, signal));
+    const [hashes, content] = await this.measure(file, signal);
     const event = SegmentUploaded.make({ chain: file.chain, first, last, url: this.objects.url, ...hashes });
-    await this.objects.keep(uploadIn(event), () => this.bytesOf(file, signal), signal);
+    await this.objects.keep(uploadIn(event), async () => content, signal);
     return event;
   }
 
@@ -23,7 +24,7 @@ export class Transfer {
   async check(file: LocalFile, signal: AbortSignal): Promise<void> {
     const upload = await this.log.read((view) => view.uploadOf(file.chain, file.segment));
     if (!upload) throw new Error(`${segmentName(file.chain, file.segment)} has not been uploaded`);
-    await this.objects.keep(upload, () => this.bytesAsUploaded(file, upload, signal), signal);
+    await this.objects.keep(upload, () => this.contentAsUploaded(file, upload, signal), signal);
   }
 
   async remove({ chain, segment }: LocalFile): Promise<void> {
@@ -49,17 +50,27 @@ export class Transfer {
     }
   }
 
+  /** One pass over the file gives the journal's hashes and the store's checksum. The content reads it again. */
+  private async measure(file: LocalFile, signal: AbortSignal): Promise<[FileHashes, ObjectContent]> {
+    const [bytes, md5] = [this.bytesOf(file, signal), createHash('md5')];
+    async function* summed(): AsyncGenerator<Buffer, void> {
+      for await (const chunk of bytes) yield (md5.update(chunk), chunk);
+    }
+    const hashes = await hashPieces(summed());
+    return [hashes, { size: hashes.size, md5: md5.digest(), body: this.bytesOf(file, signal) }];
+  }
+
   /** Another release may compress the same events to other bytes, and those must not take the object's name. */
-  private async *bytesAsUploaded(
+  private async contentAsUploaded(
     file: LocalFile,
     upload: Upload,
     signal: AbortSignal,
-  ): AsyncGenerator<Buffer, void> {
-    if (!isSameFile(await hashPieces(this.bytesOf(file, signal)), upload))
-      throw new Error(
-        `${segmentName(file.chain, file.segment)} is kept, since it is not the file that was uploaded, and the store lacks that one`,
-      );
-    yield* this.bytesOf(file, signal);
+  ): Promise<ObjectContent> {
+    const [hashes, content] = await this.measure(file, signal);
+    if (isSameFile(hashes, upload)) return content;
+    throw new Error(
+      `${segmentName(file.chain, file.segment)} is kept, since it is not the file that was uploaded, and the store lacks that one`,
+    );
   }
 }
 

@@ -39,7 +39,7 @@ async function archived() {
   const bytes = readFileSync(file);
   const upload = { ...segment, ...(await hashPieces(once(bytes))), stream: 'a', url: objectStore.url };
   async function moveToStore() {
-    await journal.objects.keep(upload, () => once(bytes), NEVER);
+    await journal.objects.keep(upload, async () => ({ body: once(bytes) }), NEVER);
     await commit({ writes: uploadWrites(upload) });
     await journal.removeSegment('a', segment);
   }
@@ -98,7 +98,7 @@ test('a scan and a backup that began before the upload go on when the file is re
 
 test('an upload that comes back changed is refused, and one that is there already is not sent again', async () => {
   const { journal, objectStore, bytes, upload } = await archived();
-  const keep = (sent) => journal.objects.keep(upload, () => once(sent), NEVER);
+  const keep = (sent) => journal.objects.keep(upload, async () => ({ body: once(sent) }), NEVER);
   await expect(keep(Buffer.concat([bytes, Buffer.of(0)]))).rejects.toThrow('gives back other bytes');
   expect(journal.objects.trouble).toContain('gives back other bytes');
   await keep(bytes);

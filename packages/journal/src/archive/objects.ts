@@ -1,8 +1,7 @@
-import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import { rootMessage, SegmentError } from '../errors';
-import type { ByteRange, ObjectStore } from './object-store';
+import type { ByteRange, ObjectContent, ObjectStore } from './object-store';
 import { segmentName, type OffsetRange } from './segment';
 import { hashPieces, isPiece, isSameFile, objectName, PIECE_BYTES, type Upload } from './upload';
 
@@ -77,9 +76,9 @@ export class Objects {
   }
 
   /** Resolves once the whole object has been read back and found right. It sends the file only if it must. */
-  async keep(upload: Upload, file: () => AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<void> {
+  async keep(upload: Upload, file: () => Promise<ObjectContent>, signal: AbortSignal): Promise<void> {
     if (!(await this.holds(upload, signal))) {
-      await this.put(upload, file, signal);
+      await this.put(upload, await file(), signal);
       if (!(await this.holds(upload, signal))) {
         this.refusal = `${this.url} gives back other bytes than it was sent, for ${objectName(upload)}`;
         throw failure(upload, 'unreachable', this.refusal);
@@ -189,28 +188,18 @@ export class Objects {
     }
   }
 
-  private async put(
-    upload: Upload,
-    file: () => AsyncIterable<Uint8Array>,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const md5 = createHash('md5');
-    for await (const chunk of file()) md5.update(chunk);
+  private async put(upload: Upload, file: ObjectContent, signal: AbortSignal): Promise<void> {
     let isFileAtFault = false;
     async function* body(): AsyncGenerator<Uint8Array, void> {
       try {
-        for await (const chunk of file()) yield chunk;
+        for await (const chunk of file.body) yield chunk;
       } catch (error) {
         isFileAtFault = true;
         throw error;
       }
     }
     try {
-      await this.store.put(
-        objectName(upload),
-        { size: upload.size, md5: md5.digest(), body: body() },
-        signal,
-      );
+      await this.store.put(objectName(upload), { ...file, body: body() }, signal);
     } catch (error) {
       if (isFileAtFault || signal.aborted || this.closing.signal.aborted) throw error;
       this.refusal = `${this.url} cannot be written: ${rootMessage(error)}`;
