@@ -88,8 +88,9 @@ export class Configs {
     const before = this.current;
     this.change();
     const chains = Object.entries(this.current.chains).map(([name, chain]): [string, ChainConfig] => {
-      const { app, params, block, inbox, maxTxBytes, maxUnexecutedTxs, retired } = chain;
+      const { app, params, block, inbox, maxTxBytes, maxUnexecutedTxs } = chain;
       const old = before.chains[name] ?? chain;
+      const { retired } = old.settlement.kind === 'evm' ? old : chain;
       return [name, { ...old, app, params, block, inbox, maxTxBytes, maxUnexecutedTxs, retired }];
     });
     const follow = { ...this.current.follow, ...before.follow };

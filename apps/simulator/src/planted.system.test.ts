@@ -13,7 +13,7 @@ test.each([
     `${HOST}/engine/call.ts`,
     'this.savepoint(true);',
     '',
-    14,
+    16,
     HOOKS,
   ],
   [
@@ -45,7 +45,7 @@ test.each([
     `${ACTORS}/inbox/cursors.ts`,
     'const next = placeAfter(log);',
     'const next = log;',
-    8,
+    15,
     HOOKS,
   ],
   [
@@ -53,7 +53,7 @@ test.each([
     `${ACTORS}/inbox/cursors.ts`,
     '!matching.some(({ next }) => isBefore',
     '!matching.some(({ next, active }) => active && isBefore',
-    161,
+    191,
     HOOKS,
   ],
   [
@@ -83,7 +83,7 @@ test.each([
     'packages/journal/src/archive/objects.ts',
     'await this.put(upload, await file(), signal);',
     'return this.put(upload, await file(), signal);',
-    4,
+    11,
   ],
   [
     "the block log does not wait for the last block's root",

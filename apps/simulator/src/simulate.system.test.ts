@@ -5,7 +5,7 @@ jest.setTimeout(SIMULATOR_TIMEOUT_MS);
 
 const SEEDS = 200;
 /** Each of these once failed. They stay, though a change to the product may take a seed elsewhere. */
-const ONCE_FAILED = [120, 217, 634, 906, 6143];
+const ONCE_FAILED = [120, 217, 264, 634, 855, 906, 6143];
 /** Few seeds reach these, so any change to the product could move them out of the range. */
 const RARE =
   /^(nothing|full Merkle tile|run rehearsed|cross head fell with its source|blocked: (conflict|expired)|Post(Dropped|Repriced|Failed)|read of a \w+ segment)$/;

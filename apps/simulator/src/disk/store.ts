@@ -27,6 +27,7 @@ export class SimulatedStore {
 
   /** RocksDB flushes what it recovers from its log, so all that it shows on opening is durable. */
   open(io: Io): Store {
+    if (this.hasUnsynced) this.onSynced?.(this.lastCommits.at(-1) ?? []);
     this.syncedVersion = this.map.version;
     this.snapshots = 0;
     this.lastCommits = [];

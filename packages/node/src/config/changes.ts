@@ -46,6 +46,8 @@ function obstacleTo(path: Path, before: Config, after: Config): string | null {
   if (!Object.hasOwn(after[section], name))
     return 'is left out, and a reload removes no chain. Put it back; with "retired: true" it stays read-only';
   if (namesChain(path)) return null;
+  // A retired chain has no account to post from, and only a start opens or closes one.
+  if (key === 'retired' && before.chains[name]?.settlement.kind === 'evm') return needsRestart;
   const isOwn = section === 'chains' && !before.chains[name]?.mirror;
   return (isOwn ? OF_OWN_CHAIN : ACCESS).includes(key) ? null : needsRestart;
 }
