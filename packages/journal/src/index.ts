@@ -4,6 +4,7 @@ export { Objects } from './archive/objects';
 export { archiveWrites, lossMarkerName, parseSegmentName, segmentName } from './archive/segment';
 export type { OffsetRange, Segment } from './archive/segment';
 export {
+  hashFile,
   hashPieces,
   isSameFile,
   objectName,

@@ -30,7 +30,7 @@ export type { MailboxLimits } from './mailbox';
 
 // What the uploader needs of the archive.
 export {
-  hashPieces,
+  hashFile,
   isSameFile,
   parseSegmentName,
   SegmentError,

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { hashPieces, isSameFile, SegmentError, segmentName } from '@pawl/runtime';
+import { hashFile, isSameFile, SegmentError, segmentName } from '@pawl/runtime';
 import type { EventLog, FileHashes, ObjectContent, Objects, Upload } from '@pawl/runtime';
 import { SegmentUploaded } from './events';
 import type { LocalFile } from './local-files';
@@ -50,14 +49,10 @@ export class Transfer {
     }
   }
 
-  /** One pass over the file gives the journal's hashes and the store's checksum. The content reads it again. */
+  /** The content reads the file again, when it is sent. */
   private async measure(file: LocalFile, signal: AbortSignal): Promise<[FileHashes, ObjectContent]> {
-    const [bytes, md5] = [this.bytesOf(file, signal), createHash('md5')];
-    async function* summed(): AsyncGenerator<Buffer, void> {
-      for await (const chunk of bytes) yield (md5.update(chunk), chunk);
-    }
-    const hashes = await hashPieces(summed());
-    return [hashes, { size: hashes.size, md5: md5.digest(), body: this.bytesOf(file, signal) }];
+    const { md5, ...hashes } = await hashFile(this.bytesOf(file, signal));
+    return [hashes, { size: hashes.size, md5, body: this.bytesOf(file, signal) }];
   }
 
   /** Another release may compress the same events to other bytes, and those must not take the object's name. */

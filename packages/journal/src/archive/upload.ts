@@ -51,6 +51,15 @@ export async function hashPieces(
   return { size, hashes: Buffer.concat(hashes) };
 }
 
+/** One pass gives the journal's hashes, and the checksum that a store asks for. */
+export async function hashFile(source: AsyncIterable<Uint8Array>): Promise<FileHashes & { md5: Buffer }> {
+  const md5 = createHash('md5');
+  async function* summed(): AsyncGenerator<Uint8Array, void> {
+    for await (const chunk of source) yield (md5.update(chunk), chunk);
+  }
+  return { ...(await hashPieces(summed())), md5: md5.digest() };
+}
+
 export function isSameFile(a: FileHashes, b: FileHashes): boolean {
   return a.size === b.size && Buffer.compare(a.hashes, b.hashes) === 0;
 }
