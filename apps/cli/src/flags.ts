@@ -20,6 +20,18 @@ export function withNodeFlags(command: Command, chainHelp = 'the chain (default:
     .addHelpText('after', '\nA guarded chain needs its token in PAWL_TOKEN.');
 }
 
+/** The flags of a command that acts on a whole node, and so needs the admin token and no chain. */
+export function withAdminFlags(command: Command): Command {
+  withNodeFlags(command)
+    .options.find(({ long }) => long === '--chain')
+    ?.hideHelp();
+  return command.option(
+    '--data <dir>',
+    'where admin.token is, unless PAWL_ADMIN_TOKEN or PAWL_TOKEN is set',
+    '.pawl',
+  );
+}
+
 export interface TrustFlags {
   readonly chain?: string;
   readonly key?: string;

@@ -5,7 +5,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { connect } from '@pawl/client';
 import { scratchDirectory } from '../../../../test/support/cleanup';
 import { eventually } from '../../../../test/support/eventually';
-import { keyOfChain, startLiar, startServed } from '../../../../test/support/mirrors';
+import { keyOfChain, startLiar, startMirror, startServed } from '../../../../test/support/mirrors';
 import { runPawl, startPawl } from '../../../../test/support/process';
 
 const BODIES = ['first', '{"who":"Zoë 😀"}', '\0\x7f\u2028\ufffd\r\n', Uint8Array.of(0xff, 0), 'last'];
@@ -77,6 +77,15 @@ test('an export up to a time that no signature has passed has all that is signed
     { code: 0 },
     failure(1, 'it may leave out'),
   ]);
+});
+
+test('a mirror, which may only be behind, gives no export up to a time that it has not passed', async () => {
+  const { url, pawl } = await setUp();
+  const mirror = await startMirror(url);
+  await eventually(() => expect(mirror.chain.progress().batched).toBe(BODIES.length));
+  expect(await pawl(['export', 'out', '--to', '9000-01', '--url', mirror.url])).toEqual(
+    failure(1, 'only a later signature'),
+  );
 });
 
 test('an export that fails or is stopped leaves no file, and none replaces a file', async () => {

@@ -46,3 +46,10 @@ it.each([
     detail: expect.stringContaining(detail),
   });
 });
+
+it('waits a moment for a member that has yet to get its new lease', async () => {
+  const member = leaderThatSees('taken', [survey({ leader: B })]);
+  member.surveys.unshift({ ...survey(), members: [] });
+  await transferLead(member, B);
+  expect(member.surveys).toEqual([]);
+});

@@ -2,6 +2,7 @@ import { defineApp, inProcessRunner } from '@pawl/app-host';
 import { NEVER_MS } from '../../../../test/support/app-node';
 import { eventually } from '../../../../test/support/eventually';
 import { heldChecks } from '../../../../test/support/held-checks';
+import { caughtUp, startMirror, startServed } from '../../../../test/support/mirrors';
 import { startTestNode } from '../../../../test/support/node';
 import {
   MAIN_KEY,
@@ -11,6 +12,7 @@ import {
   startNetwork,
   startWitness,
 } from '../../../../test/support/witnessing';
+import { reloadableChanges } from '../config/changes';
 import { parseConfig } from '../config/load';
 
 const counter = (version, hooks = {}) =>
@@ -174,6 +176,20 @@ describe('a reload', () => {
     expect(node.status().chains[0].witnessed.witnesses).toMatchObject([{ name: 'w2', txs: 2 }]);
   });
 
+  it("leaves a mirror's queries on the app that it has loaded", async () => {
+    const apps = { 'app.ts': APPS.one };
+    const operator = await startServed({ apps, config: { chains: { main: { app: 'app.ts' } } } });
+    const mirror = await startMirror(operator.url, { apps, main: { app: 'app.ts' } });
+    await operator.chain.submit('a');
+    await caughtUp(mirror, operator);
+    const before = await mirror.chain.query('count');
+
+    apps['app.ts'] = counter('1', { queries: { count: () => 'edited' } });
+    await mirror.node.reload({ ...mirror.node.config, cors: ['*'] });
+
+    expect(await mirror.chain.query('count')).toEqual(before);
+  });
+
   it('gives a witness another log', async () => {
     const { node } = await startWitness(1, { config: { witness: { logs: [] } } });
     const request = await requestFor(0, 2);
@@ -257,6 +273,16 @@ describe('a reload that is refused', () => {
     expect([node.chainNames, [...node.log.journal.streams.keys()]]).toEqual([['main'], ['main']]);
     expect([open.size, chain.lastSealed()]).toEqual([1, 0]);
     expect(await chain.submit('long', { wait: 'executed' })).toMatchObject({ receipt: { output: '1' } });
+  });
+
+  it('names the retiring of a chain that settles on an EVM chain', () => {
+    const settlement = { kind: 'evm', rpc: 'http://127.0.0.1:1', keyEnv: 'KEY' };
+    const [before, after] = [false, true].map((retired) =>
+      parseConfig({ chains: { main: { settlement, retired } } }),
+    );
+    expect(() => reloadableChanges(before, after, 'config')).toThrow(
+      'chains.main.retired has changed, which needs a restart',
+    );
   });
 
   it('closes what it has loaded if the node begins to stop', async () => {
