@@ -1,11 +1,10 @@
-import { blockProducer, chainInfo, chainsAmong, DEFINITIONS, LogAnswers, mirror, MODELS } from '@pawl/actors';
-import { openCore, refused, runTreesInPlace, supervisorOf, tryLater, witness } from '@pawl/actors';
-import { objectStoreStatus, WITNESS_STREAM, witnessedHead } from '@pawl/actors';
+import { chainsAmong, DEFINITIONS, LogAnswers, mirror, MODELS, openCore } from '@pawl/actors';
+import { refused, runTreesInPlace, supervisorOf, tryLater } from '@pawl/actors';
 import type { Core, Supervisor, TreeRunner, WitnessAnswer } from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
-import { ConfigError, PawlError, type NodeStatus, type QuorumStatus } from '@pawl/protocol';
+import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
 import { EventLog, MailError, type Clock, type Logger } from '@pawl/runtime';
 import { AppQueries } from './app-queries';
 import { explainSegment, warnOfMissingStore } from './archive-errors';
@@ -17,7 +16,7 @@ import { LiveActors } from './live-actors';
 import type { Membership } from './membership';
 import type { Adapters } from './ports';
 import { prepareReload, type PreparedReload, type Reloading, type ReloadOptions } from './reload/prepare';
-import { VERSION } from './version';
+import { statusOf } from './status';
 
 /** How long a drain waits for the app's checks. Their requests were not sequenced, so they can be sent again. */
 const CHECK_GRACE_MS = 2000;
@@ -269,48 +268,8 @@ export class Node {
   }
 
   status(now = this.clock.now()): NodeStatus {
-    const { journal } = this.log;
-    return {
-      version: VERSION,
-      readOnly: this.actors === null,
-      watermarks: { high: journal.high, low: journal.low },
-      chains: this.chainNames.map((name) => {
-        const aheadOfClockMs = this.chainTime.aheadMs(name, now);
-        const heads = this.chain(name).headsNow();
-        const { app } = this.log.durable.of(blockProducer, name);
-        const info = { ...chainInfo(this.core, name), ...this.quorumStatus(name) };
-        const mirror = this.actors?.mirroringOf(name)?.status();
-        return {
-          ...info,
-          heads,
-          ...(app && { app }),
-          ...(aheadOfClockMs && { aheadOfClockMs }),
-          ...(mirror && { mirror }),
-        };
-      }),
-      actors: ((this.actors ?? this.followers)?.table.system.actors ?? []).map((actor) => {
-        const { stream, kind, ...report } = actor.report();
-        return { chain: stream, actor: kind, ...report };
-      }),
-      cluster: this.cluster?.status() ?? null,
-      ...objectStoreStatus(this.core),
-      ...(this.config.witness && {
-        witness: {
-          name: this.config.witness.name,
-          verifierKey: this.actors?.witness?.verifierKey ?? null,
-          logs: this.log.durable
-            .of(witness, WITNESS_STREAM)
-            .logs.toSorted((a, b) => (a.origin < b.origin ? -1 : 1)),
-        },
-      }),
-    };
-  }
-
-  private quorumStatus(chain: string): { witnessed?: QuorumStatus } {
-    if (!this.config.chains[chain]?.witnesses) return {};
-    const [txs, blocks] = [witnessedHead(this.core, chain, 'txs'), witnessedHead(this.core, chain, 'blocks')];
-    const witnesses = this.actors?.witnessesOf(chain) ?? [];
-    return { witnessed: { txs: txs?.size ?? null, blocks: blocks?.size ?? null, witnesses } };
+    const { core, config, chainNames, chainTime, actors, followers, cluster } = this;
+    return statusOf({ core, config, chainNames, chainTime, actors, followers, cluster }, now);
   }
 
   /** Why this node would refuse any submit. A pause does not count, since `resume` must reach this node. */

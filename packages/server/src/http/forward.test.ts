@@ -208,9 +208,9 @@ it('has the leader refuse a caller without a token before any of its body has co
 it('answers a write as things stand if it has no room to wait for a leader', async () => {
   const standby = await startStandby(null, { limits: { admittedBytes: 1024 * 1024 } });
   standby.see({ awaitsLeader: true });
+  onTestEnd(() => standby.see({ awaitsLeader: false }));
   await standby.node.drain();
   for (let i = 0; i < 4; i++) dial(standby.url, head(`POST ${TXS}`, { 'transfer-encoding': 'chunked' }));
   await standby.untilUsed('admittedBytes', 1024 * 1024);
   expectProblem(await standby.post(`/v1/admin/chains/main/pause`, '{}', bearer(ADMIN)), 503, 'unavailable');
-  standby.see({ awaitsLeader: false });
 });
