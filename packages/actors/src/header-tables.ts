@@ -47,6 +47,21 @@ export class HeaderTables<Header extends Place> {
     return JSON.parse(value.toString()) as Header;
   }
 
+  /** The number of the header with this hash, among those from `from` up to, and without, `to`. It reads them all. */
+  async findHash(
+    reader: Reader,
+    chain: string,
+    hash: string,
+    from: number,
+    to: number,
+  ): Promise<number | null> {
+    const range = { start: this.byNumber.key(chain, from), end: this.byNumber.key(chain, to) };
+    const field = Buffer.from(`"hash":"${hash}"`);
+    for await (const { key, value } of reader.scan(range, { reverse: true, readAhead: 256 }))
+      if (value.includes(field)) return readNumber(key);
+    return null;
+  }
+
   /** For a transaction that one is known to hold. If a row is lost, the seek finds a neighbour, so that is checked. */
   async locate(reader: Reader, chain: string, index: number): Promise<Header> {
     for await (const { value } of reader.scan(this.byEnd.from(chain, index + 1), { limit: 1 })) {

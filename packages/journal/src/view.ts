@@ -37,6 +37,11 @@ export class View implements Reader {
     return scanSegments(this.reader, stream, after);
   }
 
+  /** The stream's last segments that end below an offset, newest first. */
+  segmentsBelow(stream: string, below: number, limit: number): AsyncGenerator<Segment, void> {
+    return scanSegments(this.reader, stream, 0, { below, limit, reverse: true });
+  }
+
   /** The stream's segment that holds this offset, or else the first above it. */
   async segmentAt(stream: string, offset: number): Promise<Segment | null> {
     for await (const segment of scanSegments(this.reader, stream, offset - 1, { limit: 1 })) return segment;

@@ -42,12 +42,20 @@ export async function readEntry(reader: Reader, chain: string, block: number): P
   return decodeBlockLogEntry(value);
 }
 
+/** The state roots among the entries from block `from` up to, and without, `to`, newest first. */
+export async function* scanRoots(
+  reader: Reader,
+  chain: string,
+  from: number,
+  to: number,
+): AsyncGenerator<BlockRoot, void> {
+  const range = { start: entries.key(chain, from), end: entries.key(chain, to) };
+  for await (const { key, value } of reader.scan(range, { reverse: true, readAhead: TILE_WIDTH }))
+    if (value.length === 2 * HASH_BYTES) yield { block: readNumber(key), root: hashAt(value, 1) };
+}
+
 /** The last entry that has a state root, by the table alone. */
 export async function newestRootIn(reader: Reader, chain: string): Promise<BlockRoot | null> {
-  for await (const { key, value } of reader.scan(entries.under(chain), {
-    reverse: true,
-    readAhead: TILE_WIDTH,
-  }))
-    if (value.length === 2 * HASH_BYTES) return { block: readNumber(key), root: hashAt(value, 1) };
+  for await (const root of scanRoots(reader, chain, 0, Number.MAX_SAFE_INTEGER)) return root;
   return null;
 }

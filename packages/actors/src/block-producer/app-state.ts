@@ -10,6 +10,8 @@ export interface StateRange {
   readonly prefix: string;
   /** Exclusive, in the direction of the listing. */
   readonly after: string | null;
+  /** In place of `after`, for a listing that goes forward: the first key that it may have. */
+  readonly from?: string;
   readonly limit: number;
   readonly reverse: boolean;
 }
@@ -84,11 +86,11 @@ async function readPage(
   return { entries, more: false };
 }
 
-function keysOf(chain: string, { prefix, after, reverse }: StateRange): KeyRange {
+function keysOf(chain: string, { prefix, after, from, reverse }: StateRange): KeyRange {
   const { start, end } = stateValues.under(chain, Buffer.from(prefix));
-  if (after === null) return { start, end };
+  if (after === null && from === undefined) return { start, end };
   // The key that directly follows `after` is `after` and a zero byte.
-  const bound = stateValues.key(chain, Buffer.from(reverse ? after : `${after}\0`));
+  const bound = stateValues.key(chain, Buffer.from(from ?? `${after}${reverse ? '' : '\0'}`));
   if (reverse) return { start, end: Buffer.compare(bound, end) < 0 ? bound : end };
   return { start: Buffer.compare(bound, start) > 0 ? bound : start, end };
 }

@@ -68,6 +68,15 @@ export async function readContents(stored: StoredChain, block: PendingBlock): Pr
 
 /** Finds receipts in rising order of index, with one read for each run. What no app executed has none. */
 export function receiptFinder(stored: StoredChain): (index: number) => Promise<Receipt | null> {
+  const find = resultFinder(stored);
+  return async (index) => {
+    const result = await find(index);
+    return result && receiptOf(result);
+  };
+}
+
+/** As `receiptFinder`, for a receipt with its writes. */
+export function resultFinder(stored: StoredChain): (index: number) => Promise<StoredResult | null> {
   let run = { start: 0, end: 0, lines: [] as Uint8Array[] };
   async function runAtOrAfter(index: number): Promise<typeof run> {
     for await (const offset of locateResults(stored.view, stored.chain, index, index + 1)) {
@@ -81,7 +90,7 @@ export function receiptFinder(stored: StoredChain): (index: number) => Promise<R
     if (index >= run.end) run = await runAtOrAfter(index);
     const line = run.lines[index - run.start];
     const [result] = line ? parseResults(line) : [];
-    return result ? receiptOf(result) : null;
+    return result ?? null;
   };
 }
 

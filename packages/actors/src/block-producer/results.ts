@@ -103,6 +103,29 @@ export function parseResults(bytes: Uint8Array): StoredResult[] {
   });
 }
 
+/** The results that write this key, last first, each with the JSON that it gives the key. It parses no others. */
+export function* resultsThatWrite(
+  results: Uint8Array,
+  key: string,
+): Generator<{ readonly index: number; readonly json: string }, void> {
+  const bytes = Buffer.from(results.buffer, results.byteOffset, results.length);
+  const field = Buffer.from(`\t${JSON.stringify(key)}\t`);
+  for (let start = bytes.length, at; start > 0 && (at = bytes.lastIndexOf(field, start - 1)) >= 0;) {
+    start = bytes.lastIndexOf(LINE_FEED, at) + 1;
+    const [result] = parseResults(bytes.subarray(start, bytes.indexOf(LINE_FEED, at) + 1)) as [StoredResult];
+    // A value or a reason may be the same text as the key.
+    const json = result.writes.findLast(([written]) => written === key)?.[1];
+    if (json !== undefined) yield { index: outlineOf(result).index, json };
+  }
+}
+
+/** The JSON that a setup hook's writes give this key, if they have it. */
+export function valueInWrites(writes: Uint8Array, key: string): string | undefined {
+  const bytes = Buffer.from(writes.buffer, writes.byteOffset, writes.length);
+  if (!bytes.includes(`\t${JSON.stringify(key)}\t`)) return undefined;
+  return parseWrites(writes).findLast(([written]) => written === key)?.[1];
+}
+
 export function writesOf(results: readonly StoredResult[]): StateWrite[] {
   const writes: StateWrite[] = [];
   for (const result of results) for (const write of result.writes) writes.push(write);

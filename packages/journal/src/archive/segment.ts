@@ -46,14 +46,15 @@ export function archiveWrites(stream: string, { first, last, bytes, digest }: Se
   ];
 }
 
-/** The stream's segments that reach above `after`, in order. */
+/** The stream's segments that reach above `after`, in order. With `below`, only those that end below it. */
 export async function* scanSegments(
   reader: Reader,
   stream: string,
   after: number,
-  options?: ScanOptions,
+  { below, ...options }: ScanOptions & { readonly below?: number } = {},
 ): AsyncGenerator<Segment, void> {
-  const { end } = under(pack(Space.segments, stream));
+  const end =
+    below === undefined ? under(pack(Space.segments, stream)).end : pack(Space.segments, stream, below);
   const start = pack(Space.segments, stream, after + 1);
   for await (const { key, value } of reader.scan({ start, end }, options)) {
     yield {
