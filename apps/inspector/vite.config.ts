@@ -11,6 +11,8 @@ export default defineConfig({
     cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
     modulePreload: false,
     reportCompressedSize: false,
+    // The page comes over loopback, so one file of this size loads at once.
+    chunkSizeWarningLimit: 700,
     license: { fileName: 'third-party-licences.md' },
   },
 });

@@ -1,55 +1,40 @@
-import { printable, type Overview } from '@pawl/protocol';
-import type { ReactNode } from 'react';
-import { ActorView } from './actor/actor-view';
-import { ChainView } from './chain/chain-view';
-import { Header } from './header';
-import { JournalView } from './journal/journal-view';
-import { Online, useAnswer } from './node/use-loaded';
+import { useMemo, type ReactNode } from 'react';
+import { CurrentView } from './frame/current-view';
+import { Header } from './frame/header';
+import { Unlock } from './frame/unlock';
+import { outageOf } from './node/outage';
+import { ConnectionContext } from './node/overview';
+import { useAnswer } from './node/use-loaded';
 import { Empty, Notice } from './parts/panel';
-import { useRoute, type Route } from './route';
-import { SystemView } from './system/system-view';
-import { Unlock } from './unlock';
+import { useRoute } from './routing/navigation';
 
 const OVERVIEW_EVERY_MS = 500;
 
 export function App(): ReactNode {
   const route = useRoute();
-  const { value: overview, error } = useAnswer('overview', {}, OVERVIEW_EVERY_MS);
+  const { value: overview, error, again } = useAnswer('overview', {}, { againInMs: OVERVIEW_EVERY_MS });
+  const connection = useMemo(
+    () => ({ overview: overview ?? null, isOnline: !error, refresh: again }),
+    [overview, error],
+  );
+  const outage = error && outageOf(error);
   return (
-    <Online value={!error}>
-      <Header route={route} overview={overview ?? null} online={!error} />
-      <main className={error && overview ? 'stale' : undefined}>
-        {error && overview && (
-          <Notice tone="warn" title="The node does not answer">
-            This is what it last showed. The page reconnects by itself once the node is back.
+    <ConnectionContext value={connection}>
+      <Header route={route} outage={outage} />
+      <main className={outage && overview ? 'stale' : undefined} tabIndex={-1}>
+        {outage && overview && (
+          <Notice tone="warn" title={outage.title}>
+            {outage.detail} This is what it last showed.
           </Notice>
         )}
-        {error && !overview && (
-          <Empty title="The node does not answer" command="pawl serve --inspect">
-            The page connects by itself once the node runs.
+        {outage && overview === undefined && (
+          <Empty title={outage.title} isPage>
+            {outage.detail}
           </Empty>
         )}
-        {overview?.cluster?.trouble && (
-          <Notice tone="warn" title="The cluster has trouble">
-            {printable(overview.cluster.trouble)}
-          </Notice>
-        )}
-        {overview === null && !error && <Unlock />}
-        {overview && <View route={route} overview={overview} />}
+        {overview === null && <Unlock onUnlocked={again} />}
+        {overview && <CurrentView route={route} />}
       </main>
-    </Online>
+    </ConnectionContext>
   );
-}
-
-function View(props: { readonly route: Route; readonly overview: Overview }): ReactNode {
-  switch (props.route.view) {
-    case 'actors':
-      return <ActorView {...props} />;
-    case 'journal':
-      return <JournalView {...props} />;
-    case 'chains':
-      return <ChainView {...props} />;
-    default:
-      return <SystemView overview={props.overview} />;
-  }
 }

@@ -4,11 +4,14 @@ import { App } from './app';
 import { takeTokenFromLink } from './node/token';
 import { restoreTheme } from './theme';
 import './styles/base.css';
+import './styles/frame.css';
 import './styles/parts.css';
+import './styles/values.css';
 import './styles/system.css';
 import './styles/actor.css';
 import './styles/journal.css';
 import './styles/chain.css';
+import './styles/tx.css';
 
 takeTokenFromLink();
 window.addEventListener('hashchange', takeTokenFromLink);

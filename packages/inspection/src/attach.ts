@@ -1,7 +1,7 @@
 import type { Commits, CommitTiming, Node } from '@pawl/node';
 import type { Inspect } from '@pawl/runtime';
 import { toObserver } from 'xstate';
-import { Inspection } from './inspection';
+import { createInspection, type Inspection } from './inspection';
 import { Recorder } from './recorder';
 
 /** Starts recording a node. Its actors must be given the observer that comes back, which also calls `other`. */
@@ -18,7 +18,7 @@ export function attachInspector(
   node.closed.then(detach, detach);
   const theirs = toObserver(other);
   return {
-    inspection: new Inspection(node, recorder),
+    inspection: createInspection(node, recorder),
     observer(seen) {
       recorder.observe(seen);
       theirs.next?.(seen);

@@ -1,3 +1,3 @@
 export { attachInspector } from './attach';
-export { Inspection } from './inspection';
+export { createInspection, type Inspection } from './inspection';
 export { statechartsPage } from './statecharts';

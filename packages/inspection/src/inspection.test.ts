@@ -7,8 +7,8 @@ import { eventually } from '../../../test/support/eventually';
 import { gate } from '../../../test/support/gated-storage';
 import { TEST_SIGNER } from '../../../test/support/node';
 import { attachInspector } from './attach';
-import { PAGE_EVENTS, SEARCH } from './event-pages';
-import { contentsOf, rowOf, SHOWN } from './event-text';
+import { PAGE_EVENTS, SEARCH } from './journal/event-pages';
+import { contentsOf, rowOf, SHOWN } from './journal/event-text';
 import { History, MAX_SAMPLES } from './history';
 import { MAX_STEPS, STUCK_AFTER_MS } from './trace';
 
@@ -46,7 +46,7 @@ describe('the recorder', () => {
     const submitted = chain.submit('a private body');
     await eventually(() => expect(log.journal.high).toBeGreaterThan(log.journal.low));
     const offset = log.journal.high;
-    expect(inspection.actor('main/sequencer')).toMatchObject({
+    expect(inspection.actor({ address: 'main/sequencer' })).toMatchObject({
       state: { size: 0 },
       steps: [
         { message: 'sequence', events: [] },
@@ -55,16 +55,18 @@ describe('the recorder', () => {
     });
     storage.release();
     await submitted;
-    const detail = inspection.actor('main/sequencer');
+    const detail = inspection.actor({ address: 'main/sequencer' });
     expect(detail.steps[0].events).toEqual([{ offset, type: 'TxsSequenced' }]);
     expect(detail.active).toContain('sequencer.open');
-    expect(JSON.stringify([detail, inspection.actor('main/ingest')])).not.toMatch(/private|frames|ports/);
+    expect(JSON.stringify([detail, inspection.actor({ address: 'main/ingest' })])).not.toMatch(
+      /private|frames|ports/,
+    );
   });
 
   it('keeps a bounded number of steps and samples', async () => {
     const { inspection, fill } = await start();
     await fill(MAX_STEPS);
-    expect(inspection.actor('main/ingest').steps).toHaveLength(MAX_STEPS);
+    expect(inspection.actor({ address: 'main/ingest' }).steps).toHaveLength(MAX_STEPS);
 
     const history = new History(new Map([['main', 0]]));
     for (let second = 1; second <= 2 * MAX_SAMPLES; second++) {
@@ -180,9 +182,9 @@ describe('the journal in the inspector', () => {
       end: 30,
     });
 
-    const { reached } = await inspection.journey('main', id);
+    const { reached } = await inspection.journey({ chain: 'main', tx: id });
     const rows = await Promise.all(
-      Object.values(reached).map(async ({ offset }) => (await inspection.moment(offset)).row),
+      Object.values(reached).map(async ({ offset }) => (await inspection.moment({ offset })).row),
     );
     expect(rows.map(({ type, summary }) => `${type} ${summary}`)).toEqual([
       'TxsSequenced tx 0',
@@ -192,15 +194,17 @@ describe('the journal in the inspector', () => {
       expect.stringMatching(/^HeadsMoved .*cross-safe 1/),
       expect.stringMatching(/^HeadsMoved .*cross-finalized 1/),
     ]);
-    expect((await inspection.journey('main', '0')).reached).toEqual(reached);
+    expect((await inspection.journey({ chain: 'main', tx: '0' })).reached).toEqual(reached);
 
     for (const offset of [1, 2000, 2001, 2209, 2208, 4567, log.journal.low]) {
       const replayed = await log.read((view) => statesAt(view, log.catalog, offset));
-      expect((await inspection.moment(offset)).states).toMatchObject(Object.fromEntries(replayed.byAddress));
+      expect((await inspection.moment({ offset })).states).toMatchObject(
+        Object.fromEntries(replayed.byAddress),
+      );
     }
-    await expect(inspection.moment(0)).rejects.toMatchObject({ code: 'not_found' });
+    await expect(inspection.moment({ offset: 0 })).rejects.toMatchObject({ code: 'not_found' });
     for (const query of ['1', '-1', 'a', 'f'.repeat(64)])
-      expect(await inspection.journey('main', query)).toBeNull();
+      expect(await inspection.journey({ chain: 'main', tx: query })).toBeNull();
   });
 
   it('shows only the start of a large event', () => {

@@ -45,7 +45,7 @@ export class AppQueries {
   async run(chain: string, name: string, argsJson: string): Promise<QueryResult> {
     const { reloads } = this;
     try {
-      const live = this.config.chains[chain]?.mirror ? null : this.live;
+      const live = this.liveFor(chain);
       const app = live ? live(chain) : await this.load(chain);
       if (!app) throw new PawlError('not_found', `"${chain}" runs no app here, and so has no queries`);
       const checked = (state: RecentState): RecentState => {
@@ -67,6 +67,20 @@ export class AppQueries {
       if (error instanceof PawlError) throw error;
       throw new PawlError('unavailable', `the query could not run: ${rootMessage(error)}`);
     }
+  }
+
+  async names(chain: string): Promise<readonly string[] | null> {
+    try {
+      const live = this.liveFor(chain);
+      const app = live ? live(chain) : await this.load(chain);
+      return app && (app.traits?.queries ?? []);
+    } catch (error) {
+      throw new PawlError('unavailable', `the app could not be loaded: ${rootMessage(error)}`);
+    }
+  }
+
+  private liveFor(chain: string): AppQueries['live'] {
+    return this.config.chains[chain]?.mirror ? null : this.live;
   }
 
   private async load(chain: string): Promise<AppRunner | null> {

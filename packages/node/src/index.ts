@@ -1,3 +1,4 @@
+export { explainSegment } from './archive-errors';
 export type { Chain } from './chain';
 export { emptiedError, reloadableChanges } from './config/changes';
 export { checkApps, checkKeyFiles, checkVariables } from './config/check';

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { gathererActor, mirrorActor, WITNESS_STREAM, witnessActor } from '@pawl/actors';
-import type { AnyActor, Commands, Core, MirrorHandle, Running } from '@pawl/actors';
+import { gathererActor, mempoolActor, mirrorActor, WITNESS_STREAM, witnessActor } from '@pawl/actors';
+import type { AnyActor, Commands, Core, MempoolHandle, MirrorHandle, Running } from '@pawl/actors';
 import { PawlError, type WitnessStanding } from '@pawl/protocol';
 import type { States } from '@pawl/runtime';
 import { ActorTable, HOSTED, type LiveAdapters } from './actor-table';
@@ -63,6 +63,10 @@ export class LiveActors {
   /** Undefined unless the chain is mirrored. */
   mirroringOf(chain: string): MirrorHandle['mirroring'] {
     return (this.table.runningAt({ actor: mirrorActor, chain }) as MirrorHandle | undefined)?.mirroring;
+  }
+
+  mempoolOf(chain: string): Partial<MempoolHandle> | undefined {
+    return this.table.runningAt({ actor: mempoolActor, chain }) as Partial<MempoolHandle> | undefined;
   }
 
   commandsOf(chain: string): Commands {

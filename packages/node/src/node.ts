@@ -1,10 +1,10 @@
 import { chainsAmong, DEFINITIONS, LogAnswers, mirror, MODELS, openCore } from '@pawl/actors';
 import { refused, runTreesInPlace, supervisorOf, tryLater } from '@pawl/actors';
-import type { Core, Supervisor, TreeRunner, WitnessAnswer } from '@pawl/actors';
+import type { Core, HeldQuery, Supervisor, TreeRunner, WitnessAnswer } from '@pawl/actors';
 import { keccak256 } from '@pawl/evm';
 import type { IdIndexSettings } from '@pawl/id-index';
 import { Journal, type JournalOptions, type Storage } from '@pawl/journal';
-import { ConfigError, PawlError, type NodeStatus } from '@pawl/protocol';
+import { ConfigError, PawlError, type NodeStatus, type PoolReport } from '@pawl/protocol';
 import { EventLog, MailError, type Clock, type Logger } from '@pawl/runtime';
 import { AppQueries } from './app-queries';
 import { explainSegment, warnOfMissingStore } from './archive-errors';
@@ -270,6 +270,16 @@ export class Node {
   status(now = this.clock.now()): NodeStatus {
     const { core, config, chainNames, chainTime, actors, followers, cluster } = this;
     return statusOf({ core, config, chainNames, chainTime, actors, followers, cluster }, now);
+  }
+
+  /** What waits in a chain's mempool. Null unless one runs here. */
+  mempoolOf(chain: string, query: HeldQuery): PoolReport | null {
+    return this.actors?.mempoolOf(chain)?.report?.(query) ?? null;
+  }
+
+  /** The names of a chain's queries. Null if it runs no app here. */
+  queryNames(chain: string): Promise<readonly string[] | null> {
+    return this.appQueries.names(chain);
   }
 
   /** Why this node would refuse any submit. A pause does not count, since `resume` must reach this node. */

@@ -1,126 +1,87 @@
-import { printable, type ActorOverview, type Overview } from '@pawl/protocol';
+import type { ActorOverview } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { conditionOf } from '../condition';
 import { bytes, count } from '../format';
-import { useKeys } from '../keys';
+import { WithList } from '../frame/with-list';
+import { useOverview } from '../node/overview';
 import { useAnswer } from '../node/use-loaded';
 import { JsonTree } from '../parts/json-tree';
-import { Badge, Empty, Facts, Failure, Notice, Panel } from '../parts/panel';
-import { go, links, type Route } from '../route';
+import { OffsetLink } from '../parts/links';
+import { LongText } from '../parts/long-text';
+import { Badge, Empty, Facts, Heading, Notice, NotFound, Panel, Pending } from '../parts/panel';
+import { linkTo, type Params } from '../routing/views';
 import { Statechart } from './statechart';
 import { Steps } from './steps';
 
 const EVERY_MS = 500;
 
-export function ActorView({
-  route,
-  overview,
-}: {
-  readonly route: Route;
-  readonly overview: Overview;
-}): ReactNode {
+export function ActorView({ address }: Params<'actors'>): ReactNode {
+  const { chains, actors } = useOverview();
   // A witness's actors are on a stream that is no chain.
-  const streams = [
-    ...overview.chains.map(({ name }) => name),
-    null,
-    ...overview.actors.map(({ chain }) => chain),
-  ];
-  const groups = [...new Set(streams)].map((chain) => ({
-    chain,
-    actors: overview.actors.filter((actor) => actor.chain === chain),
+  const streams = new Set([...chains.map(({ name }) => name), null, ...actors.map(({ chain }) => chain)]);
+  const ordered = [...streams].flatMap((chain) => actors.filter((actor) => actor.chain === chain));
+  const actor = ordered.find((each) => each.address === (address ?? each.address));
+  const items = ordered.map((each) => ({
+    group: each.chain ?? 'All chains',
+    name: each.actor,
+    link: linkTo('actors', { address: each.address }),
+    tone: conditionOf(each).tone,
+    isCurrent: each === actor,
   }));
-  const ordered = groups.flatMap(({ actors }) => actors);
-  const position = route.subject ? ordered.findIndex(({ address }) => address === route.subject) : 0;
-  const actor = ordered[position];
-  const move = (by: number): void => go(links.actor((ordered[position + by] ?? actor)?.address));
-  useKeys({ j: () => move(1), k: () => move(-1) });
-
   return (
-    <div className="with-list">
-      <nav className="list" aria-label="Actors">
-        {groups.map(({ chain, actors }) => (
-          <div key={chain}>
-            <h2>{chain ?? 'All chains'}</h2>
-            {actors.map((each) => (
-              <a
-                key={each.address}
-                href={links.actor(each.address)}
-                aria-current={each === actor ? 'page' : undefined}
-              >
-                <i className={`dot ${conditionOf(each).tone}`} />
-                {each.actor}
-              </a>
-            ))}
-          </div>
-        ))}
-      </nav>
+    <WithList label="Actors" items={items}>
       {actor ? (
-        <Actor key={actor.address} actor={actor} stopped={overview.stopped} />
+        <Actor key={actor.address} actor={actor} />
       ) : (
-        <Empty title="This node has no such actor">Choose one from the list.</Empty>
+        <NotFound title="This node has no such actor" back={linkTo('actors')}>
+          {`None of its actors has the address "${address}".`}
+        </NotFound>
       )}
-    </div>
+    </WithList>
   );
 }
 
-function Actor({ actor, stopped }: { readonly actor: ActorOverview; readonly stopped: boolean }): ReactNode {
-  const { address, chain, mailbox, lag, restarts } = actor;
-  const { value: detail, error } = useAnswer('actor', { address }, stopped ? null : EVERY_MS);
+function Actor({ actor }: { readonly actor: ActorOverview }): ReactNode {
+  const { address, chain, lastCrash } = actor;
+  const { chains, eventTypes } = useOverview();
+  const { value: detail, error } = useAnswer('actor', { address }, { againInMs: EVERY_MS });
   const { tone, trouble } = conditionOf(actor);
   const runs = actor.health !== 'stopped';
+  const hasPage = chains.some(({ name }) => name === chain);
+  const events = { chain: chain ?? undefined, actor: actor.actor in eventTypes ? actor.actor : undefined };
   return (
-    <div className="actor">
-      <div className="heading">
-        <h1>
-          {chain && <span>{chain} / </span>}
-          {actor.actor}
-        </h1>
+    <div className="page actor">
+      <Heading
+        title={actor.actor}
+        within={
+          chain === null
+            ? undefined
+            : { name: chain, link: hasPage ? linkTo('chains', { chain }) : linkTo('node') }
+        }
+      >
         <Badge tone={tone}>{trouble?.word ?? actor.health}</Badge>
-        {runs && (
-          <Facts
-            of={{
-              mailbox:
-                mailbox.bytes > 0
-                  ? `${count(mailbox.messages)} · ${bytes(mailbox.bytes)}`
-                  : count(mailbox.messages),
-              lag: count(lag),
-              restarts: count(restarts),
-            }}
-          />
-        )}
-        <a
-          className="button"
-          href={links.journal({
-            chain: chain ?? undefined,
-            actor: detail?.state === null ? undefined : actor.actor,
-          })}
-        >
+        {runs && <Load {...actor} />}
+        <a className="button" href={linkTo('journal', events)}>
           Its events
         </a>
-      </div>
+      </Heading>
       {trouble && (
         <Notice tone={tone} title={`${actor.actor} ${trouble.verdict}`}>
-          {printable(trouble.detail)}
+          <LongText text={trouble.detail} />
         </Notice>
       )}
-      <Failure error={error} />
+      {!trouble && lastCrash && (
+        <Notice tone="quiet" title="It has crashed before">
+          <LongText text={lastCrash} />
+        </Notice>
+      )}
+      {(!detail || error) && <Pending error={error} part="The actor" />}
       {detail && (
         <>
-          <Panel
-            title="Statechart"
-            className="chart-panel"
-            aside={
-              runs ? <Legend /> : 'The active state is not stored: a start derives it from the durable state'
-            }
-          >
-            <Statechart chart={detail.chart} active={detail.active} taken={detail.taken} />
-          </Panel>
+          <Statechart chart={detail.chart} active={detail.active} taken={detail.taken} runs={runs} />
           <div className="below">
             <Steps steps={detail.steps} stopped={!runs} />
-            <Panel
-              title="Durable state"
-              aside={<a href={links.journal({ at: detail.offset })}>at offset {count(detail.offset)}</a>}
-            >
+            <Panel title="Durable state" aside={<OffsetLink offset={detail.offset} isNamed />} scrolls>
               {detail.state === null ? (
                 <Empty title="It keeps none">This actor only reports to others.</Empty>
               ) : (
@@ -134,11 +95,7 @@ function Actor({ actor, stopped }: { readonly actor: ActorOverview; readonly sto
   );
 }
 
-function Legend(): ReactNode {
-  return (
-    <span className="legend">
-      <i className="swatch active" /> active
-      <i className="swatch taken" /> taken in the last 3 s
-    </span>
-  );
+function Load({ mailbox, lag, restarts }: ActorOverview): ReactNode {
+  const mail = count(mailbox.messages) + (mailbox.bytes > 0 ? ` · ${bytes(mailbox.bytes)}` : '');
+  return <Facts of={{ mailbox: mail, lag: count(lag), restarts: count(restarts) }} />;
 }

@@ -1,6 +1,6 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { ChartState } from '@pawl/protocol';
-import { PORT_SPACING, route, stretched, type Course, type Point, type Rectangle } from '../parts/routing';
+import { PORT_SPACING, route, stretched, type Course, type Point, type Rectangle } from '../parts/wires';
 import type { Size } from '../parts/use-size';
 
 export const LINE_HEIGHT = 15;

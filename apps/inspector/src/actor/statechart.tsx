@@ -1,35 +1,58 @@
 import type { ActorDetail } from '@pawl/protocol';
 import { useMemo, type ReactNode } from 'react';
-import { curveThrough, type Point } from '../parts/routing';
+import { useKeys } from '../keys';
+import { Panel } from '../parts/panel';
 import { useSize } from '../parts/use-size';
-import { BOX, layOutChart, LINE_HEIGHT, notesOf, START_WIDTH, widthOf } from './chart-layout';
-import type { Arrow, Box, Diagram, Line } from './chart-layout';
+import { layOutChart, notesOf } from './chart-layout';
+import { Level, litClass, type Activity } from './chart-shapes';
+import { usePanAndZoom } from './use-pan-and-zoom';
 
-type Activity = Pick<ActorDetail, 'active' | 'taken'>;
+const STEP = 1.25;
 
-const MAX_SCALE = 1.2;
-/** A dot, and an arrow from it that ends at the origin. */
-const START_MARK = 'M-21 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0M-15 0h9v-2.5L-1 0-6 2.5V0';
+type StatechartProps = Pick<ActorDetail, 'chart'> & Activity & { readonly runs: boolean };
 
 /** Any machine, with its active states lit and the transitions that it has lately taken. */
-export function Statechart({ chart, ...activity }: Pick<ActorDetail, 'chart'> & Activity): ReactNode {
+export function Statechart({ chart, runs, ...activity }: StatechartProps): ReactNode {
   const [ref, room] = useSize();
   // The definition comes anew with every answer, and is the same for as long as its id is.
-  const diagram = useMemo(() => room.width > 0 && layOutChart(chart, room), [chart.id, room]);
+  const diagram = useMemo(() => (room.width > 0 ? layOutChart(chart, room) : null), [chart.id, room]);
+  const { scale, zoomBy, fit, viewport } = usePanAndZoom(diagram, room);
+  useKeys({ '+': () => zoomBy(STEP), '=': () => zoomBy(STEP), '-': () => zoomBy(1 / STEP), 0: fit });
   const anywhere = notesOf(chart);
+  const controls = (
+    <>
+      {runs ? <Legend /> : <span>The active state is not stored</span>}
+      <span className="switch">
+        <button aria-label="Zoom out" onClick={() => zoomBy(1 / STEP)}>
+          −
+        </button>
+        <button aria-label="Zoom in" onClick={() => zoomBy(STEP)}>
+          +
+        </button>
+        <button onClick={fit}>Fit</button>
+      </span>
+    </>
+  );
   return (
-    <div className="statechart">
+    <Panel title="Statechart" className="statechart" aside={controls}>
       <div ref={ref} className="room">
-        {diagram && (
-          <svg
-            viewBox={`0 0 ${diagram.width} ${diagram.height}`}
-            style={{ maxWidth: diagram.width * MAX_SCALE }}
-            role="group"
-            aria-label={`The statechart of ${chart.name}`}
-          >
-            <Level diagram={diagram} {...activity} />
-          </svg>
-        )}
+        <div
+          className="viewport"
+          tabIndex={0}
+          role="group"
+          aria-label={`The statechart of ${chart.name}`}
+          {...viewport}
+        >
+          {diagram && (
+            <svg
+              viewBox={`0 0 ${diagram.width} ${diagram.height}`}
+              width={diagram.width * scale}
+              height={diagram.height * scale}
+            >
+              <Level diagram={diagram} {...activity} />
+            </svg>
+          )}
+        </div>
       </div>
       {anywhere.length > 0 && (
         <p className="anywhere">
@@ -41,101 +64,15 @@ export function Statechart({ chart, ...activity }: Pick<ActorDetail, 'chart'> & 
           ))}
         </p>
       )}
-    </div>
+    </Panel>
   );
 }
 
-function litClass({ id }: Line, { taken }: Activity): string | undefined {
-  return id !== undefined && taken[id] ? 'taken' : undefined;
-}
-
-function Level({
-  diagram: { boxes, arrows, initial, upright },
-  ...activity
-}: { readonly diagram: Diagram } & Activity): ReactNode {
+function Legend(): ReactNode {
   return (
-    <g transform={`translate(${START_WIDTH})`}>
-      {arrows.map((arrow, i) => (
-        <ArrowPath key={i} arrow={arrow} upright={upright} {...activity} />
-      ))}
-      {arrows.map((arrow, i) => (
-        <ArrowLabel key={i} arrow={arrow} {...activity} />
-      ))}
-      {boxes.map((box) => (
-        <StateBox key={box.state.id} box={box} isInitial={box.state.id === initial} {...activity} />
-      ))}
-    </g>
-  );
-}
-
-function StateBox({
-  box,
-  isInitial,
-  ...activity
-}: { readonly box: Box; readonly isInitial: boolean } & Activity): ReactNode {
-  const { state, x, y, width, height, notes, inside } = box;
-  const isActive = activity.active.includes(state.id);
-  const top = inside ? 0 : (height - BOX.title - notes.length * LINE_HEIGHT) / 2;
-  return (
-    <g
-      className={inside ? 'state nested' : 'state'}
-      transform={`translate(${x} ${y})`}
-      aria-label={state.name}
-      aria-current={isActive || undefined}
-    >
-      {isInitial && <path className="start" transform={`translate(0 ${height / 2})`} d={START_MARK} />}
-      <rect width={width} height={height} rx={inside ? 10 : 7} />
-      <text className="name" x={inside ? BOX.padding : width / 2} y={top + 19.5}>
-        {state.name}
-      </text>
-      {notes.map((line, i) => (
-        <text
-          key={i}
-          className={litClass(line, activity)}
-          x={inside ? BOX.padding : width / 2}
-          y={top + BOX.title + 6 + i * LINE_HEIGHT}
-        >
-          {line.text}
-        </text>
-      ))}
-      {inside && (
-        <g transform={`translate(${inside.x} ${inside.y})`}>
-          <Level diagram={inside} {...activity} />
-        </g>
-      )}
-    </g>
-  );
-}
-
-function ArrowPath({
-  arrow: { points, lines },
-  upright,
-  ...activity
-}: { readonly arrow: Arrow; readonly upright: boolean } & Activity): ReactNode {
-  const [before, tip] = points.slice(-2) as [Point, Point];
-  const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
-  return (
-    <g className={lines.some((line) => litClass(line, activity)) ? 'arrow taken' : 'arrow'}>
-      <path d={curveThrough(points, upright)} />
-      <polygon points="0,0 -7,-3.2 -7,3.2" transform={`translate(${tip.x} ${tip.y}) rotate(${degrees})`} />
-    </g>
-  );
-}
-
-function ArrowLabel({
-  arrow: { lines, label },
-  ...activity
-}: { readonly arrow: Arrow } & Activity): ReactNode {
-  if (lines.length === 0) return null;
-  const [width, height] = [widthOf(lines) + 4, lines.length * LINE_HEIGHT];
-  return (
-    <g className="label" transform={`translate(${label.x} ${label.y - height / 2})`}>
-      <rect x={-width / 2} width={width} height={height} rx={4} />
-      {lines.map((line, i) => (
-        <text key={i} className={litClass(line, activity)} y={11 + i * LINE_HEIGHT}>
-          {line.text}
-        </text>
-      ))}
-    </g>
+    <span className="legend">
+      <i className="swatch active" /> active
+      <i className="swatch taken" /> taken in the last 3 s
+    </span>
   );
 }

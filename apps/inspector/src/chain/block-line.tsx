@@ -1,16 +1,32 @@
-import type { ChainDetail, Heads, LineBlock, Overview } from '@pawl/protocol';
+import { printable, type ChainDetail, type Heads, type LineBlock } from '@pawl/protocol';
 import { Fragment, type ReactNode } from 'react';
 import { compact, count, counted } from '../format';
-import { links } from '../route';
+import { useOverview } from '../node/overview';
+import { NumberLink } from '../parts/links';
+import { useSize } from '../parts/use-size';
+import { linkTo } from '../routing/views';
 import { levelOf, LEVELS, numbersAt } from './levels';
 
 const SHOWN_SOURCES = 2;
 const SLOTS = 15;
+/** In pixels: the names and numbers of the heads, and the least that a block takes. */
+const [LABELS_WIDTH, SLOT_WIDTH] = [140, 48];
 /** The grid's first two columns name the heads, and its first six rows are their bars. */
 const FIRST_COLUMN = 3;
 const BLOCK_ROW = 7;
 
 type Slot = LineBlock | { readonly skipped: number };
+
+/** A narrow line keeps the blocks at which a head stands or is held, and as many of the newest as there is room for. */
+function fitted(line: readonly LineBlock[], { blocked, ...heads }: Heads, room: number): LineBlock[] {
+  const kept = new Set(
+    [...Object.values(heads).map((head) => head?.number), blocked?.block].filter(
+      (number) => number !== undefined,
+    ),
+  );
+  for (const { number } of line.toReversed()) if (kept.size < room) kept.add(number);
+  return line.filter(({ number }) => kept.has(number));
+}
 
 function slotsOf(line: readonly LineBlock[]): Slot[] {
   return line.flatMap((block, i) => {
@@ -21,15 +37,16 @@ function slotsOf(line: readonly LineBlock[]): Slot[] {
 
 /** The six heads as bars over a line of blocks, and under each block those of other chains that it depends on. */
 export function BlockLine({
+  chain,
   detail,
-  chains,
 }: {
+  readonly chain: string;
   readonly detail: ChainDetail;
-  readonly chains: Overview['chains'];
 }): ReactNode {
-  const { chain, line, pending } = detail;
-  const { heads } = chain;
-  const slots = slotsOf(line);
+  const { heads, line, pending } = detail;
+  const [ref, { width }] = useSize();
+  const room = Math.min(SLOTS, Math.floor((width - LABELS_WIDTH) / SLOT_WIDTH));
+  const slots = slotsOf(fitted(line, heads, room - 2));
   const columnOf = (number: number | undefined): number =>
     FIRST_COLUMN + slots.findIndex((slot) => 'number' in slot && slot.number === number);
   const bars = LEVELS.flatMap((level) => {
@@ -42,9 +59,10 @@ export function BlockLine({
 
   return (
     <div
+      ref={ref}
       className="block-line"
       style={{
-        gridTemplateColumns: `max-content max-content repeat(${Math.max(slots.length + 1, SLOTS)}, minmax(0, 1fr))`,
+        gridTemplateColumns: `max-content max-content repeat(${Math.max(slots.length + 1, room)}, minmax(0, 1fr))`,
       }}
     >
       {bars.map(({ level, side, number, heldUpTo }, i) => (
@@ -52,8 +70,13 @@ export function BlockLine({
           <span className="head" style={{ gridArea: `${i + 1} / 1` }}>
             {side}-{level}
           </span>
-          <b className="head" style={{ gridArea: `${i + 1} / 2` }} aria-label={`${side}-${level}`}>
-            {number === undefined ? '–' : count(number)}
+          <b
+            className="head"
+            style={{ gridArea: `${i + 1} / 2` }}
+            role="group"
+            aria-label={`${side}-${level}`}
+          >
+            {number === undefined ? '–' : <NumberLink chain={chain} kind="block" number={number} />}
           </b>
           <i
             className={`bar ${level} ${side}`}
@@ -74,7 +97,7 @@ export function BlockLine({
           style={{ gridArea: `${BLOCK_ROW} / ${FIRST_COLUMN + i}` }}
         >
           {'number' in slot ? (
-            <BlockTile block={slot} chain={chain.name} heads={heads} chains={chains} />
+            <BlockTile block={slot} chain={chain} heads={heads} />
           ) : (
             <span className="block gap">{compact(slot.skipped)} more</span>
           )}
@@ -82,10 +105,9 @@ export function BlockLine({
       ))}
       {pending && (
         <div className="slot" style={{ gridArea: `${BLOCK_ROW} / ${FIRST_COLUMN + slots.length}` }}>
-          <span className="block pending">
-            <b>{count(pending.number)}</b>
-            <small>pending</small>
-          </span>
+          <a className="block pending" href={linkTo('chains', { chain, block: pending.number })}>
+            <b>{count(pending.number)}</b> <small>pending</small>
+          </a>
         </div>
       )}
     </div>
@@ -96,10 +118,10 @@ interface BlockTileProps {
   readonly block: LineBlock;
   readonly chain: string;
   readonly heads: Heads;
-  readonly chains: Overview['chains'];
 }
 
-function BlockTile({ block: { number, txs, sources }, chain, heads, chains }: BlockTileProps): ReactNode {
+function BlockTile({ block: { number, txs, sources }, chain, heads }: BlockTileProps): ReactNode {
+  const { chains } = useOverview();
   const blocker = heads.blocked?.block === number ? heads.blocked.source : null;
   const isBlocker = (source: LineBlock['sources'][number]): boolean =>
     source.chain === blocker?.chain && source.block === blocker.block;
@@ -108,9 +130,9 @@ function BlockTile({ block: { number, txs, sources }, chain, heads, chains }: Bl
     <>
       <a
         className={`block ${levelOf(heads, number)} ${heads.blocked?.block === number ? 'held' : ''}`}
-        href={txs === null ? undefined : links.chain(chain, { block: number })}
-        aria-label={`Block ${number}`}
+        href={txs === null ? undefined : linkTo('chains', { chain, block: number })}
       >
+        <span className="unseen">Block </span>
         <b>{count(number)}</b>
         {txs !== null && (
           <small>{number === 0 ? 'genesis' : txs < 1000 ? counted(txs, 'tx') : `${compact(txs)} txs`}</small>
@@ -124,11 +146,14 @@ function BlockTile({ block: { number, txs, sources }, chain, heads, chains }: Bl
             className={`block source ${levelOf(other?.heads, source.block)} ${isBlocker(source) ? 'held' : ''}`}
             href={
               other &&
-              links.chain(other.name, { block: other.kind === 'sequenced' ? source.block : undefined })
+              linkTo('chains', {
+                chain: other.name,
+                block: other.kind === 'sequenced' ? source.block : undefined,
+              })
             }
-            aria-label={`Block ${number} depends on block ${source.block} of ${source.chain}`}
           >
-            <small>{source.chain}</small>
+            <span className="unseen">Block {number} depends on </span>
+            <small>{printable(source.chain)}</small>
             <b>{count(source.block)}</b>
           </a>
         );

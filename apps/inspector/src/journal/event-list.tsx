@@ -1,49 +1,42 @@
-import { type EventFilter, type EventPage, type Overview } from '@pawl/protocol';
+import type { EventPage } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { span } from '../format';
-import { Empty, Failure, Panel } from '../parts/panel';
-import { go, links, type Query } from '../route';
+import { useOverview } from '../node/overview';
+import type { Loaded } from '../node/use-loaded';
+import { Empty, Failure, Loading, MissingPart, Panel } from '../parts/panel';
+import { Pager } from '../parts/table';
+import { linkTo, type Params } from '../routing/views';
 import { EventTable } from './event-table';
+import { Filters } from './filters';
 
 interface EventListProps {
-  readonly overview: Overview;
-  readonly filter: EventFilter & Query;
-  readonly page: EventPage | undefined;
-  readonly error: Error | undefined;
-  readonly at: number;
-  linkTo(offset: number): string;
+  readonly params: Params<'journal'>;
+  readonly events: Loaded<EventPage>;
+  readonly selected: number;
+  linkToOffset(offset: number): string;
 }
 
-export function EventList({ overview, filter, page, error, at, linkTo }: EventListProps): ReactNode {
-  const { chains, eventTypes, watermarks } = overview;
-  const choices = {
-    chain: chains.map(({ name }) => name),
-    actor: Object.keys(eventTypes),
-    type: Object.entries(eventTypes).flatMap(([actor, types]) =>
-      actor === (filter.actor ?? actor) ? types : [],
-    ),
+export function EventList({
+  params,
+  events: { value: page, error },
+  selected,
+  linkToOffset,
+}: EventListProps): ReactNode {
+  const { watermarks } = useOverview();
+  const { chain, actor, type } = params;
+  const pages = {
+    Newer: page && page.end <= watermarks.low && linkTo('journal', { chain, actor, type, from: page.end }),
+    Older: page && page.start > 1 && linkTo('journal', { chain, actor, type, before: page.start }),
   };
-  const filters = (['chain', 'actor', 'type'] as const).map((name) => (
-    <select
-      key={name}
-      aria-label={`Filter by ${name}`}
-      value={filter[name] ?? ''}
-      onChange={({ target }) =>
-        go(links.journal({ ...filter, ...(name === 'actor' && { type: '' }), [name]: target.value }))
-      }
-    >
-      <option value="">Every {name}</option>
-      {choices[name].map((choice) => (
-        <option key={choice}>{choice}</option>
-      ))}
-    </select>
-  ));
-
   return (
-    <Panel title="Events" className="events" aside={filters}>
-      <Failure error={error} />
-      <div className="rows">
-        <EventTable events={page?.events ?? []} kinds={choices.actor} selected={at} linkTo={linkTo} />
+    <Panel title="Events" className="events" aside={<Filters params={params} />}>
+      <Failure error={error} part="The events" />
+      {page?.gaps.map((gap) => (
+        <MissingPart key={gap.missing} part="Some events" of={gap} />
+      ))}
+      <div className="scrolls">
+        {!page && !error && <Loading />}
+        <EventTable events={page?.events ?? []} selected={selected} linkTo={linkToOffset} />
         {page?.events.length === 0 && (
           <Empty title="No event here matches">
             {page.start > 1
@@ -55,20 +48,7 @@ export function EventList({ overview, filter, page, error, at, linkTo }: EventLi
       {page && (
         <footer>
           <span className="faded">Offsets {span(page)}</span>
-          <span className="switch">
-            <button
-              disabled={page.end > watermarks.low}
-              onClick={() => go(links.journal({ ...filter, from: page.end }))}
-            >
-              Newer
-            </button>
-            <button
-              disabled={page.start <= 1}
-              onClick={() => go(links.journal({ ...filter, before: page.start }))}
-            >
-              Older
-            </button>
-          </span>
+          <Pager to={pages} />
         </footer>
       )}
     </Panel>

@@ -1,53 +1,49 @@
-import { printable, type EventRow } from '@pawl/protocol';
+import type { EventRow } from '@pawl/protocol';
 import type { CSSProperties, ReactNode } from 'react';
-import { bytes, clock, count } from '../format';
+import { bytes, clockOrDay, count } from '../format';
+import { useOverview } from '../node/overview';
+import { ChainLink, LinkedText } from '../parts/links';
+import { Table } from '../parts/table';
 
 interface EventTableProps {
   readonly events: readonly EventRow[];
-  /** Every kind of actor, in a fixed order, which gives each its hue. */
-  readonly kinds: readonly string[];
   readonly selected?: number;
   linkTo(offset: number): string;
 }
 
 const hueOf = (position: number): CSSProperties => ({ '--hue': 130 + 137 * position }) as CSSProperties;
-const reveal = (row: HTMLElement | null): void => row?.scrollIntoView({ block: 'nearest' });
 
-export function EventTable({ events, kinds, selected, linkTo }: EventTableProps): ReactNode {
+export function EventTable({ events, selected, linkTo }: EventTableProps): ReactNode {
+  // The kinds of actor have a fixed order, which gives each its hue.
+  const kinds = Object.keys(useOverview().eventTypes);
+  const type = ({ offset, actor, type }: EventRow): ReactNode => (
+    <a className="whole-row" href={linkTo(offset)}>
+      <i className="mark" style={hueOf(kinds.indexOf(actor))} />
+      {type}
+    </a>
+  );
   return (
-    <table className="event-table">
-      <thead>
-        <tr>
-          <th className="number">Offset</th>
-          <th>Time</th>
-          <th>Chain</th>
-          <th>Event</th>
-          <th aria-label="Summary" />
-          <th className="number">Size</th>
-        </tr>
-      </thead>
-      <tbody>
-        {events.map(({ offset, time, chain, actor, type, summary, bytes: size }) => (
-          <tr
-            key={offset}
-            className="linked"
-            aria-selected={offset === selected}
-            ref={offset === selected ? reveal : undefined}
-          >
-            <td className="number">
-              <a href={linkTo(offset)}>{count(offset)}</a>
-            </td>
-            <td className="faded">{clock(time)}</td>
-            <td className="soft">{chain}</td>
-            <td>
-              <i className="mark" style={hueOf(kinds.indexOf(actor))} />
-              {type}
-            </td>
-            <td className="soft">{printable(summary)}</td>
-            <td className="number faded">{bytes(size)}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <Table
+      rows={events}
+      keyOf={({ offset }) => offset}
+      isCurrent={({ offset }) => offset === selected}
+      columns={[
+        { title: 'Offset', width: 72, className: 'number', cell: ({ offset }) => count(offset) },
+        { title: 'Time', width: 98, className: 'faded optional', cell: ({ time }) => clockOrDay(time) },
+        {
+          title: 'Chain',
+          width: 72,
+          className: 'soft optional',
+          cell: ({ chain }) => <ChainLink chain={chain} />,
+        },
+        { title: 'Event', width: 168, cell: type },
+        {
+          title: 'Summary',
+          className: 'soft',
+          cell: ({ chain, summary }) => <LinkedText chain={chain} text={summary} />,
+        },
+        { title: 'Size', width: 74, className: 'number faded optional', cell: (row) => bytes(row.bytes) },
+      ]}
+    />
   );
 }

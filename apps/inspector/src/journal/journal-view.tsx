@@ -1,10 +1,11 @@
-import type { Overview } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { useKeys } from '../keys';
-import { useAnswer } from '../node/use-loaded';
-import { Empty, Failure } from '../parts/panel';
-import { links, numberIn, slideTo, type Route } from '../route';
+import { useOverview } from '../node/overview';
+import { Empty, Heading, NotFound } from '../parts/panel';
+import { go, slideTo } from '../routing/navigation';
+import { linkTo, type Params } from '../routing/views';
 import { EventList } from './event-list';
+import { unknownFilter } from './filters';
 import { MomentPanels } from './moment';
 import { Scrubber } from './scrubber';
 import { useEventPage } from './use-event-page';
@@ -12,70 +13,66 @@ import { useEventPage } from './use-event-page';
 /** After a jump, the list shows this many offsets above the one chosen. */
 const LEAD = 10;
 
-export function JournalView({
-  route,
-  overview,
-}: {
-  readonly route: Route;
-  readonly overview: Overview;
-}): ReactNode {
-  const { chain, actor, type } = route.query;
+export function JournalView(params: Params<'journal'>): ReactNode {
+  const overview = useOverview();
+  const unknown = unknownFilter(overview, params);
+  if (unknown)
+    return (
+      <NotFound title={`The journal has no such ${unknown}`} back={linkTo('journal')}>
+        {`No event${unknown === 'type' && params.actor ? ` of ${params.actor}` : ''} has the ${unknown} "${params[unknown]}".`}
+      </NotFound>
+    );
+  if (overview.watermarks.low > 0) return <Journal {...params} />;
+  return (
+    <Empty title="The journal is empty" isPage>
+      Its first events come when a node starts on it.
+    </Empty>
+  );
+}
+
+function Journal(params: Params<'journal'>): ReactNode {
+  const { watermarks, stopped } = useOverview();
+  const { chain, actor, type, at: chosen, from } = params;
   const filter = { chain, actor, type };
-  const last = overview.watermarks.low;
+  const last = watermarks.low;
   const within = (offset: number): number => Math.min(Math.max(offset, 1), last);
 
-  const wanted = numberIn(route.query.at);
-  const chosen = wanted === undefined ? undefined : within(wanted);
-  const from = numberIn(route.query.from);
-  const before = numberIn(route.query.before) ?? (chosen && chosen + LEAD + 1);
+  const before = params.before ?? (chosen === undefined ? undefined : chosen + LEAD + 1);
   const isLive = from === undefined && before === undefined;
-
-  const events = useEventPage({ ...filter, from, before }, isLive && !overview.stopped);
+  const events = useEventPage({ ...filter, from, before }, isLive);
   const page = events.value;
   const at = chosen ?? page?.events[0]?.offset ?? (page && within(page.end - 1));
-  const moment = useAnswer('moment', at ? { offset: at } : null);
 
   /** The list stays where it is for as long as it holds the offset. */
-  function linkTo(offset: number | undefined): string {
-    if (offset === undefined) return links.journal(filter);
+  function linkToOffset(offset: number | undefined): string {
+    if (offset === undefined) return linkTo('journal', filter);
     const isListed = page && offset >= page.start && offset < page.end;
-    return links.journal({ ...filter, at: within(offset), before: isListed ? page.end : undefined });
+    return linkTo('journal', { ...filter, at: offset, before: isListed ? page.end : undefined });
   }
-  const moveTo = (offset: number | undefined): void => slideTo(linkTo(offset));
+  const slide = (offset: number): void => slideTo(linkToOffset(within(offset)));
   const now = at ?? last;
   const listed = page?.events.map(({ offset }) => offset) ?? [];
   useKeys({
-    ArrowLeft: () => moveTo(now - 1),
-    ArrowRight: () => moveTo(now + 1),
-    j: () => moveTo(listed.find((offset) => offset < now) ?? (page?.start ?? now) - 1),
-    k: () => moveTo(listed.findLast((offset) => offset > now) ?? page?.end ?? now),
-    l: () => moveTo(undefined),
+    ArrowLeft: () => slide(now - 1),
+    ArrowRight: () => slide(now + 1),
+    j: () => slide(listed.find((offset) => offset < now) ?? (page?.start ?? now) - 1),
+    k: () => slide(listed.findLast((offset) => offset > now) ?? page?.end ?? now),
+    l: () => go(linkToOffset(undefined)),
   });
 
-  if (last === 0)
-    return <Empty title="The journal is empty">Its first events come when a node starts on it.</Empty>;
   return (
     <div className="journal">
+      <Heading title="Journal" isHidden />
       <Scrubber
-        at={isLive && !chain && !actor && !type ? last : now}
+        at={isLive && !chain && !actor && !type ? last : within(now)}
         last={last}
         isLive={isLive}
-        stopped={overview.stopped}
-        onMove={moveTo}
+        stopped={stopped}
+        onSlide={slide}
+        onJump={(offset) => go(linkToOffset(offset))}
       />
-      <EventList
-        overview={overview}
-        filter={filter}
-        page={page}
-        error={events.error}
-        at={now}
-        linkTo={linkTo}
-      />
-      <div className="moment">
-        <Failure error={moment.error} />
-        {moment.value && <MomentPanels moment={moment.value} />}
-        {!moment.value && !moment.error && <Empty title="Replaying…" />}
-      </div>
+      <EventList params={params} events={events} selected={now} linkToOffset={linkToOffset} />
+      <MomentPanels offset={at} />
     </div>
   );
 }

@@ -1,30 +1,19 @@
-import type { Overview } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { Failure, Panel } from '../parts/panel';
-import { links } from '../route';
+import { linkTo } from '../routing/views';
 import { EventTable } from './event-table';
 import { useEventPage } from './use-event-page';
 
-/** It fills whatever room its page has left. */
-export function LatestEvents({
-  overview,
-  chain,
-}: {
-  readonly overview: Overview;
-  readonly chain?: string;
-}): ReactNode {
-  const { value: page, error } = useEventPage({ chain }, !overview.stopped);
+const SHOWN_EVENTS = 12;
+
+export function LatestEvents({ chain }: { readonly chain?: string }): ReactNode {
+  const { value: page, error } = useEventPage({ chain }, true);
   return (
-    <Panel
-      title="Latest events"
-      className="latest"
-      aside={<a href={links.journal({ chain })}>Open the journal</a>}
-    >
+    <Panel title="Latest events" aside={<a href={linkTo('journal', { chain })}>Open the journal</a>}>
       <Failure error={error} />
       <EventTable
-        events={page?.events ?? []}
-        kinds={Object.keys(overview.eventTypes)}
-        linkTo={(at) => links.journal({ chain, at })}
+        events={page?.events.slice(0, SHOWN_EVENTS) ?? []}
+        linkTo={(at) => linkTo('journal', { chain, at })}
       />
     </Panel>
   );

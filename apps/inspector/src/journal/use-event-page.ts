@@ -1,31 +1,21 @@
-import type { EventPage } from '@pawl/protocol';
-import { use, useEffect, useRef } from 'react';
+import type { EventPage, EventQuery } from '@pawl/protocol';
 import { ask } from '../node/requests';
-import { Online, useLoaded, type Loaded } from '../node/use-loaded';
-import { searchOf, type Query } from '../route';
+import { LIVE_MS, useLoaded, type Loaded } from '../node/use-loaded';
 
-const EVERY_MS = 1000;
 const KEPT_EVENTS = 50;
 
 /** A page of events. One that `follows` the journal asks only for what is new, so a rare filter is searched for once. */
-export function useEventPage(query: Query, follows: boolean): Loaded<EventPage> {
-  const key = `events${searchOf(query)}`;
-  const online = use(Online);
-  const last = useRef<{ readonly key: string; readonly page: EventPage } | null>(null);
-  // The node that comes back may have another journal.
-  useEffect(() => void (last.current = null), [online]);
-
-  async function load(): Promise<EventPage> {
-    const known = follows && last.current?.key === key ? last.current.page : undefined;
+export function useEventPage(query: EventQuery, follows: boolean): Loaded<EventPage> {
+  async function load(last: EventPage | undefined): Promise<EventPage> {
+    const known = follows ? last : undefined;
     const fresh = await ask('events', { ...query, floor: known?.end });
-    const page = known?.end === fresh.start ? joined(known, fresh) : fresh;
-    last.current = { key, page };
-    return page;
+    return known?.end === fresh.start ? joined(known, fresh) : fresh;
   }
-  return useLoaded(key, load, follows ? EVERY_MS : null);
+  return useLoaded(JSON.stringify(query), load, { againInMs: follows ? LIVE_MS : undefined, keep: true });
 }
 
 function joined(older: EventPage, newer: EventPage): EventPage {
   const events = [...newer.events, ...older.events].slice(0, KEPT_EVENTS);
-  return { events, start: events[KEPT_EVENTS - 1]?.offset ?? older.start, end: newer.end };
+  const start = events[KEPT_EVENTS - 1]?.offset ?? older.start;
+  return { events, start, end: newer.end, gaps: start < older.end ? older.gaps : [] };
 }

@@ -1,38 +1,38 @@
 import { connect, type Chain } from '@pawl/client';
-import type { ActorDetail, ChainDetail, EventPage, Journey, Moment, Overview, Problem } from '@pawl/protocol';
-import { searchOf, type Query } from '../route';
+import { isErrorCode, PawlError } from '@pawl/protocol';
+import type { AnswerTo, Problem, QueryTo, QuestionName } from '@pawl/protocol';
+import { searchOf, type Query } from '../routing/views';
 import { token } from './token';
 
 const TIMEOUT_MS = 10_000;
 
-export interface Answers {
-  /** Null until the page has the token that it needs. */
-  readonly overview: Overview | null;
-  readonly actor: ActorDetail;
-  readonly events: EventPage;
-  readonly moment: Moment;
-  readonly chain: ChainDetail;
-  readonly journey: Journey | null;
+/** Nothing answered, or something that is not a node. */
+export class Unreachable extends Error {
+  override readonly name = 'Unreachable';
 }
 
-export async function ask<Name extends keyof Answers>(name: Name, query: Query): Promise<Answers[Name]> {
-  const bearer = token();
-  const response = await fetch(`api/${name}${searchOf(query)}`, {
-    headers: bearer === undefined ? {} : { authorization: `Bearer ${bearer}` },
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  const answer: unknown = await response.json();
-  if (!response.ok) throw new Error((answer as Problem).detail);
-  return answer as Answers[Name];
+/** Fails with a `PawlError` if the node refuses. */
+export async function ask<Name extends QuestionName>(
+  name: Name,
+  query: QueryTo<Name>,
+  bearer = token(),
+): Promise<AnswerTo<Name>> {
+  let [isOk, answer]: [boolean, unknown] = [false, null];
+  try {
+    const response = await fetch(`api/${name}${searchOf(query as Query)}`, {
+      headers: bearer === undefined ? {} : { authorization: `Bearer ${bearer}` },
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    [isOk, answer] = [response.ok, await response.json()];
+  } catch (cause) {
+    throw new Unreachable('The node does not answer.', { cause });
+  }
+  if (isOk) return answer as AnswerTo<Name>;
+  const { code, detail = '' } = Object(answer) as Partial<Problem>;
+  throw isErrorCode(code) ? new PawlError(code, detail) : new Unreachable('The node does not answer.');
 }
 
-/** The client that users get as `pawl/client`. Whatever it returns from `batch`, `block` or `proof`, it has verified. */
-export function clientOf(chain: string, verifierKey: string | null): Chain {
-  return connect({
-    url: location.origin,
-    chain,
-    verifierKey: verifierKey ?? undefined,
-    token: token(),
-    retryForMs: 0,
-  });
+/** The client that users get as `pawl/client`. It verifies what it can against the key. */
+export function clientOf(chain?: string, verifierKey?: string, bearer = token()): Chain {
+  return connect({ url: location.origin, chain, verifierKey, token: bearer, retryForMs: 0 });
 }

@@ -1,3 +1,6 @@
+import { replaceWith } from '../routing/navigation';
+import { linkTo } from '../routing/views';
+
 const KEY = 'pawl.token';
 
 /** The bearer token lasts as long as the tab, and is never part of a link that the page makes. */
@@ -14,5 +17,5 @@ export function takeTokenFromLink(): void {
   const [, value] = /^#token=([\w-]+)$/.exec(location.hash) ?? [];
   if (value === undefined) return;
   setToken(value);
-  history.replaceState(null, '', '#/system');
+  replaceWith(linkTo('system'));
 }

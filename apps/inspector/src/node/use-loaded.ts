@@ -1,41 +1,77 @@
-import { createContext, use, useEffect, useEffectEvent, useRef, useState } from 'react';
-import { searchOf, type Query } from '../route';
-import { ask, type Answers } from './requests';
+// The one way in which the page reads from its node.
+import { PawlError, type AnswerTo, type QueryTo, type QuestionName } from '@pawl/protocol';
+import { use, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { ConnectionContext } from './overview';
+import { ask, Unreachable } from './requests';
 
-/** While the node is away, only the overview keeps asking. The rest ask again once it is back. */
-export const Online = createContext(true);
+export const LIVE_MS = 1000;
+const PASSING_ERRORS = ['not_yet', 'overloaded', 'unavailable'];
 
 export interface Loaded<T> {
-  /** The last answer, which stays while the next is on its way. Undefined before the first. */
+  /** Undefined before the first answer. */
   readonly value?: T;
   readonly error?: Error;
-  /** What was asked for. */
-  readonly key?: string;
+  /** Loads once more. */
+  again(): void;
 }
 
-/** Loads whenever `key` changes, and again `everyMs` after each answer. A null key loads nothing. */
-export function useLoaded<T>(key: string | null, load: () => Promise<T>, everyMs: number | null): Loaded<T> {
-  const online = use(Online);
-  const [loaded, setLoaded] = useState<Loaded<T>>({});
-  const loadNow = useEffectEvent(load);
+export interface LoadOptions<T> {
+  /** How long after an answer to load again, or null for never. A stopped node is asked again only at once. */
+  readonly againInMs?: number | ((value: T) => number | null);
+  /** Shows the answer for the last key until that for the next has come, so that a list does not flicker. */
+  readonly keep?: boolean;
+  /** Unless this is false, it loads again after an error that may pass. */
+  readonly retries?: boolean;
+}
+
+/** Loads whenever `key` changes. A null key loads nothing. `load` is given its last answer for the same key. */
+export function useLoaded<T>(
+  key: string | null,
+  load: (last: T | undefined) => Promise<T>,
+  { againInMs, keep, retries = true }: LoadOptions<T> = {},
+): Loaded<T> {
+  // While the node is away, only the overview keeps asking. The rest ask again once it is back.
+  const { isOnline, overview } = use(ConnectionContext);
+  const [loaded, setLoaded] = useState<{ key?: string; value?: T; error?: Error }>({});
+  const [wishes, setWishes] = useState(0);
+  const last = useRef<{ readonly key: string; readonly value: T } | null>(null);
   // One request at a time: however fast the scrubber moves, the node is asked only for where it has come to.
   const turn = useRef<Promise<void>>(Promise.resolve());
 
+  const loadNow = useEffectEvent(load);
+  const delayAfter = useEffectEvent((value: T): number | null => {
+    const delayMs = typeof againInMs === 'function' ? againInMs(value) : (againInMs ?? null);
+    return overview?.stopped && delayMs !== 0 ? null : delayMs;
+  });
+  const delayAfterError = useEffectEvent((error: unknown): number | null => {
+    if (typeof againInMs === 'number') return againInMs;
+    const mayPass =
+      error instanceof PawlError ? PASSING_ERRORS.includes(error.code) : error instanceof Unreachable;
+    return retries && mayPass ? LIVE_MS : null;
+  });
+
   useEffect(() => {
-    if (key === null || !online) return;
+    // The node that comes back may have another journal.
+    if (!isOnline) last.current = null;
+    if (key === null || !isOnline) return;
     const asked = key;
-    let wanted = true;
+    let isWanted = true;
     let timer: number | undefined;
 
     async function run(): Promise<void> {
-      if (!wanted) return;
+      if (!isWanted) return;
+      let delayMs: number | null;
       try {
-        setLoaded({ key: asked, value: await loadNow() });
+        const value = await loadNow(last.current?.key === asked ? last.current.value : undefined);
+        last.current = { key: asked, value };
+        setLoaded({ key: asked, value });
+        delayMs = delayAfter(value);
       } catch (error) {
-        if (wanted)
-          setLoaded((last) => ({ ...(last.key === asked && last), key: asked, error: error as Error }));
+        if (isWanted)
+          setLoaded((old) => ({ ...(old.key === asked && old), key: asked, error: error as Error }));
+        delayMs = delayAfterError(error);
       }
-      if (wanted && everyMs !== null) timer = window.setTimeout(queueWhenSeen, everyMs);
+      if (isWanted && delayMs !== null) timer = window.setTimeout(queueWhenSeen, delayMs);
     }
     const queue = (): void => void (turn.current = turn.current.then(run));
     // A hidden tab draws no frames, so it asks for nothing.
@@ -43,18 +79,24 @@ export function useLoaded<T>(key: string | null, load: () => Promise<T>, everyMs
 
     queue();
     return () => {
-      wanted = false;
+      isWanted = false;
       clearTimeout(timer);
     };
-  }, [key, everyMs, online]);
+  }, [key, isOnline, wishes]);
 
-  return key === null ? {} : loaded;
+  const { value, error } = loaded;
+  const again = (): void => setWishes((count) => count + 1);
+  if (loaded.key === key) return { value, error, again };
+  return { value: keep && key !== null ? value : undefined, again };
 }
 
-export function useAnswer<Name extends keyof Answers>(
+/** A null query asks nothing. */
+export function useAnswer<Name extends QuestionName>(
   name: Name,
-  query: Query | null,
-  everyMs: number | null = null,
-): Loaded<Answers[Name]> {
-  return useLoaded(query && name + searchOf(query), () => ask(name, query ?? {}), everyMs);
+  query: QueryTo<Name> | null,
+  options?: LoadOptions<AnswerTo<Name>>,
+): Loaded<AnswerTo<Name>> {
+  return useLoaded(query && name + JSON.stringify(query), () => ask(name, query as QueryTo<Name>), options);
 }
+
+export const LIVE = { againInMs: LIVE_MS };

@@ -1,37 +1,103 @@
-import { printable } from '@pawl/protocol';
-import type { ReactNode } from 'react';
+import { printable, type Missing } from '@pawl/protocol';
+import { useEffect, type ReactNode } from 'react';
 import type { Tone } from '../condition';
+import { sentence } from '../format';
 
 interface Titled {
   readonly title: string;
   readonly children?: ReactNode;
 }
 
-export function Panel({
-  title,
-  aside,
-  className = '',
-  children,
-}: Titled & { readonly aside?: ReactNode; readonly className?: string }): ReactNode {
+interface PanelProps extends Titled {
+  readonly aside?: ReactNode;
+  readonly className?: string;
+  /** Its height is set by its page, so a keyboard must be able to scroll it. */
+  readonly scrolls?: boolean;
+}
+
+export function Panel({ title, aside, className = '', scrolls, children }: PanelProps): ReactNode {
   return (
     <section className={`panel ${className}`} aria-label={title}>
       <header>
         <h2>{title}</h2>
         <div className="aside">{aside}</div>
       </header>
-      <div className="content">{children}</div>
+      <div className={scrolls ? 'content scrolls' : 'content'} tabIndex={scrolls ? 0 : undefined}>
+        {children}
+      </div>
     </section>
   );
 }
 
-/** Stands where there is nothing yet, and says what to do about it. */
-export function Empty({ title, command, children }: Titled & { readonly command?: string }): ReactNode {
+/** Another title is another page. It begins at its top, and the browser's history lists it by that name. */
+function useTitle(title: string | null): void {
+  useEffect(() => {
+    if (title === null) return;
+    document.title = `${printable(title)} · Pawl`;
+    window.scrollTo(0, 0);
+  }, [title]);
+}
+
+interface HeadingProps extends Titled {
+  /** What the subject is part of. */
+  readonly within?: { readonly name: string; readonly link: string };
+  /** For a view whose tab says all that a heading would. */
+  readonly isHidden?: boolean;
+}
+
+export function Heading({ title, within, isHidden, children }: HeadingProps): ReactNode {
+  useTitle(within ? `${within.name} / ${title}` : title);
+  return (
+    <div className={isHidden ? 'unseen' : 'heading'}>
+      <h1>
+        {within && (
+          <span>
+            <a href={within.link}>{within.name}</a> /{' '}
+          </span>
+        )}
+        {title}
+      </h1>
+      {children}
+    </div>
+  );
+}
+
+/** Stands where there is nothing yet, and says what to do about it. With `isPage`, it is all that the view has. */
+export function Empty({ title, isPage, children }: Titled & { readonly isPage?: boolean }): ReactNode {
+  useTitle(isPage ? title : null);
   return (
     <div className="empty">
-      <b>{title}</b>
+      {isPage ? <h1>{printable(title)}</h1> : <b>{title}</b>}
       {children && <p>{children}</p>}
-      {command && <code>{command}</code>}
     </div>
+  );
+}
+
+/** For an address that names nothing. Its text may quote that address. */
+export function NotFound({
+  title,
+  back,
+  children,
+}: {
+  readonly title: string;
+  readonly back: string;
+  readonly children: string;
+}): ReactNode {
+  return (
+    <Empty title={title} isPage>
+      {printable(children)}
+      <a className="button" href={back}>
+        Go back to {back.slice(2).replace('/', ' / ')}
+      </a>
+    </Empty>
+  );
+}
+
+export function Loading(): ReactNode {
+  return (
+    <p className="loading" aria-busy>
+      Reading…
+    </p>
   );
 }
 
@@ -44,22 +110,57 @@ export function Notice({ tone, title, children }: Titled & { readonly tone: Tone
   );
 }
 
-export function Failure({ error }: { readonly error: Error | undefined }): ReactNode {
+/** `part` names what cannot be shown, where the page has other parts that can. */
+export function Failure({
+  error,
+  part,
+}: {
+  readonly error: Error | undefined;
+  readonly part?: string;
+}): ReactNode {
   if (!error) return null;
+  const isFalse = error.name === 'VerificationError';
   return (
-    <Notice tone="bad" title={error.name === 'VerificationError' ? 'Verification failed' : 'Cannot be shown'}>
-      {printable(error.message)}
+    <Notice
+      tone={isFalse ? 'bad' : 'warn'}
+      title={isFalse ? 'Verification failed' : `${part ?? 'This'} cannot be shown`}
+    >
+      {sentence(printable(error.message))}
     </Notice>
   );
+}
+
+export const isMissing = (part: unknown): part is Missing =>
+  typeof part === 'object' && part !== null && 'missing' in part;
+
+export function MissingPart({ part, of }: { readonly part: string; readonly of: Missing }): ReactNode {
+  return <Failure error={new Error(of.missing)} part={part} />;
+}
+
+/** What stands in for an answer that has not come. */
+export function Pending({
+  error,
+  part,
+}: {
+  readonly error: Error | undefined;
+  readonly part?: string;
+}): ReactNode {
+  return error ? <Failure error={error} part={part} /> : <Loading />;
 }
 
 export function Badge({ tone, children }: { readonly tone: Tone; readonly children: ReactNode }): ReactNode {
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
-export function Facts({ of }: { readonly of: Readonly<Record<string, ReactNode>> }): ReactNode {
+export function Facts({
+  of,
+  inColumns,
+}: {
+  readonly of: Readonly<Record<string, ReactNode>>;
+  readonly inColumns?: boolean;
+}): ReactNode {
   return (
-    <dl className="facts">
+    <dl className={inColumns ? 'facts columns' : 'facts'}>
       {Object.entries(of).map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>
@@ -68,8 +169,4 @@ export function Facts({ of }: { readonly of: Readonly<Record<string, ReactNode>>
       ))}
     </dl>
   );
-}
-
-export function submitCommand(chain: string): string {
-  return `curl -d hello ${location.origin}/v1/chains/${chain}/txs`;
 }

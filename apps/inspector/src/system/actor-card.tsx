@@ -2,7 +2,7 @@ import type { ActorOverview } from '@pawl/protocol';
 import type { CSSProperties, ReactNode } from 'react';
 import { conditionOf } from '../condition';
 import { compact } from '../format';
-import { links } from '../route';
+import { linkTo } from '../routing/views';
 
 export function ActorCard({
   actor,
@@ -12,14 +12,17 @@ export function ActorCard({
   readonly style?: CSSProperties;
 }): ReactNode {
   const { tone, trouble } = conditionOf(actor);
-  const figures = { mail: actor.mailbox.messages, lag: actor.lag, restarts: actor.restarts };
+  const figures = { mail: actor.mailbox.messages, lag: actor.lag };
   return (
-    <a className={`card ${tone}`} style={style} href={links.actor(actor.address)} aria-label={actor.address}>
+    <a className={`card ${tone}`} style={style} href={linkTo('actors', { address: actor.address })}>
       <b>
-        {actor.actor}
+        <span>
+          {actor.chain !== null && <span className="unseen">{actor.chain}/</span>}
+          {actor.actor}
+        </span>
         <i className={`dot ${tone}`} />
       </b>
-      <code>
+      <code title={actor.state}>
         {trouble && trouble.word !== actor.state && `${trouble.word}: `}
         {actor.state}
       </code>
@@ -30,6 +33,11 @@ export function ActorCard({
               {name} <span className={value > 0 ? 'some' : undefined}>{compact(value)}</span>
             </span>
           ))}
+          {actor.restarts > 0 && (
+            <span className="some" title="Restarts">
+              ↻{compact(actor.restarts)}
+            </span>
+          )}
         </small>
       )}
     </a>

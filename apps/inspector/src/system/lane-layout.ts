@@ -1,16 +1,20 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { Flow } from '@pawl/protocol';
-import type { Point } from '../parts/routing';
 import type { Size } from '../parts/use-size';
+import { route, type Point, type Rectangle } from '../parts/wires';
 
-export const CARD = { width: 152, height: 64 };
+export const CARD = { width: 124, height: 62 };
 export const CLIENTS = { id: ' clients', width: 58, height: 26 };
-const GAP = { least: 84, most: 150, last: 104, rows: 14, margin: 14 };
-/** A wire changes level just after its start, which leaves the rest of the gap to its label. */
-const BEND = 30;
-/** How far from a card's middle a second wire comes in, and how far past a card a wire runs. */
-const SIDE_PORT = 25;
-const CLEARANCE = 10;
+/** The lane's right edge, beyond which stand the actors that serve all chains. */
+const EDGE = ' edge';
+const MARGIN = { left: 14, top: 8 };
+
+/** A wire's label is its name and its rate if there is room, and otherwise its rate alone. */
+const LABELS = { named: { width: 86, height: 14 }, bare: { width: 24, height: 14 } };
+/** What two columns of cards have between them besides a label. */
+const GAP = { least: 28, most: 90 };
+/** A lane that is a little too wide is drawn smaller. */
+const LEAST_SCALE = 0.9;
 
 export interface Wiring {
   /** From sender to receiver. */
@@ -23,89 +27,85 @@ export interface LaneLayout extends Size {
   readonly places: ReadonlyMap<string, Point>;
   /** One for each flow, in order. */
   readonly wires: readonly Wiring[];
+  /** Whether a label has room for the wire's name besides its rate. */
+  readonly isNamed: boolean;
+  readonly scale: number;
 }
 
 type Ends = Pick<Flow, 'from' | 'to'>;
 
-/** One chain's actors from left to right. Those that serve all chains stand beyond the right edge. */
-export function layOutLane(addresses: readonly string[], flows: readonly Ends[], room: number): LaneLayout {
-  const isShared = (address: string | null): boolean => address !== null && !addresses.includes(address);
-  const inner = flows.filter(({ from, to }) => !isShared(from) && !isShared(to));
-  const columns = columnsOf(addresses, inner);
-
-  const filled = columns.reduce((sum, column) => sum + widthOf(column), GAP.margin + GAP.last);
-  const gaps = columns.length - 1;
-  const gap = Math.min(Math.max((room - filled) / (gaps || 1), GAP.least), GAP.most);
-  const width = Math.max(room, filled + gap * gaps);
-  const pitch = CARD.height + GAP.rows;
-  const reach = (Math.max(...columns.map(({ length }) => length)) * pitch - GAP.rows) / 2;
-  const margin = GAP.margin + (columns.length > 1 ? 2 * CLEARANCE : 0);
-  const middle = margin + reach;
-
-  const places = new Map<string, Point>();
-  let left = width - filled - gap * gaps + GAP.margin;
-  for (const column of columns) {
-    const half = widthOf(column) / 2;
-    column.forEach((id, row) =>
-      places.set(id, {
-        x: left + 2 * half - sizeOf(id).width / 2,
-        y: middle + (row - (column.length - 1) / 2) * pitch,
-      }),
-    );
-    left += 2 * half + gap;
+/** One chain's actors from left to right. Null if there is no room for wires between them. */
+export function layOutLane(
+  addresses: readonly string[],
+  flows: readonly Ends[],
+  room: number,
+): LaneLayout | null {
+  for (const label of [LABELS.named, LABELS.bare]) {
+    const isNamed = label === LABELS.named;
+    const tight = layOut(addresses, flows, label, GAP.least, 0);
+    if (tight.width <= room) {
+      const columns = new Set([...tight.places.values()].map(({ x }) => Math.round(x))).size;
+      const gap = Math.min(GAP.most, GAP.least + Math.floor((room - tight.width) / columns));
+      return { ...layOut(addresses, flows, label, gap, room), isNamed, scale: 1 };
+    }
+    if (!isNamed && room / tight.width >= LEAST_SCALE)
+      return { ...tight, isNamed, scale: room / tight.width };
   }
+  return null;
+}
 
-  function side(address: string | null, sign: number): Point {
-    const id = address ?? CLIENTS.id;
-    const { x, y } = places.get(id) as Point;
-    return { x: x + (sign * sizeOf(id).width) / 2, y };
-  }
-
-  /** Where three wires meet a card, a label below one would lie on the label of the next. */
-  function wire(start: Point, end: Point, isCrowded = false): Wiring {
-    const bend = start.y === end.y ? [] : [{ x: start.x + BEND, y: end.y }];
-    const labelFrom = end.x === width ? width - GAP.last : start.x + (bend.length * BEND) / 2;
-    const label = { x: (labelFrom + end.x) / 2, y: end.y + (end.y > start.y && !isCrowded ? 14 : -6) };
-    return { points: [start, ...bend, end], label };
-  }
-
-  /** Straight from the last column, and from any other around the cards that follow. */
-  function outwards(address: string): Wiring {
-    const start = side(address, 1);
-    const around = middle + (start.y > middle ? 1 : -1) * (reach + CLEARANCE);
-    return wire(start, { x: width, y: width - start.x < GAP.last + 1 ? start.y : around });
-  }
-
-  const wires = flows.map(({ from, to }) => {
-    if (from !== null && isShared(to)) return outwards(from);
-    if (isShared(from)) return { ...outwards(to), points: outwards(to).points.toReversed() };
-    const [start, end] = [side(from, 1), side(to, -1)];
-    const others = inner.filter((other) => other.to === to && other.from !== from).length;
-    return wire(
-      start,
-      { ...end, y: end.y + (others > 0 ? Math.sign(start.y - end.y) * SIDE_PORT : 0) },
-      others > 1,
-    );
+function layOut(
+  addresses: readonly string[],
+  flows: readonly Ends[],
+  label: Size,
+  gap: number,
+  room: number,
+): Omit<LaneLayout, 'isNamed' | 'scale'> {
+  const nodeOf = (address: string | null): string =>
+    address === null ? CLIENTS.id : addresses.includes(address) ? address : EDGE;
+  // A wire that comes from beyond the edge is laid out as if it went there.
+  const edges = flows.map(({ from, to }, i) => {
+    const isInward = nodeOf(from) === EDGE;
+    return { v: nodeOf(isInward ? to : from), w: nodeOf(isInward ? from : to), name: String(i), isInward };
   });
-  return { width, height: middle + reach + GAP.margin, places, wires };
-}
-
-const widthOf = (column: readonly string[]): number => Math.max(...column.map((id) => sizeOf(id).width));
-
-function sizeOf(id: string): Size {
-  return id === CLIENTS.id ? CLIENTS : CARD;
-}
-
-/** Each from top to bottom, in the order with the fewest crossings. */
-function columnsOf(addresses: readonly string[], flows: readonly Ends[]): string[][] {
-  const graph = new Graph().setGraph({ rankdir: 'LR' });
-  for (const id of [...addresses, ...(flows.some(({ from }) => from === null) ? [CLIENTS.id] : [])])
-    graph.setNode(id, { ...CARD });
-  for (const { from, to } of flows) graph.setEdge(from ?? CLIENTS.id, to, {});
+  const graph = new Graph({ multigraph: true }).setGraph({
+    rankdir: 'LR',
+    nodesep: 10,
+    edgesep: 2,
+    ranksep: gap,
+    marginx: MARGIN.left,
+    marginy: MARGIN.top,
+  });
+  for (const id of addresses) graph.setNode(id, { ...CARD });
+  for (const { v, w, name } of edges) {
+    if (v === CLIENTS.id) graph.setNode(v, { ...CLIENTS });
+    if (w === EDGE) graph.setNode(w, { width: 0, height: 0 });
+    graph.setEdge({ v, w, name }, { ...label, labelpos: 'c' });
+  }
+  // Nothing else may share the edge's rank.
+  if (graph.hasNode(EDGE))
+    for (const v of graph.sinks() as string[])
+      if (v !== EDGE) graph.setEdge({ v, w: EDGE, name: v }, { weight: 0 });
   layout(graph);
-  const nodes = graph.nodes().map((id) => ({ ...(graph.node(id) as Point), id }));
-  nodes.sort((a, b) => a.x - b.x || a.y - b.y);
-  return [...new Set(nodes.map(({ x }) => x))].map((x) =>
-    nodes.filter((node) => node.x === x).map(({ id }) => id),
-  );
+
+  const size = graph.graph() as Size;
+  const width = Math.max(room, size.width - (graph.hasNode(EDGE) ? MARGIN.left : 0));
+  const boxOf = (id: string): Rectangle => graph.node(id) as Rectangle;
+  const placed = edges.map((edge) => graph.edge(edge) as Rectangle & { points: Point[] });
+  const courses = edges.map(({ v, w }, i) => {
+    const via = placed[i]?.points.slice(1, -1) ?? [];
+    return {
+      from: boxOf(v),
+      to: w === EDGE ? { ...boxOf(w), y: via.at(-1)?.y ?? 0, height: 20 } : boxOf(w),
+      via,
+    };
+  });
+  const paths = route(courses, [...graph.nodes().map(boxOf), ...placed]);
+  const wires = edges.map(({ w, isInward }, i): Wiring => {
+    const points = (paths[i] ?? []).map((point, at, all) =>
+      w === EDGE && at === all.length - 1 ? { ...point, x: width } : point,
+    );
+    return { points: isInward ? points.toReversed() : points, label: placed[i] as Point };
+  });
+  return { width, height: size.height, places: new Map(graph.nodes().map((id) => [id, boxOf(id)])), wires };
 }

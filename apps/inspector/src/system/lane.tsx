@@ -2,11 +2,11 @@ import type { ActorOverview, ChainInfo, Flow } from '@pawl/protocol';
 import { useMemo, type CSSProperties, type ReactNode } from 'react';
 import { compact, counted } from '../format';
 import { Badge } from '../parts/panel';
-import { curveThrough, type Point } from '../parts/routing';
-import { useSize } from '../parts/use-size';
-import { links } from '../route';
+import { useSize, type Size } from '../parts/use-size';
+import { curveThrough, type Point } from '../parts/wires';
+import { linkTo } from '../routing/views';
 import { ActorCard } from './actor-card';
-import { CARD, CLIENTS, layOutLane, type Wiring } from './lane-layout';
+import { CARD, CLIENTS, layOutLane, type LaneLayout, type Wiring } from './lane-layout';
 
 interface LaneProps {
   readonly chain: ChainInfo;
@@ -15,41 +15,28 @@ interface LaneProps {
   readonly stopped: boolean;
 }
 
-/** The actors of one chain, and the messages between them. */
-export function Lane({ chain, actors, flows, stopped }: LaneProps): ReactNode {
+/** The actors of one chain, and if there is room the messages between them. */
+export function Lane({ chain, ...contents }: LaneProps): ReactNode {
   const [ref, { width: room }] = useSize();
+  const { actors, flows } = contents;
   const addresses = actors.map(({ address }) => address);
   const lane = useMemo(
-    () => (room > 0 && addresses.length > 0 ? layOutLane(addresses, flows, room) : null),
-    [addresses.join(), room],
+    () => (room > 0 && flows.length > 0 ? layOutLane(addresses, flows, room) : null),
+    [addresses.join(), flows.length, room],
   );
-
-  function centredOn(id: string, { width, height }: typeof CARD): CSSProperties {
-    const { x = 0, y = 0 } = lane?.places.get(id) ?? {};
-    return { left: x - width / 2, top: y - height / 2, width, height };
-  }
-
   return (
     <section ref={ref} className="lane" aria-label={chain.name}>
       <header>
-        <a href={links.chain(chain.name)}>{chain.name}</a>
+        <a href={linkTo('chains', { chain: chain.name })}>{chain.name}</a>
         <span>{chain.kind === 'followed' ? 'followed EVM chain' : counted(chain.size, 'transaction')}</span>
         {chain.paused && <Badge tone="warn">paused</Badge>}
       </header>
-      {lane && (
-        <div className="graph" style={{ width: lane.width, height: lane.height }}>
-          <svg width={lane.width} height={lane.height}>
-            {lane.wires.map(
-              (wire, i) => flows[i] && <Wire key={i} flow={flows[i]} stopped={stopped} {...wire} />,
-            )}
-          </svg>
-          {lane.places.has(CLIENTS.id) && (
-            <span className="clients" style={centredOn(CLIENTS.id, CLIENTS)}>
-              clients
-            </span>
-          )}
+      {lane ? (
+        <WiredCards lane={lane} {...contents} />
+      ) : (
+        <div className="cards">
           {actors.map((actor) => (
-            <ActorCard key={actor.address} actor={actor} style={centredOn(actor.address, CARD)} />
+            <ActorCard key={actor.address} actor={actor} />
           ))}
         </div>
       )}
@@ -57,19 +44,58 @@ export function Lane({ chain, actors, flows, stopped }: LaneProps): ReactNode {
   );
 }
 
-type WireProps = Wiring & { readonly flow: Flow; readonly stopped: boolean };
+function WiredCards({
+  lane,
+  actors,
+  flows,
+  stopped,
+}: Omit<LaneProps, 'chain'> & { readonly lane: LaneLayout }): ReactNode {
+  const { width, height, scale, places, wires, isNamed } = lane;
+  function centredOn(id: string, size: Size): CSSProperties {
+    const { x = 0, y = 0 } = places.get(id) ?? {};
+    return { left: x - size.width / 2, top: y - size.height / 2, width: size.width, height: size.height };
+  }
+  return (
+    <div className="graph" style={{ width, height, scale, marginBottom: (scale - 1) * height }}>
+      <svg width={width} height={height}>
+        {wires.map(
+          (wire, i) => flows[i] && <Wire key={i} flow={flows[i]} {...{ stopped, isNamed }} {...wire} />,
+        )}
+      </svg>
+      {places.has(CLIENTS.id) && (
+        <span className="clients" style={centredOn(CLIENTS.id, CLIENTS)}>
+          clients
+        </span>
+      )}
+      {actors.map((actor) => (
+        <ActorCard key={actor.address} actor={actor} style={centredOn(actor.address, CARD)} />
+      ))}
+    </div>
+  );
+}
 
-function Wire({ flow: { from, to, label: name, perSecond }, points, label, stopped }: WireProps): ReactNode {
+type WireProps = Wiring & { readonly flow: Flow; readonly stopped: boolean; readonly isNamed: boolean };
+
+function Wire({
+  flow: { from, to, label: name, perSecond },
+  points,
+  label,
+  stopped,
+  isNamed,
+}: WireProps): ReactNode {
   const [before, tip] = points.slice(-2) as [Point, Point];
   const back = tip.x > before.x ? -6 : 6;
   const path = curveThrough(points);
+  const rate = stopped ? '' : `${compact(perSecond)}/s`;
   return (
-    <g className={perSecond > 0 ? 'wire flowing' : 'wire'} aria-label={`${from ?? 'clients'} to ${to}`}>
+    <g className={perSecond > 0 ? 'wire flowing' : 'wire'}>
+      <title>{`${from ?? 'clients'} to ${to}: ${name} ${rate}`}</title>
       <path d={path} />
       {perSecond > 0 && <path className={perSecond < 20 ? 'traffic' : 'traffic heavy'} d={path} />}
       <polygon points={`${tip.x},${tip.y} ${tip.x + back},${tip.y - 3} ${tip.x + back},${tip.y + 3}`} />
-      <text x={label.x} y={label.y}>
-        {name} {!stopped && <tspan>{compact(perSecond)}/s</tspan>}
+      <text x={label.x} y={label.y + 3.5}>
+        {isNamed && `${name} `}
+        {(isNamed || perSecond > 0) && <tspan>{rate}</tspan>}
       </text>
     </g>
   );

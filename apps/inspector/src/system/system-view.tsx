@@ -1,26 +1,34 @@
-import { printable, type Heads, type Overview } from '@pawl/protocol';
+import { printable } from '@pawl/protocol';
 import { Fragment, type ReactNode } from 'react';
-import { LEVELS, numbersAt } from '../chain/levels';
-import { conditionOf } from '../condition';
-import { count } from '../format';
 import { LatestEvents } from '../journal/latest-events';
+import { useOverview } from '../node/overview';
+import { troublesOf } from '../node/troubles';
 import { CommitLatency, EventRate, Throughput } from '../parts/meters';
-import { Notice, submitCommand } from '../parts/panel';
-import { links } from '../route';
+import { Heading, Notice } from '../parts/panel';
+import { SubmitHint } from '../parts/submit-hint';
+import { linkTo } from '../routing/views';
 import { ActorCard } from './actor-card';
+import { HeadsTable } from './heads-table';
 import { Lane } from './lane';
 
 const SLOTS = 60;
 
-export function SystemView({ overview }: { readonly overview: Overview }): ReactNode {
-  const { chains, actors, flows, samples, stopped, watermarks } = overview;
-  const first = chains.find(({ kind }) => kind === 'sequenced');
+export function SystemView(): ReactNode {
+  const overview = useOverview();
+  const { chains, samples, stopped, readOnly, cluster, watermarks } = overview;
+  const open = chains.every(({ size }) => size === 0) ? chains.find(({ submit }) => submit) : undefined;
   return (
-    <div className="system">
+    <div className="page">
+      <Heading title="System" isHidden />
+      {troublesOf(overview).map(({ tone, title, detail, link }) => (
+        <Notice key={title} tone={tone} title={title}>
+          {printable(detail)} · <a href={link}>More</a>
+        </Notice>
+      ))}
       {stopped ? (
         <Notice tone="quiet" title="This node is not running">
           Its directory is open read-only.{' '}
-          <a href={links.journal({ at: watermarks.low })}>See the last event that it wrote</a>, and travel
+          <a href={linkTo('journal', { at: watermarks.low })}>See the last event that it wrote</a>, and travel
           back from there.
         </Notice>
       ) : (
@@ -30,85 +38,48 @@ export function SystemView({ overview }: { readonly overview: Overview }): React
           <EventRate samples={samples} slots={SLOTS} />
         </div>
       )}
-      {!stopped && overview.readOnly && (
-        <Notice tone="quiet" title="No actors run here">
-          {overview.cluster
-            ? 'Only the leader runs them. This node applies their events.'
-            : 'This node only serves reads.'}
+      {!stopped && readOnly && (
+        <Notice tone="quiet" title="This node decides nothing">
+          {cluster ? "It applies the events of its cluster's leader." : 'It only serves reads.'}
         </Notice>
       )}
-      {actors.map((actor) => {
-        const { tone, trouble } = conditionOf(actor);
-        return (
-          trouble && (
-            <Notice key={actor.address} tone={tone} title={`${actor.address} ${trouble.verdict}`}>
-              {printable(trouble.detail)}
-            </Notice>
-          )
-        );
-      })}
-      <div className="panel lanes">
-        {chains.map((chain, i) => (
-          <Fragment key={chain.name}>
-            <Lane
-              chain={chain}
-              actors={actors.filter((actor) => actor.chain === chain.name)}
-              flows={flows.filter((flow) => flow.chain === chain.name)}
-              stopped={overview.readOnly}
-            />
-            <div className="shared">
-              {i === 0 &&
-                actors.map(
-                  (actor) => actor.chain === null && <ActorCard key={actor.address} actor={actor} />,
-                )}
-              <HeadsTable chain={chain.name} heads={chain.heads} />
-            </div>
-          </Fragment>
-        ))}
-        {overview.witness && (
-          <div className="witness">
-            {actors
-              .filter((actor) => actor.chain !== null && chains.every(({ name }) => name !== actor.chain))
-              .map((actor) => (
-                <ActorCard key={actor.address} actor={actor} />
-              ))}
-          </div>
-        )}
-      </div>
-      {!overview.readOnly && first && chains.every(({ size }) => size === 0) && (
-        <Notice tone="quiet" title="Nothing has been submitted yet">
-          Send a transaction and watch it go through: <code>{submitCommand(first.name)}</code>
-        </Notice>
-      )}
-      <LatestEvents overview={overview} />
+      <Lanes />
+      {open && <SubmitHint chain={open} />}
+      <LatestEvents />
     </div>
   );
 }
 
-function HeadsTable({ chain, heads }: { readonly chain: string; readonly heads: Heads }): ReactNode {
-  const { blocked } = heads;
-  const text = (number: number | undefined): string => (number === undefined ? '–' : count(number));
+function Lanes(): ReactNode {
+  const { chains, actors, flows, readOnly } = useOverview();
+  // A witness's actors are on a stream that is no chain.
+  const chainless = actors.filter(({ chain }) =>
+    chain === null ? chains.length === 0 : chains.every(({ name }) => name !== chain),
+  );
   return (
-    <a className="heads" href={links.chain(chain)} aria-label={`The heads of ${chain}`}>
-      <span />
-      <small>local</small>
-      <small>cross</small>
-      {LEVELS.map((level) => {
-        const { local, cross } = numbersAt(heads, level);
-        return (
-          <Fragment key={level}>
-            <small>{level}</small>
-            <b>{text(local)}</b>
-            <b className={blocked && cross !== local ? 'warn toned' : undefined}>{text(cross)}</b>
-          </Fragment>
-        );
-      })}
-      {blocked && (
-        <em className="warn toned" title={printable(blocked.reason)}>
-          held by{' '}
-          {blocked.source ? `${blocked.source.chain} block ${count(blocked.source.block)}` : 'a bad message'}
-        </em>
+    <div className="panel lanes">
+      {chains.map((chain, i) => (
+        <Fragment key={chain.name}>
+          <Lane
+            chain={chain}
+            actors={actors.filter((actor) => actor.chain === chain.name)}
+            flows={flows.filter((flow) => flow.chain === chain.name)}
+            stopped={readOnly}
+          />
+          <div className="shared">
+            {i === 0 &&
+              actors.map((actor) => actor.chain === null && <ActorCard key={actor.address} actor={actor} />)}
+            <HeadsTable chain={chain.name} heads={chain.heads} />
+          </div>
+        </Fragment>
+      ))}
+      {chainless.length > 0 && (
+        <div className="cards">
+          {chainless.map((actor) => (
+            <ActorCard key={actor.address} actor={actor} />
+          ))}
+        </div>
       )}
-    </a>
+    </div>
   );
 }

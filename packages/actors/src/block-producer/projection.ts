@@ -1,4 +1,4 @@
-import { toUtf8, type Block, type Consumed, type SequencedLogEntry } from '@pawl/protocol';
+import { toUtf8, type Block, type Consumed, type HistoryPlace, type SequencedLogEntry } from '@pawl/protocol';
 import { defineTable, NUMBER_BYTES, pack, readNumber, type Reader, type Write } from '@pawl/runtime';
 import { HeaderTables } from '../header-tables';
 import { missingRow } from '../missing-row';
@@ -75,6 +75,33 @@ export async function* locateResults(
   })) {
     yield readNumber(value);
     if (readNumber(key) >= end) return;
+  }
+}
+
+/** The offsets of the events that hold the writes before transaction `index` of a block, newest first. */
+export async function* locateWritesBefore(
+  reader: Reader,
+  chain: string,
+  { block, index }: HistoryPlace,
+): AsyncGenerator<number, void> {
+  const back = { reverse: true, readAhead: 64 };
+  // The run that holds the transaction before `index` may end after it.
+  let end = index;
+  for await (const { key } of reader.scan(resultsByEnd.from(chain, index), { limit: 1 }))
+    end = readNumber(key);
+  const range = { start: resultsByEnd.key(chain, 0), end: resultsByEnd.key(chain, end + 1) };
+  const runs = reader.scan(range, back)[Symbol.asyncIterator]();
+  try {
+    let run = await runs.next();
+    const opened = { start: openings.key(chain, 0), end: openings.key(chain, block + 1) };
+    for await (const { value } of reader.scan(opened, back)) {
+      const opening = readNumber(value);
+      for (; !run.done && readNumber(run.value.value) > opening; run = await runs.next())
+        yield readNumber(run.value.value);
+      yield opening;
+    }
+  } finally {
+    await runs.return?.();
   }
 }
 

@@ -1,4 +1,11 @@
-import { allocate, HASH_BYTES, hashCount, type Placement, type Refusal } from '@pawl/protocol';
+import {
+  allocate,
+  HASH_BYTES,
+  hashCount,
+  type Placement,
+  type PoolReport,
+  type Refusal,
+} from '@pawl/protocol';
 import { defineActor, type ChainHost } from '../definition';
 import { ingestActor } from '../ingest/actor';
 import { ingest } from '../ingest/model';
@@ -6,6 +13,7 @@ import { sequencer } from '../sequencer/model';
 import { mempoolMachine } from './machine';
 import { mempool } from './model';
 import { HELD, idKey, type Pool, type PoolSettings } from './pool';
+import { reportOn, type HeldQuery } from './report';
 import type { CheckedRequest } from './windows';
 
 const DROPPED: Refusal = {
@@ -23,6 +31,8 @@ export interface MempoolHandle {
     /** Resolves once this id is held no more, or the signal aborts. */
     whileHeld(id: Uint8Array, signal?: AbortSignal): Promise<void>;
   };
+  /** Null if the chain has no mempool. */
+  report(query: HeldQuery): PoolReport | null;
   drain(): void;
 }
 
@@ -73,6 +83,10 @@ export const mempoolActor = defineActor({
         findHeld,
         whileHeld: async (id, signal) => pool?.held.whileHeld(idKey(id), signal),
       },
+      report: (query) =>
+        pool && settings.mempool
+          ? { ...settings.mempool, ...reportOn(pool, clock.monotonic(), query) }
+          : null,
       drain: dropHeld,
     };
   },

@@ -46,6 +46,11 @@ export class HeldTxs {
     return this.senders.get(sender)?.txs ?? [];
   }
 
+  /** The first to be dropped is first. */
+  all(): Iterable<Pick<Entry, 'tx' | 'sender' | 'dropAt'>> {
+    return this.entries.values();
+  }
+
   /** False if there is no room. A transaction that is held already keeps its deadline. */
   hold(given: PooledTx, now: number): boolean {
     if (this.has(given.id)) return true;

@@ -41,7 +41,7 @@ export interface Release {
 export class Pool {
   readonly windows: Windows;
   readonly held: HeldTxs;
-  private readonly nonces = new SequencedNonces();
+  readonly nonces = new SequencedNonces();
   private arrivals = 0;
   /** The pool knows the nonces of the transactions from this index on. Null after a failed release. */
   private knownFrom: number | null;

@@ -36,6 +36,10 @@ export class Windows {
     return this.waiting[0]?.closesAt ?? Infinity;
   }
 
+  get txs(): number {
+    return this.waiting.reduce((sum, { txs }) => sum + txs, 0);
+  }
+
   add(arrival: Arrival, now: number): void {
     let window = this.waiting.at(-1);
     if (!window || now >= window.closesAt) {

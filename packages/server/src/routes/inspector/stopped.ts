@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { Inspection } from '@pawl/inspection';
+import { createInspection } from '@pawl/inspection';
 import { createLogger, type Node } from '@pawl/node';
 import { openStoppedNode, type ObjectStore } from '@pawl/recovery';
 import { Listener } from '../../http/listener';
@@ -30,7 +30,7 @@ export async function inspectDirectory(
     const token = randomBytes(24).toString('base64url');
     const tokens = { chains: new Map(node.chainNames.map((name) => [name, { read: [] }])) };
     const routes = API_ROUTES.filter(({ method, access }) => method === 'GET' && access !== 'admin');
-    const inspection = new Inspection(node, null);
+    const inspection = createInspection(node, null);
     await serve(
       listener,
       { node, inspection, adminToken: token, commits: new EventEmitter() },

@@ -1,0 +1,38 @@
+import type { Overview } from '@pawl/protocol';
+import { conditionOf, type Tone } from '../condition';
+import { linkTo } from '../routing/views';
+
+export interface Trouble {
+  readonly tone: Tone;
+  readonly title: string;
+  readonly detail: string;
+  /** The page that tells more. */
+  readonly link: string;
+}
+
+/** All that is wrong with the node, the worst first. */
+export function troublesOf({ actors, chains, cluster, objectStore }: Overview): Trouble[] {
+  const troubles: Trouble[] = [];
+  const onNode = (title: string, detail: string | null | undefined): unknown =>
+    detail && troubles.push({ tone: 'warn', title, detail, link: linkTo('node') });
+  onNode('The cluster has trouble', cluster?.trouble);
+  onNode('The object store has trouble', objectStore?.trouble);
+
+  const halted = chains.filter(({ mirror }) => mirror?.halted);
+  for (const { name: chain, mirror } of halted) {
+    const [title, detail] = [`The mirror of ${chain} has halted`, mirror?.halted?.finding ?? ''];
+    troubles.push({ tone: 'bad', title, detail, link: linkTo('mirror', { chain }) });
+  }
+  for (const actor of actors) {
+    const { address } = actor;
+    const { tone, trouble } = conditionOf(actor);
+    if (!trouble || halted.some(({ name }) => address === `${name}/mirror`)) continue;
+    troubles.push({
+      tone,
+      title: `${address} ${trouble.verdict}`,
+      detail: trouble.detail,
+      link: linkTo('actors', { address }),
+    });
+  }
+  return troubles.sort((a, b) => Number(b.tone === 'bad') - Number(a.tone === 'bad'));
+}

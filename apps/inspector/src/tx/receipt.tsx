@@ -1,0 +1,36 @@
+import { printable, type Receipt } from '@pawl/protocol';
+import type { ReactNode } from 'react';
+import { count } from '../format';
+import { JsonTree } from '../parts/json-tree';
+import { LogLink } from '../parts/links';
+import { LongText } from '../parts/long-text';
+import { Badge, Facts } from '../parts/panel';
+
+export function Outcome({ receipt: { outcome, code } }: { readonly receipt: Receipt }): ReactNode {
+  return (
+    <Badge tone={outcome === 'succeeded' ? 'good' : 'bad'}>
+      {printable(code ? `${outcome}: ${code}` : outcome)}
+    </Badge>
+  );
+}
+
+export function ReceiptFacts({ receipt }: { readonly receipt: Receipt }): ReactNode {
+  const { reason, gasUsed, output, logs, consumed } = receipt;
+  const byTopic = logs.map(({ logIndex, topic, data }) => [`${logIndex} ${topic}`, data] as const);
+  const sources = consumed.map((source, i) => (
+    <div key={i}>
+      <LogLink {...source} />
+    </div>
+  ));
+  return (
+    <Facts
+      of={{
+        ...(reason !== null && { reason: <LongText text={reason} /> }),
+        gas: count(gasUsed),
+        output: <JsonTree value={output} />,
+        logs: logs.length > 0 ? <JsonTree value={Object.fromEntries(byTopic)} /> : 'none',
+        ...(sources.length > 0 && { consumed: sources }),
+      }}
+    />
+  );
+}

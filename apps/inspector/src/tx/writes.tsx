@@ -1,0 +1,124 @@
+import type { HistoryPlace, Json, PastWrite } from '@pawl/protocol';
+import type { ReactNode } from 'react';
+import { counted } from '../format';
+import { useAnswer } from '../node/use-loaded';
+import { Changes } from '../parts/changes';
+import { isBranch } from '../parts/json-tree';
+import { KeyLink, NumberLink } from '../parts/links';
+import { Empty, isMissing, MissingPart, Panel, Pending } from '../parts/panel';
+import { SearchProgress } from '../parts/search-progress';
+import { Pager, Table } from '../parts/table';
+import { linkTo, type Params } from '../routing/views';
+import { Writer, Written } from '../state/written';
+import { useEarlierWrites, type EarlierWrites } from './use-earlier-writes';
+
+const PAGE_WRITES = 25;
+
+interface WritesProps {
+  readonly chain: string;
+  readonly params: Params<'chains'>;
+  /** The transaction's block and index. */
+  readonly place: HistoryPlace;
+}
+
+/** Each key that a transaction wrote, with its value before and after. */
+export function Writes({ chain, params, place }: WritesProps): ReactNode {
+  const { writes: from = 0 } = params;
+  const { value: answer, error } = useAnswer('writes', { chain, tx: place.index, from });
+  const page = isMissing(answer) ? undefined : answer;
+  const search = useEarlierWrites(chain, place, from, page);
+  const earlier = search.value;
+  const total = page?.total ?? 0;
+  const pages = {
+    Earlier:
+      from > 0 && linkTo('chains', { ...params, writes: Math.max(0, Math.min(from, total) - PAGE_WRITES) }),
+    Later: from + PAGE_WRITES < total && linkTo('chains', { ...params, writes: from + PAGE_WRITES }),
+  };
+  return (
+    <Panel
+      title="What it wrote"
+      className="writes"
+      aside={
+        <>
+          {total > 0 && counted(total, 'key')} <Pager to={pages} />
+        </>
+      }
+    >
+      {!answer && <Pending error={error} part="The writes" />}
+      {isMissing(answer) && <MissingPart part="The writes" of={answer} />}
+      {page?.writes.length === 0 && (
+        <Empty title={from > 0 ? 'It wrote fewer keys than that' : 'It wrote nothing'} />
+      )}
+      <Table
+        stacks
+        rows={page?.writes ?? []}
+        keyOf={({ key }) => key}
+        columns={[
+          { title: 'Key', className: 'wraps', cell: ({ key }) => <KeyLink chain={chain} name={key} /> },
+          {
+            title: 'Before',
+            className: 'wraps',
+            cell: ({ key }) => <Before chain={chain} name={key} earlier={earlier} />,
+          },
+          {
+            title: 'After',
+            className: 'wraps',
+            cell: ({ key, value }) => <After value={value} before={earlier?.writes.get(key)} />,
+          },
+        ]}
+      />
+      {earlier?.gap && <MissingPart part="Some earlier values" of={earlier.gap} />}
+      {Boolean(page?.writes.length) && (
+        <SearchProgress search={search}>
+          {earlier?.next && (
+            <>
+              Some of these keys have no earlier write back to{' '}
+              <NumberLink chain={chain} kind="block" number={earlier.next.block} isNamed />.
+            </>
+          )}
+        </SearchProgress>
+      )}
+    </Panel>
+  );
+}
+
+function Before({
+  chain,
+  name,
+  earlier,
+}: {
+  readonly chain: string;
+  readonly name: string;
+  readonly earlier: EarlierWrites | undefined;
+}): ReactNode {
+  const write = earlier?.writes.get(name);
+  if (write)
+    return (
+      <>
+        <Written value={write.value} absent="absent" />
+        <small className="faded">
+          {write.value === null ? 'deleted' : 'set'} by <Writer chain={chain} write={write} />
+        </small>
+      </>
+    );
+  if (earlier?.next === null) return <Written value={null} absent="absent" />;
+  return <span className="faded">{earlier?.gap ? 'unknown: history lacks it' : 'not found yet'}</span>;
+}
+
+/** Of a value that was changed in part, the fields that differ are shown too. */
+function After({
+  value,
+  before,
+}: {
+  readonly value: Json;
+  readonly before: PastWrite | undefined;
+}): ReactNode {
+  return (
+    <>
+      <Written value={value} />
+      {isBranch(value) && isBranch(before?.value) && (
+        <Changes before={before.value} after={value} label="What differs" />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,87 @@
+// Why a chain's transactions have not reached the next level.
+import { blockProducer, mirror, progressOf, trackedIn } from '@pawl/actors';
+import type { ChainConfig } from '@pawl/node';
+import type { Wait } from '@pawl/protocol';
+import type { ChainAt } from '../reading';
+
+type Settled = 'safe' | 'finalized';
+
+/** Why no actor of this node moves a chain on. Null if they do. */
+export function whyNoActors({ node, states, chain, isStopped }: ChainAt): string | null {
+  if (isStopped) return 'The node is not running.';
+  if (states.of(mirror, chain).isCopy)
+    return 'This node is a mirror, and waits for what its source signs next.';
+  if (!node.status().readOnly) return null;
+  return node.cluster ? "This node waits for its cluster's leader." : 'This node only serves reads.';
+}
+
+export function waitsOf(at: ChainAt): Wait[] {
+  const { node, states, chain } = at;
+  const settings = node.config.chains[chain];
+  if (!settings) return [];
+  const { batch, block } = settings;
+  const { sequenced, batched, executed, sealed, safe, finalized } = progressOf(states, chain);
+  const open = states.of(blockProducer, chain).pending?.number;
+  const waits: Wait[] = [
+    {
+      level: 'batched',
+      start: batched,
+      end: sequenced,
+      reason: `The batch is signed once it has ${batch.maxTxs.toLocaleString('en-US')} transactions, or is ${batch.maxDelayMs} ms old.`,
+      actor: `${chain}/batch-maker`,
+    },
+    {
+      level: 'executed',
+      start: executed,
+      end: sequenced,
+      reason: `Execution has come to transaction ${executed}.`,
+      actor: `${chain}/block-producer`,
+    },
+    {
+      level: 'sealed',
+      start: sealed,
+      end: executed,
+      reason: `Block ${open} is sealed once it is full, or is ${block.timeMs} ms old.`,
+      actor: `${chain}/block-producer`,
+    },
+    ...settling(at, settings, 'safe', safe, Math.min(sealed, batched)),
+    ...settling(at, settings, 'finalized', finalized, safe),
+  ].filter(({ start, end }) => start < end) as Wait[];
+  const elsewhere = waits.length > 0 && whyNoActors(at);
+  return elsewhere ? waits.map((wait) => ({ ...wait, reason: elsewhere, actor: null })) : waits;
+}
+
+/** What is settled on its own chain may still wait for the chains whose messages it consumed. */
+function settling(
+  { states, chain }: ChainAt,
+  settings: ChainConfig,
+  level: Settled,
+  start: number,
+  end: number,
+): Wait[] {
+  const { local, blocked } = trackedIn(states, chain) ?? {};
+  const settled = blocked ? Math.min(end, Math.max(start, local?.[level].end ?? 0)) : start;
+  const source = blocked?.source
+    ? `block ${blocked.source.block} of ${blocked.source.chain}`
+    : 'another chain';
+  const held = `Block ${blocked?.block} has consumed a message from ${source}, which is not ${level} yet.`;
+  return [
+    { level, start, end: settled, reason: held, actor: 'head-tracker' },
+    { level, start: settled, end, reason: ruleOf(settings, level), actor: `${chain}/settler` },
+  ];
+}
+
+function ruleOf({ settlement }: ChainConfig, level: Settled): string {
+  switch (settlement.kind) {
+    case 'local':
+      return level === 'safe'
+        ? 'A block is safe once it is sealed, and all of it is batched.'
+        : `A block is finalized ${settlement.finalizeAfterMs} ms after it is safe.`;
+    case 'manual':
+      return `Settlement is manual, so the operator must report the block as ${level}.`;
+    case 'quorum':
+      return "A quorum of the chain's witnesses must cosign the block.";
+    case 'evm':
+      return `The block must be posted to the EVM chain, and that post must be ${level} there.`;
+  }
+}
