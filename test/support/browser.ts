@@ -1,30 +1,5 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { chromium, type Browser, type Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { onTestEnd } from './cleanup';
-
-/** Without these, Chromium calls Google's hosts by itself. */
-const OFFLINE_FLAGS = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--no-first-run',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-];
-
-function chromiumPath(): string {
-  const candidates = (process.env.PATH ?? '')
-    .split(delimiter)
-    .map((directory) => join(directory, 'chromium'));
-  const found = process.env.PAWL_TEST_CHROMIUM ?? candidates.find((path) => existsSync(path));
-  if (!found) throw new Error('These tests need chromium on PATH, or its path in PAWL_TEST_CHROMIUM');
-  return found;
-}
-
-export function startBrowser(): Promise<Browser> {
-  return chromium.launch({ executablePath: chromiumPath(), args: OFFLINE_FLAGS });
-}
 
 export interface WatchedPage {
   readonly page: Page;
@@ -37,6 +12,7 @@ export async function openPage(browser: Browser, link: string): Promise<WatchedP
   const context = await browser.newContext({
     viewport: { width: 1440, height: 900 },
     reducedMotion: 'reduce',
+    permissions: ['clipboard-read', 'clipboard-write'],
   });
   onTestEnd(() => context.close());
   const page = await context.newPage();

@@ -13,6 +13,7 @@ import { follower } from './scenarios/follower';
 import { grouping } from './scenarios/grouping';
 import { heads } from './scenarios/heads';
 import { inspector } from './scenarios/inspector';
+import { inspectorViews } from './scenarios/inspector-views';
 import { mirrors } from './scenarios/mirrors';
 import { orderBook } from './scenarios/order-book';
 import { overload } from './scenarios/overload';
@@ -43,6 +44,7 @@ const SCENARIOS: readonly Scenario[] = [
   fairness,
   heads,
   inspector,
+  inspectorViews,
   cluster,
   transfer,
   mirrors,

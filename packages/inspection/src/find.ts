@@ -13,7 +13,7 @@ import { chainsFrom, locateId } from './chain/journey';
 import type { NodeAt } from './reading';
 
 /** One step of the search for a hash reads this many headers. */
-export const STEP_HEADERS = 20_000;
+export const STEP = { headers: 20_000 };
 
 const KINDS: Readonly<Record<string, Hit['kind']>> = {
   tx: 'transaction',
@@ -112,7 +112,7 @@ async function findHeader(
       end: (states.of(batchMaker, chain).latest?.number ?? -1) + 1,
     },
   ]);
-  let left = STEP_HEADERS;
+  let left = STEP.headers;
   for (const [list, { kind, chain, headers, end }] of [...lists.entries()].slice(cursor.list)) {
     const to = Math.min(end, (list === cursor.list ? cursor.below : undefined) ?? end);
     const from = Math.max(0, to - left);

@@ -39,7 +39,7 @@ export function EventTable({ events, selected, linkTo }: EventTableProps): React
         { title: 'Event', width: 168, cell: type },
         {
           title: 'Summary',
-          className: 'soft',
+          className: 'soft prose',
           cell: ({ chain, summary }) => <LinkedText chain={chain} text={summary} />,
         },
         { title: 'Size', width: 74, className: 'number faded optional', cell: (row) => bytes(row.bytes) },

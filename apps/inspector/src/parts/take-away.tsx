@@ -16,7 +16,7 @@ export function Copy({ what, text }: { readonly what: string; text(): string }):
     );
   }
   return (
-    <button className="small" aria-label={`Copy ${what}`} onClick={copy}>
+    <button className="small" aria-label={outcome ?? `Copy ${what}`} onClick={copy}>
       {outcome ?? 'Copy'}
     </button>
   );

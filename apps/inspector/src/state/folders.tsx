@@ -7,7 +7,7 @@ export function Folders({ chain, path }: { readonly chain: string; readonly path
   const parts = path.match(/[^/]*\/|[^/]+$/g) ?? [];
   return (
     <nav className="folders mono" aria-label="Folders">
-      <a href={linkTo('state', { chain })}>All keys</a>
+      <a href={linkTo('state', { chain })}>All keys</a>{' '}
       {parts.map((part, i) =>
         i === parts.length - 1 ? (
           <b key={i}>{printable(part)}</b>

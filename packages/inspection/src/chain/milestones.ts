@@ -33,9 +33,9 @@ export async function findMilestones(at: ChainAt, index: number): Promise<Journe
   for await (const { offset } of locateRuns(view, chain, index, index + 1)) sequencedAt = offset;
 
   async function scanFor(level: WaitLevel): Promise<Milestone | undefined> {
-    const snapshot = level === 'sequenced' ? 0 : await lastSnapshotBefore(at, level, index, sequencedAt);
-    const from = Math.max(snapshot, sequencedAt - 1);
-    for await (const record of view.scanStream(chain, from)) {
+    const after =
+      level === 'sequenced' ? sequencedAt - 1 : await lastOffsetWithout(at, level, index, sequencedAt);
+    for await (const record of view.scanStream(chain, after)) {
       const { offset, time, event } = at.catalog.decode(record);
       if ((endsIn(event as Progressing)[level] ?? 0) > index) return { offset, time };
     }
@@ -46,8 +46,8 @@ export async function findMilestones(at: ChainAt, index: number): Promise<Journe
   return reached;
 }
 
-/** The offset of the last snapshot above `floor` in which the transaction lacks the level, or 0. */
-async function lastSnapshotBefore(
+/** The offset of the last snapshot in which the transaction lacks the level, or `floor` if that is later. */
+async function lastOffsetWithout(
   { view, catalog, chain }: ChainAt,
   level: WaitLevel,
   index: number,
@@ -60,5 +60,5 @@ async function lastSnapshotBefore(
     if (index >= progressOf(states, chain)[level]) [found, low] = [states.offset, middle];
     else high = states.offset - 1;
   }
-  return found;
+  return Math.max(found, floor);
 }

@@ -43,11 +43,13 @@ export class WriteEvents {
     const { spent, at } = this;
     for await (const record of this.records(this.next as HistoryPlace)) {
       const event = at.catalog.decode(record).event as Opening | TxsExecuted;
-      yield event;
       const { block, index } = this.next as HistoryPlace;
+      // Where no run ends at the place, as at index 0, the first to be found lies after it.
+      if (event.type === 'TxsExecuted' && event.start >= index) continue;
+      yield event;
       if (event.type !== 'TxsExecuted')
         this.next = event.number > 0 ? { block: event.number - 1, index } : null;
-      else if (event.start < index) this.next = { block: Math.min(block, event.block), index: event.start };
+      else this.next = { block: Math.min(block, event.block), index: event.start };
       spent.bytes += record.payload.length;
       if (spent.bytes >= STEP.bytes || ++spent.events >= STEP.events) return;
     }
