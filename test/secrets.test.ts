@@ -53,6 +53,9 @@ test('no secret reaches a log, an event, a backup, the status, the metrics or th
       'chain?chain=main',
       'chain?chain=l1',
       'journey?chain=main&tx=0',
+      ...['archive', 'witnesses', 'queries', 'mempool', 'timers', 'inbox'].map(
+        (name) => `${name}?chain=main`,
+      ),
     ]
       .concat(actors.map(({ chain, actor }) => `actor?address=${chain ? `${chain}/` : ''}${actor}`))
       .map((question) => `/inspector/api/${question}`),

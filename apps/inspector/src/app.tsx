@@ -4,15 +4,13 @@ import { Header } from './frame/header';
 import { Unlock } from './frame/unlock';
 import { outageOf } from './node/outage';
 import { ConnectionContext } from './node/overview';
-import { useAnswer } from './node/use-loaded';
+import { LIVE, useAnswer } from './node/use-loaded';
 import { Empty, Notice } from './parts/panel';
 import { useRoute } from './routing/navigation';
 
-const OVERVIEW_EVERY_MS = 500;
-
 export function App(): ReactNode {
   const route = useRoute();
-  const { value: overview, error, again } = useAnswer('overview', {}, { againInMs: OVERVIEW_EVERY_MS });
+  const { value: overview, error, again } = useAnswer('overview', {}, LIVE);
   const connection = useMemo(
     () => ({ overview: overview ?? null, isOnline: !error, refresh: again }),
     [overview, error],

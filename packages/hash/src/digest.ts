@@ -7,11 +7,12 @@ export const HASH_BYTES = 32;
 export type Digest = string;
 
 const nativeHash = nodeCrypto?.hash;
+const encoder = new TextEncoder();
 
 /** A string is hashed as UTF-8. */
 export const digest: (data: Uint8Array | string) => Digest = nativeHash
   ? (data) => nativeHash('sha256', data, 'binary')
-  : (data) => toLatin1(portableSha256(typeof data === 'string' ? new TextEncoder().encode(data) : data));
+  : (data) => toLatin1(portableSha256(typeof data === 'string' ? encoder.encode(data) : data));
 
 /** One character per byte. */
 export function toLatin1(bytes: Uint8Array): string {

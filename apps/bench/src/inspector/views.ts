@@ -47,7 +47,7 @@ export async function visitsOf(pawl: Pawl): Promise<Visit[]> {
     {
       name: 'A block',
       route: `chains/main?block=${block}`,
-      opens: 'receiptsRoot.*succeeded',
+      opens: 'It checked the header(,| and) the bodies on this page',
       ends: blockChecked,
     },
     {

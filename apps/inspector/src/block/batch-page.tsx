@@ -10,7 +10,7 @@ import { HeaderFacts } from './header-facts';
 import { NumberedHeading } from './numbered-heading';
 import { Transactions } from './transactions';
 import { listingOf } from './tx-listing';
-import { useBodies } from './use-bodies';
+import { useBodies, useSignedIds } from './use-bodies';
 
 interface BatchPageProps {
   readonly chain: ChainOverview;
@@ -24,7 +24,8 @@ export function BatchPage({ chain, params: given, number }: BatchPageProps): Rea
   const header = useVerified(chain, `batch ${number}`, (client) => client.batch(number));
   const { value: batch, error } = header;
   const listing = batch && listingOf(batch, params);
-  const { idOf, bodies } = useBodies(chain, 'batch', batch, listing);
+  const ids = useSignedIds(chain, 'batch', batch);
+  const bodies = useBodies(chain, listing, ids);
   if (error instanceof PawlError && error.code === 'not_found')
     return (
       <NotFound title={`There is no batch ${count(number)}`} back={linkTo('chains', { chain: chain.name })}>
@@ -58,7 +59,13 @@ export function BatchPage({ chain, params: given, number }: BatchPageProps): Rea
               <Lines text={batch.checkpoint} />
             </Panel>
           </div>
-          <Transactions chain={chain.name} params={params} range={batch} {...{ listing, idOf, bodies }} />
+          <Transactions
+            chain={chain.name}
+            params={params}
+            range={batch}
+            idOf={ids.value}
+            {...{ listing, bodies }}
+          />
         </>
       )}
     </>

@@ -1,7 +1,7 @@
 // A node's list of transactions is only its word. These tie each body to a signed header.
 import type { Chain } from '@pawl/client';
 import { extendChainHash, fromBase64, HASH_BYTES, hashAt, mustHold, parseBase64, txId } from '@pawl/protocol';
-import type { Batch, Block } from '@pawl/protocol';
+import type { Batch, Block, Receipt } from '@pawl/protocol';
 import { ask } from '../node/requests';
 
 /** Gives the id that a header has signed for an index. */
@@ -21,6 +21,14 @@ export async function readSignedIds(
     'the node sent other ids than the header signs',
   );
   return (index) => hashAt(ids, index - start);
+}
+
+/** The ids that a block's receipts have, if it has any. */
+export function idsIn(
+  receipts: readonly Receipt[] | undefined,
+  { start }: { readonly start: number },
+): SignedIds | undefined {
+  return receipts?.length ? (index) => receipts[index - start]?.id ?? '' : undefined;
 }
 
 /** The bodies at these rising indexes. It fails unless each hashes to its id. */

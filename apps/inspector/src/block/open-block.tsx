@@ -5,7 +5,7 @@ import { clientOf } from '../node/requests';
 import { useLoaded } from '../node/use-loaded';
 import { Badge, Notice, Panel } from '../parts/panel';
 import type { Params } from '../routing/views';
-import { readBodies } from './bodies';
+import { idsIn, readBodies } from './bodies';
 import { HeaderFacts } from './header-facts';
 import { NumberedHeading } from './numbered-heading';
 import { StateDiff } from './state-diff';
@@ -40,7 +40,7 @@ export function OpenBlock({ chain: { name }, params, block }: OpenBlockProps): R
     () => readBodies(clientOf(name), indexes, null),
     { keep: true },
   );
-  const idOf = receipts?.length ? (index: number) => receipts[index - block.start]?.id ?? '' : undefined;
+  const idOf = idsIn(receipts, block);
   return (
     <>
       <NumberedHeading chain={name} kind="block" number={block.number} hasNext={false}>

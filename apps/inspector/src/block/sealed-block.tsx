@@ -1,17 +1,18 @@
 import { merkleRoot, mustHold, type ChainOverview, type Diff, type Receipt } from '@pawl/protocol';
-import { useMemo, type ReactNode } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
 import { levelOf } from '../chain/levels';
 import type { Loaded } from '../node/use-loaded';
 import { Badge, Panel, Pending } from '../parts/panel';
 import type { Params } from '../routing/views';
 import { isFalsehood, Verdict } from '../trust/verdict';
 import { useVerified } from '../trust/verifier-key';
+import { idsIn } from './bodies';
 import { HeaderFacts } from './header-facts';
 import { NumberedHeading } from './numbered-heading';
 import { StateDiff } from './state-diff';
 import { Transactions } from './transactions';
 import { listingOf, revertedIn } from './tx-listing';
-import { useBodies } from './use-bodies';
+import { useBodies, useSignedIds } from './use-bodies';
 
 interface SealedProps {
   readonly chain: ChainOverview;
@@ -20,6 +21,9 @@ interface SealedProps {
 }
 
 const NO_RECEIPTS = merkleRoot([]);
+
+const hasSettled = ({ value, error }: Partial<Loaded<unknown>>): boolean =>
+  value !== undefined || error !== undefined;
 
 /** Each part is read and verified on its own, so that a large or missing one holds up no other. */
 export function SealedBlock({ chain, params, number }: SealedProps): ReactNode {
@@ -36,7 +40,16 @@ export function SealedBlock({ chain, params, number }: SealedProps): ReactNode {
       return whole[part] as T;
     });
   }
-  const receipts = usePart<readonly Receipt[]>('receipts', hasReceipts);
+
+  // Hashing holds up the page, so the parts take turns. The ids are the quickest way to the first bodies.
+  const [opensOnReverts] = useState(params.reverted);
+  const ids = useSignedIds(chain, 'block', opensOnReverts && params.reverted ? undefined : block);
+  const receipts = usePart<readonly Receipt[]>(
+    'receipts',
+    hasReceipts && (opensOnReverts || hasSettled(ids)),
+  );
+  const diff = usePart<Diff>('diff', !hasReceipts || hasSettled(receipts));
+
   const reverted = useMemo(
     () => (hasReceipts ? receipts.value && revertedIn(receipts.value) : []),
     [hasReceipts, receipts.value],
@@ -45,12 +58,8 @@ export function SealedBlock({ chain, params, number }: SealedProps): ReactNode {
     block && (!params.reverted || reverted)
       ? listingOf(block, params, params.reverted && reverted)
       : undefined;
-  const { idOf, bodies } = useBodies(chain, 'block', block, listing, hasReceipts ? receipts : undefined);
-  // Hashing holds up the page, and the diff is further down.
-  const diff = usePart<Diff>(
-    'diff',
-    !hasReceipts || receipts.value !== undefined || receipts.error !== undefined,
-  );
+  const idOf = ids.value ?? (block && idsIn(receipts.value, block));
+  const bodies = useBodies(chain, listing, idOf ? { value: idOf } : ids);
 
   const hasBodies = Boolean(listing?.indexes.length);
   return (

@@ -1,32 +1,32 @@
-import type { Batch, Block, ChainOverview, Receipt } from '@pawl/protocol';
+import type { Batch, Block, ChainOverview } from '@pawl/protocol';
 import type { Loaded } from '../node/use-loaded';
 import { useVerified } from '../trust/verifier-key';
 import { readBodies, readSignedIds, type SignedIds } from './bodies';
 import type { TxListing } from './tx-listing';
 
-interface Bodies {
-  readonly idOf: SignedIds | undefined;
-  readonly bodies: Pick<Loaded<ReadonlyMap<number, Uint8Array>>, 'value' | 'error'>;
-}
+type Outcome<T> = Pick<Loaded<T>, 'value' | 'error'>;
 
-/** The verified bodies of one page. Verified receipts give their ids, and without any the chain hash does. */
-export function useBodies(
+/** Without a header, it reads nothing. */
+export function useSignedIds(
   chain: ChainOverview,
   kind: 'block' | 'batch',
   header: Block | Batch | undefined,
-  listing: TxListing | undefined,
-  receipts?: Loaded<readonly Receipt[]>,
-): Bodies {
-  const { hash, number = 0, start = 0, end = 0 } = header ?? {};
-  const needsIds = start < end && (!receipts || receipts.error !== undefined);
-  const ids = useVerified(chain, needsIds ? `ids ${hash}` : null, async (client) => ({
-    idOf: await readSignedIds(chain.name, header as Block | Batch, client[kind](number - 1)),
-  }));
-  const signed = receipts?.value;
-  const idOf = signed ? (index: number) => signed[index - start]?.id ?? '' : ids.value?.idOf;
-  const indexes = listing?.indexes ?? [];
-  const bodies = useVerified(chain, idOf && listing ? `bodies ${hash} ${indexes.join()}` : null, (client) =>
-    readBodies(client, indexes, idOf as SignedIds),
+): Outcome<SignedIds> {
+  const what = header && header.start < header.end ? `ids ${header.hash}` : null;
+  return useVerified(chain, what, (client) =>
+    readSignedIds(chain.name, header as Block | Batch, client[kind]((header?.number ?? 0) - 1)),
   );
-  return { idOf, bodies: ids.error ? { error: ids.error } : bodies };
+}
+
+/** The bodies of one page, each checked against its signed id. */
+export function useBodies(
+  chain: ChainOverview,
+  listing: TxListing | undefined,
+  ids: Outcome<SignedIds>,
+): Outcome<ReadonlyMap<number, Uint8Array>> {
+  const { value: idOf, error } = ids;
+  const indexes = listing?.indexes ?? [];
+  const what = idOf && listing ? `bodies ${indexes.map(idOf).join()}` : null;
+  const bodies = useVerified(chain, what, (client) => readBodies(client, indexes, idOf as SignedIds));
+  return error ? { error } : bodies;
 }

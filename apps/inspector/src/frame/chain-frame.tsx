@@ -1,6 +1,6 @@
 import type { ChainOverview } from '@pawl/protocol';
 import type { ReactNode } from 'react';
-import { useOverview } from '../node/overview';
+import { defaultAmong, useOverview } from '../node/overview';
 import { NotFound } from '../parts/panel';
 import { linkTo, type Params } from '../routing/views';
 import { WithList, type ListItem } from './with-list';
@@ -34,7 +34,7 @@ function tabsOf({ kind, isCopy, mirrored }: ChainOverview): ChainTab[] {
 
 interface FrameProps {
   readonly tab: ChainTab;
-  /** Without one, it is the first chain that has the tab. */
+  /** Without one, it is the default among the chains that have the tab. */
   readonly name: string | undefined;
   children(chain: ChainOverview): ReactNode;
 }
@@ -42,7 +42,10 @@ interface FrameProps {
 /** The list of chains, and the tabs of the one in view. */
 export function ChainFrame({ tab, name, children }: FrameProps): ReactNode {
   const { chains, stopped } = useOverview();
-  const chain = chains.find((each) => (name === undefined ? tabsOf(each).includes(tab) : each.name === name));
+  const chain =
+    name === undefined
+      ? defaultAmong(chains.filter((each) => tabsOf(each).includes(tab)))
+      : chains.find((each) => each.name === name);
   const items = chains.map((each): ListItem => {
     const { name, kind, heads, paused, mirror } = each;
     const isHeld = heads.blocked !== null || paused;

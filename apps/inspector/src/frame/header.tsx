@@ -1,7 +1,7 @@
 import { use, type ReactNode } from 'react';
 import { useKeys } from '../keys';
 import type { Outage } from '../node/outage';
-import { ConnectionContext } from '../node/overview';
+import { ConnectionContext, defaultAmong } from '../node/overview';
 import { go } from '../routing/navigation';
 import { linkTo, type BadRoute, type Route } from '../routing/views';
 import { toggleTheme } from '../theme';
@@ -58,7 +58,7 @@ export function Header({
           </a>
         ))}
       </nav>
-      <SearchBox chain={inView ?? sequenced[0]?.name} isDisabled={!overview} />
+      <SearchBox chain={inView ?? defaultAmong(sequenced)?.name} isDisabled={!overview} />
       <NodeStatus overview={overview} outage={outage} />
       <button className="icon" aria-label="Light or dark" title="Light or dark" onClick={toggleTheme}>
         <svg viewBox="0 0 16 16" width={14} height={14}>

@@ -1,4 +1,4 @@
-import type { Overview } from '@pawl/protocol';
+import type { ChainOverview, Overview } from '@pawl/protocol';
 import { createContext, use } from 'react';
 
 export interface Connection {
@@ -18,4 +18,9 @@ export const ConnectionContext = createContext<Connection>({
 /** For the views, which are not shown before the node has answered. */
 export function useOverview(): Overview {
   return use(ConnectionContext).overview as Overview;
+}
+
+/** The chain to show where an address names none. A stopped node lists its chains by name, so `main` may not be first. */
+export function defaultAmong(chains: readonly ChainOverview[]): ChainOverview | undefined {
+  return chains.find(({ name }) => name === 'main') ?? chains[0];
 }

@@ -16,7 +16,7 @@ export interface Loaded<T> {
 }
 
 export interface LoadOptions<T> {
-  /** How long after an answer to load again, or null for never. A stopped node is asked again only at once. */
+  /** Within how long after an answer to load again, or null for never. A stopped node is asked again only at once. */
   readonly againInMs?: number | ((value: T) => number | null);
   /** Shows the answer for the last key until that for the next has come, so that a list does not flicker. */
   readonly keep?: boolean;
@@ -71,7 +71,9 @@ export function useLoaded<T>(
           setLoaded((old) => ({ ...(old.key === asked && old), key: asked, error: error as Error }));
         delayMs = delayAfterError(error);
       }
-      if (isWanted && delayMs !== null) timer = window.setTimeout(queueWhenSeen, delayMs);
+      // All that is live asks on the same beat, so that the page is drawn once for all the answers.
+      if (isWanted && delayMs !== null)
+        timer = window.setTimeout(queueWhenSeen, delayMs && delayMs - (performance.now() % delayMs));
     }
     const queue = (): void => void (turn.current = turn.current.then(run));
     // A hidden tab draws no frames, so it asks for nothing.

@@ -28,7 +28,6 @@ function endsIn(event: Progressing): Partial<Record<WaitLevel, number>> {
 export async function findMilestones(at: ChainAt, index: number): Promise<Journey['reached']> {
   const { view, states, chain, node } = at;
   const progress = progressOf(states, chain);
-  const reached: Journey['reached'] = {};
   let sequencedAt = 0;
   for await (const { offset } of locateRuns(view, chain, index, index + 1)) sequencedAt = offset;
 
@@ -41,9 +40,9 @@ export async function findMilestones(at: ChainAt, index: number): Promise<Journe
     }
     return undefined;
   }
-  for (const level of WAIT_LEVELS)
-    if (index < progress[level]) reached[level] = await orMissing(scanFor(level), node);
-  return reached;
+  const levels = WAIT_LEVELS.filter((level) => index < progress[level]);
+  const found = await Promise.all(levels.map((level) => orMissing(scanFor(level), node)));
+  return Object.fromEntries(levels.map((level, i) => [level, found[i]]));
 }
 
 /** The offset of the last snapshot in which the transaction lacks the level, or `floor` if that is later. */

@@ -1,4 +1,4 @@
-import { Inspection } from '@pawl/inspection';
+import { createInspection } from '@pawl/inspection';
 import { startNode } from 'pawl';
 import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
 import { eventually } from '../../../../test/support/eventually';
@@ -78,11 +78,12 @@ const ADMITTED: Record<string, string> = {
   'GET /inspector': LOCAL,
   'GET /inspector/*': LOCAL,
   'GET /inspector/api/overview': LOCAL, // It is null unless the token reads every chain.
-  'GET /inspector/api/actor': 'admin',
-  'GET /inspector/api/events': 'admin',
-  'GET /inspector/api/moment': 'admin',
-  'GET /inspector/api/chain': 'admin',
-  'GET /inspector/api/journey': 'admin',
+  ...Object.fromEntries(
+    `actor events moment archive chain journey ids roots witnesses keys value queries history writes before
+     mempool timers inbox find`
+      .split(/\s+/)
+      .map((question) => [`GET /inspector/api/${question}`, 'admin']),
+  ),
 };
 
 const CALLERS = {
@@ -122,7 +123,7 @@ beforeEach(() => {
 
 it('guards every route that the server has, HEAD included', async () => {
   const leader = await startLoneLeader({ chains });
-  const { url } = await listenFor(leader, new Inspection(leader.node, null));
+  const { url } = await listenFor(leader, createInspection(leader.node, null));
   const found: Record<string, string> = {};
   const expected = { ...ADMITTED };
   for (const route of mockRegistered) {

@@ -14,6 +14,14 @@ const QUESTIONS = [
   'moment?offset=1',
   'chain?chain=main',
   'journey?chain=main&tx=0',
+  'ids?chain=main&start=0&end=0',
+  'value?chain=main&key=a',
+  'history?chain=main&key=a',
+  'writes?chain=main&tx=0',
+  'find?text=0',
+  ...['archive', 'roots', 'witnesses', 'keys', 'queries', 'mempool', 'timers', 'inbox'].map(
+    (name) => `${name}?chain=main`,
+  ),
 ].map((question) => `/inspector/api/${question}`);
 const PATHS = ['/inspector/', '/inspector/icon.svg', '/inspector/api/overview', ...QUESTIONS];
 

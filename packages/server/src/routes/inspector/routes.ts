@@ -22,6 +22,8 @@ export async function inspectorRoutes(opened: Pick<Served, 'inspection'>): Promi
       ({ reply }, { file }) => {
         const found = files.get(file || 'index.html');
         if (!found) throw new PawlError('not_found', `the inspector has no ${quoted(file)}`);
+        // The name of a script or a style sheet has the hash of its contents.
+        if (/\.(js|css)$/.test(file)) reply.header('cache-control', 'max-age=31536000, immutable');
         reply.type(found.type);
         return found.bytes;
       },
