@@ -118,7 +118,43 @@ it('shows nothing false under its badge, whichever part a proxy changes', async 
     expect(await textOf(main(page))).not.toMatch(/forged|Verified in this browser/);
   }
   await expectUsable(page);
-  await page.unrouteAll({ behavior: 'ignoreErrors' });
+
+  // These changes break no hash. Each is either not shown, or is named as the node's word.
+  for (const [route, url, change, expected] of [
+    [
+      blockPage,
+      /receipts=true/,
+      ({ receipts }) => (receipts.at(-1).reason = lie),
+      /state diff against .* succeeded \{"filled":0,"resting":1\}/,
+    ],
+    [
+      txPage,
+      /\/journey\?/,
+      (journey) => delete journey.reached.sealed,
+      /body at this index against .* only the node's word for the receipt,/,
+    ],
+    [
+      txPage,
+      /\/journey\?/,
+      (journey) => (journey.receipt = null),
+      "only the node's word for the lack of a receipt",
+    ],
+  ]) {
+    await visit(page, 'node');
+    await tamper(page, url, change);
+    await visit(page, route);
+    await shows(main(page), expected);
+    expect(await textOf(main(page))).not.toContain('forged');
+  }
+
+  // An answer that cannot be drawn costs only its view.
+  const broken = await open(node.link, /TypeError/);
+  await tamper(broken, /\/keys\?/, (answer) => (answer.rows = [{ key: 5 }]));
+  await visit(broken, 'state/main');
+  await shows(main(broken), 'This view cannot be drawn');
+  await link(broken, 'Node').click();
+  await shows(main(broken), 'This node runs alone');
+  await Promise.all([page, broken].map((each) => each.unrouteAll({ behavior: 'ignoreErrors' })));
 });
 
 it('keeps a pasted key, checks every view against it, and says so', async () => {

@@ -104,6 +104,8 @@ it('shows state roots, what the witnesses have cosigned, and why a mirror has ha
   );
   await shows(panel(copy, 'Sources'), `${mirrors[2].url} – connect ECONNREFUSED`);
   await expectUsable(copy);
+  await visit(copy, 'chains/main');
+  await shows(panel(copy, 'What waits'), 'The mirror has halted.');
 
   const stopped = await open((await inspectDirectory(plain.data)).link, FAILED_REQUEST);
   await visit(stopped, 'mirror/main');

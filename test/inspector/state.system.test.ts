@@ -1,4 +1,4 @@
-import { buy, fundedTrader, sell, startExchange } from '../support/exchange';
+import { buy, fundedTrader, NEVER_MS, sell, startExchange } from '../support/exchange';
 import {
   button,
   copyOf,
@@ -70,6 +70,28 @@ it('goes from a key to the transactions that changed it, and shows what each wro
   await shows(panel(page, 'Value now'), 'The key is absent');
   await button(page, 'Show newer writes').click();
   await shows(rowsOf(page, 'Writes').first(), /deleted$/);
+});
+
+it("pages through a busy key's blocks, and through all its writes in one of them", async () => {
+  const node = await startExchange({ chains: { main: { block: { timeMs: NEVER_MS } } } });
+  const ada = await fundedTrader(node, 'ada');
+  await node.chain().admin.flush();
+  const { number: first } = await node.chain().block('latest');
+  for (let block = 0; block < 8; block++) {
+    await node.chain().submitMany(Array.from({ length: 40 }, () => ada.sign(sell(5, 1))));
+    await node.chain().admin.flush();
+  }
+  const page = await open(`${node.link}#/state/main?key=level/sell/0000005`);
+  const blocks = rowsOf(page, 'Writes').locator('td:first-child');
+  const fiveOfEach = (numbers) =>
+    new RegExp(`^${numbers.flatMap((number) => Array(5).fill(first + number)).join(' ')}$`);
+  await shows(blocks, fiveOfEach([8, 7, 6, 5, 4]));
+  await link(page, 'Older').click();
+  await shows(blocks, fiveOfEach([3, 2, 1]));
+  await link(page, 'and earlier ones in this block').first().click();
+  await shows(blocks, fiveOfEach([3, 3, 3, 3, 3]));
+  await link(page, 'Older').click();
+  await shows(blocks, fiveOfEach([3, 3, 2, 1]));
 });
 
 it("runs the app's queries, and finds things by number, hash, id and key", async () => {

@@ -2,6 +2,7 @@ import { useMemo, type ReactNode } from 'react';
 import { CurrentView } from './frame/current-view';
 import { Header } from './frame/header';
 import { Unlock } from './frame/unlock';
+import { ViewBoundary } from './frame/view-boundary';
 import { outageOf } from './node/outage';
 import { ConnectionContext } from './node/overview';
 import { LIVE, useAnswer } from './node/use-loaded';
@@ -31,7 +32,11 @@ export function App(): ReactNode {
           </Empty>
         )}
         {overview === null && <Unlock onUnlocked={again} />}
-        {overview && <CurrentView route={route} />}
+        {overview && (
+          <ViewBoundary route={route}>
+            <CurrentView route={route} />
+          </ViewBoundary>
+        )}
       </main>
     </ConnectionContext>
   );

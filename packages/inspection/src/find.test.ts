@@ -18,7 +18,8 @@ it('finds numbers on the chain in view, and ids, keys and names anywhere', async
   const [{ id }] = await write([[]]);
   expect(await find(' #3 ')).toEqual(['transaction main 3', 'block main 3', 'batch main 3', 'event 3']);
   expect(await find('6')).toEqual(['block main 6', 'event 6']);
-  expect(await find('3', 'other')).toEqual(['event 3']);
+  expect(await find('0', 'other')).toEqual(['block other 0', 'batch other 0']);
+  expect(await find('tx 3', 'other')).toEqual(['transaction main 3']);
   expect(await find('Block 3')).toEqual(['block main 3']);
   expect(await find(`0x${id.toUpperCase()}`, 'other')).toEqual(['transaction main 5']);
   expect(await find('order/2', 'other')).toEqual(['key main order/2']);

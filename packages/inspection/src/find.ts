@@ -40,7 +40,7 @@ export async function find(
   const txs = isHash(hash) ? await findTxs(at, chains, hash) : [];
   const hits: Hit[] = [
     ...txs,
-    ...findNumber(at, chains[0], text.toLowerCase()),
+    ...findNumber(at, chains, text.toLowerCase()),
     ...(node.chainNames.includes(text) ? [{ kind: 'chain', text } as const] : []),
     ...(addresses.includes(text) ? [{ kind: 'actor', text } as const] : []),
     ...(await findKeys(at, chains, [...new Set([query.text, text])].filter(Boolean))),
@@ -59,23 +59,27 @@ async function findTxs({ node }: NodeAt, chains: readonly string[], id: string):
   ];
 }
 
-function findNumber({ view, states }: NodeAt, chain: string | undefined, text: string): Hit[] {
+/** On the first chain, or on all the others if that has nothing with the number. */
+function findNumber({ view, states }: NodeAt, chains: readonly string[], text: string): Hit[] {
   const [, word, digits = ''] = NUMBER.exec(text) ?? [];
   const number = parseCount(digits.replace(/[, ]/g, ''));
   if (number === undefined) return [];
-  const hits: Hit[] = [];
-  if (chain !== undefined) {
+  const isWanted = (kind: Hit['kind']): boolean => word === undefined || kind === KINDS[word];
+  const [inView = [], ...elsewhere] = chains.map((chain) => {
     const { latest, pending } = states.of(blockProducer, chain);
     const ends = {
       transaction: progressOf(states, chain).sequenced,
       block: ((pending ?? latest)?.number ?? -1) + 1,
       batch: (states.of(batchMaker, chain).latest?.number ?? -1) + 1,
     };
-    for (const kind of ['transaction', 'block', 'batch'] as const)
-      if (number < ends[kind]) hits.push({ kind, chain, number });
-  }
-  if (number >= 1 && number <= view.offset) hits.push({ kind: 'event', number });
-  return hits.filter(({ kind }) => word === undefined || kind === KINDS[word]);
+    const kinds = (['transaction', 'block', 'batch'] as const).filter(
+      (kind) => isWanted(kind) && number < ends[kind],
+    );
+    return kinds.map((kind): Hit => ({ kind, chain, number }));
+  });
+  const events: Hit[] =
+    isWanted('event') && number >= 1 && number <= view.offset ? [{ kind: 'event', number }] : [];
+  return [...(inView.length > 0 ? inView : elsewhere.flat()), ...events];
 }
 
 /** A key on any chain, or else the beginning of some. */

@@ -1,4 +1,4 @@
-export type * from './inspector';
+export * from './inspector';
 export type * from './json';
 export type * from './queries';
 export * from './levels';

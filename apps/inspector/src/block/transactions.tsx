@@ -9,7 +9,7 @@ import { Pager, Table } from '../parts/table';
 import { go } from '../routing/navigation';
 import { linkTo, numberIn, type Params } from '../routing/views';
 import { isFalsehood } from '../trust/verdict';
-import { Outcome } from '../tx/receipt';
+import { Outcome, reasonOf } from '../tx/receipt';
 import type { SignedIds } from './bodies';
 import { PAGE_TXS, revertedIn, type Range, type TxListing } from './tx-listing';
 
@@ -38,8 +38,8 @@ export function Transactions(props: TransactionsProps): ReactNode {
     return bytes && inline(bytes.subarray(0, PREVIEW_BYTES), bytes.length);
   }
   function result(index: number): ReactNode {
-    const { reason, output } = receiptOf(index) ?? {};
-    return printable((reason ?? JSON.stringify(output) ?? '').slice(0, PREVIEW_BYTES));
+    const receipt = receiptOf(index) as Receipt;
+    return printable((reasonOf(receipt) ?? JSON.stringify(receipt.output)).slice(0, PREVIEW_BYTES));
   }
   return (
     <Panel title="Transactions" className="transactions" aside={<Controls {...props} />}>

@@ -46,7 +46,7 @@ export function BlockLine({
   const { heads, line, pending } = detail;
   const [ref, { width }] = useSize();
   const room = Math.min(SLOTS, Math.floor((width - LABELS_WIDTH) / SLOT_WIDTH));
-  const slots = slotsOf(fitted(line, heads, room - 2));
+  const slots = slotsOf(fitted(line, heads, room - 1));
   const columnOf = (number: number | undefined): number =>
     FIRST_COLUMN + slots.findIndex((slot) => 'number' in slot && slot.number === number);
   const bars = LEVELS.flatMap((level) => {

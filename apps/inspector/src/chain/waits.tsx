@@ -17,7 +17,7 @@ export function Waits({
     <Table
       stacks
       rows={waits}
-      keyOf={({ level, actor }) => `${level} ${actor}`}
+      keyOf={({ level, start }) => `${level} ${start}`}
       columns={[
         {
           title: 'Transactions',

@@ -9,6 +9,10 @@ const TIMEOUT_MS = 10_000;
 /** Nothing answered, or something that is not a node. */
 export class Unreachable extends Error {
   override readonly name = 'Unreachable';
+
+  constructor(cause: unknown) {
+    super('The node does not answer.', { cause });
+  }
 }
 
 /** Fails with a `PawlError` if the node refuses. */
@@ -17,19 +21,15 @@ export async function ask<Name extends QuestionName>(
   query: QueryTo<Name>,
   bearer = token(),
 ): Promise<AnswerTo<Name>> {
-  let [isOk, answer]: [boolean, unknown] = [false, null];
-  try {
-    const response = await fetch(`api/${name}${searchOf(query as Query)}`, {
-      headers: bearer === undefined ? {} : { authorization: `Bearer ${bearer}` },
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    [isOk, answer] = [response.ok, await response.json()];
-  } catch (cause) {
-    throw new Unreachable('The node does not answer.', { cause });
-  }
-  if (isOk) return answer as AnswerTo<Name>;
+  const [response, answer] = await fetch(`api/${name}${searchOf(query as Query)}`, {
+    headers: bearer === undefined ? {} : { authorization: `Bearer ${bearer}` },
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  })
+    .then(async (head) => [head, (await head.json()) as unknown] as const)
+    .catch((cause: unknown) => Promise.reject(new Unreachable(cause)));
+  if (response.ok) return answer as AnswerTo<Name>;
   const { code, detail = '' } = Object(answer) as Partial<Problem>;
-  throw isErrorCode(code) ? new PawlError(code, detail) : new Unreachable('The node does not answer.');
+  throw isErrorCode(code) ? new PawlError(code, detail) : new Unreachable(answer);
 }
 
 /** The client that users get as `pawl/client`. It verifies what it can against the key. */

@@ -20,11 +20,14 @@ export function InboxView({ chain: { name: chain } }: TabProps<'inbox'>): ReactN
           The setting <code>inbox</code> hands an app the logs of other chains.
         </Empty>
       )}
-      {inbox?.obstacle && inbox.sources.length > 0 && (
-        <Notice tone="warn" title="Deliveries wait">
-          {printable(inbox.obstacle)}
-        </Notice>
-      )}
+      {inbox?.obstacle &&
+        inbox.sources.some(
+          ({ waiting, filters }) => waiting.length > 0 || filters.some(({ next }) => !next),
+        ) && (
+          <Notice tone="warn" title="Deliveries wait">
+            {printable(inbox.obstacle)}
+          </Notice>
+        )}
       {inbox?.sources.map((source) => (
         <Source key={source.chain} chain={chain} source={source} isHeld={inbox.obstacle !== null} />
       ))}

@@ -1,4 +1,4 @@
-import { printable, type HeldTx, type PoolReport } from '@pawl/protocol';
+import { PAGE_SIZES, printable, type HeldTx, type PoolReport } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { bytes, count, duration, shortHash } from '../format';
 import type { TabProps } from '../frame/chain-frame';
@@ -9,8 +9,6 @@ import { ActorTrouble } from '../parts/actor-trouble';
 import { Empty, Facts, Panel, Pending } from '../parts/panel';
 import { Pager, Table } from '../parts/table';
 import { linkTo } from '../routing/views';
-
-const PAGE_TXS = 50;
 
 export function MempoolView({ chain: { name: chain, isCopy }, params }: TabProps<'mempool'>): ReactNode {
   const { stopped, readOnly } = useOverview();
@@ -54,7 +52,10 @@ function Held({
 }): ReactNode {
   const pages = {
     [id ? 'All' : 'First']: (id !== undefined || from > 0) && linkTo('mempool', { chain }),
-    Later: !id && from + PAGE_TXS < pool.heldCount && linkTo('mempool', { chain, from: from + PAGE_TXS }),
+    Later:
+      !id &&
+      from + PAGE_SIZES.held < pool.heldCount &&
+      linkTo('mempool', { chain, from: from + PAGE_SIZES.held }),
   };
   const txLink = (tx: string): string => linkTo('chains', { chain, tx });
   return (

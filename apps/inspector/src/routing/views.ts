@@ -39,7 +39,17 @@ const VIEWS = {
     /** How many keys of a block's diff, or of a transaction's writes, are left out. */
     writes: whole,
   },
-  state: { chain: text, prefix: text, from: text, flat: flag, key: text, block: whole, index: whole },
+  state: {
+    chain: text,
+    prefix: text,
+    from: text,
+    flat: flag,
+    key: text,
+    /** A key's writes before this place, and with `all` every one of them in that block. */
+    block: whole,
+    index: whole,
+    all: flag,
+  },
   queries: { chain: text, name: text, args: text },
   mempool: { chain: text, id: text, from: whole },
   timers: { chain: text, from: text },

@@ -23,18 +23,18 @@ interface KeyHistoryProps {
 /** The writes of a key, newest first. The list stands still, so that a busy key's rows can be clicked. */
 export function KeyHistory({
   chain,
-  params: { block, index },
+  params: { block, index, all },
   name: key,
   current,
 }: KeyHistoryProps): ReactNode {
   const [round, setRound] = useState(0);
-  const search = useSearch<SearchStep>(`${block} ${index} ${round}`, async (sofar) => {
+  const search = useSearch<SearchStep>(`${block} ${index} ${all} ${round}`, async (sofar) => {
     const from = sofar?.next ?? { block, index };
     const step = await ask('history', {
       chain,
       key,
       ...from,
-      whole: block !== undefined && from.block === block,
+      whole: all && from.block === block,
     });
     const found = [...(sofar?.found ?? []), ...step.found];
     return {
@@ -62,7 +62,9 @@ export function KeyHistory({
         to={{
           Newest: !isNewest && linkTo('state', { chain, key }),
           Older:
-            search.progress === 'done' && !gap && next ? linkTo('state', { chain, key, ...next }) : false,
+            search.progress === 'done' && !gap && next
+              ? linkTo('state', { chain, key, ...next, all: next.block === block ? all : undefined })
+              : false,
         }}
       />
     </>
@@ -70,7 +72,8 @@ export function KeyHistory({
 
   function writer(write: PastWrite): ReactNode {
     const earlier =
-      write.skipsEarlier && linkTo('state', { chain, key, block: write.block, index: write.by as number });
+      write.skipsEarlier &&
+      linkTo('state', { chain, key, block: write.block, index: write.by as number, all: true });
     return (
       <>
         <Writer chain={chain} write={write} />

@@ -13,8 +13,6 @@ import { linkTo } from '../routing/views';
 import { Folders } from './folders';
 import { keyFromField, keyToField } from './key-text';
 
-const RESERVED_PREFIX = '\0pawl/';
-
 export function KeyList({ chain: { name: chain, app }, params }: TabProps<'state'>): ReactNode {
   const { prefix = '', from, flat } = params;
   const { value: page, error } = useAnswer('keys', { chain, prefix, from, flat }, LIVE);
@@ -55,7 +53,7 @@ export function KeyList({ chain: { name: chain, app }, params }: TabProps<'state
     if ('folder' in row)
       return (
         <span className="faded">
-          {row.folder === RESERVED_PREFIX ? "Pawl's own keys, for timers and the inbox" : 'a folder of keys'}
+          {row.isReserved ? "Pawl's own keys, for timers and the inbox" : 'a folder of keys'}
         </span>
       );
     if (row.value !== undefined) return <FoldedJson value={row.value} />;

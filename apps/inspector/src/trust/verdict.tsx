@@ -22,7 +22,8 @@ export const isFalsehood = (error: Error | undefined): error is Error => error?.
 
 function complaintAbout(key: string): string | null {
   try {
-    return (parseVerifierKey(key), null);
+    parseVerifierKey(key);
+    return null;
   } catch (error) {
     return (error as Error).message;
   }

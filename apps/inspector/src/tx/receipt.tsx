@@ -6,6 +6,11 @@ import { LogLink } from '../parts/links';
 import { LongText } from '../parts/long-text';
 import { Badge, Facts } from '../parts/panel';
 
+/** No hash covers a reason, so anything but the text of a revert is ignored. */
+export function reasonOf({ outcome, reason }: Receipt): string | null {
+  return outcome === 'reverted' && typeof reason === 'string' ? reason : null;
+}
+
 export function Outcome({ receipt: { outcome, code } }: { readonly receipt: Receipt }): ReactNode {
   return (
     <Badge tone={outcome === 'succeeded' ? 'good' : 'bad'}>
@@ -15,7 +20,8 @@ export function Outcome({ receipt: { outcome, code } }: { readonly receipt: Rece
 }
 
 export function ReceiptFacts({ receipt }: { readonly receipt: Receipt }): ReactNode {
-  const { reason, gasUsed, output, logs, consumed } = receipt;
+  const { gasUsed, output, logs, consumed } = receipt;
+  const reason = reasonOf(receipt);
   const byTopic = logs.map(({ logIndex, topic, data }) => [`${logIndex} ${topic}`, data] as const);
   const sources = consumed.map((source, i) => (
     <div key={i}>

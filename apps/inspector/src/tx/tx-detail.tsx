@@ -9,8 +9,8 @@ import { Pager } from '../parts/table';
 import { linkTo, type Params } from '../routing/views';
 import { Verdict } from '../trust/verdict';
 import { ProofsPanel } from './proofs-panel';
-import { Outcome, ReceiptFacts } from './receipt';
-import { useProofs } from './use-proofs';
+import { Outcome, reasonOf, ReceiptFacts } from './receipt';
+import { useProofs, type Proofs } from './use-proofs';
 import { Way } from './way';
 import { Writes } from './writes';
 
@@ -24,7 +24,6 @@ export function TxDetail({ chain, params, journey }: TxDetailProps): ReactNode {
   const { name, size } = chain;
   const { index, status, body, receipt, block } = journey;
   const proofs = useProofs(chain, journey);
-  const hasReason = !isMissing(receipt) && typeof receipt?.reason === 'string';
   const linkToTx = (tx: number): string => linkTo('chains', { chain: name, tx: String(tx) });
   return (
     <>
@@ -40,7 +39,7 @@ export function TxDetail({ chain, params, journey }: TxDetailProps): ReactNode {
           [isMissing(body) ? 'the id at this index' : 'the body at this index']: proofs.inclusion,
           'the receipt': proofs.receipt,
         }}
-        unsigned={['the levels', receipt !== null && 'the writes', hasReason && 'the reason of the revert']}
+        unsigned={uncheckedOf(journey, proofs)}
         otherwise={
           journey.batch === null
             ? 'No signed batch covers it yet. It is checked here as soon as one does.'
@@ -56,6 +55,19 @@ export function TxDetail({ chain, params, journey }: TxDetailProps): ReactNode {
       <ProofsPanel journey={journey} {...proofs} />
     </>
   );
+}
+
+/** All that the page shows and no proof has covered, for now or for good. */
+function uncheckedOf({ body, receipt, block }: Journey, proofs: Proofs): (string | false)[] {
+  const shown = isMissing(receipt) ? null : receipt;
+  return [
+    !proofs.inclusion.value && !isMissing(body) && 'the body',
+    shown !== null && !proofs.receipt.value && 'the receipt',
+    receipt === null && block !== null && 'the lack of a receipt',
+    shown !== null && reasonOf(shown) !== null && 'the reason of the revert',
+    receipt !== null && 'the writes',
+    'its way through the levels',
+  ];
 }
 
 function BodyPanel({ journey: { chain, index, id, body } }: { readonly journey: Journey }): ReactNode {

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { count } from '../format';
 import { useOverview } from '../node/overview';
 import { LIVE, LIVE_MS, useAnswer } from '../node/use-loaded';
-import { NotFound, Pending } from '../parts/panel';
+import { Failure, NotFound, Pending } from '../parts/panel';
 import { Redirect } from '../routing/navigation';
 import { linkTo, type Params } from '../routing/views';
 import { TxDetail } from './tx-detail';
@@ -25,7 +25,13 @@ export function TxPage({ chain, params, query }: TxPageProps): ReactNode {
   });
   const pool = useAnswer('mempool', journey === null && isHash(tx) ? { chain: name, id: tx } : null, LIVE);
 
-  if (journey?.chain === name) return <TxDetail chain={chain} params={params} journey={journey} />;
+  if (journey?.chain === name)
+    return (
+      <>
+        <Failure error={error} part="Its progress" />
+        <TxDetail chain={chain} params={params} journey={journey} />
+      </>
+    );
   if (journey) return <Redirect to={linkTo('chains', { ...params, chain: journey.chain })} />;
   if (pool.value?.held.length) return <Redirect to={linkTo('mempool', { chain: name, id: tx })} />;
   if (journey === undefined && isWellFormed) return <Pending error={error} part="The transaction" />;

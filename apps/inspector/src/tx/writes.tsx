@@ -1,4 +1,4 @@
-import type { HistoryPlace, Json, PastWrite } from '@pawl/protocol';
+import { PAGE_SIZES, type HistoryPlace, type Json, type PastWrite } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { counted } from '../format';
 import { useAnswer } from '../node/use-loaded';
@@ -11,8 +11,6 @@ import { Pager, Table } from '../parts/table';
 import { linkTo, type Params } from '../routing/views';
 import { Writer, Written } from '../state/written';
 import { useEarlierWrites, type EarlierWrites } from './use-earlier-writes';
-
-const PAGE_WRITES = 25;
 
 interface WritesProps {
   readonly chain: string;
@@ -31,8 +29,10 @@ export function Writes({ chain, params, place }: WritesProps): ReactNode {
   const total = page?.total ?? 0;
   const pages = {
     Earlier:
-      from > 0 && linkTo('chains', { ...params, writes: Math.max(0, Math.min(from, total) - PAGE_WRITES) }),
-    Later: from + PAGE_WRITES < total && linkTo('chains', { ...params, writes: from + PAGE_WRITES }),
+      from > 0 &&
+      linkTo('chains', { ...params, writes: Math.max(0, Math.min(from, total) - PAGE_SIZES.writes) }),
+    Later:
+      from + PAGE_SIZES.writes < total && linkTo('chains', { ...params, writes: from + PAGE_SIZES.writes }),
   };
   return (
     <Panel

@@ -1,11 +1,12 @@
 // What a chain's inbox has delivered and has yet to deliver, as the inspector shows it.
-import type { InboxFilter, InboxSource, WaitingLog } from '@pawl/protocol';
+import { isCount, type InboxFilter, type InboxSource, type WaitingLog } from '@pawl/protocol';
 import type { States, View } from '@pawl/runtime';
 import { scanState } from '../block-producer/app-state';
 import { scanLogs } from '../block-producer/projection';
 import type { Core } from '../core';
 import { scanEvmLogs } from '../head-tracker/projection';
 import { lastConsumable } from '../queries/source-logs';
+import { isFilter } from '../system/claims';
 import { spanUnder } from '../system/reserved';
 import { firstUnread, INBOX_PREFIX, isDue, type Cursor } from './cursors';
 
@@ -22,13 +23,13 @@ export async function inboxSources(
 ): Promise<InboxSource[]> {
   const entries = config.chains[chain]?.inbox ?? [];
   const page = await scanState(view, chain, { ...spanUnder(INBOX_PREFIX), limit: 10_000, reverse: false });
-  // Until a chain has system transactions, its app may write anything under these keys.
-  const stored = new Map(
-    page.entries.flatMap(([key, json]) => {
-      const cursors = JSON.parse(json) as unknown;
-      return areCursors(cursors) ? [[key.slice(INBOX_PREFIX.length), cursors] as const] : [];
-    }),
-  );
+  const stored = new Map<string, Cursor[]>();
+  for (const [key, json] of page.entries) {
+    const [source, cursors] = [key.slice(INBOX_PREFIX.length), JSON.parse(json) as unknown];
+    // A scan from a place that no log could have would pass for damage, and stop the node.
+    if (view.streams.has(source) && Array.isArray(cursors) && cursors.every(isCursor))
+      stored.set(source, cursors);
+  }
   const sources: InboxSource[] = [];
   for (const source of new Set([...entries.map((entry) => entry.chain), ...stored.keys()])) {
     const cursors = stored.get(source);
@@ -53,8 +54,11 @@ export async function inboxSources(
   return sources;
 }
 
-function areCursors(value: unknown): value is Cursor[] {
-  return Array.isArray(value) && value.every((each: Partial<Cursor> | null) => each?.next);
+/** An app may write under these keys until its chain has system transactions, and a mirror's operator at any time. */
+function isCursor(value: unknown): value is Cursor {
+  const fields = Object(value) as Readonly<Record<string, unknown>>;
+  const { block, logIndex } = Object(fields.next) as Partial<Cursor['next']>;
+  return isFilter(fields) && typeof fields.active === 'boolean' && isCount(block) && isCount(logIndex);
 }
 
 /** It reads past the last final block, to show a deposit that has been seen and cannot be delivered yet. */

@@ -1,8 +1,6 @@
 // What waits in a mempool, as the inspector shows it.
-import { toHex, type HeldTx, type PoolReport } from '@pawl/protocol';
+import { PAGE_SIZES, toHex, type HeldTx, type PoolReport } from '@pawl/protocol';
 import type { Pool, PoolSettings } from './pool';
-
-const PAGE_TXS = 50;
 
 export interface HeldQuery {
   /** Only the transaction with this id, in hex. */
@@ -19,7 +17,7 @@ export function reportOn(
   const wanted = id === undefined ? undefined : Buffer.from(id, 'hex').toString('latin1');
   const page = [...held.all()]
     .filter(({ tx }) => wanted === undefined || tx.id === wanted)
-    .slice(from, from + PAGE_TXS)
+    .slice(from, from + PAGE_SIZES.held)
     .map(({ tx, sender, dropAt }): HeldTx => ({
       id: toHex(Buffer.from(tx.id, 'latin1')),
       bytes: tx.body.length,

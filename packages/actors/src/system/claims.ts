@@ -53,7 +53,7 @@ function isWellFormed({ kind, key, at, setting, chain, filters, block, logIndex 
   return kind === 'open';
 }
 
-function isFilter({ address, topic, fromBlock }: Fields): boolean {
+export function isFilter({ address, topic, fromBlock }: Fields): boolean {
   return [address, topic].every((each) => each === null || isText(each)) && isCount(fromBlock);
 }
 

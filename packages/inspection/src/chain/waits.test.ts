@@ -49,14 +49,20 @@ it('says why a timer that is due does not fire', async () => {
 });
 
 it("takes no app's own keys for timers or cursors, on a chain without system transactions", async () => {
-  const { inspection, write } = await startInspected();
-  await write([
-    [
-      ['\0pawl/due/soon', 1],
-      ['\0pawl/inbox/a', 'b'],
-      ['\0pawl/inbox/b', [1, null]],
-    ],
-  ]);
-  expect(await inspection.timers({ chain: 'main' })).toMatchObject({ timers: [] });
-  expect(await inspection.inbox({ chain: 'main' })).toMatchObject({ sources: [] });
+  const logging = { ...WRITER, execute: (tx, ctx) => (WRITER.execute(tx, ctx), ctx.emit('topic', null)) };
+  const { inspection, write, node } = await startInspected(logging);
+  const cursor = { active: true, address: null, topic: null, fromBlock: 0, next: { block: 1, logIndex: 0 } };
+  const odd = [{ ...cursor, next: { block: 1, logIndex: 0.5 } }, { ...cursor, topic: 5 }, 1, null];
+  for (const value of ['text', ...odd.map((each) => [each])]) {
+    await write([
+      [
+        ['\0pawl/due/soon', 1],
+        ['\0pawl/inbox/main', value],
+        ['\0pawl/inbox/main\0', [cursor]],
+      ],
+    ]);
+    expect(await inspection.timers({ chain: 'main' })).toMatchObject({ timers: [] });
+    expect(await inspection.inbox({ chain: 'main' })).toMatchObject({ sources: [] });
+  }
+  expect(node.failure).toBeNull();
 });

@@ -6,13 +6,15 @@ import type { ChainAt } from '../reading';
 
 type Settled = 'safe' | 'finalized';
 
-/** Why no actor of this node moves a chain on. Null if they do. */
-export function whyNoActors({ node, states, chain, isStopped }: ChainAt): string | null {
+/** Why the chain's own rules do not decide on this node. A standby has its leader's config, so there they do. */
+export function whyNoRules({ node, states, chain, isStopped }: ChainAt): string | null {
   if (isStopped) return 'The node is not running.';
+  const { readOnly, chains } = node.status();
   if (states.of(mirror, chain).isCopy)
-    return 'This node is a mirror, and waits for what its source signs next.';
-  if (!node.status().readOnly) return null;
-  return node.cluster ? "This node waits for its cluster's leader." : 'This node only serves reads.';
+    return chains.find(({ name }) => name === chain)?.mirror?.halted
+      ? 'The mirror has halted.'
+      : 'This node is a mirror, and has yet to copy and check more from its source.';
+  return readOnly && !node.cluster ? 'This node only serves reads.' : null;
 }
 
 export function waitsOf(at: ChainAt): Wait[] {
@@ -47,8 +49,8 @@ export function waitsOf(at: ChainAt): Wait[] {
     ...settling(at, settings, 'safe', safe, Math.min(sealed, batched)),
     ...settling(at, settings, 'finalized', finalized, safe),
   ].filter(({ start, end }) => start < end) as Wait[];
-  const elsewhere = waits.length > 0 && whyNoActors(at);
-  return elsewhere ? waits.map((wait) => ({ ...wait, reason: elsewhere, actor: null })) : waits;
+  const reason = waits.length > 0 && whyNoRules(at);
+  return reason ? waits.map((wait) => ({ ...wait, reason, actor: `${chain}/mirror` })) : waits;
 }
 
 /** What is settled on its own chain may still wait for the chains whose messages it consumed. */
@@ -61,10 +63,11 @@ function settling(
 ): Wait[] {
   const { local, blocked } = trackedIn(states, chain) ?? {};
   const settled = blocked ? Math.min(end, Math.max(start, local?.[level].end ?? 0)) : start;
-  const source = blocked?.source
-    ? `block ${blocked.source.block} of ${blocked.source.chain}`
-    : 'another chain';
-  const held = `Block ${blocked?.block} has consumed a message from ${source}, which is not ${level} yet.`;
+  // The heads name only the message that holds the weakest level.
+  const held =
+    blocked?.level === level && blocked.source
+      ? `Block ${blocked.block} has consumed a message from block ${blocked.source.block} of ${blocked.source.chain}, which is not ${level} yet.`
+      : `A block has consumed a message from another chain, which is not ${level} yet.`;
   return [
     { level, start, end: settled, reason: held, actor: 'head-tracker' },
     { level, start: settled, end, reason: ruleOf(settings, level), actor: `${chain}/settler` },

@@ -58,7 +58,10 @@ function excerpt(name: string, bytes: Uint8Array, shown: number): Excerpt {
 }
 
 function clip(value: unknown, budget: { left: number; isCut: boolean }): Json {
-  const cut = (text: string): string => ((budget.isCut = true), text);
+  function cut(text: string): string {
+    budget.isCut = true;
+    return text;
+  }
   if (budget.left-- <= 0) return cut('…');
   if (typeof value === 'string' && value.length > SHOWN.characters)
     return cut(`${value.slice(0, SHOWN.characters)}…`);

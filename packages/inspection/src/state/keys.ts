@@ -7,6 +7,8 @@ export const PAGE_ROWS = 50;
 /** A folder with no more keys than this is not worth a click, so its keys are listed in its place. */
 const FEW_KEYS = 3;
 const MAX_INLINE_BYTES = 4096;
+/** An open tab asks for its page every second, so a page of large values ends early. */
+const MAX_READ_CHARACTERS = 4 * 1024 * 1024;
 
 /** A value for a list. A large one is left to the key's own page. */
 export function inlineValue(json: string): Json | undefined {
@@ -23,19 +25,23 @@ export async function readKeyPage(
   };
   const keys = new KeyReader(at, prefix, from);
   const rows: KeyRow[] = [];
-  for (let ahead; (ahead = await keys.peek(FEW_KEYS + 1))[0];) {
+  let characters = 0;
+  for (;;) {
+    const ahead = await keys.peek(FEW_KEYS + 1);
+    if (!ahead[0]) return { rows, next: null };
     const [key, json] = ahead[0];
-    if (rows.length === PAGE_ROWS) return { rows, next: key };
+    if (rows.length === PAGE_ROWS || characters >= MAX_READ_CHARACTERS) return { rows, next: key };
+    characters += json.length;
     const folder = folderOf(key);
-    if (folder !== null && (folder === RESERVED_PREFIX || ahead[FEW_KEYS]?.[0].startsWith(folder))) {
-      rows.push({ folder });
+    const isReserved = folder === RESERVED_PREFIX;
+    if (folder !== null && (isReserved || ahead[FEW_KEYS]?.[0].startsWith(folder))) {
+      rows.push({ folder, isReserved });
       keys.skipFolder(folder);
     } else {
       rows.push({ key, bytes: Buffer.byteLength(json), value: inlineValue(json) });
       keys.skipOne();
     }
   }
-  return { rows, next: null };
 }
 
 /** The keys under a prefix in order, which seeks past a folder and does not read it. */

@@ -1,7 +1,8 @@
+import { PAGE_SIZES } from '@pawl/protocol';
 import fc from 'fast-check';
 import { onTestEnd } from '../../../../test/support/cleanup';
 import { ARCHIVING, startInspected, WRITER } from '../fixtures/inspected';
-import { PAGE_WRITES, WRITES_OF_A_BLOCK } from './past-writes';
+import { WRITES_OF_A_BLOCK } from './past-writes';
 import { STEP } from './write-events';
 
 const chain = 'main';
@@ -96,7 +97,7 @@ it("lists a few writes of each block, so that a busy key's history reaches earli
     await node.chain(chain).flush();
   }
   const { found, next } = await inspection.history({ chain, key: 'hot' });
-  expect(found).toHaveLength(PAGE_WRITES);
+  expect(found).toHaveLength(PAGE_SIZES.writes);
   expect(found.filter(({ skipsEarlier }) => skipsEarlier).map(({ block, value }) => [block, value])).toEqual(
     [7, 6, 5, 4, 3].map((block) => [block, 40 - WRITES_OF_A_BLOCK]),
   );
@@ -104,8 +105,11 @@ it("lists a few writes of each block, so that a busy key's history reaches earli
     block: 2,
     by: 79,
   });
+  expect((await inspection.history({ chain, key: 'hot', block: 2 })).found[0]).toMatchObject({ by: 79 });
   const inside = await inspection.history({ chain, key: 'hot', block: 7, index: 275, whole: true });
-  expect(inside.found.map(({ by }) => by)).toEqual(Array.from({ length: PAGE_WRITES }, (_, i) => 274 - i));
+  expect(inside.found.map(({ by }) => by)).toEqual(
+    Array.from({ length: PAGE_SIZES.writes }, (_, i) => 274 - i),
+  );
 });
 
 it('ends a step after so many bytes, and says where', async () => {
@@ -141,4 +145,15 @@ it('gives all that is newer than a file in cold storage, and then names the file
     gap,
   });
   expect(await inspection.writes({ chain, tx: 1 })).toEqual(gap);
+});
+
+it('goes on in the block before, when a step ends among the writes that it passes over', async () => {
+  withSteps({ events: 2 });
+  const { inspection, write, node } = await startInspected();
+  for (let block = 1; block <= 2; block++) {
+    for (let run = 0; run < 4; run++) await write(Array(6).fill([['hot', run]]));
+    await node.chain(chain).flush();
+  }
+  const { found } = await allOf((from) => inspection.history({ chain, key: 'hot', ...from }));
+  expect(found.map(({ by }) => by)).toEqual([47, 46, 45, 44, 43, 23, 22, 21, 20, 19]);
 });

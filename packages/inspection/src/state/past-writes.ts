@@ -1,13 +1,12 @@
 // The two searches through a chain's past writes: the history of one key, and what a transaction's keys held before it.
 import { readOpening, resultFinder, resultsThatWrite, valueInWrites, writesOnOpening } from '@pawl/actors';
 import type { Opening, StateWrite, TxsExecuted } from '@pawl/actors';
-import { PawlError } from '@pawl/protocol';
-import type { HistoryPlace, Json, Missing, PastWrite, QueryTo, SearchStep, WritePage } from '@pawl/protocol';
+import { PAGE_SIZES, PawlError } from '@pawl/protocol';
+import type { Json, Missing, PastWrite, QueryTo, SearchStep, WritePage } from '@pawl/protocol';
 import { blockOf } from '../chain/journey';
 import { orMissing, type ChainAt } from '../reading';
-import { endOfHistory, timeOfBlock, WriteEvents } from './write-events';
+import { headerOf, placeWithin, WriteEvents } from './write-events';
 
-export const PAGE_WRITES = 25;
 /** So that the history of a busy key reaches past its newest block. */
 export const WRITES_OF_A_BLOCK = 5;
 const MAX_FOUND_CHARACTERS = 4 * 1024 * 1024;
@@ -35,50 +34,50 @@ async function stepOf(at: ChainAt, walk: WriteEvents, found: readonly Found[]): 
   const writes = found.map(async ({ json, ...write }) => ({
     ...write,
     value: JSON.parse(json) as Json,
-    time: await timeOfBlock(at, write.block),
+    time: (await headerOf(at, write.block)).timestamp,
   }));
   return { found: await Promise.all(writes), ...walk.outcome };
 }
 
 export async function searchHistory(at: ChainAt, query: QueryTo<'history'>): Promise<SearchStep> {
-  const end = endOfHistory(at);
-  const from = {
-    block: Math.min(query.block ?? Infinity, end.block),
-    index: Math.min(query.index ?? Infinity, end.index),
-  };
+  const from = await placeWithin(at, query);
   const walk = new WriteEvents(at, from);
   const found: Found[] = [];
   let characters = 0;
-  const isCapped = (block: number): boolean =>
-    !(query.whole && block === from.block) && found.at(-WRITES_OF_A_BLOCK)?.block === block;
+  /** The block that has had its share of the list, and whose earlier writes are passed over. */
+  let skipped: number | null = null;
 
   for await (const event of walk.events()) {
-    if (found.at(-1)?.skipsEarlier && isCapped(event.type === 'TxsExecuted' ? event.block : event.number))
-      continue;
+    const block = event.type === 'TxsExecuted' ? event.block : event.number;
+    if (block === skipped) continue;
+    const share = query.whole && block === from.block ? Infinity : WRITES_OF_A_BLOCK;
     for (const write of writesIn(event, query.key, from.index)) {
-      const last = found.at(-1) as Found;
-      if (isCapped(write.block)) {
-        found[found.length - 1] = { ...last, skipsEarlier: true };
+      if (found.filter((each) => each.block === block).length === share) {
+        found.push({ ...(found.pop() as Found), skipsEarlier: true });
+        skipped = block;
         break;
       }
-      if (found.length === PAGE_WRITES || characters >= MAX_FOUND_CHARACTERS) {
+      if (found.length === PAGE_SIZES.writes || characters >= MAX_FOUND_CHARACTERS) {
         // The next step begins with this write.
-        if (typeof write.by === 'number') walk.stopAt({ block: write.block, index: write.by + 1 });
+        if (typeof write.by === 'number') walk.stopAt({ block, index: write.by + 1 });
         return stepOf(at, walk, found);
       }
       found.push(write);
       characters += write.json.length;
     }
   }
+  // The next step would list more of that block.
+  if (skipped !== null && walk.outcome.next?.block === skipped)
+    walk.stopAt({ block: skipped - 1, index: (await headerOf(at, skipped)).start });
   return stepOf(at, walk, found);
 }
 
 /** For each key that was asked for, its last write before the place, if this step comes to one. */
 export async function searchBefore(at: ChainAt, query: QueryTo<'before'>): Promise<SearchStep> {
   const writes = await writesOfTx(at, query.tx);
-  const positions = query.positions.split(',').slice(0, PAGE_WRITES);
+  const positions = query.positions.split(',').slice(0, PAGE_SIZES.writes);
   const open = new Set(positions.flatMap((position) => writes[Number(position)]?.[0] ?? []));
-  const from: HistoryPlace = { block: query.block, index: query.index };
+  const from = await placeWithin(at, query);
   const walk = new WriteEvents(at, from);
   const found: Found[] = [];
   let characters = 0;
@@ -100,7 +99,7 @@ export async function searchBefore(at: ChainAt, query: QueryTo<'before'>): Promi
 export function readWrites(at: ChainAt, { tx, from = 0 }: QueryTo<'writes'>): Promise<WritePage | Missing> {
   async function read(): Promise<WritePage> {
     const writes = await writesOfTx(at, tx);
-    const page = writes.slice(from, from + PAGE_WRITES);
+    const page = writes.slice(from, from + PAGE_SIZES.writes);
     return {
       total: writes.length,
       writes: page.map(([key, json]) => ({ key, value: JSON.parse(json) as Json })),

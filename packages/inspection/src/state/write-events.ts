@@ -2,7 +2,7 @@
 import { blockProducer, locateWritesBefore, signedBlocks } from '@pawl/actors';
 import type { Opening, TxsExecuted } from '@pawl/actors';
 import type { JournalRecord } from '@pawl/journal';
-import type { HistoryPlace, Missing, SearchStep } from '@pawl/protocol';
+import type { HistoryPlace, Missing, PendingBlock, SearchStep } from '@pawl/protocol';
 import { orMissing, type ChainAt } from '../reading';
 
 /** One step of a search ends after this much, so that it holds up the node's other reads only briefly. */
@@ -78,7 +78,10 @@ export class WriteEvents {
       yield* records;
       return records.reduce((sum, { payload }) => sum + payload.length, 0);
     }
-    if (offsets.length === 1) return ((this.gap = records), 0);
+    if (offsets.length === 1) {
+      this.gap = records;
+      return 0;
+    }
     const half = offsets.length >> 1;
     const bytes = yield* this.read(offsets.slice(0, half));
     return this.gap ? bytes : bytes + (yield* this.read(offsets.slice(half)));
@@ -91,14 +94,17 @@ export class WriteEvents {
   }
 }
 
-/** The place after all that a chain has executed. */
-export function endOfHistory({ states, chain }: ChainAt): HistoryPlace {
-  const { latest, pending } = states.of(blockProducer, chain);
-  const { number = 0, end = 0 } = pending ?? latest ?? {};
-  return { block: number, index: end };
+/** The nearest place that the chain has. Without a block, it is in the newest, and without an index at its block's end. */
+export async function placeWithin(at: ChainAt, wanted: Partial<HistoryPlace>): Promise<HistoryPlace> {
+  const { latest, pending } = at.states.of(blockProducer, at.chain);
+  const newest = pending ?? latest;
+  if (!newest) return { block: 0, index: 0 };
+  const { number, end } = await headerOf(at, Math.min(wanted.block ?? Infinity, newest.number));
+  return { block: number, index: Math.min(wanted.index ?? Infinity, end) };
 }
 
-export async function timeOfBlock({ view, states, chain }: ChainAt, number: number): Promise<number> {
+/** For a block that is known to be sealed or pending. */
+export async function headerOf({ view, states, chain }: ChainAt, number: number): Promise<PendingBlock> {
   const { pending } = states.of(blockProducer, chain);
-  return (pending?.number === number ? pending : await signedBlocks.get(view, chain, number)).timestamp;
+  return pending?.number === number ? pending : signedBlocks.get(view, chain, number);
 }

@@ -25,8 +25,8 @@ export interface Wait {
   readonly end: number;
   /** What they wait for, as a sentence. */
   readonly reason: string;
-  /** The address of the actor that will move them on, if it runs here. */
-  readonly actor: string | null;
+  /** The address of the actor that is to move them on. It may not run on this node. */
+  readonly actor: string;
 }
 
 export interface ChainDetail {

@@ -67,10 +67,13 @@ export interface Questions {
   timers(query: OfChain<{ readonly from?: string }>): TimerPage;
   inbox(query: OfChain): InboxReport;
 
-  /** A number is looked for on the chain, and all else on every chain. */
+  /** The chain is the one to look at first. */
   find(query: { readonly chain?: string; readonly text: string } & Partial<HashCursor>): Findings;
 }
 
 export type QuestionName = keyof Questions;
 export type QueryTo<Name extends QuestionName> = Parameters<Questions[Name]>[0];
 export type AnswerTo<Name extends QuestionName> = ReturnType<Questions[Name]>;
+
+/** Of the lists that the page steps through by position. */
+export const PAGE_SIZES = { writes: 25, held: 50 } as const;

@@ -3,7 +3,8 @@ import type { Missing } from './journal';
 
 /** A row of the list of keys. A folder stands for all the keys that begin with it, and a large value is left out. */
 export type KeyRow =
-  { readonly folder: string } | { readonly key: string; readonly bytes: number; readonly value?: Json };
+  | { readonly folder: string; readonly isReserved: boolean }
+  | { readonly key: string; readonly bytes: number; readonly value?: Json };
 
 export interface KeyPage {
   readonly rows: readonly KeyRow[];
