@@ -103,7 +103,9 @@ it('answers an address that names nothing with a plain message, and a way back',
 it('is worked by the keyboard alone in a narrow window', async () => {
   const node = await startExchange();
   const ada = await fundedTrader(node, 'ada');
-  const { block } = await node.chain().submit(ada.sign({ type: 'cancel', order: 9 }), { wait: 'sealed' });
+  const { block, index } = await node
+    .chain()
+    .submit(ada.sign({ type: 'cancel', order: 9 }), { wait: 'sealed' });
   await node.chain().submit(ada.sign(sell(5, 1)), { wait: 'sealed' });
   const page = await open(`${node.link}#/chains/main?block=${block}`);
   await page.setViewportSize({ width: 400, height: 700 });
@@ -132,6 +134,12 @@ it('is worked by the keyboard alone in a narrow window', async () => {
   await activate(new RegExp(`^account/${ada.owner}$`));
   await activate(/^transaction \d+$/);
   await shows(panel(page, 'What it wrote'), 'nonce 1 2');
-  await activate(/^base 1000000 · nonce 1/);
+  await activate(/^base: 1000000, nonce: 1/);
   await shows(panel(page, 'What it wrote'), 'base 1000000 nonce 1 quote 1000000');
+
+  // The link keeps the focus from page to page.
+  await activate(/^Previous$/);
+  await shows(page.locator('h1'), new RegExp(`transaction ${index}$`));
+  await page.keyboard.press('Enter');
+  await shows(page.locator('h1'), new RegExp(`transaction ${index - 1}$`));
 });

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../support/eventually';
-import { NEVER_MS, startExchange } from '../support/exchange';
+import { exchangeConfig, NEVER_MS, startExchange } from '../support/exchange';
 import {
   button,
   card,
@@ -106,12 +106,17 @@ it('reconnects after a restart, and says on every page that an actor has failed'
 
   const broken = `export default { name: 'echo', version: '2', migrate() { throw new Error('<b>no way') }, execute() {} };`;
   writeFileSync(join(node.cwd, 'echo.js'), broken);
+  writeFileSync(
+    join(node.cwd, 'pawl.yaml'),
+    JSON.stringify(exchangeConfig({ chains: { echo: { app: 'echo.js' }, bank: { retired: true } } })),
+  );
   await node.restart();
   await node.chain('echo').submit('after the restart');
   await shows(page.getByRole('alert'), /^echo\/block-producer has failed .*<b>no way/);
   await shows(card(page, 'echo/block-producer'), /failed.* lag 1 ↻[1-9]/);
+  await shows(panel(page, 'bank').locator('header'), 'retired');
   await expectUsable(page);
-  for (const route of ['journal', 'state/main', 'node', 'nope', 'chains/echo?tx=0']) {
+  for (const route of ['journal', 'state/main', 'node', 'nope', 'chains/echo', 'chains/echo?tx=0']) {
     await visit(page, route);
     await shows(status, /^echo\/block-producer has failed$/);
   }

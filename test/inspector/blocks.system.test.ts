@@ -55,7 +55,7 @@ it('has the one revert of 3,000 transactions a click away, and a link for each p
   await node.chain().admin.flush();
   await shows(
     verdictOf(page),
-    'It checked the header, the bodies on this page, the receipts and the state diff',
+    'Checked: the header, the bodies on this page, the receipts and the state diff',
   );
   await shows(rowsOf(page, 'Transactions'), reverted);
   await link(page, 'All 3,000').click();
@@ -64,7 +64,7 @@ it('has the one revert of 3,000 transactions a click away, and a link for each p
   await labelled(page, 'Go to index').fill(number(start + 1500));
   await page.keyboard.press('Enter');
   await link(panel(page, 'Transactions'), 'Later').click();
-  await link(panel(page, 'State diff'), 'Later').click();
+  await link(panel(page, 'State diff'), 'Last').click();
   await shows(rowsOf(page, 'Transactions').first(), new RegExp(`^${number(start + 1525)} .*"type":"place"`));
   const shared = await open(page.url());
   for (const name of ['Transactions', 'State diff'])
@@ -73,7 +73,7 @@ it('has the one revert of 3,000 transactions a click away, and a link for each p
 
   await visit(page, `chains/main?batch=${(await node.chain().batch('latest')).number}&from=${bad}`);
   await shows(rowsOf(page, 'Transactions').first(), '"type":"cancel"');
-  await shows(verdictOf(page), 'It checked the header, the checkpoint and the bodies on this page');
+  await shows(verdictOf(page), 'Checked: the header, the checkpoint and the bodies on this page');
   await expectUsable(page);
 });
 
@@ -83,6 +83,7 @@ it('shows nothing false under its badge, whichever part a proxy changes', async 
   const { index, block, id } = await node.chain().submit(trader.sign(sell(5, 1)), { wait: 'finalized' });
   const { batch } = await node.chain().tx(id);
   await node.chain('plain').submit('the truth', { wait: 'finalized' });
+  await node.chain().proveState('supply/base', { minBlock: block });
   const page = await open(node.link);
 
   const lie = 'a forged body';
@@ -106,6 +107,7 @@ it('shows nothing false under its badge, whichever part a proxy changes', async 
     [blockPage, /\/blocks\/\d+$/, (header) => header.timestamp++, 'the header'],
     [txPage, /\/journey\?/, (journey) => (journey.body = btoa('another')), 'the body at this index'],
     [txPage, /\/journey\?/, (journey) => (journey.receipt.output = 1), 'the receipt'],
+    ['state/main?key=supply/base', /\/api\/value/, (now) => now.value++, 'the value after block \\d+'],
     ['state/main?key=supply/base', /\/proofs\/state/, (proof) => (proof.value = lie), 'the value'],
   ]) {
     await visit(page, 'node');
@@ -113,7 +115,7 @@ it('shows nothing false under its badge, whichever part a proxy changes', async 
     await visit(page, route);
     await shows(
       verdictOf(page),
-      `Verification failed Checking ${part} against the node's key exchange.example/`,
+      new RegExp(`Verification failed Checking ${part} against the node's key exchange.example/`),
     );
     expect(await textOf(main(page))).not.toMatch(/forged|Verified in this browser/);
   }
@@ -125,19 +127,19 @@ it('shows nothing false under its badge, whichever part a proxy changes', async 
       blockPage,
       /receipts=true/,
       ({ receipts }) => (receipts.at(-1).reason = lie),
-      /state diff against .* succeeded \{"filled":0,"resting":1\}/,
+      /state diff, against .* succeeded \{"filled":0,"resting":1\}/,
     ],
     [
       txPage,
       /\/journey\?/,
       (journey) => delete journey.reached.sealed,
-      /body at this index against .* only the node's word for the receipt,/,
+      /body at this index, against .* Only the node's word: the receipt,/,
     ],
     [
       txPage,
       /\/journey\?/,
       (journey) => (journey.receipt = null),
-      "only the node's word for the lack of a receipt",
+      "Only the node's word: the lack of a receipt",
     ],
   ]) {
     await visit(page, 'node');
@@ -169,7 +171,7 @@ it('keeps a pasted key, checks every view against it, and says so', async () => 
   const page = await open(`${node.link}#/chains/main?tx=${index}`);
   await shows(
     verdictOf(page),
-    `It checked the body at this index and the receipt against the node's key ${name}.`,
+    `Checked: the body at this index and the receipt, against the node's key ${name}.`,
   );
 
   // The files are those that the command takes.
@@ -207,7 +209,10 @@ it('keeps a pasted key, checks every view against it, and says so', async () => 
     }
   }
   await labelled(page, 'Verifier key').fill('no key');
-  await shows(verdictOf(page), 'That is no verifier key');
+  await shows(
+    verdictOf(page),
+    /^Verified in this browser .* against your key .* That is no verifier key, so it is not used/,
+  );
   await visit(page, 'chains/bank?block=1');
   await shows(verdictOf(page), "against the node's key");
 });
@@ -234,7 +239,7 @@ it('shows what holds a cross head, and follows a transaction until it is final',
     `Cross-safe is held before block ${held} It depends on log 0 in block ${source} of bank`,
   );
   await shows(
-    panel(page, 'What waits'),
+    panel(page, 'Transactions that wait'),
     `safe Block ${held} has consumed a message from block ${source} of bank, which is not safe yet.`,
   );
   await expectUsable(page);
@@ -254,6 +259,8 @@ it('shows what holds a cross head, and follows a transaction until it is final',
   await shows(panel(page, 'Receipt'), `log 0 in block ${source} of bank`);
   await shows(labelled(page, 'Its way'), /^sequenced .* safe not yet finalized not yet$/);
   await shows(panel(page, 'Transaction'), /pawl system v1 .*"kind":"log"/);
+  await shows(main(page), `A system transaction It hands the app's onLog log 0 in block ${source} of bank.`);
+  await shows(panel(page, 'Receipt'), 'topic "deposit" data amount 1000000');
   await node.chain('bank').admin.settle({ finalized: source });
   await shows(labelled(page, 'Its way'), /safe \+ .* finalized \+ .* offset \d+$/);
 });

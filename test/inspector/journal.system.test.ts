@@ -30,9 +30,9 @@ it('travels to any offset, archived or not, and agrees with pawl replay', async 
 
   const shared = await open(page.url());
   const states = panel(shared, "Every actor's state");
-  await shows(states, /plain\/sequencer .{0,20}size 9 /);
+  await shows(states, /plain\/sequencer .{0,20}size: 9,/);
   await shared.keyboard.press('ArrowLeft');
-  await shows(states, new RegExp(`after offset ${offset - 1} .*plain/sequencer .{0,20}size 8 `));
+  await shows(states, new RegExp(`after offset ${offset - 1} .*plain/sequencer .{0,20}size: 8,`));
   await labelled(shared, 'Offset').fill('1');
   await shows(panel(shared, 'Event'), '1 ChainCreated');
   await labelled(shared, 'Go to offset').fill(String(offset));
@@ -40,7 +40,7 @@ it('travels to any offset, archived or not, and agrees with pawl replay', async 
   await shows(panel(shared, 'Event'), `${offset} TxsSequenced`);
   await button(shared, 'Live').click();
   await chain.submit('one more');
-  await shows(states, /plain\/sequencer .{0,20}size 61 /);
+  await shows(states, /plain\/sequencer .{0,20}size: 61,/);
 
   const moment = await (await fetch(`${node.link}api/moment?offset=${offset}`)).json();
   await Promise.all([page.close(), shared.close()]);

@@ -63,7 +63,7 @@ it('shows state roots, what the witnesses have cosigned, and why a mirror has ha
     minBlock: (await chain().block('latest')).number,
   });
   await shows(rowsOf(page, 'State roots').first(), new RegExp(`^${block} \\S+ ${stateRoot}$`));
-  await shows(panel(page, 'Verification'), "It checked the block log's checkpoint");
+  await shows(panel(page, 'Verification'), "Checked: the block log's checkpoint");
   await expectUsable(page);
   await labelled(page, 'Key to prove').fill('nobody');
   await button(page, 'Prove').click();
@@ -105,7 +105,7 @@ it('shows state roots, what the witnesses have cosigned, and why a mirror has ha
   await shows(panel(copy, 'Sources'), `${mirrors[2].url} – connect ECONNREFUSED`);
   await expectUsable(copy);
   await visit(copy, 'chains/main');
-  await shows(panel(copy, 'What waits'), 'The mirror has halted.');
+  await shows(panel(copy, 'Transactions that wait'), 'The mirror has halted.');
 
   const stopped = await open((await inspectDirectory(plain.data)).link, FAILED_REQUEST);
   await visit(stopped, 'mirror/main');

@@ -1,3 +1,4 @@
+import { eventually } from '../support/eventually';
 import { buy, fundedTrader, NEVER_MS, sell, startExchange } from '../support/exchange';
 import {
   button,
@@ -25,14 +26,14 @@ it('goes from a key to the transactions that changed it, and shows what each wro
   await page.keyboard.press('5');
   await shows(
     rowsOf(page, 'Keys'),
-    /^\\u0000pawl\/ Pawl's own.* account\/.* book\/ a folder .* supply\/base 2000000/,
+    /^"\\u0000pawl\/" Pawl's own.* account\/.* book\/ a folder .* supply\/base 2000000/,
   );
   await link(page, 'level/').click();
   await link(page, 'level/sell/').click();
-  await shows(rowsOf(page, 'Keys'), /^level\/sell\/0000005 price 5 · size 6 level\/sell\/0000006 /);
+  await shows(rowsOf(page, 'Keys'), /^level\/sell\/0000005 price: 5, size: 6 level\/sell\/0000006 /);
   await labelled(page, 'Prefix').fill('book/sell/0000005');
   await page.keyboard.press('Enter');
-  await shows(rowsOf(page, 'Keys'), /^book\/sell\/0000005\/\d+ index \d+ · nonce 0 .* size 6$/);
+  await shows(rowsOf(page, 'Keys'), /^book\/sell\/0000005\/\d+ index: \d+, nonce: 0, .* size: 6$/);
   await panel(page, 'Keys').locator('summary').click();
   await shows(rowsOf(page, 'Keys'), `owner "${ada.owner}" price 5 side "sell"`);
   await expectUsable(page);
@@ -44,24 +45,24 @@ it('goes from a key to the transactions that changed it, and shows what each wro
   await shows(
     rowsOf(page, 'Writes'),
     new RegExp(
-      `^${trade.block} \\S+ transaction ${trade.index} price 5 · size 6 ${offer.block} \\S+ transaction ${offer.index} price 5 · size 10$`,
+      `^${trade.block} \\S+ transaction ${trade.index} price: 5, size: 6 ${offer.block} \\S+ transaction ${offer.index} price: 5, size: 10$`,
     ),
   );
   await expectUsable(page);
   await link(panel(page, 'Writes'), String(trade.block)).click();
-  await shows(panel(page, 'State diff'), 'level/sell/0000005 price 5 · size 6');
+  await shows(panel(page, 'State diff'), 'level/sell/0000005 price: 5, size: 6');
   await page.goBack();
 
   await link(panel(page, 'Writes'), `transaction ${trade.index}`).click();
   const written = (key) => rowsOf(page, 'What it wrote').filter({ has: link(page, key) });
   await shows(
     written('level/sell/0000005'),
-    `price 5 · size 10 set by transaction ${offer.index} price 5 · size 6 size 10 6`,
+    `price: 5, size: 10 set by transaction ${offer.index} price: 5, size: 6 size 10 6`,
   );
   await shows(written(`account/${bo.owner}`), /base 1000000 1000004 nonce 0 1 quote 1000000 999980$/);
   await expectUsable(page);
   await link(written('level/sell/0000005'), `transaction ${offer.index}`).click();
-  await shows(written('level/sell/0000005'), /0000005 absent price 5 · size 10$/);
+  await shows(written('level/sell/0000005'), /0000005 absent price: 5, size: 10$/);
 
   // The value is live, and the list says when it has fallen behind.
   await link(page, 'level/sell/0000005').click();
@@ -69,6 +70,9 @@ it('goes from a key to the transactions that changed it, and shows what each wro
   await node.chain().submit(bo.sign(buy(5, 6)), { wait: 'executed' });
   await shows(panel(page, 'Value now'), 'The key is absent');
   await button(page, 'Show newer writes').click();
+  await shows(rowsOf(page, 'Writes').first(), /deleted$/);
+  await search(page, 'level/sell/0000005');
+  await link(page, 'look for its past writes').click();
   await shows(rowsOf(page, 'Writes').first(), /deleted$/);
 });
 
@@ -92,6 +96,19 @@ it("pages through a busy key's blocks, and through all its writes in one of them
   await shows(blocks, fiveOfEach([3, 3, 3, 3, 3]));
   await link(page, 'Older').click();
   await shows(blocks, fiveOfEach([3, 3, 2, 1]));
+
+  // Back returns to the row that was chosen.
+  await visit(page, 'state/main?prefix=book/&flat=true');
+  const scrolled = () => page.evaluate(() => scrollY);
+  const row = rowsOf(page, 'Keys').nth(45).getByRole('link');
+  await row.scrollIntoViewIfNeeded();
+  const place = await scrolled();
+  expect(place).toBeGreaterThan(300);
+  await row.click();
+  await shows(panel(page, 'Value now'), 'owner');
+  expect(await scrolled()).toBe(0);
+  await page.goBack();
+  await eventually(async () => expect(await scrolled()).toBe(place));
 });
 
 it("runs the app's queries, and finds things by number, hash, id and key", async () => {
@@ -181,20 +198,20 @@ it('shows markup and control characters in bodies, keys, values, logs and reason
     'chains/echo?tx=0': [
       markup,
       `output "${markup}"`,
-      `0 ${markup} ${markup} "${markup}"`,
+      `${markup} (log 0) ${markup} "${markup}"`,
       `${markup} absent "${markup}"`,
     ],
     'chains/echo?tx=1': [`reason throw ${markup}${escaped}`],
-    'chains/echo?tx=2': [`${escaped} absent "${escaped}"`],
+    'chains/echo?tx=2': [`"${escaped}" absent "${escaped}"`],
     'chains/echo?tx=3': ['ff003c'],
     'chains/echo?block=1': [
       `${markup} "${markup}"`,
       `reverted: app throw ${markup}`,
-      `${escaped} "${escaped}"`,
+      `"${escaped}" "${escaped}"`,
     ],
     'chains/echo?batch=1': [markup, escaped],
     [`chains/bank?tx=${deposit.index}`]: [`owner "${markup}${escaped}"`],
-    'state/echo': [`${markup} "${markup}"`, `${escaped} "${escaped}"`],
+    'state/echo': [`${markup} "${markup}"`, `"${escaped}" "${escaped}"`],
     [`state/echo?${query({ prefix: tricky.slice(0, -2) })}`]: [`All keys ${escaped.slice(0, -2)}`],
     [`state/echo?${query({ key: tricky })}`]: [`transaction 2 "${escaped}"`],
     'state/echo?key=..': ['Download ".."'],

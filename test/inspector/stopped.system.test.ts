@@ -53,7 +53,7 @@ it("opens a killed node's directory without its key or config, and changes no fi
   await page.keyboard.press('3');
   await shows(
     panel(page, "Every actor's state"),
-    `main/block-producer latest #${block - 1} · pending #${block}`,
+    `main/block-producer latest: #${block - 1}, pending: #${block}`,
   );
 
   await search(page, `block ${block}`);
@@ -64,7 +64,7 @@ it("opens a killed node's directory without its key or config, and changes no fi
   await link(rowsOf(page, 'Transactions'), String(index)).click();
   await shows(
     main(page),
-    /It checked the body at this index against .* Not yet sealed The node is not running\./,
+    /Checked: the body at this index, against .* Not yet sealed The node is not running\./,
   );
   await shows(panel(page, 'What it wrote'), 'base 1000000 999990');
   for (const [route, text] of Object.entries({
@@ -74,9 +74,9 @@ it("opens a killed node's directory without its key or config, and changes no fi
     'queries/main': "A query runs the app's code, which is not in the data directory.",
     'mempool/main': 'a stopped node has none',
     'timers/main': `The node is not running. Timers that are set Key Time Due Set at index Data ${ada.owner}/0`,
-    'inbox/main': /From bank .* deposit 0 before log 2 of block/,
+    'inbox/main': /From bank .* deposit 0 All before log 2 in block/,
     'roots/main': /Verified in this browser .* After block Time Root \d+ /,
-    'witnesses/main': 'has no witnesses',
+    'witnesses/main': 'holds no cosignature',
     'archive/main': 'There is no archive file',
     node: 'a stopped node knows none',
   })) {
@@ -116,15 +116,15 @@ it('shows all that it can around an archive file in cold storage, and names that
 
   const page = await open(`${node.link}#/chains/main?tx=${index}`, FAILED_REQUEST);
   await shows(labelled(page, 'Its way'), /^sequenced \d\d:.* finalized \+ .* offset \d+$/);
-  await shows(panel(page, 'Verification'), 'It checked the body at this index and the receipt');
+  await shows(panel(page, 'Verification'), 'Checked: the body at this index and the receipt');
   await shows(panel(page, 'What it wrote'), 'absent');
   expect(await textOf(main(page))).not.toMatch(/cannot be shown|\.seg/);
 
   const file = String.raw`archive/echo\.\S+\.seg is missing\. Put it back from cold storage\.`;
   for (const [route, text] of Object.entries({
-    'chains/echo?tx=2': `key\\.+ unknown: history lacks it .* Some earlier values cannot be shown ${file}`,
-    'chains/echo?tx=1': `It checked the id at this index .* block 2 .* The body cannot be shown ${file} Receipt The receipt cannot be shown`,
-    'chains/echo?block=2': `It checked the header against .* receiptsRoot .* The receipts cannot be shown ${file}`,
+    'chains/echo?tx=2': `key\\.+ unknown: it has no write after block \\d, where history has a gap .* Some earlier values cannot be shown ${file}`,
+    'chains/echo?tx=1': `Checked: the id at this index, .* block 2 .* The body cannot be shown ${file} Receipt The receipt cannot be shown`,
+    'chains/echo?block=2': `Checked: the header, against .* receiptsRoot .* The receipts cannot be shown ${file}`,
     [`journal?at=${reached.executed.offset}`]: `Some events cannot be shown ${file}.* The event cannot be shown ${file}`,
     'archive/echo': `${gone.at(-1)} \\S+ \\S+ KiB moved away: cold storage`,
   })) {

@@ -21,9 +21,9 @@ export function App(): ReactNode {
     <ConnectionContext value={connection}>
       <Header route={route} outage={outage} />
       <main className={outage && overview ? 'stale' : undefined} tabIndex={-1}>
-        {outage && overview && (
+        {outage && overview !== undefined && (
           <Notice tone="warn" title={outage.title}>
-            {outage.detail} This is what it last showed.
+            {outage.detail} {overview && 'Below is what it last showed.'}
           </Notice>
         )}
         {outage && overview === undefined && (

@@ -2,6 +2,7 @@ import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { App } from './app';
 import { takeTokenFromLink } from './node/token';
+import { keepReadingPlace } from './routing/reading-place';
 import { restoreTheme } from './theme';
 import './styles/base.css';
 import './styles/frame.css';
@@ -16,6 +17,7 @@ import './styles/tx.css';
 takeTokenFromLink();
 window.addEventListener('hashchange', takeTokenFromLink);
 restoreTheme();
+keepReadingPlace();
 const root = document.getElementById('root') as HTMLElement;
 // Most likely the node was upgraded under an open tab.
 const onUncaughtError = (error: unknown): void => {

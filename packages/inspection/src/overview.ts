@@ -26,7 +26,7 @@ export function overviewOf(node: Node, recorder: Recorder | null): Overview {
   return {
     ...status,
     stopped: recorder === null,
-    chains: status.chains.map((chain) => chainOverview(node, chain)),
+    chains: status.chains.map((chain) => chainOverview(node, chain, recorder === null)),
     eventTypes: eventTypes(),
     actors,
     flows: node.chainNames.flatMap((chain) => flowsOf(chain, actors, recorder)),
@@ -34,7 +34,7 @@ export function overviewOf(node: Node, recorder: Recorder | null): Overview {
   };
 }
 
-function chainOverview(node: Node, status: NodeStatus['chains'][number]): ChainOverview {
+function chainOverview(node: Node, status: NodeStatus['chains'][number], isStopped: boolean): ChainOverview {
   const { durable } = node.log;
   const { name, paused, mirrored } = status;
   const settings = node.config.chains[name];
@@ -45,6 +45,7 @@ function chainOverview(node: Node, status: NodeStatus['chains'][number]): ChainO
     pending: durable.of(blockProducer, name).pending,
     lastBatch: durable.of(batchMaker, name).latest?.number ?? null,
     hasRoots: Boolean(settings?.stateRoots ?? durable.of(blockLog, name).newestRoot),
+    isRetired: !isStopped && Boolean((settings ?? node.config.follow[name])?.retired),
     isCopy: durable.of(mirror, name).isCopy,
     submit: isOpen ? { tokenVariable } : null,
   };
@@ -81,7 +82,10 @@ export function actorsOf(
   return (live.length > 0 ? live : actorsAtRest(node)).toSorted(downstream).map((actor) => {
     const address = addressOf(actor);
     const trace = actor.health === 'running' ? recorder?.traces.get(address) : undefined;
-    return { ...actor, address, stuckMs: trace?.stuckMs(now) ?? null };
+    // A retired chain's block-producer says why it does not execute, which is no trouble while nothing waits.
+    const isResting =
+      actor.state === 'held' && actor.lag === 0 && node.config.chains[actor.chain ?? '']?.retired;
+    return { ...actor, ...(isResting && { error: null }), address, stuckMs: trace?.stuckMs(now) ?? null };
   });
 }
 

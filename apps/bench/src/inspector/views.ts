@@ -47,7 +47,7 @@ export async function visitsOf(pawl: Pawl): Promise<Visit[]> {
     {
       name: 'A block',
       route: `chains/main?block=${block}`,
-      opens: 'It checked the header(,| and) the bodies on this page',
+      opens: 'Checked: the header(,| and) the bodies on this page',
       ends: blockChecked,
     },
     {
@@ -69,11 +69,11 @@ export async function visitsOf(pawl: Pawl): Promise<Visit[]> {
     },
     { name: 'State, its folders', route: 'state/main', opens: 'a folder of keys' },
     { name: 'State, by prefix', route: `state/main?prefix=account/${id.slice(0, 2)}`, opens: 'balance' },
-    { name: 'A busy key', route: 'state/main?key=last', opens: 'It checked the value.*and earlier ones' },
+    { name: 'A busy key', route: 'state/main?key=last', opens: 'Checked: the value.*and earlier ones' },
     {
       name: 'A key written once',
       route: `state/main?key=account/${id}`,
-      opens: 'balance.*It checked the value',
+      opens: 'balance.*Checked: the value',
       ends: 'ByValue.*transaction(?!.*Searching)',
     },
     { name: 'A query', route: 'queries/main?name=first', opens: 'balance' },

@@ -5,6 +5,7 @@ import { ConnectionContext, useOverview } from '../node/overview';
 import { Loading, NotFound } from '../parts/panel';
 import { Redirect } from '../routing/navigation';
 import { linkTo, type Params } from '../routing/views';
+import { FollowedBlock } from './followed-block';
 import { OpenBlock } from './open-block';
 import { SealedBlock } from './sealed-block';
 
@@ -21,11 +22,12 @@ export function BlockPage({ chain, params, which }: BlockPageProps): ReactNode {
   if (number === undefined || number < 0)
     return (
       <NotFound title={which === 'pending' ? 'No block is open' : 'There is no block yet'} back={back}>
-        A block opens with the next transaction.
+        A block opens when the next transaction executes.
       </NotFound>
     );
   if (number !== which) return <Redirect to={linkTo('chains', { ...params, block: number })} />;
-  if (number <= latest) return <SealedBlock chain={chain} params={params} number={number} />;
+  const Block = chain.kind === 'followed' ? FollowedBlock : SealedBlock;
+  if (number <= latest) return <Block chain={chain} params={params} number={number} />;
   if (number === chain.pending?.number)
     return <OpenBlock chain={chain} params={params} block={chain.pending} />;
   return <NoBlock number={number} latest={latest} back={back} />;

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { count } from '../format';
 import { TabHeading } from '../frame/tab-heading';
-import { Pager } from '../parts/table';
+import { Pager } from '../parts/pager';
 import { linkTo } from '../routing/views';
 
 interface NumberedProps {

@@ -70,7 +70,9 @@ export function SealedBlock({ chain, params, number }: SealedProps): ReactNode {
         number={number}
         hasNext={number < (pending?.number ?? heads.localUnsafe?.number ?? 0)}
       >
-        <Badge tone="quiet">{levelOf(heads, number)}</Badge>
+        <Badge tone={levelOf(heads, number) === 'finalized' ? 'good' : 'quiet'}>
+          {levelOf(heads, number)}
+        </Badge>
       </NumberedHeading>
       <Verdict
         chain={chain}
@@ -80,7 +82,7 @@ export function SealedBlock({ chain, params, number }: SealedProps): ReactNode {
           'the receipts': receipts,
           'the state diff': diff,
         }}
-        unsigned={['the level', Boolean(reverted?.length) && 'the reasons of reverts']}
+        unsigned={['the status', Boolean(reverted?.length) && 'the reasons of reverts']}
       />
       {!block && !isFalsehood(header.error) && <Pending error={header.error} part="The block" />}
       {block && (

@@ -5,7 +5,8 @@ import type { Loaded } from '../node/use-loaded';
 import { TakeJson } from '../parts/json-tree';
 import { KeyLink } from '../parts/links';
 import { Empty, Panel, Pending } from '../parts/panel';
-import { Pager, Table } from '../parts/table';
+import { PageSteps } from '../parts/pager';
+import { Table } from '../parts/table';
 import { linkTo, type Params } from '../routing/views';
 import { Written } from '../state/written';
 
@@ -25,24 +26,18 @@ interface DiffProps {
 export function StateDiff({ chain, params, diff: { value: diff, error } }: DiffProps): ReactNode {
   const keys = useMemo(() => Object.keys(diff ?? {}).sort(appKeysFirst), [diff]);
   const { writes: from = 0 } = params;
-  const pages = {
-    Earlier:
-      from > 0 &&
-      linkTo('chains', { ...params, writes: Math.max(0, Math.min(from, keys.length) - PAGE_KEYS) }),
-    Later: from + PAGE_KEYS < keys.length && linkTo('chains', { ...params, writes: from + PAGE_KEYS }),
-  };
+  const linkToPage = (writes: number | undefined): string => linkTo('chains', { ...params, writes });
   const aside = diff && keys.length > 0 && (
     <>
-      {counted(keys.length, 'key')}
       <TakeJson what="the diff" file={`${chain}-block-${params.block}-diff.json`} value={diff} />
-      <Pager to={pages} />
+      <PageSteps from={from} size={PAGE_KEYS} total={keys.length} linkTo={linkToPage} />
     </>
   );
   return (
     <Panel title="State diff" aside={aside}>
       {!diff && <Pending error={error} part="The diff" />}
       {diff && from >= keys.length && (
-        <Empty title={from > 0 ? 'It wrote fewer keys than that' : 'It wrote nothing'} />
+        <Empty title={from > 0 ? `It wrote only ${counted(keys.length, 'key')}` : 'It wrote nothing'} />
       )}
       <Table
         stacks

@@ -130,7 +130,7 @@ function BlockTile({ block: { number, txs, sources }, chain, heads }: BlockTileP
     <>
       <a
         className={`block ${levelOf(heads, number)} ${heads.blocked?.block === number ? 'held' : ''}`}
-        href={txs === null ? undefined : linkTo('chains', { chain, block: number })}
+        href={linkTo('chains', { chain, block: number })}
       >
         <span className="unseen">Block </span>
         <b>{count(number)}</b>
@@ -148,7 +148,7 @@ function BlockTile({ block: { number, txs, sources }, chain, heads }: BlockTileP
               other &&
               linkTo('chains', {
                 chain: other.name,
-                block: other.kind === 'sequenced' ? source.block : undefined,
+                block: source.block,
               })
             }
           >

@@ -9,6 +9,7 @@ import { ActorLink } from '../parts/links';
 import { CommitLatency, Throughput } from '../parts/meters';
 import { Badge, Empty, Facts, Failure, Heading, Loading, Notice, Panel } from '../parts/panel';
 import { SubmitHint } from '../parts/submit-hint';
+import { Troubles } from '../parts/troubles';
 import { linkTo } from '../routing/views';
 import { BlockLine } from './block-line';
 import { BlockedNotice } from './blocked';
@@ -27,12 +28,19 @@ export function ChainSummary({ chain, params }: TabProps<'chains'>): ReactNode {
     <>
       <Heading title={name}>
         {chain.paused && <Badge tone="warn">paused</Badge>}
+        {chain.isRetired && <Badge tone="quiet">retired</Badge>}
         <ChainFacts chain={chain} />
         <a className="button" href={linkTo('journal', { chain: name })}>
           Its events
         </a>
       </Heading>
       <Failure error={error} />
+      <Troubles where={(trouble) => trouble.chain === name} />
+      {chain.isRetired && (
+        <Notice tone="quiet" title="The chain is retired">
+          It can be read, and does not grow.
+        </Notice>
+      )}
       {chain.paused && (
         <Notice tone="warn" title="The chain is paused">
           It takes no transactions, and its timers and its inbox wait, until an admin resumes it.
@@ -54,7 +62,7 @@ export function ChainSummary({ chain, params }: TabProps<'chains'>): ReactNode {
             <Listing kind="batch" items={detail.batches} below={below} />
           </div>
           {!stopped && <Meters samples={detail.samples} />}
-          <Panel title="What waits">
+          <Panel title="Transactions that wait">
             <Waits chain={name} waits={detail.waits} />
           </Panel>
         </>

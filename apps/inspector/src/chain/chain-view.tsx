@@ -18,10 +18,10 @@ export function ChainView({ chain, params }: TabProps<'chains'>): ReactNode {
         It may name a transaction, a block or a batch, but only one of them.
       </NotFound>
     );
-  if (chain.kind === 'followed')
+  if (chain.kind === 'followed' && block === undefined)
     return (
       <NotFound title={`${chain.name} is followed`} back={back}>
-        The node keeps its heads and logs, and none of its blocks or transactions.
+        The node keeps its heads and logs, and none of its transactions.
       </NotFound>
     );
   if (tx !== undefined) return <TxPage key={tx} chain={chain} params={params} query={tx} />;

@@ -3,7 +3,8 @@ import type { ReactNode } from 'react';
 import { clockOrDay, count, shortHash } from '../format';
 import { NumberLink, RangeLinks } from '../parts/links';
 import { Empty, Panel } from '../parts/panel';
-import { Pager, Table } from '../parts/table';
+import { Pager } from '../parts/pager';
+import { Table } from '../parts/table';
 import { linkTo } from '../routing/views';
 import { levelOf } from './levels';
 
@@ -27,7 +28,7 @@ export function Listing({ kind, items, below, heads }: ListingProps): ReactNode 
   };
   return (
     <Panel title={title} aside={<Pager to={pages} />}>
-      {items.length === 0 && <Empty title="There is none here" />}
+      {items.length === 0 && <Empty title={`There is no ${kind} here`} />}
       <Table
         rows={items}
         keyOf={({ number }) => number}

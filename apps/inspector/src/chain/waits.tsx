@@ -12,7 +12,7 @@ export function Waits({
   readonly chain: string;
   readonly waits: readonly Wait[];
 }): ReactNode {
-  if (waits.length === 0) return <p className="faded">Nothing: every transaction is finalized.</p>;
+  if (waits.length === 0) return <p className="faded">Every transaction is finalized.</p>;
   return (
     <Table
       stacks

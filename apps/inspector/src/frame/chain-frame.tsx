@@ -1,6 +1,7 @@
 import type { ChainOverview } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { defaultAmong, useOverview } from '../node/overview';
+import { troublesOf } from '../node/troubles';
 import { NotFound } from '../parts/panel';
 import { linkTo, type Params } from '../routing/views';
 import { WithList, type ListItem } from './with-list';
@@ -41,19 +42,23 @@ interface FrameProps {
 
 /** The list of chains, and the tabs of the one in view. */
 export function ChainFrame({ tab, name, children }: FrameProps): ReactNode {
-  const { chains, stopped } = useOverview();
+  const overview = useOverview();
+  const { chains, stopped } = overview;
+  const troubles = troublesOf(overview);
   const chain =
     name === undefined
       ? defaultAmong(chains.filter((each) => tabsOf(each).includes(tab)))
       : chains.find((each) => each.name === name);
   const items = chains.map((each): ListItem => {
-    const { name, kind, heads, paused, mirror } = each;
+    const { name, kind, heads, paused, isRetired } = each;
     const isHeld = heads.blocked !== null || paused;
     return {
       group: kind === 'sequenced' ? 'Sequenced' : 'Followed',
       name,
       link: linkTo(tabsOf(each).includes(tab) ? tab : 'chains', { chain: name }),
-      tone: mirror?.halted ? 'bad' : isHeld ? 'warn' : stopped ? 'quiet' : 'good',
+      tone:
+        troubles.find((trouble) => trouble.chain === name)?.tone ??
+        (isHeld ? 'warn' : stopped || isRetired ? 'quiet' : 'good'),
       isCurrent: each === chain,
     };
   });

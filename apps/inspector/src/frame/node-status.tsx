@@ -38,10 +38,20 @@ function Health({ overview }: { readonly overview: Overview }): ReactNode {
   const [worst, ...others] = troublesOf(overview);
   if (worst)
     return (
-      <a className={`badge ${worst.tone}`} href={worst.link} title={printable(worst.detail)}>
-        <span>{worst.title}</span>
-        {others.length > 0 && ` +${others.length}`}
-      </a>
+      <>
+        <a className={`badge ${worst.tone}`} href={worst.link} title={printable(worst.detail)}>
+          <span>{worst.title}</span>
+        </a>
+        {others[0] && (
+          <a
+            className={`badge more ${others[0].tone}`}
+            href={linkTo('system')}
+            title={others.map(({ title }) => title).join('\n')}
+          >
+            <span>{others.length} more</span>
+          </a>
+        )}
+      </>
     );
   if (stopped) return <Badge tone="quiet">Stopped node</Badge>;
   return <Badge tone="good">{readOnly && !cluster ? 'Read-only' : 'Live'}</Badge>;

@@ -14,7 +14,7 @@ async function refusalOf(token: string): Promise<string | null> {
     const [open, shown] = await Promise.all([namesFor(''), namesFor(token)]);
     const own = shown.filter((name) => !open.includes(name));
     if (own.length > 0) return `That token belongs to ${own.join(', ')}, and does not read every chain.`;
-    return 'The node knows no such token for reading.';
+    return 'The node knows no such token for reading. A submit token will not do.';
   } catch (error) {
     const { title, detail } = outageOf(error as Error);
     return `${title}, so the token was not tried. ${detail}`;

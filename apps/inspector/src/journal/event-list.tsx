@@ -4,7 +4,7 @@ import { span } from '../format';
 import { useOverview } from '../node/overview';
 import type { Loaded } from '../node/use-loaded';
 import { Empty, Failure, Loading, MissingPart, Panel } from '../parts/panel';
-import { Pager } from '../parts/table';
+import { Pager } from '../parts/pager';
 import { linkTo, type Params } from '../routing/views';
 import { EventTable } from './event-table';
 import { Filters } from './filters';

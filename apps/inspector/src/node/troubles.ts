@@ -8,20 +8,22 @@ export interface Trouble {
   readonly detail: string;
   /** The page that tells more. */
   readonly link: string;
+  /** Null if it is the whole node's. */
+  readonly chain: string | null;
 }
 
 /** All that is wrong with the node, the worst first. */
 export function troublesOf({ actors, chains, cluster, objectStore }: Overview): Trouble[] {
   const troubles: Trouble[] = [];
   const onNode = (title: string, detail: string | null | undefined): unknown =>
-    detail && troubles.push({ tone: 'warn', title, detail, link: linkTo('node') });
+    detail && troubles.push({ tone: 'warn', title, detail, link: linkTo('node'), chain: null });
   onNode('The cluster has trouble', cluster?.trouble);
   onNode('The object store has trouble', objectStore?.trouble);
 
   const halted = chains.filter(({ mirror }) => mirror?.halted);
   for (const { name: chain, mirror } of halted) {
     const [title, detail] = [`The mirror of ${chain} has halted`, mirror?.halted?.finding ?? ''];
-    troubles.push({ tone: 'bad', title, detail, link: linkTo('mirror', { chain }) });
+    troubles.push({ tone: 'bad', title, detail, link: linkTo('mirror', { chain }), chain });
   }
   for (const actor of actors) {
     const { address } = actor;
@@ -32,6 +34,7 @@ export function troublesOf({ actors, chains, cluster, objectStore }: Overview): 
       title: `${address} ${trouble.verdict}`,
       detail: trouble.detail,
       link: linkTo('actors', { address }),
+      chain: actor.chain,
     });
   }
   return troubles.sort((a, b) => Number(b.tone === 'bad') - Number(a.tone === 'bad'));

@@ -5,10 +5,11 @@ import type { TabProps } from '../frame/chain-frame';
 import { TabHeading } from '../frame/tab-heading';
 import { useOverview } from '../node/overview';
 import { LIVE, useAnswer } from '../node/use-loaded';
-import { ActorTrouble } from '../parts/actor-trouble';
+import { ActorTrouble } from '../parts/troubles';
 import { OffsetLink } from '../parts/links';
 import { Badge, Empty, Facts, Panel, Pending } from '../parts/panel';
-import { Pager, Table } from '../parts/table';
+import { Pager } from '../parts/pager';
+import { Table } from '../parts/table';
 import { linkTo } from '../routing/views';
 import { StoreTrouble } from './object-store';
 

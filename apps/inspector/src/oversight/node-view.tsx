@@ -18,7 +18,7 @@ export function NodeView(): ReactNode {
           of={{
             version,
             'durable up to': <OffsetLink offset={low} isNamed />,
-            'on their way to the disk': count(high - low),
+            'events being written': count(high - low),
           }}
         />
       </Heading>

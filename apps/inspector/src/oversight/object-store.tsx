@@ -2,7 +2,7 @@ import { printable } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { bytes, counted } from '../format';
 import { useOverview } from '../node/overview';
-import { ActorTrouble } from '../parts/actor-trouble';
+import { ActorTrouble } from '../parts/troubles';
 import { Facts, Notice, Panel } from '../parts/panel';
 import { linkTo } from '../routing/views';
 
@@ -18,13 +18,15 @@ export function StoreTrouble(): ReactNode {
 }
 
 export function Uploads(): ReactNode {
-  const { objectStore, chains } = useOverview();
+  const { objectStore, chains, stopped } = useOverview();
   if (!objectStore)
     return (
       <Panel title="Uploads">
         <p className="soft">
-          There is no <code>objectStore</code>, so <a href={linkTo('archive')}>archive files</a> stay on this
-          disk.
+          {stopped
+            ? 'A stopped node uploads nothing.'
+            : 'The config has no objectStore, so nothing is uploaded.'}{' '}
+          Each chain lists its <a href={linkTo('archive')}>archive files</a>.
         </p>
       </Panel>
     );

@@ -4,14 +4,15 @@ import { clockOrDay, counted } from '../format';
 import type { TabProps } from '../frame/chain-frame';
 import { TabHeading } from '../frame/tab-heading';
 import { LIVE, useAnswer } from '../node/use-loaded';
-import { ActorTrouble } from '../parts/actor-trouble';
+import { ActorTrouble } from '../parts/troubles';
 import { NumberLink } from '../parts/links';
 import { Lines } from '../parts/long-text';
 import { Empty, Panel, Pending } from '../parts/panel';
-import { Pager, Table } from '../parts/table';
+import { Pager } from '../parts/pager';
+import { Table } from '../parts/table';
 import { go } from '../routing/navigation';
 import { linkTo } from '../routing/views';
-import { keyFromField } from '../state/key-text';
+import { keyFromText } from '../parts/key-text';
 import { Verdict } from '../trust/verdict';
 import { useVerified } from '../trust/verifier-key';
 import { WhyNoProof } from '../trust/why-no-proof';
@@ -25,7 +26,7 @@ export function RootsView({ chain, params: { below } }: TabProps<'roots'>): Reac
     Older: page && page.next !== null && linkTo('roots', { chain: name, below: page.next }),
   };
   const prove = (form: FormData): void =>
-    go(linkTo('state', { chain: name, key: keyFromField(form.get('key') as string) }));
+    go(linkTo('state', { chain: name, key: keyFromText(form.get('key') as string) }));
   const unlogged = page ? (heads.localUnsafe?.number ?? -1) + 1 - page.loggedTo : 0;
   return (
     <>

@@ -13,6 +13,7 @@ const LOGS = { txs: ['Transaction log', 'transaction'], blocks: ['Block log', 'b
 
 export function WitnessesView({ chain: { name: chain } }: TabProps<'witnesses'>): ReactNode {
   const { value: witnessing, error } = useAnswer('witnesses', { chain }, LIVE);
+  const { stopped } = useOverview();
   const { quorum = null, logs = [] } = witnessing ?? {};
   const hasAny = quorum !== null || logs.some(({ witnessed }) => witnessed);
   return (
@@ -22,7 +23,9 @@ export function WitnessesView({ chain: { name: chain } }: TabProps<'witnesses'>)
       </TabHeading>
       {!witnessing && <Pending error={error} part="The witnesses" />}
       {witnessing && !hasAny && (
-        <Empty title="The chain has no witnesses">
+        <Empty
+          title={stopped ? 'The journal holds no cosignature of this chain' : 'The chain has no witnesses'}
+        >
           The setting <code>witnesses</code> has others cosign its checkpoints.
         </Empty>
       )}

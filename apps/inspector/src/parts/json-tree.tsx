@@ -99,14 +99,14 @@ function isTime(name: string, value: Json): value is number {
 function preview(value: Json & object): string {
   if (Array.isArray(value)) return counted(value.length, 'item');
   const entries = Object.entries<Json>(value).slice(0, 8);
-  return printable(entries.map(([name, item]) => `${name.slice(0, 40)} ${brief(item)}`).join(' · '));
+  return printable(entries.map(([name, item]) => `${name.slice(0, 40)}: ${brief(item)}`).join(', '));
 }
 
 /** A block or batch goes by its number. */
 function brief(value: Json): string {
   if (typeof value === 'string') return value.length > 16 ? `${value.slice(0, 8)}…` : value;
   if (!isBranch(value)) return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.length}]`;
+  if (Array.isArray(value)) return '[…]';
   const { number } = value as Record<string, Json>;
   return typeof number === 'number' ? `#${number}` : '{…}';
 }

@@ -4,8 +4,11 @@ import type { ReactNode } from 'react';
 import { count } from '../format';
 import { useOverview } from '../node/overview';
 import { linkTo } from '../routing/views';
+import { keyToText } from './key-text';
 
-export const KINDS = { tx: 'transaction', block: 'block', batch: 'batch' } as const;
+/** A longer key is shown whole on its own page. */
+const MAX_KEY_CHARACTERS = 200;
+const KINDS = { tx: 'transaction', block: 'block', batch: 'batch' } as const;
 
 interface NumberedProps {
   readonly chain: string;
@@ -15,9 +18,8 @@ interface NumberedProps {
   readonly isNamed?: boolean;
 }
 
-/** The node keeps no page for a block of a followed chain, so that is plain text. */
 export function NumberLink({ chain, kind, number, isNamed }: NumberedProps): ReactNode {
-  const hasPage = useOverview().chains.some((each) => each.name === chain && each.kind === 'sequenced');
+  const hasPage = useOverview().chains.some((each) => each.name === chain);
   const text = `${isNamed ? `${KINDS[kind]} ` : ''}${count(number)}`;
   return hasPage ? <a href={linkTo('chains', { chain, [kind]: number })}>{text}</a> : text;
 }
@@ -74,9 +76,12 @@ export function KeyLink({
   readonly name: string;
   readonly text?: string;
 }): ReactNode {
+  const shown = keyToText(text);
   return (
     <a className="mono key-link" href={linkTo('state', { chain, key: name })}>
-      {printable(text)}
+      {shown.length > MAX_KEY_CHARACTERS
+        ? `${shown.slice(0, MAX_KEY_CHARACTERS - 40)}…${shown.slice(-40)}`
+        : shown}
     </a>
   );
 }
@@ -109,7 +114,7 @@ export function LinkedText({ chain, text }: { readonly chain: string; readonly t
   let end = 0;
   for (const { 1: word = '', 2: digits = '', 3: upTo = '', 4: other, index } of safe.matchAll(NAMED)) {
     const named = chains.find(({ name }) => name === other) ?? chains.find(({ name }) => name === chain);
-    if (named?.kind !== 'sequenced') continue;
+    if (!named) continue;
     const kind = /^t/i.test(word) ? 'tx' : word.toLowerCase();
     const link = linkTo('chains', { chain: named.name, [kind]: digits });
     parts.push(safe.slice(end, index), <a key={index} href={link}>{`${word} ${digits}${upTo}`}</a>);

@@ -1,7 +1,9 @@
 import { printable, type Missing } from '@pawl/protocol';
-import { useEffect, type ReactNode } from 'react';
+import { use, type ReactNode } from 'react';
 import type { Tone } from '../condition';
 import { sentence } from '../format';
+import { ConnectionContext } from '../node/overview';
+import { usePage } from '../routing/reading-place';
 
 interface Titled {
   readonly title: string;
@@ -29,15 +31,6 @@ export function Panel({ title, aside, className = '', scrolls, children }: Panel
   );
 }
 
-/** Another title is another page. It begins at its top, and the browser's history lists it by that name. */
-function useTitle(title: string | null): void {
-  useEffect(() => {
-    if (title === null) return;
-    document.title = `${printable(title)} · Pawl`;
-    window.scrollTo(0, 0);
-  }, [title]);
-}
-
 interface HeadingProps extends Titled {
   /** What the subject is part of. */
   readonly within?: { readonly name: string; readonly link: string };
@@ -46,10 +39,10 @@ interface HeadingProps extends Titled {
 }
 
 export function Heading({ title, within, isHidden, children }: HeadingProps): ReactNode {
-  useTitle(within ? `${within.name} / ${title}` : title);
+  usePage(within ? `${within.name} / ${title}` : title);
   return (
     <div className={isHidden ? 'unseen' : 'heading'}>
-      <h1>
+      <h1 tabIndex={-1}>
         {within && (
           <span>
             <a href={within.link}>{within.name}</a> /{' '}
@@ -64,10 +57,10 @@ export function Heading({ title, within, isHidden, children }: HeadingProps): Re
 
 /** Stands where there is nothing yet, and says what to do about it. With `isPage`, it is all that the view has. */
 export function Empty({ title, isPage, children }: Titled & { readonly isPage?: boolean }): ReactNode {
-  useTitle(isPage ? title : null);
+  usePage(isPage ? printable(title) : null);
   return (
     <div className="empty">
-      {isPage ? <h1>{printable(title)}</h1> : <b>{title}</b>}
+      {isPage ? <h1 tabIndex={-1}>{printable(title)}</h1> : <b>{title}</b>}
       {children && <p>{children}</p>}
     </div>
   );
@@ -78,14 +71,17 @@ export function NotFound({
   title,
   back,
   children,
+  more,
 }: {
   readonly title: string;
   readonly back: string;
+  /** Follows the text. */
+  readonly more?: ReactNode;
   readonly children: string;
 }): ReactNode {
   return (
     <Empty title={title} isPage>
-      {printable(children)}
+      {printable(children)} {more}
       <a className="button" href={back}>
         Go back to {back.slice(2).replace('/', ' / ')}
       </a>
@@ -96,7 +92,7 @@ export function NotFound({
 export function Loading(): ReactNode {
   return (
     <p className="loading" aria-busy>
-      Reading…
+      {use(ConnectionContext).isOnline ? 'Reading…' : 'This is read once the node is back.'}
     </p>
   );
 }

@@ -63,29 +63,3 @@ export function Table<Row>({ columns, rows, keyOf, stacks, isCurrent }: TablePro
     </div>
   );
 }
-
-/** Links to other pages of a list, by their names. One that is undefined or false leads nowhere from here. */
-export function Pager({
-  to,
-}: {
-  readonly to: Readonly<Record<string, string | false | undefined>>;
-}): ReactNode {
-  if (!Object.values(to).some(Boolean)) return null;
-  return (
-    <span className="switch">
-      {Object.entries(to).map(([name, link]) => (
-        // It keeps the keyboard's focus when it comes to lead nowhere.
-        <a
-          key={name}
-          className="button"
-          role="link"
-          tabIndex={link ? 0 : -1}
-          href={link || undefined}
-          aria-disabled={!link}
-        >
-          {name}
-        </a>
-      ))}
-    </span>
-  );
-}

@@ -4,9 +4,10 @@ import type { TabProps } from '../frame/chain-frame';
 import { TabHeading } from '../frame/tab-heading';
 import { useOverview } from '../node/overview';
 import { LIVE, useAnswer } from '../node/use-loaded';
-import { ChainLink, LogLink, NumberLink } from '../parts/links';
+import { ChainLink, LinkedText, LogLink, NumberLink } from '../parts/links';
 import { Empty, Notice, Panel, Pending } from '../parts/panel';
 import { Table } from '../parts/table';
+import { ActorTrouble } from '../parts/troubles';
 import { linkTo } from '../routing/views';
 
 export function InboxView({ chain: { name: chain } }: TabProps<'inbox'>): ReactNode {
@@ -63,18 +64,15 @@ function Source({ chain, source, isHeld }: SourceProps): ReactNode {
     </>
   );
   function cursor({ next, active }: InboxFilter): ReactNode {
-    if (!next) return 'It has not begun.';
-    return (
-      <>
-        before log {next.logIndex} of block {next.block}
-        {!active && '. It has left the config.'}
-      </>
-    );
+    if (!next) return 'Delivery has not begun.';
+    const place = `All before log ${next.logIndex} in block ${next.block} are delivered.`;
+    return <LinkedText chain={name} text={active ? place : `${place} The entry has left the config.`} />;
   }
   const awaited = ({ isFinal }: WaitingLog): string =>
     !isFinal ? `its block to be ${final}` : isHeld ? 'deliveries to go on' : 'its turn';
   return (
     <Panel title={`From ${printable(name)}`} aside={aside}>
+      <ActorTrouble address={`${name}/${isFollowed ? 'chain-monitor' : 'block-producer'}`} />
       <Table
         stacks
         rows={filters}
@@ -87,7 +85,7 @@ function Source({ chain, source, isHeld }: SourceProps): ReactNode {
             cell: ({ address }) => printable(address ?? 'any'),
           },
           { title: 'From block', width: 100, className: 'number', cell: ({ fromBlock }) => fromBlock },
-          { title: 'Has delivered all', className: 'wraps soft', cell: cursor },
+          { title: 'Progress', className: 'wraps soft', cell: cursor },
         ]}
       />
       <Table

@@ -5,9 +5,10 @@ import type { TabProps } from '../frame/chain-frame';
 import { TabHeading } from '../frame/tab-heading';
 import { useOverview } from '../node/overview';
 import { LIVE, useAnswer } from '../node/use-loaded';
-import { ActorTrouble } from '../parts/actor-trouble';
+import { ActorTrouble } from '../parts/troubles';
 import { Empty, Facts, Panel, Pending } from '../parts/panel';
-import { Pager, Table } from '../parts/table';
+import { Pager } from '../parts/pager';
+import { Table } from '../parts/table';
 import { linkTo } from '../routing/views';
 
 export function MempoolView({ chain: { name: chain, isCopy }, params }: TabProps<'mempool'>): ReactNode {

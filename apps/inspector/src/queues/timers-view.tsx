@@ -7,7 +7,8 @@ import { LIVE, useAnswer } from '../node/use-loaded';
 import { FoldedJson } from '../parts/json-tree';
 import { KeyLink, LinkedText, NumberLink } from '../parts/links';
 import { Empty, Notice, Panel, Pending } from '../parts/panel';
-import { Pager, Table } from '../parts/table';
+import { Pager } from '../parts/pager';
+import { Table } from '../parts/table';
 import { linkTo } from '../routing/views';
 
 export function TimersView({

@@ -7,11 +7,11 @@ import { Heading, NotFound, Panel } from '../parts/panel';
 import { SearchProgress } from '../parts/search-progress';
 import { Redirect } from '../routing/navigation';
 import { linkTo, type Params } from '../routing/views';
-import { keyFromField } from '../state/key-text';
+import { keyFromText } from '../parts/key-text';
 
 /** A text that names one thing leads straight to it. */
 export function SearchView({ chain, q = '' }: Params<'search'>): ReactNode {
-  const text = keyFromField(q);
+  const text = keyFromText(q);
   const search = useSearch<Findings>(text ? JSON.stringify([chain, text]) : null, async (sofar) => {
     const { hits, next } = await ask('find', { chain, text, ...sofar?.next });
     return { found: { hits: [...hits, ...(sofar?.hits ?? [])], next }, isDone: next === null };
@@ -22,7 +22,18 @@ export function SearchView({ chain, q = '' }: Params<'search'>): ReactNode {
   if (isDone && first && hits.length === 1) return <Redirect to={first.link} />;
   if (isDone && !first)
     return (
-      <NotFound title="Nothing matches" back={linkTo('chains', { chain })}>
+      <NotFound
+        title="Nothing matches"
+        back={linkTo('chains', { chain })}
+        more={
+          text && (
+            <>
+              If it is a key that was deleted,{' '}
+              <a href={linkTo('state', { chain, key: text })}>look for its past writes</a>.
+            </>
+          )
+        }
+      >
         {`${q && `Nothing is named "${q.slice(0, 200)}". `}Search for a transaction's id or index, the number or hash of a block or batch, a key or its beginning, an offset, a chain or an actor.`}
       </NotFound>
     );

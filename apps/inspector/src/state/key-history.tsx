@@ -6,7 +6,8 @@ import { useSearch } from '../node/use-search';
 import { NumberLink } from '../parts/links';
 import { Empty, MissingPart, Panel } from '../parts/panel';
 import { SearchProgress } from '../parts/search-progress';
-import { Pager, Table } from '../parts/table';
+import { Pager } from '../parts/pager';
+import { Table } from '../parts/table';
 import { linkTo, type Params } from '../routing/views';
 import { Writer, Written } from './written';
 

@@ -1,4 +1,4 @@
-import { printable, type KeyRow } from '@pawl/protocol';
+import type { KeyRow } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { bytes } from '../format';
 import type { TabProps } from '../frame/chain-frame';
@@ -7,17 +7,18 @@ import { LIVE, useAnswer } from '../node/use-loaded';
 import { FoldedJson } from '../parts/json-tree';
 import { KeyLink } from '../parts/links';
 import { Empty, Failure, Loading, Panel } from '../parts/panel';
-import { Pager, Table } from '../parts/table';
+import { Pager } from '../parts/pager';
+import { Table } from '../parts/table';
 import { go } from '../routing/navigation';
 import { linkTo } from '../routing/views';
 import { Folders } from './folders';
-import { keyFromField, keyToField } from './key-text';
+import { keyFromText, keyToText } from '../parts/key-text';
 
 export function KeyList({ chain: { name: chain, app }, params }: TabProps<'state'>): ReactNode {
   const { prefix = '', from, flat } = params;
   const { value: page, error } = useAnswer('keys', { chain, prefix, from, flat }, LIVE);
   const filter = (form: FormData): void =>
-    go(linkTo('state', { chain, flat, prefix: keyFromField(form.get('prefix') as string) }));
+    go(linkTo('state', { chain, flat, prefix: keyFromText(form.get('prefix') as string) }));
   const controls = (
     <>
       <span className="switch">
@@ -35,7 +36,7 @@ export function KeyList({ chain: { name: chain, app }, params }: TabProps<'state
       <Pager
         to={{
           First: from !== undefined && linkTo('state', { chain, prefix, flat }),
-          Later: page && page.next !== null && linkTo('state', { chain, prefix, flat, from: page.next }),
+          Next: page && page.next !== null && linkTo('state', { chain, prefix, flat, from: page.next }),
         }}
       />
     </>
@@ -45,7 +46,7 @@ export function KeyList({ chain: { name: chain, app }, params }: TabProps<'state
     if ('key' in row) return <KeyLink chain={chain} name={row.key} />;
     return (
       <a className="mono folder" href={linkTo('state', { chain, prefix: row.folder })}>
-        {printable(row.folder)}
+        {keyToText(row.folder)}
       </a>
     );
   }
@@ -69,7 +70,7 @@ export function KeyList({ chain: { name: chain, app }, params }: TabProps<'state
             name="prefix"
             aria-label="Prefix"
             placeholder="Keys that begin with…"
-            defaultValue={keyToField(prefix)}
+            defaultValue={keyToText(prefix)}
             autoComplete="off"
             spellCheck={false}
           />

@@ -1,4 +1,6 @@
-import { canonicalJson, type ChainOverview, type StateValue } from '@pawl/protocol';
+import type { Chain } from '@pawl/client';
+import { canonicalJson, VerificationError } from '@pawl/protocol';
+import type { ChainOverview, StateProof, StateValue } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { count } from '../format';
 import { TakeJson } from '../parts/json-tree';
@@ -19,15 +21,27 @@ interface KeyProofProps {
   readonly current: StateValue | undefined;
 }
 
+/** `end` is the first index after the block of the proof. */
+async function prove(client: Chain, key: string): Promise<{ proof: StateProof; end: number }> {
+  const proof = await client.proveState(key, { timeoutMs: 0 });
+  return { proof, end: (await client.block(proof.block)).end };
+}
+
 /** A key's value at the newest state root, which may be older than its value now. */
 export function KeyProof({ chain, name, current }: KeyProofProps): ReactNode {
   const checked = useVerified(
     chain,
     chain.hasRoots ? `state ${name}` : null,
-    (client) => client.proveState(name, { timeoutMs: 0 }),
+    (client) => prove(client, name),
     { againInMs: EVERY_MS },
   );
-  const { value: proof, error } = checked;
+  const { proof, end } = checked.value ?? {};
+  const isSame = proof && current && canonicalJson(proof.value) === canonicalJson(current.value);
+  // Nothing has executed since that block, so the node has given two values for one state.
+  const isBelied = proof && current && !isSame && current.executedTo === end;
+  const error = isBelied
+    ? new VerificationError('the value now is not the one that is proved')
+    : checked.error;
   if (!chain.hasRoots)
     return (
       <Panel title="Proof">
@@ -37,7 +51,6 @@ export function KeyProof({ chain, name, current }: KeyProofProps): ReactNode {
         </p>
       </Panel>
     );
-  const isSame = proof && current && canonicalJson(proof.value) === canonicalJson(current.value);
   return (
     <Panel
       title="Proof"
@@ -67,7 +80,7 @@ export function KeyProof({ chain, name, current }: KeyProofProps): ReactNode {
             error: proof && !isFalsehood(error) ? undefined : error,
           },
         }}
-        unsigned={['later values', 'the writes below']}
+        unsigned={[!isSame && 'the value now', 'the writes below']}
         otherwise="There is no proof yet."
       />
     </Panel>

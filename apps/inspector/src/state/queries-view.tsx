@@ -1,12 +1,12 @@
 import { printable, type Json, type QueryAnswer } from '@pawl/protocol';
 import { useEffect, useState, type FormEvent, type ReactNode } from 'react';
+import { counted } from '../format';
 import type { TabProps } from '../frame/chain-frame';
 import { TabHeading } from '../frame/tab-heading';
 import { useOverview } from '../node/overview';
 import { ask, clientOf } from '../node/requests';
 import { useLoaded, type Loaded } from '../node/use-loaded';
-import { JsonTree, TakeJson } from '../parts/json-tree';
-import { NumberLink } from '../parts/links';
+import { JsonPanel } from '../parts/json-panel';
 import { LongText } from '../parts/long-text';
 import { Empty, Loading, Notice, Panel, Pending } from '../parts/panel';
 import { go } from '../routing/navigation';
@@ -39,7 +39,11 @@ export function QueriesView({
           {stopped
             ? "A query runs the app's code, which is not in the data directory. Start the node to run one. "
             : ''}
-          The <a href={linkTo('state', { chain })}>state</a> can be read without one.
+          {app && (
+            <>
+              You can still browse the <a href={linkTo('state', { chain })}>state</a>.
+            </>
+          )}
         </Empty>
       )}
       {names.length > 0 && (
@@ -47,7 +51,7 @@ export function QueriesView({
           <Panel title="Query">
             <QueryForm names={names} name={name} args={args} onRun={run} />
           </Panel>
-          <Result chain={chain} name={name} answer={answer} />
+          <Result name={name} answer={answer} />
         </div>
       )}
     </>
@@ -113,38 +117,35 @@ function QueryForm({ names, name, args, onRun }: QueryFormProps): ReactNode {
 }
 
 function Result({
-  chain,
   name,
   answer: { value, error },
 }: {
-  readonly chain: string;
   readonly name: string | undefined;
   readonly answer: Loaded<QueryAnswer>;
 }): ReactNode {
-  const aside = value && !error && (
-    <>
-      {value.executedTo > 0 && (
-        <span>
-          as of <NumberLink chain={chain} kind="tx" number={value.executedTo - 1} isNamed />
-        </span>
+  if (value && !error) {
+    const aside = value.executedTo > 0 && `after ${counted(value.executedTo, 'transaction')}`;
+    return (
+      <JsonPanel
+        title="Result"
+        what="the result"
+        file="result.json"
+        value={value.result}
+        aside={<span>{aside}</span>}
+      />
+    );
+  }
+  return (
+    <Panel title="Result">
+      {name === undefined && (
+        <Empty title="Choose a query, and run it">It reads the state, and changes nothing.</Empty>
       )}
-      <TakeJson what="the result" file="result.json" value={value.result} />
-    </>
-  );
-  function content(): ReactNode {
-    if (name === undefined)
-      return <Empty title="Choose a query, and run it">It reads the state, and changes nothing.</Empty>;
-    if (error)
-      return (
+      {name !== undefined && !error && <Loading />}
+      {error && (
         <Notice tone="bad" title="The query failed">
           <LongText text={error.message} />
         </Notice>
-      );
-    return value ? <JsonTree value={value.result} depth={2} /> : <Loading />;
-  }
-  return (
-    <Panel title="Result" aside={aside}>
-      {content()}
+      )}
     </Panel>
   );
 }

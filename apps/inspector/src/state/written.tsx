@@ -17,7 +17,7 @@ export function Written({
 /** What made a write. */
 export function Writer({
   chain,
-  write: { by, block },
+  write: { key, by, block },
 }: {
   readonly chain: string;
   readonly write: PastWrite;
@@ -25,9 +25,10 @@ export function Writer({
   if (typeof by === 'number') return <NumberLink chain={chain} kind="tx" number={by} isNamed />;
   const link = <NumberLink chain={chain} kind="block" number={block} isNamed />;
   if (by === 'copy') return <>some transaction of {link}</>;
+  if (key === '\0pawl/activation') return <>Pawl, as {link} opened</>;
   return (
     <>
-      {block === 0 ? 'genesis, in' : 'the opening of'} {link}
+      {block === 0 ? 'genesis' : 'migrate or genesis'}, as {link} opened
     </>
   );
 }

@@ -1,4 +1,4 @@
-import type { ActorOverview, ChainInfo, Flow } from '@pawl/protocol';
+import type { ActorOverview, ChainOverview, Flow } from '@pawl/protocol';
 import { useMemo, type CSSProperties, type ReactNode } from 'react';
 import { compact, counted } from '../format';
 import { Badge } from '../parts/panel';
@@ -9,7 +9,7 @@ import { ActorCard } from './actor-card';
 import { CARD, CLIENTS, layOutLane, type LaneLayout, type Wiring } from './lane-layout';
 
 interface LaneProps {
-  readonly chain: ChainInfo;
+  readonly chain: ChainOverview;
   readonly actors: readonly ActorOverview[];
   readonly flows: readonly Flow[];
   readonly stopped: boolean;
@@ -30,6 +30,7 @@ export function Lane({ chain, ...contents }: LaneProps): ReactNode {
         <a href={linkTo('chains', { chain: chain.name })}>{chain.name}</a>
         <span>{chain.kind === 'followed' ? 'followed EVM chain' : counted(chain.size, 'transaction')}</span>
         {chain.paused && <Badge tone="warn">paused</Badge>}
+        {chain.isRetired && <Badge tone="quiet">retired</Badge>}
       </header>
       {lane ? (
         <WiredCards lane={lane} {...contents} />

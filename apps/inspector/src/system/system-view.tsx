@@ -1,11 +1,10 @@
-import { printable } from '@pawl/protocol';
 import { Fragment, type ReactNode } from 'react';
 import { LatestEvents } from '../journal/latest-events';
 import { useOverview } from '../node/overview';
-import { troublesOf } from '../node/troubles';
 import { CommitLatency, EventRate, Throughput } from '../parts/meters';
 import { Heading, Notice } from '../parts/panel';
 import { SubmitHint } from '../parts/submit-hint';
+import { Troubles } from '../parts/troubles';
 import { linkTo } from '../routing/views';
 import { ActorCard } from './actor-card';
 import { HeadsTable } from './heads-table';
@@ -20,11 +19,7 @@ export function SystemView(): ReactNode {
   return (
     <div className="page">
       <Heading title="System" isHidden />
-      {troublesOf(overview).map(({ tone, title, detail, link }) => (
-        <Notice key={title} tone={tone} title={title}>
-          {printable(detail)} · <a href={link}>More</a>
-        </Notice>
-      ))}
+      <Troubles />
       {stopped ? (
         <Notice tone="quiet" title="This node is not running">
           Its directory is open read-only.{' '}

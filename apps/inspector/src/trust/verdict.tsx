@@ -1,8 +1,8 @@
-import { parseVerifierKey, printable, type ChainOverview } from '@pawl/protocol';
-import { useMemo, type ReactNode } from 'react';
-import { sentence } from '../format';
+import { printable, type ChainOverview } from '@pawl/protocol';
+import type { ReactNode } from 'react';
 import type { Loaded } from '../node/use-loaded';
-import { setOwnKey, useTrustedKey } from './verifier-key';
+import { KeyField } from './key-field';
+import { useTrustedKey } from './verifier-key';
 
 type Check = Pick<Loaded<unknown>, 'value' | 'error'>;
 
@@ -20,37 +20,29 @@ const AND = new Intl.ListFormat('en-GB');
 
 export const isFalsehood = (error: Error | undefined): error is Error => error?.name === 'VerificationError';
 
-function complaintAbout(key: string): string | null {
-  try {
-    parseVerifierKey(key);
-    return null;
-  } catch (error) {
-    return (error as Error).message;
-  }
-}
-
 /** The one place where a page says "verified": it names what was checked, and against which key. */
 export function Verdict({ chain, checks, unsigned = [], otherwise = 'Checking…' }: VerdictProps): ReactNode {
   const { key, isOwn } = useTrustedKey(chain);
-  const complaint = useMemo(() => (isOwn ? complaintAbout(key) : null), [key, isOwn]);
+  const [origin = '', id = ''] = key.split('+');
   const made = Object.entries(checks).flatMap(([part, check]) => (check ? [{ part, ...check }] : []));
   const failed = made.find(({ error }) => isFalsehood(error));
   const passed = made.filter(({ value, error }) => value !== undefined && !error).map(({ part }) => part);
   const unchecked = unsigned.filter((part) => part !== false);
   const against = (
     <>
-      against {isOwn ? 'your key' : "the node's key"} <code>{printable(key.split('+', 2).join('+'))}</code>
+      against {isOwn ? 'your key' : "the node's key"} <code>{printable(`${origin}+${id}`)}</code>
     </>
   );
 
   function say(): [tone: string, title: string, text: ReactNode] {
-    if (complaint !== null) return ['bad', 'That is no verifier key', sentence(printable(complaint))];
     if (failed)
       return [
         'bad',
         'Verification failed',
         <>
           Checking {failed.part} {against}: {printable(failed.error?.message ?? '')}.
+          {origin !== chain.origin &&
+            printable(` That key is for ${origin}, and the node calls this chain ${chain.origin}.`)}
         </>,
       ];
     if (passed.length === 0) return ['quiet', 'Not verified', otherwise];
@@ -58,8 +50,8 @@ export function Verdict({ chain, checks, unsigned = [], otherwise = 'Checking…
       'good',
       'Verified in this browser',
       <>
-        It checked {AND.format(passed)} {against}.{' '}
-        {unchecked.length > 0 && `It has only the node's word for ${AND.format(unchecked)}.`}
+        Checked: {AND.format(passed)}, {against}.{' '}
+        {unchecked.length > 0 && `Only the node's word: ${AND.format(unchecked)}.`}
       </>,
     ];
   }
@@ -69,16 +61,7 @@ export function Verdict({ chain, checks, unsigned = [], otherwise = 'Checking…
       <p role={tone === 'bad' ? 'alert' : undefined}>
         <b>{title}</b> {text}
       </p>
-      <input
-        className="mono"
-        aria-label="Verifier key"
-        title="Paste the key that you trust. This browser keeps it for the chain, until you clear it."
-        placeholder="Paste a verifier key that you trust"
-        value={isOwn ? key : ''}
-        spellCheck={false}
-        autoComplete="off"
-        onChange={({ target }) => setOwnKey(chain.name, target.value.trim())}
-      />
+      <KeyField chain={chain} />
     </section>
   );
 }

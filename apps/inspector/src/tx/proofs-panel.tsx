@@ -1,4 +1,4 @@
-import { parseTlogProof, type Journey } from '@pawl/protocol';
+import type { Journey } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { counted } from '../format';
 import { TakeJson } from '../parts/json-tree';
@@ -18,8 +18,7 @@ export function ProofsPanel({
   const [order, result] = [inclusion.value, receipt.value];
   const ofOrder = order ? (
     <>
-      {counted(parseTlogProof(order.text).hashes.length, 'hash leads', 'hashes lead')} from its id to the
-      signed root of {counted(order.size, 'transaction')}.
+      Its id is in the signed log of {counted(order.size, 'transaction')}.
       <span className="actions">
         <TakeAway
           what="the proof of inclusion"
@@ -33,7 +32,7 @@ export function ProofsPanel({
   );
   const ofResult = result ? (
     <>
-      {counted(result.hashes.length, 'hash leads', 'hashes lead')} from it to the receipts root of{' '}
+      It is among the signed receipts of{' '}
       <NumberLink chain={chain} kind="block" number={result.block.number} isNamed />.
       <span className="actions">
         <TakeJson

@@ -2,9 +2,9 @@ import { printable, type Receipt } from '@pawl/protocol';
 import type { ReactNode } from 'react';
 import { count } from '../format';
 import { JsonTree } from '../parts/json-tree';
-import { LogLink } from '../parts/links';
 import { LongText } from '../parts/long-text';
 import { Badge, Facts } from '../parts/panel';
+import { ConsumedLog } from './consumed-log';
 
 /** No hash covers a reason, so anything but the text of a revert is ignored. */
 export function reasonOf({ outcome, reason }: Receipt): string | null {
@@ -22,10 +22,10 @@ export function Outcome({ receipt: { outcome, code } }: { readonly receipt: Rece
 export function ReceiptFacts({ receipt }: { readonly receipt: Receipt }): ReactNode {
   const { gasUsed, output, logs, consumed } = receipt;
   const reason = reasonOf(receipt);
-  const byTopic = logs.map(({ logIndex, topic, data }) => [`${logIndex} ${topic}`, data] as const);
+  const byTopic = logs.map(({ logIndex, topic, data }) => [`${topic} (log ${logIndex})`, data] as const);
   const sources = consumed.map((source, i) => (
     <div key={i}>
-      <LogLink {...source} />
+      <ConsumedLog {...source} startsOpen={i === 0} />
     </div>
   ));
   return (

@@ -4,8 +4,9 @@ import { count } from '../format';
 import { TabHeading } from '../frame/tab-heading';
 import { Bytes } from '../parts/bytes';
 import { TakeJson } from '../parts/json-tree';
-import { Badge, Empty, Facts, isMissing, MissingPart, Panel } from '../parts/panel';
-import { Pager } from '../parts/table';
+import { LinkedText } from '../parts/links';
+import { Badge, Empty, Facts, isMissing, MissingPart, Notice, Panel } from '../parts/panel';
+import { Pager } from '../parts/pager';
 import { linkTo, type Params } from '../routing/views';
 import { Verdict } from '../trust/verdict';
 import { ProofsPanel } from './proofs-panel';
@@ -46,12 +47,24 @@ export function TxDetail({ chain, params, journey }: TxDetailProps): ReactNode {
             : undefined
         }
       />
+      {journey.purpose !== null && (
+        <Notice tone="quiet" title="A system transaction">
+          <LinkedText chain={name} text={journey.purpose} />
+        </Notice>
+      )}
       <Way journey={journey} />
       <div className="pair">
         <BodyPanel journey={journey} />
         <ReceiptPanel journey={journey} />
       </div>
-      {receipt !== null && block !== null && <Writes chain={name} params={params} place={{ block, index }} />}
+      {receipt !== null && block !== null && (
+        <Writes
+          hasReverted={!isMissing(receipt) && receipt.outcome === 'reverted'}
+          chain={name}
+          params={params}
+          place={{ block, index }}
+        />
+      )}
       <ProofsPanel journey={journey} {...proofs} />
     </>
   );
@@ -66,7 +79,9 @@ function uncheckedOf({ body, receipt, block }: Journey, proofs: Proofs): (string
     receipt === null && block !== null && 'the lack of a receipt',
     shown !== null && reasonOf(shown) !== null && 'the reason of the revert',
     receipt !== null && 'the writes',
-    'its way through the levels',
+    shown !== null && shown.consumed.length > 0 && 'the contents of the logs that it consumed',
+    'the status',
+    'the times',
   ];
 }
 

@@ -38,7 +38,7 @@ export function TxPage({ chain, params, query }: TxPageProps): ReactNode {
   const advice = isWellFormed && !stopped ? ' If it is on its way, it shows here once it is durable.' : '';
   return (
     <NotFound title="No transaction matches" back={linkTo('chains', { chain: name })}>
-      {`Give an id of 64 hex digits, or an index below ${count(size)} on ${name}.${advice}`}
+      {`${size > 0 ? `Give an id of 64 hex digits, or an index below ${count(size)}.` : `${name} has no transaction yet.`}${advice}`}
     </NotFound>
   );
 }

@@ -1,13 +1,14 @@
 import { PAGE_SIZES, type HistoryPlace, type Json, type PastWrite } from '@pawl/protocol';
 import type { ReactNode } from 'react';
-import { counted } from '../format';
+import { count, counted } from '../format';
 import { useAnswer } from '../node/use-loaded';
 import { Changes } from '../parts/changes';
 import { isBranch } from '../parts/json-tree';
 import { KeyLink, NumberLink } from '../parts/links';
 import { Empty, isMissing, MissingPart, Panel, Pending } from '../parts/panel';
 import { SearchProgress } from '../parts/search-progress';
-import { Pager, Table } from '../parts/table';
+import { PageSteps } from '../parts/pager';
+import { Table } from '../parts/table';
 import { linkTo, type Params } from '../routing/views';
 import { Writer, Written } from '../state/written';
 import { useEarlierWrites, type EarlierWrites } from './use-earlier-writes';
@@ -17,37 +18,27 @@ interface WritesProps {
   readonly params: Params<'chains'>;
   /** The transaction's block and index. */
   readonly place: HistoryPlace;
+  readonly hasReverted: boolean;
 }
 
 /** Each key that a transaction wrote, with its value before and after. */
-export function Writes({ chain, params, place }: WritesProps): ReactNode {
+export function Writes({ chain, params, place, hasReverted }: WritesProps): ReactNode {
   const { writes: from = 0 } = params;
   const { value: answer, error } = useAnswer('writes', { chain, tx: place.index, from });
   const page = isMissing(answer) ? undefined : answer;
   const search = useEarlierWrites(chain, place, from, page);
   const earlier = search.value;
   const total = page?.total ?? 0;
-  const pages = {
-    Earlier:
-      from > 0 &&
-      linkTo('chains', { ...params, writes: Math.max(0, Math.min(from, total) - PAGE_SIZES.writes) }),
-    Later:
-      from + PAGE_SIZES.writes < total && linkTo('chains', { ...params, writes: from + PAGE_SIZES.writes }),
-  };
+  const linkToPage = (writes: number | undefined): string => linkTo('chains', { ...params, writes });
   return (
     <Panel
       title="What it wrote"
-      className="writes"
-      aside={
-        <>
-          {total > 0 && counted(total, 'key')} <Pager to={pages} />
-        </>
-      }
+      aside={<PageSteps from={from} size={PAGE_SIZES.writes} total={total} linkTo={linkToPage} />}
     >
       {!answer && <Pending error={error} part="The writes" />}
       {isMissing(answer) && <MissingPart part="The writes" of={answer} />}
       {page?.writes.length === 0 && (
-        <Empty title={from > 0 ? 'It wrote fewer keys than that' : 'It wrote nothing'} />
+        <Empty title={from > 0 ? `It wrote only ${counted(total, 'key')}` : 'It wrote nothing'} />
       )}
       <Table
         stacks
@@ -67,6 +58,12 @@ export function Writes({ chain, params, place }: WritesProps): ReactNode {
           },
         ]}
       />
+      {hasReverted && total > 0 && (
+        <p className="footnote">
+          The revert undid all but these: what the app wrote before its last savepoint, and Pawl's own
+          bookkeeping.
+        </p>
+      )}
       {earlier?.gap && <MissingPart part="Some earlier values" of={earlier.gap} />}
       {Boolean(page?.writes.length) && (
         <SearchProgress search={search}>
@@ -102,7 +99,12 @@ function Before({
       </>
     );
   if (earlier?.next === null) return <Written value={null} absent="absent" />;
-  return <span className="faded">{earlier?.gap ? 'unknown: history lacks it' : 'not found yet'}</span>;
+  if (!earlier?.gap) return <span className="faded">not found yet</span>;
+  return (
+    <span className="faded">
+      unknown: it has no write after block {count(earlier.next.block)}, where history has a gap
+    </span>
+  );
 }
 
 /** Of a value that was changed in part, the fields that differ are shown too. */

@@ -5,6 +5,7 @@ import { PawlError, toBase64, toHex, TX_STATUSES, type Journey } from '@pawl/pro
 import { frameBody } from '@pawl/protocol';
 import { orMissing, type ChainAt } from '../reading';
 import { findMilestones } from './milestones';
+import { purposeOf } from './purpose';
 import { waitsOf } from './waits';
 
 /** Each part that needs an archive file fails alone. The id, the batch and the block come from tables, which stay. */
@@ -13,8 +14,7 @@ export async function readJourney(at: ChainAt, index: number): Promise<Journey |
   const progress = progressOf(states, chain);
   if (index >= progress.sequenced) return null;
   const isExecuted = index < progress.executed;
-  const readBody = async (): Promise<string> =>
-    toBase64(frameBody(await node.chain(chain).frames({ from: index, limit: 1 }), 0));
+  const body = await orMissing(node.chain(chain).frames({ from: index, limit: 1 }), node);
   async function readReceipt(): Promise<Journey['receipt']> {
     const result = isExecuted ? await resultFinder(at)(index) : null;
     return result && receiptOf(result);
@@ -23,7 +23,8 @@ export async function readJourney(at: ChainAt, index: number): Promise<Journey |
     chain,
     index,
     id: toHex(await readIds(view, chain, index, index + 1)),
-    body: await orMissing(readBody(), node),
+    body: 'missing' in body ? body : toBase64(frameBody(body, 0)),
+    purpose: 'missing' in body ? null : await purposeOf(at, index, frameBody(body, 0)),
     status: TX_STATUSES.findLast((each) => index < progress[each]) ?? 'sequenced',
     batch: index < progress.batched ? (await signedBatches.locate(view, chain, index)).number : null,
     block: await blockOf(at, index),

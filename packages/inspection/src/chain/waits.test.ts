@@ -18,8 +18,8 @@ it('says what each range of transactions waits for', async () => {
   await chain.settle({ safe: 1 });
   await write([[], []]);
   expect(await reasonsOf(inspection)).toEqual([
-    'batched 2-4: The batch is signed once it has 10,000 transactions, or is 3600000 ms old.',
-    'sealed 2-4: Block 3 is sealed once it is full, or is 3600000 ms old.',
+    'batched 2-4: The batch is signed once it has 10,000 transactions, or is 60 min old.',
+    'sealed 2-4: Block 3 is sealed once it is full, or is 60 min old.',
     'safe 1-2: Settlement is manual, so the operator must report the block as safe.',
     'finalized 0-1: Settlement is manual, so the operator must report the block as finalized.',
   ]);
@@ -65,4 +65,21 @@ it("takes no app's own keys for timers or cursors, on a chain without system tra
     expect(await inspection.inbox({ chain: 'main' })).toMatchObject({ sources: [] });
   }
   expect(node.failure).toBeNull();
+});
+
+it('says what a system transaction is for, and takes no other body for one', async () => {
+  const app = { name: 'alarm', version: '1', execute: (_, ctx) => ctx.schedule('now', 0), onTimer() {} };
+  const { inspection, chain } = await startInspected(app);
+  const { index } = await chain.submit('set', { wait: 'executed' });
+  const purposeOf = async (tx) => (await inspection.journey({ chain: 'main', tx: String(tx) })).purpose;
+  expect(await purposeOf(index)).toBeNull();
+  await eventually(async () =>
+    expect(await purposeOf((await chain.info()).size - 1)).toBe(
+      `It fires the timer "now", which was set at transaction ${index}.`,
+    ),
+  );
+
+  const plain = await startInspected({ name: 'plain', version: '1', execute() {} });
+  await plain.chain.submit('\0pawl system v1\n{"kind":"open"}');
+  expect(await plain.inspection.journey({ chain: 'main', tx: '0' })).toMatchObject({ purpose: null });
 });

@@ -4,6 +4,14 @@ import type { ChainConfig } from '@pawl/node';
 import type { Wait } from '@pawl/protocol';
 import type { ChainAt } from '../reading';
 
+const UNITS = Object.entries({ days: 86_400_000, h: 3_600_000, min: 60_000, s: 1000 });
+
+/** A setting's milliseconds in the largest unit that keeps them whole. */
+function inUnits(ms: number): string {
+  const [unit, size] = UNITS.find(([, size]) => ms > size && ms % size === 0) ?? ['ms', 1];
+  return `${ms / size} ${unit}`;
+}
+
 type Settled = 'safe' | 'finalized';
 
 /** Why the chain's own rules do not decide on this node. A standby has its leader's config, so there they do. */
@@ -29,21 +37,21 @@ export function waitsOf(at: ChainAt): Wait[] {
       level: 'batched',
       start: batched,
       end: sequenced,
-      reason: `The batch is signed once it has ${batch.maxTxs.toLocaleString('en-US')} transactions, or is ${batch.maxDelayMs} ms old.`,
+      reason: `The batch is signed once it has ${batch.maxTxs.toLocaleString('en-US')} transactions, or is ${inUnits(batch.maxDelayMs)} old.`,
       actor: `${chain}/batch-maker`,
     },
     {
       level: 'executed',
       start: executed,
       end: sequenced,
-      reason: `Execution has come to transaction ${executed}.`,
+      reason: `The next to execute is transaction ${executed}.`,
       actor: `${chain}/block-producer`,
     },
     {
       level: 'sealed',
       start: sealed,
       end: executed,
-      reason: `Block ${open} is sealed once it is full, or is ${block.timeMs} ms old.`,
+      reason: `Block ${open} is sealed once it is full, or is ${inUnits(block.timeMs)} old.`,
       actor: `${chain}/block-producer`,
     },
     ...settling(at, settings, 'safe', safe, Math.min(sealed, batched)),
@@ -79,7 +87,7 @@ function ruleOf({ settlement }: ChainConfig, level: Settled): string {
     case 'local':
       return level === 'safe'
         ? 'A block is safe once it is sealed, and all of it is batched.'
-        : `A block is finalized ${settlement.finalizeAfterMs} ms after it is safe.`;
+        : `A block is finalized ${inUnits(settlement.finalizeAfterMs)} after it is safe.`;
     case 'manual':
       return `Settlement is manual, so the operator must report the block as ${level}.`;
     case 'quorum':

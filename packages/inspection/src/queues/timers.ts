@@ -38,5 +38,5 @@ function whyLate({ states, chain }: ChainAt, timer: TimerRow): string | null {
     return `Block ${pending.number} opened before the timer's time, so the timer waits for that block to be sealed.`;
   const { sequenced, executed } = progressOf(states, chain);
   if (executed === sequenced) return null;
-  return `Timers fire in rounds, each once the last has executed. Execution has come to transaction ${executed}.`;
+  return `Timers fire in rounds, each once the last has executed. The next to execute is transaction ${executed}.`;
 }

@@ -48,6 +48,8 @@ export interface Journey {
   readonly id: string;
   /** Base64. */
   readonly body: string | Missing;
+  /** What it is for, as a sentence, if the node itself made it. */
+  readonly purpose: string | null;
   readonly status: TxState['status'];
   readonly batch: number | null;
   readonly block: number | null;

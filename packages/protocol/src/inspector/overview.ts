@@ -17,6 +17,8 @@ export type ChainOverview = NodeStatus['chains'][number] & {
   readonly lastBatch: number | null;
   /** It has a state root, or is to get one. */
   readonly hasRoots: boolean;
+  /** A stopped node's directory does not say. */
+  readonly isRetired: boolean;
   /** The journal holds a copy of another node's chain. Unlike `mirrored`, this is also known of a stopped node. */
   readonly isCopy: boolean;
   /** Null unless the node would take a transaction now. A shell would find the submit token in `tokenVariable`. */

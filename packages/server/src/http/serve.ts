@@ -156,7 +156,10 @@ function corsFor(origins: readonly string[]): FastifyCorsOptions {
 
 function noRoute({ method, url }: FastifyRequest): PawlError {
   const path = quoted(url.replace(/\?.*/, ''));
-  return new PawlError('not_found', `there is no route ${method} ${path}; /openapi.json lists them`);
+  const advice = /^\/inspector\b/.test(url)
+    ? 'a node serves its inspector only with --inspect'
+    : '/openapi.json lists them';
+  return new PawlError('not_found', `there is no route ${method} ${path}; ${advice}`);
 }
 
 function explain({ node }: Services, error: unknown, request: FastifyRequest): PawlError {

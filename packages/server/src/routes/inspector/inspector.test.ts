@@ -47,7 +47,9 @@ async function start(options: StartNodeOptions = {}) {
 
 describe("the inspector's routes", () => {
   it('are not there unless asked for, and then nothing is hooked', async () => {
-    expect(await (await start({ http: { port: 0 } })).statuses(PATHS)).toEqual([404]);
+    const { statuses, ask } = await start({ http: { port: 0 } });
+    expect(await statuses(PATHS)).toEqual([404]);
+    expect((await ask('/inspector/')).text).toContain('only with --inspect');
 
     const { node, commits } = await openNode({
       data: scratchDirectory(),
