@@ -66,7 +66,7 @@ it('goes from a key to the transactions that changed it, and shows what each wro
 
   // The value is live, and the list says when it has fallen behind.
   await link(page, 'level/sell/0000005').click();
-  await shows(rowsOf(page, 'Writes'), 'size 6');
+  await shows(rowsOf(page, 'Writes'), 'size: 6');
   await node.chain().submit(bo.sign(buy(5, 6)), { wait: 'executed' });
   await shows(panel(page, 'Value now'), 'The key is absent');
   await button(page, 'Show newer writes').click();

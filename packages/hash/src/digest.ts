@@ -1,5 +1,5 @@
-import { sha256 as portableSha256 } from '@noble/hashes/sha2';
 import { nodeCrypto } from './platform';
+import { portableSha256 } from './portable';
 
 export const HASH_BYTES = 32;
 
@@ -7,12 +7,11 @@ export const HASH_BYTES = 32;
 export type Digest = string;
 
 const nativeHash = nodeCrypto?.hash;
-const encoder = new TextEncoder();
 
 /** A string is hashed as UTF-8. */
 export const digest: (data: Uint8Array | string) => Digest = nativeHash
   ? (data) => nativeHash('sha256', data, 'binary')
-  : (data) => toLatin1(portableSha256(typeof data === 'string' ? encoder.encode(data) : data));
+  : (data) => toLatin1(portableSha256(data));
 
 /** One character per byte. */
 export function toLatin1(bytes: Uint8Array): string {

@@ -82,7 +82,7 @@ export async function visitsOf(pawl: Pawl): Promise<Visit[]> {
     { name: 'Mempool', route: 'mempool/main', opens: 'None is held' },
     { name: 'Timers', route: 'timers/main', opens: 'Set at index' },
     { name: 'Inbox', route: 'inbox/main', opens: 'No log waits' },
-    { name: 'Roots', route: 'roots/main', opens: 'It checked.*After block' },
+    { name: 'Roots', route: 'roots/main', opens: 'Checked: .*After block' },
     { name: 'Witnesses', route: 'witnesses/main', opens: 'has no witnesses' },
     { name: 'Archive', route: 'archive/main', opens: 'Events take|no archive file' },
     { name: 'Node', route: 'node', opens: 'runs alone' },
