@@ -66,6 +66,7 @@ it('has the one revert of 3,000 transactions a click away, and a link for each p
   await link(panel(page, 'Transactions'), 'Later').click();
   await link(panel(page, 'State diff'), 'Last').click();
   await shows(rowsOf(page, 'Transactions').first(), new RegExp(`^${number(start + 1525)} .*"type":"place"`));
+  await shows(panel(page, 'State diff'), /Download 5,9\d\d–(6,\d+) of \1 /);
   const shared = await open(page.url());
   for (const name of ['Transactions', 'State diff'])
     await shows(rowsOf(shared, name), await textOf(rowsOf(page, name)));
@@ -204,6 +205,8 @@ it('keeps a pasted key, checks every view against it, and says so', async () => 
     await labelled(page, 'Verifier key').fill(pasted);
     await page.reload();
     for (const route of routes) {
+      await visit(page, 'node');
+      await shows(page.locator('h1'), 'This node');
       await visit(page, route);
       await shows(verdictOf(page), expected);
     }
@@ -259,7 +262,10 @@ it('shows what holds a cross head, and follows a transaction until it is final',
   await shows(panel(page, 'Receipt'), `log 0 in block ${source} of bank`);
   await shows(labelled(page, 'Its way'), /^sequenced .* safe not yet finalized not yet$/);
   await shows(panel(page, 'Transaction'), /pawl system v1 .*"kind":"log"/);
-  await shows(main(page), `A system transaction It hands the app's onLog log 0 in block ${source} of bank.`);
+  await shows(
+    main(page),
+    `A system transaction It is to hand the app's onLog log 0 in block ${source} of bank.`,
+  );
   await shows(panel(page, 'Receipt'), 'topic "deposit" data amount 1000000');
   await node.chain('bank').admin.settle({ finalized: source });
   await shows(labelled(page, 'Its way'), /safe \+ .* finalized \+ .* offset \d+$/);

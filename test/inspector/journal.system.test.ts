@@ -1,11 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/eventually';
 import { fundedTrader, sell, startExchange } from '../support/exchange';
 import { button, expectUsable, labelled, link, open, panel, rowsOf, shows } from '../support/inspector';
 import { runPawl } from '../support/process';
-
-/** Longer than the page takes for a stop. */
-const READING_MS = 800;
 
 it('travels to any offset, archived or not, and agrees with pawl replay', async () => {
   const archive = { keepBytes: 65_536, segmentBytes: 65_536 };
@@ -67,24 +63,23 @@ it('keeps the offset when a filter is set, and goes Back to each place where the
   expect(page.url()).toContain('at=30');
   await reads(30);
   await labelled(page, 'Filter by type').selectOption('');
-  await labelled(page, 'Filter by type').blur();
+  await labelled(page, 'Go to offset').blur();
 
-  const burst = (key, times) =>
-    page.evaluate(
-      async ([key, times]) => {
-        for (let i = 0; i < times; i++) {
-          document.body.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }));
-          await new Promise((done) => setTimeout(done, 20));
-        }
-      },
-      [key, times],
-    );
-  await burst('ArrowLeft', 5);
-  await reads(25);
-  await sleep(READING_MS);
+  // The page's clock stands still, but for the reader's stops.
+  const stop = () =>
+    page.evaluate(() => {
+      const now = performance.now() + 1000;
+      performance.now = () => now;
+    });
+  await stop();
+  for (let offset = 29; offset >= 25; offset--) {
+    await page.keyboard.press('ArrowLeft');
+    await reads(offset);
+  }
+  await stop();
   for (const offset of ['20', '15', '10']) await labelled(page, 'Offset').fill(offset);
   await reads(10);
-  await sleep(READING_MS);
+  await stop();
   await page.keyboard.press('ArrowRight');
   await reads(11);
   for (const offset of [10, 25, 30]) {

@@ -28,7 +28,8 @@ it('shows what waits in the mempool, among the timers and in the inbox, and for 
     rowsOf(page, 'Held transactions'),
     new RegExp(`^${id.slice(0, 8)}\\S+ ${ada.owner} 1 nonce 0 \\d+ s 0 `),
   );
-  expect(await (await fetch(`${node.link}api/mempool?chain=main`)).text()).not.toMatch(/sell|c2VsbC|body/);
+  const { held } = await (await fetch(`${node.link}api/mempool?chain=main`)).json();
+  expect(Object.keys(held[0]).join(' ')).toBe('id bytes sender nonce awaitedNonce priority dropsInMs');
   await expectUsable(page);
   await visit(page, 'node');
   await search(page, id);

@@ -109,6 +109,8 @@ it("pages through a busy key's blocks, and through all its writes in one of them
   expect(await scrolled()).toBe(0);
   await page.goBack();
   await eventually(async () => expect(await scrolled()).toBe(place));
+  await page.reload();
+  await eventually(async () => expect(await scrolled()).toBe(place));
 });
 
 it("runs the app's queries, and finds things by number, hash, id and key", async () => {

@@ -99,7 +99,7 @@ export function BlockLine({
           {'number' in slot ? (
             <BlockTile block={slot} chain={chain} heads={heads} />
           ) : (
-            <span className="block gap">{compact(slot.skipped)} more</span>
+            <span className="block gap">+{compact(slot.skipped)}</span>
           )}
         </div>
       ))}

@@ -1,5 +1,6 @@
 // The one way in which the page reads from its node.
-import { PawlError, type AnswerTo, type QueryTo, type QuestionName } from '@pawl/protocol';
+import { PawlError, VerificationError } from '@pawl/protocol';
+import type { AnswerTo, QueryTo, QuestionName } from '@pawl/protocol';
 import { use, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { ConnectionContext } from './overview';
 import { ask, Unreachable } from './requests';
@@ -86,7 +87,9 @@ export function useLoaded<T>(
     };
   }, [key, isOnline, wishes]);
 
-  const { value, error } = loaded;
+  const { value } = loaded;
+  // The page says once why the node is away, and a request that it cut short may give another cause.
+  const error = isOnline || loaded.error instanceof VerificationError ? loaded.error : undefined;
   const again = (): void => setWishes((count) => count + 1);
   if (loaded.key === key) return { value, error, again };
   return { value: keep && key !== null ? value : undefined, again };

@@ -58,7 +58,7 @@ export function Cluster(): ReactNode {
           },
           { title: 'Role', width: 110, cell: roleOf },
           {
-            title: 'Last reported offset',
+            title: 'Offset',
             width: 150,
             className: 'number',
             cell: ({ offset }) => count(offset),

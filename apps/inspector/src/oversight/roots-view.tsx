@@ -62,7 +62,7 @@ export function RootsView({ chain, params: { below } }: TabProps<'roots'>): Reac
         <p className="footnote">
           {unlogged > 0
             ? `${counted(unlogged, 'sealed block waits', 'sealed blocks wait')} for ${hasRoots ? 'the next state root' : 'the next checkpoint'}.`
-            : 'Every sealed block is in the log.'}
+            : page && 'Every sealed block is in the log.'}
         </p>
       </Panel>
       <Panel title="State roots" aside={<Pager to={pages} />}>

@@ -84,7 +84,7 @@ function Log({ log, signed, witnessed }: WitnessedLog): ReactNode {
     waiting > 0 ? (
       <Badge tone="warn">{counted(waiting, `${entry} waits`, `${entry}s wait`)} for a quorum</Badge>
     ) : (
-      <Badge tone="good">all has a quorum</Badge>
+      witnessed && <Badge tone="good">all has a quorum</Badge>
     );
   return (
     <Panel title={title} aside={aside}>

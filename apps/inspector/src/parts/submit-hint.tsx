@@ -16,8 +16,8 @@ export function SubmitHint({
   return (
     <Notice tone="quiet" title="Nothing has been submitted yet">
       Send a transaction{tokenVariable && `, with the chain's submit token in ${tokenVariable}`}
-      {app && ', with a body that the app takes in place of hello'}: <code>{command}</code>{' '}
-      <Copy what="the command" text={() => command} />
+      {app && ', with a body that the app takes in place of hello'}:{' '}
+      <code className="command">{command}</code> <Copy what="the command" text={() => command} />
     </Notice>
   );
 }

@@ -21,9 +21,7 @@ export function keepReadingPlace(): void {
   });
   window.addEventListener('click', save, { capture: true });
 
-  window.addEventListener('hashchange', () => {
-    hasNavigated = true;
-    clearTimeout(saving);
+  function restore(): void {
     stopRestoring?.();
     const wanted = savedPlace();
     if (!wanted) return;
@@ -35,7 +33,14 @@ export function keepReadingPlace(): void {
       stopRestoring = null;
     };
     observer.observe(document.body);
+  }
+  window.addEventListener('hashchange', () => {
+    hasNavigated = true;
+    clearTimeout(saving);
+    restore();
   });
+  // The page may have been reloaded.
+  restore();
   // The reader takes over.
   for (const type of ['wheel', 'pointerdown', 'keydown'])
     window.addEventListener(type, () => stopRestoring?.());

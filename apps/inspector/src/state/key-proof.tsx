@@ -70,7 +70,7 @@ export function KeyProof({ chain, name, current }: KeyProofProps): ReactNode {
           }}
         />
       ) : (
-        <WhyNoProof error={error} />
+        !isFalsehood(error) && <WhyNoProof error={error} />
       )}
       <Verdict
         chain={chain}

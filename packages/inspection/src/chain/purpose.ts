@@ -29,11 +29,11 @@ function inWords(claim: SystemClaim): string {
     case 'open':
       return "It opens a block, so that migrate can run, or system transactions can begin. What that wrote is in the block's diff.";
     case 'timer':
-      return `It fires the timer ${JSON.stringify(claim.key)}, which was set at transaction ${claim.setting}.`;
+      return `It is to fire the timer ${JSON.stringify(claim.key)}, which was set at transaction ${claim.setting}.`;
     case 'subscribe':
       return `It tells the inbox which logs of ${claim.chain} to deliver.`;
     case 'log':
-      return `It hands the app's onLog log ${claim.logIndex} in block ${claim.block} of ${claim.chain}.`;
+      return `It is to hand the app's onLog log ${claim.logIndex} in block ${claim.block} of ${claim.chain}.`;
     case 'pass':
       return `It notes that the inbox has nothing to deliver up to log ${claim.logIndex} in block ${claim.block} of ${claim.chain}.`;
   }

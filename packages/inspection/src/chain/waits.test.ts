@@ -75,7 +75,7 @@ it('says what a system transaction is for, and takes no other body for one', asy
   expect(await purposeOf(index)).toBeNull();
   await eventually(async () =>
     expect(await purposeOf((await chain.info()).size - 1)).toBe(
-      `It fires the timer "now", which was set at transaction ${index}.`,
+      `It is to fire the timer "now", which was set at transaction ${index}.`,
     ),
   );
 
