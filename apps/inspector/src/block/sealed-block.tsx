@@ -41,12 +41,14 @@ export function SealedBlock({ chain, params, number }: SealedProps): ReactNode {
     });
   }
 
-  // Hashing holds up the page, so the parts take turns. The ids are the quickest way to the first bodies.
+  // Hashing holds up the page, so the parts take turns: the bodies by way of the ids, the receipts, and the diff.
+  // A list of reverts needs the receipts first, and those have its ids.
   const [opensOnReverts] = useState(params.reverted);
+  const [hasShownBodies, setHasShownBodies] = useState(false);
   const ids = useSignedIds(chain, 'block', opensOnReverts && params.reverted ? undefined : block);
   const receipts = usePart<readonly Receipt[]>(
     'receipts',
-    hasReceipts && (opensOnReverts || hasSettled(ids)),
+    hasReceipts && (hasShownBodies || Boolean(opensOnReverts ?? params.reverted)),
   );
   const diff = usePart<Diff>('diff', !hasReceipts || hasSettled(receipts));
 
@@ -60,6 +62,8 @@ export function SealedBlock({ chain, params, number }: SealedProps): ReactNode {
       : undefined;
   const idOf = ids.value ?? (block && idsIn(receipts.value, block));
   const bodies = useBodies(chain, listing, idOf ? { value: idOf } : ids);
+
+  if (hasSettled(bodies) && !hasShownBodies) setHasShownBodies(true);
 
   const hasBodies = Boolean(listing?.indexes.length);
   return (
