@@ -10,6 +10,8 @@ export const FAILED_REQUEST = /^Failed to load resource: /;
 /** A proof that is asked for before it exists. */
 const NOT_YET = /^Failed to load resource: .* 409 /;
 
+const LOOK_EVERY_MS = 80;
+
 jest.setTimeout(120_000);
 
 let browser: Browser;
@@ -42,7 +44,8 @@ export const textOf = async (locator: Locator): Promise<string> =>
   (await locator.allInnerTexts()).join(' ').replace(/\s+/g, ' ');
 
 export function shows(locator: Locator, expected: string | RegExp): Promise<void> {
-  return eventually(async () => expect(await textOf(locator)).toMatch(expected));
+  // Each look makes the browser lay out the page, on the cores that the node needs too.
+  return eventually(async () => expect(await textOf(locator)).toMatch(expected), undefined, LOOK_EVERY_MS);
 }
 
 /** Goes to `#/route` in the same tab. */
