@@ -86,4 +86,19 @@ it('keeps the offset when a filter is set, and goes Back to each place where the
     await page.goBack();
     await reads(offset);
   }
+
+  // A browser refuses a page that rewrites its address at each step of a long slide.
+  const writes = await page.evaluate(async () => {
+    const [replaceState, calls] = [history.replaceState.bind(history), []];
+    history.replaceState = (...args) => (calls.push(args), replaceState(...args));
+    for (let step = 0; step < 20; step++) {
+      document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowLeft', bubbles: true }));
+      // React draws in a microtask, and no timer runs before the slide has ended.
+      await Promise.resolve();
+    }
+    return calls.length;
+  });
+  expect(writes).toBe(0);
+  await reads(10);
+  await eventually(() => expect(page.url()).toContain('at=10'));
 });

@@ -178,6 +178,10 @@ it('expands, copies and downloads a long value and a long body', async () => {
   await shows(value, 'the end"');
   await expectUsable(page);
 
+  await visit(page, `queries/echo?name=echo&args=${'['.repeat(8)}"deep"${']'.repeat(8)}`);
+  await button(page, 'Unfold all').click();
+  await shows(panel(page, 'Result'), '"deep"');
+
   await visit(page, 'journal?chain=echo&type=TxsExecuted');
   await button(page, 'Show all of it').click();
   expect(String(await downloadOf(page, button(page, 'Download results')))).toContain(`"output":"${body}"`);

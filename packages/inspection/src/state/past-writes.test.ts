@@ -1,6 +1,8 @@
 import { PAGE_SIZES } from '@pawl/protocol';
 import fc from 'fast-check';
 import { onTestEnd } from '../../../../test/support/cleanup';
+import { eventually } from '../../../../test/support/eventually';
+import { MemoryObjectStore } from '../../../../test/support/memory-object-store';
 import { ARCHIVING, startInspected, WRITER } from '../fixtures/inspected';
 import { WRITES_OF_A_BLOCK } from './past-writes';
 import { STEP } from './write-events';
@@ -156,4 +158,22 @@ it('goes on in the block before, when a step ends among the writes that it passe
   }
   const { found } = await allOf((from) => inspection.history({ chain, key: 'hot', ...from }));
   expect(found.map(({ by }) => by)).toEqual([47, 46, 45, 44, 43, 23, 22, 21, 20, 19]);
+});
+
+it('says when a step has read from the object store, so that the page does not go on by itself', async () => {
+  const { inspection, archiveBlock } = await startInspected(
+    WRITER,
+    { main: ARCHIVING },
+    new MemoryObjectStore(),
+  );
+  expect(await inspection.history({ chain, key: 'a' })).toMatchObject({ isRemote: false });
+  await archiveBlock([[]]);
+  await eventually(
+    async () =>
+      expect(await inspection.history({ chain, key: 'a' })).toMatchObject({
+        found: [{ by: 'setup' }],
+        isRemote: true,
+      }),
+    5000,
+  );
 });
