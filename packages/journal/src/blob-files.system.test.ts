@@ -7,14 +7,13 @@ import { DAMAGE, filesOf } from '../../../test/support/history';
 import { DamageError, eventKey, Journal, MAX_INLINE_BYTES, openDirectory, salvageRecords } from './index';
 
 const LARGE = MAX_INLINE_BYTES + 1;
-const WRITE_OPTIMIZED = { writeOptimized: true };
 const blobsOf = (data) => filesOf(data, /\.blob$/).map((name) => join(data, name));
 const blobBytesOf = (data) => blobsOf(data).reduce((sum, file) => sum + statSync(file).size, 0);
 const allOf = (stream) => ({ start: eventKey(stream, 0), end: eventKey(stream, 1e6) });
 const textOf = ({ offset, stream, payload }) => `${offset} ${stream} ${payload.toString('base64')}`;
 
-async function openJournal(data, tuning) {
-  const journal = await Journal.open(await openDirectory(data, 'write', tuning));
+async function openJournal(data) {
+  const journal = await Journal.open(await openDirectory(data, 'write'));
   onTestEnd(() => journal.close());
   return journal;
 }
@@ -24,7 +23,7 @@ async function writeBlobFiles(data, files, shapes) {
   const written = [];
   for (let file = 0; file <= files; file++) {
     // Opening writes out what the log holds.
-    const journal = await openJournal(data, WRITE_OPTIMIZED);
+    const journal = await openJournal(data);
     const records = (file < files ? shapes : []).map(([stream, bytes], i) => {
       return { offset: journal.high + 1 + i, stream, payload: randomBytes(bytes) };
     });
@@ -49,7 +48,7 @@ async function salvaged(data) {
   return seen;
 }
 
-test('a store that is no longer write-optimized reads its blob files, and gives their room back', async () => {
+test('large records are read from blob files, whose room is given back', async () => {
   const data = scratchDirectory();
   const records = await writeBlobFiles(data, 3, [
     ['a', LARGE],
@@ -69,7 +68,7 @@ test('a stream that is never archived does not keep the room of one that is', as
     ['kept', LARGE],
   ]);
   const before = blobBytesOf(data);
-  const journal = await openJournal(data, WRITE_OPTIMIZED);
+  const journal = await openJournal(data);
   journal.append({ records: [], writes: [{ kind: 'deleteRange', ...allOf('archived') }] });
   await journal.reclaim('archived', journal.high);
   await eventually(() => expect(blobBytesOf(data)).toBeLessThan(before / 4));
@@ -86,7 +85,7 @@ test('a repair reads the streams behind one whose first record is lost', async (
   ]);
   const [lost] = blobsOf(data).filter((file) => !before.includes(file));
   await writeBlobFiles(data, 1, Array(3).fill(['b', LARGE]));
-  const journal = await openJournal(data, WRITE_OPTIMIZED);
+  const journal = await openJournal(data);
   await journal.reclaim('b', journal.high);
   await journal.close();
   expect(filesOf(data, /\.sst$/)).toHaveLength(1);
@@ -107,7 +106,7 @@ describe.each(Object.entries({ ...DAMAGE, emptied }))('a blob file that is %s', 
       ['b', LARGE],
     ]);
     // Into one table, whose streams each have a part in every blob file.
-    const journal = await openJournal(data, WRITE_OPTIMIZED);
+    const journal = await openJournal(data);
     await journal.reclaim('a', journal.high);
     await journal.close();
     const [lost] = blobsOf(data).filter((file) => readFileSync(file).includes(records[17].payload));
@@ -120,7 +119,7 @@ describe.each(Object.entries({ ...DAMAGE, emptied }))('a blob file that is %s', 
 
   test('is damage to a read', async () => {
     const { data } = await setUp();
-    const reading = openJournal(data, WRITE_OPTIMIZED).then((journal) => read(journal, 'b'));
+    const reading = openJournal(data).then((journal) => read(journal, 'b'));
     await expect(reading).rejects.toThrow(DamageError);
   });
 
@@ -131,7 +130,7 @@ describe.each(Object.entries({ ...DAMAGE, emptied }))('a blob file that is %s', 
     await writeBlobFiles(data, 2, [['a', LARGE]]);
     damage(oldest);
     // The fourth file makes the first old enough to be moved.
-    const journal = await openJournal(data, WRITE_OPTIMIZED);
+    const journal = await openJournal(data);
     const append = () =>
       journal.append({
         records: [{ offset: journal.high + 1, stream: 'a', payload: randomBytes(LARGE) }],

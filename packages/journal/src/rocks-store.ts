@@ -24,14 +24,14 @@ const MODES = {
   /** One table file of another store. */
   lone: { readOnly: true },
   /** Never synced. */
-  scratch: { createIfMissing: true },
+  scratch: { createIfMissing: true, writeBufferSize: 16 * 1024 * 1024 },
 };
 
-/** Larger values of a `writeOptimized` store are written to blob files. The ids of one event, which stay for good, are no larger. */
+/** Larger values are written to blob files. The ids of one event, which stay for good, are no larger. */
 export const MAX_INLINE_BYTES = 64 * 1024;
 
-const WRITE_OPTIMIZED = {
-  writeBufferSize: 128 * 1024 * 1024,
+/** Large events are deleted soon after they are written, so they go to blob files, which a compaction need not copy. */
+const BLOB_FILES = {
   enableBlobFiles: true,
   minBlobSize: MAX_INLINE_BYTES + 1,
   blobFileSize: 64 * 1024 * 1024,
@@ -39,26 +39,28 @@ const WRITE_OPTIMIZED = {
   blobGarbageCollectionForceThreshold: 0.25,
 };
 
+/** A larger buffer means fewer compactions, and more memory and more log to replay at a start. There are two. */
+const WRITE_BUFFER_BYTES = 64 * 1024 * 1024;
+
 export interface StoreTuning {
-  /** Under a heavy flow it writes far less, and takes more memory and more room for that. */
-  readonly writeOptimized?: boolean;
+  readonly writeBufferBytes?: number;
 }
 
 /** The one file that knows the RocksDB binding. `path` must be a real path, or it could be opened twice. */
 export async function openRocksStore(
   path: string,
   mode: keyof typeof MODES,
-  { writeOptimized = false }: StoreTuning = {},
+  { writeBufferBytes = WRITE_BUFFER_BYTES }: StoreTuning = {},
 ): Promise<Store> {
   const db = new RocksDB(path, {
     createIfMissing: false,
-    // Memory sets both: a scan pins write buffers, and each background thread keeps what it has freed.
-    writeBufferSize: 16 * 1024 * 1024,
+    writeBufferSize: writeBufferBytes,
+    // Each background thread keeps the memory that it has freed.
     maxBackgroundJobs: 2,
     tableCacheIndexAndFilterBlocks: false,
     // Blocks are not compressed, so the system's cache serves as well. RocksDB's would fragment each thread's heap.
     blockCache: false,
-    ...(writeOptimized && WRITE_OPTIMIZED),
+    ...BLOB_FILES,
     ...MODES[mode],
   });
   await db.ready().catch(async (error: unknown) => {
@@ -88,7 +90,7 @@ export async function openRocksStore(
       await db.close({ force: true });
     },
   };
-  return writeOptimized ? deferringCompaction(store) : store;
+  return deferringCompaction(store);
 }
 
 async function readChain(db: RocksDB, path: string): Promise<CommitChain> {

@@ -30,8 +30,8 @@ export interface Replication {
   watch(storage: Storage): Storage;
 }
 
-/** Each commit of a cluster waits for several disks, so a member spends memory and room in order to write less. */
-const MEMBER_TUNING = { store: { writeOptimized: true }, idIndex: { spanBits: 19 } };
+/** Each commit of a cluster waits for several disks, so a member spends memory in order to write less. */
+const MEMBER_TUNING = { store: { writeBufferBytes: 128 * 1024 * 1024 }, idIndex: { spanBits: 19 } };
 
 /** A node on its data directory, with no actors yet. */
 export async function openOnDisk(

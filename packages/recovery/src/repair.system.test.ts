@@ -105,12 +105,12 @@ test('a table that is damaged outside its events loses nothing, and one damaged 
   expect(lostTail.chains).toMatchObject([{ start: 50, end: 90, exact: true }]);
 });
 
-test("a member's blob file is read without the MANIFEST, and damage in it loses the events from there on", async () => {
+test('a blob file is read without the MANIFEST, and damage in it loses the events from there on', async () => {
   const { chain, data, crash } = await startTally();
   const count = Math.ceil(MAX_INLINE_BYTES / 100);
   for (let run = 0; run < 3; run++) await chain.submitMany(bodiesOf(run * count, count));
   await crash();
-  await (await openDirectory(data, 'write', { writeOptimized: true })).close();
+  await (await openDirectory(data, 'write')).close();
   const [flipped, cut] = [copyOf(data), copyOf(data)];
 
   DAMAGE.removed(join(data, filesOf(data, /MANIFEST/)[0]));
