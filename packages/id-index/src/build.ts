@@ -1,7 +1,7 @@
 import type { Write } from '@pawl/journal';
 import { IdFilter } from './id-filter';
 import { ID_WORDS, type Salt } from './id-table';
-import { ENTRY_WORDS, FAN_IN, FILTER_BITS_PER_ID, pageCount, pageOf, tableKey, tableSize } from './shape';
+import { ENTRY_WORDS, FAN_IN, filterBytes, pageCount, pageOf, tableKey, tableSize } from './shape';
 import type { Manifest, TableId } from './shape';
 
 const FILTER_PIECE_WORDS = 64 * 1024;
@@ -27,7 +27,7 @@ export class TableBuilder {
     private readonly manifest: Manifest,
     readonly id: TableId,
   ) {
-    this.filter = IdFilter.ofBytes((tableSize(manifest, id.level) * FILTER_BITS_PER_ID) / 8);
+    this.filter = IdFilter.ofBytes(filterBytes(manifest, id.level));
     this.pages = pageCount(manifest, id.level);
     this.salt = manifest.salt;
   }

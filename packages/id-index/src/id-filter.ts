@@ -11,7 +11,11 @@ export class IdFilter {
   constructor(readonly words: Int32Array) {}
 
   static ofBytes(bytes: number): IdFilter {
-    return new IdFilter(new Int32Array(2 * Math.ceil(bytes / 8)));
+    return new IdFilter(new Int32Array(IdFilter.wordsIn(bytes)));
+  }
+
+  static wordsIn(bytes: number): number {
+    return 2 * Math.ceil(bytes / 8);
   }
 
   /** False only if the id was never added. */
@@ -43,6 +47,12 @@ export class IdFilter {
       else this.add(ids, at);
     }
     return held;
+  }
+
+  /** Sets `marks[i]` if it may hold the id at `positions[i]` among the packed ids. */
+  mark(ids: Int32Array, positions: readonly number[], marks: Uint8Array): void {
+    for (let i = 0; i < positions.length; i++)
+      if (this.mayHold(ids, (positions[i] as number) * ID_WORDS)) marks[i] = 1;
   }
 
   private pairFor(id: Int32Array, at: number): number {

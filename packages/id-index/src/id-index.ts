@@ -77,6 +77,17 @@ export class IdIndex {
     }
   }
 
+  /** Those of the positions whose ids `find` might find now. It reads nothing from the store. */
+  mayHold(ids: Uint8Array, positions: readonly number[]): readonly number[] {
+    if (positions.length === 0) return positions;
+    const words = wordsOf(ids);
+    const marks = new Uint8Array(positions.length);
+    for (const { filter } of this.tables) filter.mark(words, positions, marks);
+    const isInSpan = (position: number): boolean =>
+      this.spans.some((span) => span.indexOf(words, position * ID_WORDS) !== undefined);
+    return positions.filter((position, i) => marks[i] === 1 || isInSpan(position));
+  }
+
   /** The index of each packed id, or null for one that was not durable when this was called. */
   async find(ids: Uint8Array): Promise<(number | null)[]> {
     const words = wordsOf(ids);

@@ -14,7 +14,7 @@ export interface IdIndexSettings {
   readonly filterBytes?: number;
 }
 
-const SPAN_BITS = 16;
+const SPAN_BITS = 18;
 const FILTER_BYTES = 24 * 1024 * 1024;
 const odd = (): number => randomInt(2 ** 32) | 1;
 
@@ -62,7 +62,7 @@ export class IdIndexes {
     return this.byChain.has(chain);
   }
 
-  of(chain: string): Pick<IdIndex, 'add' | 'find' | 'salt'> {
+  of(chain: string): Pick<IdIndex, 'add' | 'find' | 'mayHold' | 'salt'> {
     const index = this.byChain.get(chain);
     if (!index) throw new Error(`"${chain}" has no id index`);
     return index;
@@ -71,7 +71,11 @@ export class IdIndexes {
   /** For a node that sequences, which alone needs the filter's memory. Call it once for each chain. */
   startFilter(chain: string): FindSuspects {
     this.filter ??= IdFilter.ofBytes(this.filterBytes);
-    return filterChain(this.journal, this.source, chain, this.filter, this.stopping.signal);
+    const { journal, source, filter, stopping } = this;
+    const findSuspects = filterChain(journal, source, chain, filter, stopping.signal);
+    const index = this.of(chain);
+    // The shared filter fills up as chains grow. The index's own filters grow with it, and take longer to ask.
+    return (ids) => index.mayHold(ids, findSuspects(ids));
   }
 
   async stop(): Promise<void> {

@@ -26,7 +26,16 @@ const MAX_TABLE_BITS = 28;
 const PAGE_BITS = 7;
 /** An entry is an id, then its index less the table's first, as little-endian words. */
 export const ENTRY_WORDS = ID_WORDS + 1;
-export const FILTER_BITS_PER_ID = 10;
+/**
+ * A new id is tried against every table's filter, and each false match costs a read. So the small tables, which are
+ * many and hold few of the ids, get more bits.
+ */
+const FILTER_BITS = [
+  { maxIds: 2 ** 19, bitsPerId: 32 },
+  { maxIds: 2 ** 22, bitsPerId: 16 },
+];
+/** For all larger tables, and for every table that a release of format 1 stored. */
+export const MIN_FILTER_BITS_PER_ID = 10;
 
 export const manifestKey = (chain: string): Buffer => pack(Space.idIndex, chain);
 
@@ -41,6 +50,12 @@ export function tableKey(
 
 export function tableSize({ spanBits }: Manifest, level: number): number {
   return 2 ** (spanBits + level * FAN_IN_BITS);
+}
+
+export function filterBytes(manifest: Manifest, level: number): number {
+  const ids = tableSize(manifest, level);
+  const bitsPerId = FILTER_BITS.find(({ maxIds }) => ids <= maxIds)?.bitsPerId ?? MIN_FILTER_BITS_PER_ID;
+  return (ids * bitsPerId) / 8;
 }
 
 export function pageCount(manifest: Manifest, level: number): number {

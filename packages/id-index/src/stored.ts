@@ -1,8 +1,15 @@
 import { DamageError, under, type Reader } from '@pawl/journal';
 import { IdFilter } from './id-filter';
 import { ID_WORDS, sameId, wordsOf } from './id-table';
-import { ENTRY_WORDS, FILTER_BITS_PER_ID, liveTables, manifestKey, pageCount, pageOf } from './shape';
-import { tableKey, tableSize, type Manifest, type TableId } from './shape';
+import {
+  ENTRY_WORDS,
+  filterBytes,
+  liveTables,
+  manifestKey,
+  MIN_FILTER_BITS_PER_ID,
+  pageCount,
+} from './shape';
+import { pageOf, tableKey, tableSize, type Manifest, type TableId } from './shape';
 
 /** Bounds the memory of one look-up. */
 const MAX_PAGES_AT_ONCE = 1024;
@@ -23,17 +30,22 @@ export async function readManifest(reader: Reader, chain: string): Promise<Manif
 
 export async function readTables(reader: Reader, chain: string, manifest: Manifest): Promise<StoredTable[]> {
   const tables: StoredTable[] = [];
-  for (const id of liveTables(manifest)) {
-    const filter = IdFilter.ofBytes((tableSize(manifest, id.level) * FILTER_BITS_PER_ID) / 8);
-    let filled = 0;
-    for await (const { value } of reader.scan(under(tableKey(chain, id, 'filter')))) {
-      filter.words.set(wordsOf(value), filled);
-      filled += value.length / Int32Array.BYTES_PER_ELEMENT;
-    }
-    if (filled !== filter.words.length) throw damaged(chain, 'lacks part of a filter');
-    tables.push({ ...id, filter });
-  }
+  for (const id of liveTables(manifest))
+    tables.push({ ...id, filter: await readFilter(reader, chain, manifest, id) });
   return tables;
+}
+
+async function readFilter(reader: Reader, chain: string, manifest: Manifest, id: TableId): Promise<IdFilter> {
+  const { words } = IdFilter.ofBytes(filterBytes(manifest, id.level));
+  let filled = 0;
+  for await (const { value } of reader.scan(under(tableKey(chain, id, 'filter')))) {
+    words.set(wordsOf(value), filled);
+    filled += value.length / Int32Array.BYTES_PER_ELEMENT;
+  }
+  if (filled === words.length) return new IdFilter(words);
+  const leastWords = IdFilter.wordsIn((tableSize(manifest, id.level) * MIN_FILTER_BITS_PER_ID) / 8);
+  if (filled === leastWords) return new IdFilter(words.slice(0, filled));
+  throw damaged(chain, 'lacks part of a filter');
 }
 
 export async function readPages(
