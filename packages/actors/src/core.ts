@@ -1,6 +1,7 @@
 import type { IdIndexes, IdIndexSettings } from '@pawl/id-index';
 import type { Policy } from '@pawl/protocol';
 import { Turns, Watcher, type Clock, type EventLog, type Logger } from '@pawl/runtime';
+import { RecentResults } from './block-producer/recent-results';
 import { OldBlocks } from './head-tracker/old-blocks';
 import type { Keccak256 } from './head-tracker/validity';
 import type { InboxEntry } from './inbox/settings';
@@ -43,6 +44,7 @@ export interface Core extends CoreParts {
   readonly log: EventLog;
   readonly ids: IdIndexes;
   readonly runs: RunReader;
+  readonly recentResults: RecentResults;
   readonly watcher: Watcher;
   readonly turns: Turns;
   readonly oldBlocks: OldBlocks;
@@ -60,6 +62,7 @@ export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdInde
     log,
     ids: await openIdIndexes(log, Object.keys(parts.config.chains), idIndex),
     runs: new RunReader(log),
+    recentResults: new RecentResults(log),
     watcher: new Watcher(log, parts.clock),
     turns: new Turns(parts.clock, hasSeveralChains(parts.config)),
     oldBlocks: new OldBlocks(log),

@@ -13,7 +13,7 @@ import {
   WAIT_LEVELS,
 } from '@pawl/protocol';
 import type { Frames, ItemError, Json, Placement, TxState } from '@pawl/protocol';
-import { MailError, type Line } from '@pawl/runtime';
+import { MailError, type Line, type States } from '@pawl/runtime';
 import type { AppQueries } from './app-queries';
 import type { LiveActors } from './live-actors';
 import type { NodeParts } from './node';
@@ -60,7 +60,13 @@ export function createChain(
   const settings = config.chains[name];
   // A mirror cannot know where its operator will end a batch.
   const maxBatchTxs = settings && !settings.mirror ? settings.batch.maxTxs : 0;
-  const progress = (): Progress => progressOf(core.log.durable, name);
+  let last: { readonly states: States; readonly progress: Progress } | undefined;
+  /** Every caller that waits asks for this after each commit. */
+  function progress(): Progress {
+    const states = core.log.durable;
+    if (last?.states !== states) last = { states, progress: progressOf(states, name) };
+    return last.progress;
+  }
   const until: Chain['until'] = (holds, options) => core.watcher.until(name, holds, options);
   const send: Command = (run) =>
     command(run).catch((error: unknown) => {

@@ -1,4 +1,4 @@
-import { merkleRoot, type Block, type Consumed, type PendingBlock, type Receipt } from '@pawl/protocol';
+import { merkleRoot, type Block, type Consumed, type PendingBlock } from '@pawl/protocol';
 import { DamageError, type Catalog, type View } from '@pawl/runtime';
 import { isOpening, writesOnOpening, type BlockProducerEvent, type Opening } from './events';
 import { locateOpening, locateResults } from './projection';
@@ -6,7 +6,6 @@ import {
   outlineOf,
   parseResults,
   parseWrites,
-  receiptOf,
   splitResults,
   type StateWrite,
   type StoredResult,
@@ -66,16 +65,7 @@ export async function readContents(stored: StoredChain, block: PendingBlock): Pr
   return contents;
 }
 
-/** Finds receipts in rising order of index, with one read for each run. What no app executed has none. */
-export function receiptFinder(stored: StoredChain): (index: number) => Promise<Receipt | null> {
-  const find = resultFinder(stored);
-  return async (index) => {
-    const result = await find(index);
-    return result && receiptOf(result);
-  };
-}
-
-/** As `receiptFinder`, for a receipt with its writes. */
+/** Finds receipts and their writes in rising order of index, with one read for each run. What no app executed has none. */
 export function resultFinder(stored: StoredChain): (index: number) => Promise<StoredResult | null> {
   let run = { start: 0, end: 0, lines: [] as Uint8Array[] };
   async function runAtOrAfter(index: number): Promise<typeof run> {

@@ -14,12 +14,12 @@ import { missingRow } from '../missing-row';
 import { pageLimit, requireCount } from '../queries/arguments';
 import { readStatePage, readStateValue } from './app-state';
 import { readConfig } from './config';
-import { hasReceipts, readContents, receiptFinder } from './contents';
+import { hasReceipts, readContents, resultFinder } from './contents';
 import { blockProducer, executedTo } from './model';
 import { diffJson } from './parts';
 import { signedBlocks } from './projection';
 import { readReceiptRuns, type ReceiptRun } from './receipt-runs';
-import { fullReceiptJson } from './results';
+import { fullReceiptJson, receiptOf } from './results';
 
 /** A page of blocks ends with the one that takes it to this many characters. */
 const PAGE_LENGTH = 2 * 1024 * 1024;
@@ -36,14 +36,14 @@ export function lastSealed(states: States, chain: string): number {
 
 /** Finds a transaction's block, which may be the pending one, and its receipt. It is asked in rising order. */
 export function blockLocator(
-  { log }: Core,
+  { log, recentResults }: Core,
   view: View,
   states: States,
   chain: string,
 ): (index: number) => Promise<Pick<TxState, 'block' | 'receipt'>> {
   const state = states.of(blockProducer, chain);
   const stored = { catalog: log.catalog, view, chain };
-  const findReceipt = receiptFinder(stored);
+  const findResult = resultFinder(stored);
   let block: PendingBlock | null = null;
   return async (index) => {
     if (index >= executedTo(state)) return { block: null, receipt: null };
@@ -53,10 +53,10 @@ export function blockLocator(
       );
       block = recent ?? (await signedBlocks.locate(view, chain, index));
     }
-    const receipt = state.app && (await findReceipt(index));
-    if (state.app && !receipt && (await hasReceipts(stored, block)))
+    const result = state.app && (recentResults.find(chain, index) ?? (await findResult(index)));
+    if (state.app && !result && (await hasReceipts(stored, block)))
       throw missingRow(chain, `the receipt of transaction ${index}`);
-    return { block: block.number, receipt };
+    return { block: block.number, receipt: result && receiptOf(result) };
   };
 }
 

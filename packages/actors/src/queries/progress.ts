@@ -45,12 +45,14 @@ export function readTxStates(
   return core.log.read(async (view, states) => {
     const progress = progressOf(states, chain);
     const locateBlock = blockLocator(core, view, states, chain);
+    const { latest } = states.of(batchMaker, chain);
     const found = new Map<number, Omit<TxState, 'id'>>();
     let batch: Place | null = null;
     let receiptBytes = 0;
     // In rising order, so that neighbours share a read.
     for (const index of indexes.toSorted((a, b) => a - b)) {
       if (index >= progress.batched) batch = null;
+      else if (latest && index >= latest.start) batch = latest;
       else if (!batch || index >= batch.end) batch = await signedBatches.locate(view, chain, index);
       const status = TX_STATUSES.findLast((each) => index < progress[each]) ?? 'sequenced';
       const { block, receipt } = await locateBlock(index);
