@@ -9,6 +9,7 @@ import { sequencerActor } from '../sequencer/actor';
 import { timers } from '../timers/model';
 import { Backlog, type Range } from './backlog';
 import { Checker } from './checker';
+import { Gathering } from './gathering';
 import { ingestMachine, type SubmitType } from './machine';
 import { ingest } from './model';
 import type { Submission } from './screen';
@@ -57,7 +58,7 @@ export const ingestActor = defineActor({
   ],
 
   start(host: Needs, spawn): IngestHandle {
-    const { chain, app, log, ids, runs, turns, peer, logger } = host;
+    const { chain, app, log, ids, runs, turns, peer, clock, logger } = host;
     // It holds callers' requests, so a reload must change its settings in place.
     let { settings, hasSystemTxs } = host;
     const { size } = runs.of(chain);
@@ -77,6 +78,7 @@ export const ingestActor = defineActor({
         size,
         findSuspects: ids.startFilter(chain),
         lookUp: (packed) => ids.of(chain).find(packed),
+        gathering: new Gathering(log.journal, clock),
         checker,
         get backlog() {
           return settings.maxUnexecutedTxs === null || settings.retired ? null : backlog;

@@ -2,6 +2,7 @@ import { frameCount, HASH_BYTES, MAX_REQUEST_TXS } from '@pawl/protocol';
 import type { Frames, Placement, Refusal } from '@pawl/protocol';
 import type { Work } from '@pawl/runtime';
 import type { Screened } from '../sequencer/place';
+import type { Gathering } from './gathering';
 import { identify, identifyInTurns, type Findings, type IdentifyPorts } from './identify';
 
 export interface ScreenPorts extends IdentifyPorts {
@@ -9,6 +10,7 @@ export interface ScreenPorts extends IdentifyPorts {
   size(): number;
   /** The index of each packed id, or null. */
   lookUp(ids: Uint8Array): Promise<readonly (number | null)[]>;
+  readonly gathering: Gathering;
 }
 
 export type Reply = (outcome: Placement | Error) => void;
@@ -49,7 +51,7 @@ const NONE_KNOWN: Screened['known'] = new Map();
 export function receive({ frames, verdicts, reply }: Submission, ports: ScreenPorts): Request {
   const findings = ports.turns.fitsOneTurn(workOf([{ frames }])) ? identify(frames, ports) : null;
   const screened =
-    findings?.suspects.length === 0
+    findings?.suspects.length === 0 && !ports.gathering.begins(frames)
       ? { frames, ids: findings.ids, known: NONE_KNOWN, refusals: verdicts ?? findings.refusals }
       : null;
   const checked = verdicts !== undefined;
@@ -104,6 +106,7 @@ export async function screen(requests: readonly Request[], ports: ScreenPorts): 
     drafts.push({ frames, ids, suspects, known: new Map(), refusals: verdicts ?? refusals });
   }
   await lookUpSuspects(drafts, ports);
+  await ports.gathering.ended();
   // This turn is for handing the requests on. Waiting for it any later would let a pause overtake a proposal.
   await ports.turns.take(workOf(requests));
   return requests.map((request, i) => ({ ...request, screened: drafts[i] as Draft }));

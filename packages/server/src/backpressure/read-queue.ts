@@ -1,3 +1,6 @@
+/** Reads from a cache never yield to the event loop, and a longer row of them would keep commits waiting. */
+const MS_PER_PASS = 5;
+
 /**
  * Runs `width` reads at a time, and lets chains take turns. As many again are kept for chains that have no read
  * running, so that a quiet chain does not wait for a busy chain's long reads. Each caller holds part of a budget, so
@@ -7,18 +10,27 @@ export class ReadQueue {
   /** The chain of each read that runs. */
   private readonly running: string[] = [];
   private readonly waiting = new Map<string, (() => void)[]>();
+  /** When the first read of this pass of the event loop began. */
+  private passBegan: number | null = null;
 
   constructor(private readonly width: number) {}
 
   async run<T>(chain: string, read: () => Promise<T>): Promise<T> {
     if (this.mayStart(chain)) this.running.push(chain);
     else await this.turnOf(chain);
+    const passBegan = this.notePass();
     try {
       return await read();
     } finally {
-      // Reads from a cache never yield to the event loop, and a row of them would keep commits waiting.
-      setImmediate(() => this.passTurn(chain));
+      if (performance.now() - passBegan < MS_PER_PASS) this.passTurn(chain);
+      else setImmediate(() => this.passTurn(chain));
     }
+  }
+
+  private notePass(): number {
+    if (this.passBegan !== null) return this.passBegan;
+    setImmediate(() => (this.passBegan = null));
+    return (this.passBegan = performance.now());
   }
 
   private mayStart(chain: string): boolean {
