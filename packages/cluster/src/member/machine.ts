@@ -17,8 +17,8 @@ export interface Standing {
   readonly offset: number;
   /** The tail no longer reaches back to this node. */
   readonly isLeftBehind: boolean;
-  /** Commits come so fast that it pays to read them in larger steps. */
-  readonly isBusy: boolean;
+  /** Above zero if commits come so fast that it pays to read them in larger steps. */
+  readonly restMs: number;
   /** The leader offers the lead to this node. */
   readonly isOffered: boolean;
 }
@@ -43,7 +43,6 @@ export interface TransferPorts {
 
 /** All that a member does. A step that rejects with a `TransientError` is tried again. */
 export interface MemberPorts {
-  readonly restMs: number;
   readonly transfer: TransferPorts;
   /** False if there is no cluster yet. `careful` allows the calls more time, after one has failed. */
   join(careful: boolean, signal: AbortSignal): Promise<boolean>;
@@ -142,7 +141,7 @@ export const memberMachine = setup({
     offered: ({ context }) => Boolean(context.standing?.isOffered),
     inherited: ({ context }) => Boolean(context.standing?.state.offer),
     mayLead: ({ context }) => context.mayLead,
-    busy: ({ context }) => Boolean(context.standing?.isBusy),
+    busy: ({ context }) => Boolean(context.standing?.restMs),
     changed: ({ context }) => context.changed,
     hurried: ({ context }) => context.hurried,
   },
@@ -157,7 +156,7 @@ export const memberMachine = setup({
     heartbeat: HEARTBEAT_MS,
     accept: TRANSFER_MS.accept,
     take: TRANSFER_MS.take,
-    rest: ({ context }) => context.ports.restMs,
+    rest: ({ context }) => context.standing?.restMs ?? 0,
     backOff: ({ context }) => Math.min(RETRY.firstMs * 2 ** (context.failures - 1), RETRY.maxMs),
   },
 }).createMachine({

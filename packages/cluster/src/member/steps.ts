@@ -16,6 +16,7 @@ import { configFault, settledOutside, unlistedChain } from './eligibility';
 import type { Lease } from './lease';
 import type { MemberMessage, MemberPorts, Standing } from './machine';
 import { OlderMembers } from './older-members';
+import { Pace } from './pace';
 import type { MemberParts, Peer } from './ports';
 import { HEARTBEAT_MS, Registration } from './registration';
 import { Replicator } from './replicator';
@@ -24,9 +25,6 @@ import { sleep } from './sleep';
 import { Term } from './term';
 import { TransferSteps } from './transfer-steps';
 import { Trouble } from './trouble';
-
-/** A call to etcd costs as much as applying a thousand transactions, so a heavy flow is read in larger steps. */
-const HEAVY_FLOW = { bytes: 128 * 1024, restMs: 200 };
 
 const TAIL_IS_FULL = "etcd's tail is full: a second node must take it before more is added";
 
@@ -49,7 +47,6 @@ export interface MemberHost {
 
 /** The I/O of each state of the member's machine. */
 export class Steps implements MemberPorts {
-  readonly restMs = HEAVY_FLOW.restMs;
   readonly registration: Registration;
   readonly trouble: Trouble;
   readonly transfer: TransferSteps;
@@ -62,6 +59,7 @@ export class Steps implements MemberPorts {
   /** Of this node's latest term. */
   agreement: SettlementAgreement | undefined;
   private readonly olderMembers: OlderMembers;
+  private readonly pace: Pace;
   private replicator: Replicator | null = null;
   /** How much of the cluster's history is known to be durable here. */
   private held = 0;
@@ -79,6 +77,7 @@ export class Steps implements MemberPorts {
     this.trouble = new Trouble(parts);
     this.transfer = new TransferSteps(parts, this.trouble, (state) => this.rulesToLeadBy(state));
     this.olderMembers = new OlderMembers(parts.clock);
+    this.pace = new Pace(parts.clock);
   }
 
   join(careful: boolean, signal: AbortSignal): Promise<boolean> {
@@ -120,7 +119,7 @@ export class Steps implements MemberPorts {
       const { state, members, commits } = await this.parts.shared.readTail(replicator.offset, options);
       if (!state) return null;
       this.admission.check(state.identity);
-      const isBusy = state.head.bytes - (this.state ?? state).head.bytes >= HEAVY_FLOW.bytes;
+      this.pace.see(state.head);
       this.see(state);
       this.seeMembers(members);
       await replicator.compare(state);
@@ -131,7 +130,7 @@ export class Steps implements MemberPorts {
       return {
         state,
         offset,
-        isBusy,
+        restMs: this.pace.restMs,
         isLeftBehind,
         isOffered: isOfferedTo(this.parts.config.advertise, state),
       };
