@@ -1,13 +1,16 @@
 // A pipe is one long POST. Each frame of its body is a bulk request's frames, and gets one frame back: a placement.
 import { allocate } from '@pawl/hash';
-import { readUint32 } from './encoding';
+import { readUint32, writeUint32 } from './encoding';
 import { PawlError } from './errors';
-import { FRAME_HEADER_BYTES } from './frames';
+import { FRAME_HEADER_BYTES, toFrames } from './frames';
 
 export const PIPE_TYPE = 'application/vnd.pawl.pipe.v1';
 
 /** Above this, the cost of an HTTP request of its own no longer matters. */
 export const MAX_PIPED_BYTES = 1024 * 1024;
+
+/** Up to this size, a copy of a body costs less than a second write. */
+const MAX_COPIED_BYTES = 4096;
 
 interface HttpMessage {
   readonly socket: { cork(): void; uncork(): void } | null;
@@ -15,10 +18,16 @@ interface HttpMessage {
 }
 
 /** Left alone, Node holds back a write to an HTTP message until every promise that is due has run. */
-export function writeAtOnce(message: HttpMessage, bytes: Uint8Array): void {
+export function writeFrame(message: HttpMessage, body: Uint8Array): void {
   const { socket } = message;
   socket?.cork();
-  message.write(bytes);
+  if (body.length <= MAX_COPIED_BYTES) message.write(toFrames([body]).bytes);
+  else {
+    const header = allocate(FRAME_HEADER_BYTES);
+    writeUint32(header, 0, body.length);
+    message.write(header);
+    message.write(body);
+  }
   socket?.uncork();
 }
 

@@ -5,8 +5,7 @@ import {
   OFFSET_HEADER,
   PIPE_TYPE,
   PLACEMENT_TYPE,
-  toFrames,
-  writeAtOnce,
+  writeFrame,
 } from '@pawl/protocol';
 import type { Reply, Request, Transport } from './transport';
 
@@ -114,7 +113,7 @@ class Pipe {
         this.#timer.unref();
         resolve(placement);
       };
-      writeAtOnce(this.outgoing, toFrames([frames]).bytes);
+      writeFrame(this.outgoing, frames);
     });
   }
 

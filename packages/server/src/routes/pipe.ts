@@ -5,8 +5,7 @@ import {
   MAX_PIPED_BYTES,
   MAX_REQUEST_TXS,
   parseFrames,
-  toFrames,
-  writeAtOnce,
+  writeFrame,
 } from '@pawl/protocol';
 import { admit } from '../backpressure/admit';
 import { MAX_UNREAD_PIPE_BYTES, PIPE_IDLE_MS } from '../backpressure/limits';
@@ -44,7 +43,7 @@ export function openPipe(call: Call): undefined {
       const answer = await admit(call, (room) => (room.grow(frames.bytes.length), frames), encodePlacement);
       idle.refresh();
       if (response.writableLength > MAX_UNREAD_PIPE_BYTES) throw new Error('the client does not read');
-      writeAtOnce(response, toFrames([answer]).bytes);
+      writeFrame(response, answer);
     }
   }
 
