@@ -32,7 +32,7 @@ export async function runNode(
 
   try {
     const node = await starting;
-    tuneV8(node.status());
+    tuneV8();
     printLine(`pawl listening on ${node.url}`);
     if (inspect && node.url) announceInspector(node.url);
     await Promise.race([signalled, node.closed]);
