@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { describeMachine } from './floor';
 import type { Scenario, Settings } from './scenario';
@@ -14,19 +15,27 @@ import { grouping } from './scenarios/grouping';
 import { heads } from './scenarios/heads';
 import { inspector } from './scenarios/inspector';
 import { inspectorViews } from './scenarios/inspector-views';
+import { longRun } from './scenarios/long-run';
 import { mirrors } from './scenarios/mirrors';
 import { orderBook } from './scenarios/order-book';
 import { overload } from './scenarios/overload';
+import { plainHttp } from './scenarios/plain-http';
 import { scale } from './scenarios/scale';
 import { shapes } from './scenarios/shapes';
 import { stateRoots } from './scenarios/state-roots';
 import { subscribers } from './scenarios/subscribers';
+import { threads } from './scenarios/threads';
 import { timers } from './scenarios/timers';
 import { transfer } from './scenarios/transfer';
 import { uploads } from './scenarios/uploads';
+import { writes } from './scenarios/writes';
 
 const SCENARIOS: readonly Scenario[] = [
   shapes,
+  plainHttp,
+  writes,
+  longRun,
+  threads,
   execute,
   stateRoots,
   ctxCosts,
@@ -55,6 +64,9 @@ function positive(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.');
   return Number(text);
 }
+
+// The load shares the servers' cores, and would otherwise collect its whole heap several times a second.
+setFlagsFromString('--heap-growing-percent=400');
 
 await new Command('npm run bench --')
   .addArgument(

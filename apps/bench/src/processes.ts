@@ -1,6 +1,6 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -72,22 +72,53 @@ export async function freePort(): Promise<number> {
 /** CPU time of a process and its children, and its memory, from Linux's /proc. Elsewhere both are NaN. */
 export function usageOf({ pid = 0 }: ChildProcess): Usage {
   if (process.platform !== 'linux') return { cpuSeconds: NaN, peakBytes: NaN };
-  const family = [pid, ...proc(pid, `task/${pid}/children`).split(' ').filter(Boolean).map(Number)];
   const sum = (of: (member: number) => number): number =>
-    family.reduce((total, member) => total + of(member), 0);
-  const kilobytes = (member: number, file: string, name: string): number =>
-    Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(proc(member, file))?.[1] ?? 0);
-  const ticks = (member: number): number =>
-    (proc(member, 'stat').split(') ')[1] ?? '')
-      .split(' ')
-      .slice(11, 15)
-      .reduce((total, field) => total + Number(field), 0);
+    [pid, ...childrenOf(pid)].reduce((total, member) => total + of(member), 0);
   // Processes that share memory have no common peak, so their present share stands in for it.
-  const shared = sum((member) => kilobytes(member, 'smaps_rollup', 'Pss'));
+  const shared = sum((member) => field(member, 'smaps_rollup', 'Pss'));
   return {
-    cpuSeconds: sum(ticks) / 100,
-    peakBytes: 1024 * Math.max(kilobytes(pid, 'status', 'VmHWM'), shared),
+    cpuSeconds: sum((member) => cpuSecondsIn(proc(member, 'stat'), 'with ended children')),
+    peakBytes: 1024 * Math.max(field(pid, 'status', 'VmHWM'), shared),
   };
+}
+
+/** What a process has given the disk to write. */
+export function bytesWrittenBy({ pid = 0 }: ChildProcess): number {
+  return field(pid, 'io', 'write_bytes');
+}
+
+export interface ThreadUsage {
+  readonly id: number;
+  readonly kind: 'main' | 'rocksdb' | 'other' | 'child process';
+  readonly cpuSeconds: number;
+}
+
+/** The CPU time of each thread of a process, and of each of its children as a whole. */
+export function threadsOf({ pid = 0 }: ChildProcess): ThreadUsage[] {
+  const own = readdirSync(`/proc/${pid}/task`).map((id): ThreadUsage => {
+    const stat = proc(pid, `task/${id}/stat`);
+    const kind = Number(id) === pid ? 'main' : stat.includes('(rocksdb') ? 'rocksdb' : 'other';
+    return { id: Number(id), kind, cpuSeconds: cpuSecondsIn(stat, 'own') };
+  });
+  const children = childrenOf(pid).map((child): ThreadUsage => ({
+    id: child,
+    kind: 'child process',
+    cpuSeconds: cpuSecondsIn(proc(child, 'stat'), 'own'),
+  }));
+  return [...own, ...children];
+}
+
+function childrenOf(pid: number): number[] {
+  return proc(pid, `task/${pid}/children`).split(' ').filter(Boolean).map(Number);
+}
+
+function cpuSecondsIn(stat: string, whose: 'own' | 'with ended children'): number {
+  const ticks = (stat.split(') ')[1] ?? '').split(' ').slice(11, whose === 'own' ? 13 : 15);
+  return ticks.reduce((total, each) => total + Number(each), 0) / 100;
+}
+
+function field(pid: number, file: string, name: string): number {
+  return Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(proc(pid, file))?.[1] ?? 0);
 }
 
 function proc(pid: number, file: string): string {

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { startEtcd, type Etcd } from '../etcd';
-import { BULK, drive, LONE, newBodies, using, type Load } from '../load';
+import { BULK, drive, LONE, newBodies, using, WARM_UP_SECONDS, type Load } from '../load';
 import { Nodes } from '../nodes';
 import { connect } from '../pawl';
-import { mebibytes, median, millis, perSecond, printTable, progress } from '../report';
+import { mebibytes, median, millis, perSecond, printTable, progress, times } from '../report';
 import type { Scenario } from '../scenario';
 
 /** Three nodes that compile their hot code at once take the machine for about this long. */
@@ -20,31 +19,28 @@ interface Sample {
 export const cluster: Scenario = {
   name: 'cluster',
   description:
-    "three nodes on three members of etcd, all on this machine: throughput, etcd's size, fail-over",
+    "three nodes on three members of etcd, all on this machine: latency, throughput, etcd's size, fail-over",
   run: ({ scale, rounds, seconds }) =>
     using(startEtcd(), async (etcd) => {
-      // The load shares the nodes' cores, and would otherwise collect its whole heap several times a second.
-      setFlagsFromString('--heap-growing-percent=400');
       const nodes = await Nodes.start(etcd);
       try {
         const lone = async (): Promise<Load> =>
           drive(await nodes.leader(), LONE, { seconds: seconds * scale });
+        const warmUp = await drive(await nodes.leader(), LONE, { seconds: WARM_UP_SECONDS * scale });
+        const putMs = await etcd.medianPutMs(WARM_UP_SECONDS * scale, seconds * scale);
         const before = await lone();
+        printTable(
+          ['Lone, median', 'One bare put to etcd, median', 'Ratio'],
+          [[millis(before.p50Ms), millis(putMs), times(before.p50Ms / putMs)]],
+        );
         const bulkTxs = await sustain(nodes, etcd, STRETCH_SECONDS * scale);
         const after = await lone();
         const outages: number[] = [];
         for (let round = 0; round < rounds; round++) outages.push(await failOver(nodes));
-        await nodes.verify(before.txs + bulkTxs + after.txs + 2 * rounds);
+        await nodes.verify(warmUp.txs + before.txs + bulkTxs + after.txs + 2 * rounds);
         printTable(
-          ['Lone before, median', 'Just after', "Leader's death to next write, median", 'Longest'],
-          [
-            [
-              millis(before.p50Ms),
-              millis(after.p50Ms),
-              millis(median(outages)),
-              millis(Math.max(...outages)),
-            ],
-          ],
+          ['Lone just after bulk, median', "Leader's death to next write, median", 'Longest'],
+          [[millis(after.p50Ms), millis(median(outages)), millis(Math.max(...outages))]],
         );
       } finally {
         await nodes.stop();
@@ -66,7 +62,12 @@ async function sustain(nodes: Nodes, etcd: Etcd, seconds: number): Promise<numbe
     const rows: string[][] = [];
     for (let [stretch, from] = [1, first]; stretch <= STRETCHES; stretch++) {
       const to = await sampleAfter(WARM_UP_STRETCHES + stretch);
-      const row = [String(to.txs), rateBetween(from, to), mebibytes(await etcd.bytes())];
+      const row = [
+        String(to.txs),
+        rateBetween(from, to),
+        mebibytes(await etcd.bytes()),
+        mebibytes(await etcd.memoryBytes()),
+      ];
       progress(row.join(', '));
       rows.push(row);
       from = to;
@@ -76,7 +77,7 @@ async function sustain(nodes: Nodes, etcd: Etcd, seconds: number): Promise<numbe
   const loading = drive(target, BULK, { seconds: (WARM_UP_STRETCHES + STRETCHES) * seconds });
   const [{ txs, p99Ms }, { first, rows }] = await Promise.all([loading, watch()]);
   const whole = rateBetween(first, { txs, ms: performance.now() });
-  printTable(['Up to', 'Bulk', "etcd's file"], rows);
+  printTable(['Up to', 'Bulk', "etcd's file", "etcd's memory"], rows);
   printTable(['Bulk, until all is sealed and on every node', 'p99'], [[whole, millis(p99Ms)]]);
   return txs;
 }

@@ -1,10 +1,9 @@
-import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { CheckReport } from '@pawl/recovery';
 import { BULK, drive } from '../load';
 import { CLI, startPawl, type Pawl } from '../pawl';
 import { awaitOutput, start, usageOf } from '../processes';
+import { bytesIn, untilPruned } from '../pruning';
 import { mebibytes, millis, perSecond, printTable, progress } from '../report';
 import type { Scenario } from '../scenario';
 
@@ -72,7 +71,7 @@ async function measure(millions: number, factor: number): Promise<string[]> {
       directory,
       config: { chains: { main: { archive: { keepBytes: 0, segmentBytes } } } },
     });
-    const archived = await archiveAll(pawl);
+    const archived = await untilPruned(pawl);
     const perTx = (name: string): string => `${(bytesIn(join(data, name)) / archived).toFixed(0)} bytes`;
     return [
       txs.toLocaleString('en-US'),
@@ -108,26 +107,4 @@ async function replay(data: string, size: number): Promise<{ seconds: number; pe
   const { ok, chains } = JSON.parse(line) as CheckReport;
   if (!ok || chains.main?.size !== size) throw new Error(`The replay failed: ${line}`);
   return { seconds: (performance.now() - began) / 1000, peakBytes };
-}
-
-/** Resolves, with how many are archived, once the pruner and the store's size have been still for a while. */
-async function archiveAll(pawl: Pawl): Promise<number> {
-  const client = pawl.client();
-  await client.submit('the last', { wait: 'finalized' });
-  for (let before = ''; ; await sleep(3000)) {
-    const { chains, actors } = await client.node.status();
-    const archivedTo = chains[0]?.archivedTo ?? 0;
-    const { state, error } = actors.find(({ actor }) => actor === 'pruner') ?? {};
-    if (error) throw new Error(error);
-    const now = `${archivedTo} ${bytesIn(join(pawl.data, 'journal'))}`;
-    if (now === before && (state === 'idle' || state === 'short')) return archivedTo;
-    before = now;
-  }
-}
-
-function bytesIn(directory: string): number {
-  const sizes = readdirSync(directory).map(
-    (name) => statSync(join(directory, name), { throwIfNoEntry: false })?.size ?? 0,
-  );
-  return sizes.reduce((sum, size) => sum + size, 0);
 }
