@@ -5,6 +5,7 @@ import { RecentResults } from './block-producer/recent-results';
 import { OldBlocks } from './head-tracker/old-blocks';
 import type { Keccak256 } from './head-tracker/validity';
 import type { InboxEntry } from './inbox/settings';
+import { RecentStretches } from './pruner/recent-stretches';
 import { openIdIndexes } from './sequencer/ids';
 import { RunReader } from './sequencer/run-reader';
 import type { TreeRunner } from './state-tree/job';
@@ -45,6 +46,7 @@ export interface Core extends CoreParts {
   readonly ids: IdIndexes;
   readonly runs: RunReader;
   readonly recentResults: RecentResults;
+  readonly stretches: RecentStretches;
   readonly watcher: Watcher;
   readonly turns: Turns;
   readonly oldBlocks: OldBlocks;
@@ -63,6 +65,7 @@ export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdInde
     ids: await openIdIndexes(log, Object.keys(parts.config.chains), idIndex),
     runs: new RunReader(log),
     recentResults: new RecentResults(log),
+    stretches: new RecentStretches(log),
     watcher: new Watcher(log, parts.clock),
     turns: new Turns(parts.clock, hasSeveralChains(parts.config)),
     oldBlocks: new OldBlocks(log),

@@ -7,7 +7,7 @@ import { snapshotAtOrBelow, SnapshotSchedule } from './snapshots';
 import type { States } from './states';
 
 /** Hears of events, in order, as they become durable. If it throws, the journal fails. */
-export type EventListener = (entry: JournalEvent) => void;
+export type EventListener = (entry: JournalEvent, payloadBytes: number) => void;
 
 /** A journal of actors' events, with the states and projections that follow from them kept in step. */
 export class EventLog {
@@ -100,11 +100,12 @@ export class EventLog {
       for (const write of states.project(entry, before)) writes.push(write);
     }
     const signed = entries.some(({ actor, event }) => this.catalog.model(actor).isSigned?.(event));
+    const sizes = records.map(payloadBytes);
     this.journal.append({ records, writes, signed });
     this.undurable.push((this.latest = states));
-    this.journal.onDurable(states.offset, () => this.publish(entries));
+    this.journal.onDurable(states.offset, () => this.publish(entries, sizes));
 
-    for (const record of records) this.schedule.count(payloadBytes(record));
+    for (const size of sizes) this.schedule.count(size);
     if (this.schedule.due) this.appendSnapshot();
   }
 
@@ -123,8 +124,10 @@ export class EventLog {
     }
   }
 
-  private publish(entries: readonly JournalEvent[]): void {
+  private publish(entries: readonly JournalEvent[], sizes: readonly number[]): void {
     this.followWatermark();
-    for (const entry of entries) for (const listener of this.listeners) listener(entry);
+    entries.forEach((entry, i) => {
+      for (const listener of this.listeners) listener(entry, sizes[i] as number);
+    });
   }
 }

@@ -5,7 +5,8 @@ import { BlockObserved, HeadsMoved } from '../head-tracker/events';
 import { CheckpointCosigned } from '../witness/events';
 import { prunerMachine, type PrunerPorts } from './machine';
 import { pruner } from './model';
-import type { StoredEvent } from './plan';
+import { planSegment } from './plan';
+import { stretchOf, type Stretch } from './stretch';
 
 type Needs = ChainHost<{ readonly archive: Pick<PrunerPorts, 'keepBytes' | 'segmentBytes'> }>;
 
@@ -23,7 +24,7 @@ export const prunerActor = defineActor({
     { label: 'cosigned', events: [CheckpointCosigned], nudge: progressed },
   ],
 
-  start({ chain, settings: { archive }, actors, config, log, peer }: Needs, spawn) {
+  start({ chain, settings: { archive }, actors, config, log, stretches, peer }: Needs, spawn) {
     const readers = actors.filter(({ scope }) => scope === 'node' || chainsIn(scope, config).includes(chain));
     const streamBytes = (): number => log.journal.streams.get(chain)?.bytes ?? 0;
     const cursorOf = (actor: AnyActor): number =>
@@ -35,7 +36,15 @@ export const prunerActor = defineActor({
         ...archive,
         streamBytes,
         boundary: () => Math.min(...readers.map(cursorOf)),
-        readEventsAfter: (offset, use) => log.read((view) => use(eventsAfter(log, view, chain, offset))),
+        plan: (state) =>
+          log.read((view) => {
+            const read = (after: number): AsyncIterable<Stretch> => eventsAfter(log, view, chain, after);
+            return planSegment(
+              state,
+              { read, recall: (after) => stretches.after(after) },
+              archive.segmentBytes,
+            );
+          }),
         writeSegment: (range) => writeSegment(log, chain, range),
         reclaim: (offset) => log.journal.reclaim(chain, offset),
         reclaimAfter: RECLAIM_AFTER,
@@ -68,7 +77,7 @@ async function* eventsAfter(
   view: View,
   chain: string,
   after: number,
-): AsyncGenerator<StoredEvent, void> {
+): AsyncGenerator<Stretch, void> {
   for await (const record of view.scanStream(chain, after))
-    yield { offset: record.offset, bytes: record.payload.length, event: catalog.decode(record).event };
+    yield stretchOf(catalog.decode(record), record.payload.length);
 }

@@ -2,14 +2,15 @@ import { record, task, type Durable, type OffsetRange, type Segment } from '@paw
 import { assign, setup } from 'xstate';
 import { SegmentArchived } from './events';
 import type { PrunerState } from './model';
-import { planSegment, type Plan, type StoredEvent } from './plan';
+import type { Plan } from './plan';
 
 export interface PrunerPorts {
   readonly keepBytes: number;
   readonly segmentBytes: number;
   /** The size of all durable events of the stream, archived or not. */
   streamBytes(): number;
-  readEventsAfter<T>(offset: number, use: (events: AsyncIterable<StoredEvent>) => Promise<T>): Promise<T>;
+  /** Null if there are too few events to fill the next segment. */
+  plan(state: PrunerState): Promise<Plan | null>;
   /** The lowest cursor of all actors. Nothing from there on may be archived. */
   boundary(): number;
   /** Resolves once the file is durable, and a restart would read none of its events. */
@@ -51,9 +52,7 @@ const onError = {
 export const prunerMachine = setup({
   types: {} as { input: Input; context: Context; events: PrunerMessage },
   actors: {
-    plan: task(({ state, ports }: Context) =>
-      ports.readEventsAfter(state.last, (events) => planSegment(state, events, ports.segmentBytes)),
-    ),
+    plan: task(({ state, ports }: Context) => ports.plan(state)),
     archive: task(archive),
     reclaim: task(({ state, ports }: Context) => ports.reclaim(state.last)),
   },

@@ -1,15 +1,6 @@
-import type { Fact, OffsetRange } from '@pawl/runtime';
-import type { HeadTrackerEvent } from '../head-tracker/events';
-import type { TxsSequenced } from '../sequencer/events';
+import type { OffsetRange } from '@pawl/runtime';
 import type { PrunerState } from './model';
-
-type BlockObserved = Extract<HeadTrackerEvent, { type: 'BlockObserved' }>;
-
-export interface StoredEvent {
-  readonly offset: number;
-  readonly bytes: number;
-  readonly event: Fact;
-}
+import { emptyAfter, join, type Stretch } from './stretch';
 
 /** The next segment, and how far its chain must have come before it may be archived. */
 export interface Plan extends OffsetRange {
@@ -20,27 +11,36 @@ export interface Plan extends OffsetRange {
   readonly end: number;
 }
 
+/** The events of one stream that follow an offset. */
+export interface StreamEvents {
+  /** Reads them from the store, a stretch for each. */
+  read(after: number): AsyncIterable<Stretch>;
+  /** A stretch of the first of them, if one is known without reading. */
+  recall(after: number): Stretch | undefined;
+}
+
 /**
  * The oldest events that fill a segment, or null if there are too few. It depends on nothing but the events,
  * so a file that a crash left unrecorded is written again under the same name.
  */
 export async function planSegment(
-  { archivedTo }: PrunerState,
-  events: AsyncIterable<StoredEvent>,
+  state: PrunerState,
+  events: StreamEvents,
   segmentBytes: number,
 ): Promise<Plan | null> {
-  const plan = { first: 0, last: 0, bytes: 0, archivedTo, end: archivedTo };
-  let filled = 0;
-  for await (const { offset, bytes, event } of events) {
-    plan.first ||= offset;
-    plan.last = offset;
-    plan.bytes += bytes;
-    if (event.type === 'TxsSequenced') plan.end = plan.archivedTo = (event as TxsSequenced).end;
-    if (event.type === 'BlockObserved')
-      plan.end = Math.max(plan.end, (event as BlockObserved).block.number + 1);
-    // Events about segments fill nothing, or small segments would beget each other for ever.
-    if (event.type !== 'SegmentArchived' && event.type !== 'SegmentUploaded') filled += bytes;
-    if (filled >= segmentBytes) return plan;
+  let taken = { ...emptyAfter(state.last), archivedTo: state.archivedTo, end: state.archivedTo };
+  /** The stretch in which the segment fills up must be read, to find the event that fills it. */
+  function recalled(): Stretch | undefined {
+    const next = events.recall(taken.last);
+    return next && taken.filling + next.filling < segmentBytes ? next : undefined;
   }
+  do {
+    for (let next; (next = recalled());) taken = join(taken, next);
+    for await (const event of events.read(taken.last)) {
+      taken = join(taken, event);
+      if (taken.filling >= segmentBytes) return taken;
+      if (recalled()) break;
+    }
+  } while (recalled());
   return null;
 }
