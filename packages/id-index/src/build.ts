@@ -1,10 +1,11 @@
-import type { Write } from '@pawl/journal';
+import { MAX_INLINE_BYTES, type Write } from '@pawl/journal';
 import { IdFilter } from './id-filter';
 import { ID_WORDS, type Salt } from './id-table';
 import { ENTRY_WORDS, FAN_IN, filterBytes, pageCount, pageOf, tableKey, tableSize } from './shape';
 import type { Manifest, TableId } from './shape';
 
-const FILTER_PIECE_WORDS = 64 * 1024;
+/** A larger piece would go to a blob file, and keep that file long after its events are archived. */
+const FILTER_PIECE_WORDS = MAX_INLINE_BYTES / Int32Array.BYTES_PER_ELEMENT;
 /** How many pages of each source one step of a merge takes: about 1 MiB in all. */
 const MERGE_STEP_PAGES = 32;
 

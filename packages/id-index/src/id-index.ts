@@ -18,6 +18,8 @@ import { damaged, findStored, readManifest, readPages, readTables, type StoredTa
 
 /** How much a merge writes between waits for the disk. Under load each wait is long, and it must keep up. */
 const MERGE_STEPS_PER_WAIT = { usual: 8, behind: 16 };
+/** About as much as a step of pages. */
+const FILTER_PIECES_PER_STEP = 16;
 
 /**
  * One chain's exact map from id to index. A store key for each id would cost more than the rest of the write
@@ -154,7 +156,8 @@ export class IdIndex {
         await step(writes);
         if (this.stopped) return;
       }
-      for (const piece of builder.filterWrites()) await step([piece]);
+      const pieces = builder.filterWrites();
+      while (pieces.length > 0) await step(pieces.splice(0, FILTER_PIECES_PER_STEP));
       await journal.settled();
       this.adopt([builder]);
       // From table 0, which also clears whatever a crash left at this point of an earlier merge.
