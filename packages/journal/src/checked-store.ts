@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { DamageError } from './errors';
 import { openWholePart } from './harmed-logs';
 import { Layout } from './layout';
-import { openRocksStore, suspects, type StoreTuning } from './rocks-store';
+import { openRocksStore, suspects } from './rocks-store';
 import { scratchPath, withSnapshot } from './scratch';
 import type { Store } from './store';
 import { lastOffsetOf, readStreams } from './streams';
@@ -17,7 +17,6 @@ export async function openCheckedStore(
   data: string,
   mode: 'read' | 'write',
   acknowledged: number | null,
-  tuning?: StoreTuning,
 ): Promise<{ store: Store; cuts: Cut[] }> {
   const path = join(data, Layout.store);
   const unfinished = await findUnfinished(data);
@@ -43,5 +42,5 @@ export async function openCheckedStore(
   if (mode === 'read') return { store, cuts: [] };
   await store.close();
   const cuts = await cutOff(data, unfinished);
-  return { store: await openRocksStore(path, 'write', tuning), cuts };
+  return { store: await openRocksStore(path, 'write'), cuts };
 }

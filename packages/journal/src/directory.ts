@@ -9,7 +9,7 @@ import { FORMAT_VERSION, readFormat, writeFormat } from './format';
 import { openHighWater, readHighWater, resetHighWater } from './high-water';
 import type { Storage } from './journal';
 import { Layout } from './layout';
-import { openRocksStore, type StoreTuning } from './rocks-store';
+import { openRocksStore } from './rocks-store';
 import type { Store } from './store';
 
 /** What may lie in a directory that still counts as empty. */
@@ -35,10 +35,10 @@ export interface LockedDirectory {
 }
 
 /** Opens a data directory, or makes one where there is nothing. With `read`, no file changes. */
-export async function openDirectory(given: string, mode: Mode, tuning?: StoreTuning): Promise<Directory> {
+export async function openDirectory(given: string, mode: Mode): Promise<Directory> {
   const { path, unlock } = await lockDirectory(given, mode, { create: mode === 'write' });
   try {
-    const storage = await openStorage(path, mode, undefined, tuning);
+    const storage = await openStorage(path, mode);
     return { ...storage, path, close: () => storage.close().finally(unlock) };
   } catch (error) {
     await unlock();
@@ -81,7 +81,6 @@ export async function openStorage(
   path: string,
   mode: Mode,
   finishing?: keyof typeof TO_FINISH,
-  tuning?: StoreTuning,
 ): Promise<Storage> {
   const names = await contentsOf(path);
   for (const [marker, remedy] of Object.entries(TO_FINISH)) {
@@ -95,7 +94,7 @@ export async function openStorage(
     await create(path);
   const format = await readFormat(join(path, Layout.format));
   const acknowledged = await readHighWater(join(path, Layout.highWater));
-  const { store: opened, cuts } = await openCheckedStore(path, mode, acknowledged, tuning);
+  const { store: opened, cuts } = await openCheckedStore(path, mode, acknowledged);
   const store = format < FORMAT_VERSION ? raisingFormat(opened, join(path, Layout.format)) : opened;
   const highWater = mode === 'write' ? await openHighWater(join(path, Layout.highWater)) : null;
   const close = async (): Promise<void> => {

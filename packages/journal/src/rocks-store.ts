@@ -40,21 +40,13 @@ const BLOB_FILES = {
 };
 
 /** A larger buffer means fewer compactions, and more memory and more log to replay at a start. There are two. */
-const WRITE_BUFFER_BYTES = 64 * 1024 * 1024;
-
-export interface StoreTuning {
-  readonly writeBufferBytes?: number;
-}
+const WRITE_BUFFER_BYTES = 128 * 1024 * 1024;
 
 /** The one file that knows the RocksDB binding. `path` must be a real path, or it could be opened twice. */
-export async function openRocksStore(
-  path: string,
-  mode: keyof typeof MODES,
-  { writeBufferBytes = WRITE_BUFFER_BYTES }: StoreTuning = {},
-): Promise<Store> {
+export async function openRocksStore(path: string, mode: keyof typeof MODES): Promise<Store> {
   const db = new RocksDB(path, {
     createIfMissing: false,
-    writeBufferSize: writeBufferBytes,
+    writeBufferSize: WRITE_BUFFER_BYTES,
     // Each background thread keeps the memory that it has freed.
     maxBackgroundJobs: 2,
     tableCacheIndexAndFilterBlocks: false,

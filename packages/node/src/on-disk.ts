@@ -30,9 +30,6 @@ export interface Replication {
   watch(storage: Storage): Storage;
 }
 
-/** Each commit of a cluster waits for several disks, so a member spends memory in order to write less. */
-const MEMBER_TUNING = { store: { writeBufferBytes: 128 * 1024 * 1024 }, idIndex: { spanBits: 19 } };
-
 /** A node on its data directory, with no actors yet. */
 export async function openOnDisk(
   { data, config, logger, commits, existing }: DiskOptions,
@@ -51,11 +48,10 @@ export async function openOnDisk(
         'Check the path, and that its volume is mounted.',
     );
   }
-  const { store, idIndex } = replication ? MEMBER_TUNING : {};
-  const directory = await openDirectory(data, 'write', store);
+  const directory = await openDirectory(data, 'write');
   const objectStore = config.objectStore && openS3(config.objectStore);
   const storage = { ...(replication?.watch(directory) ?? directory), objectStore };
-  const parts = { config, storage, clock: systemClock, logger, aroundCommit, idIndex, existing };
+  const parts = { config, storage, clock: systemClock, logger, aroundCommit, existing };
   return {
     node: await Node.open({ ...parts, treeRunner: new TreeThread(), cluster: replication?.cluster }),
     path: directory.path,
