@@ -53,7 +53,7 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
     config: parsed,
     storage: { ...storage, objectStore },
     clock,
-    idIndex: { filterBytes: 1 << 16, ...idIndex },
+    idIndex,
     treeRunner,
     cluster,
     logger: createLogger('silent'),

@@ -115,8 +115,7 @@ export class Host {
     const { mark } = disk;
     try {
       // From a filter that lets every id through to one that lets few.
-      const filterBytes = world.random.pick([8, 64, 1024]);
-      const idIndex = { spanBits: world.random.between(1, 3), salt: [1, 3, 5, 7] as const, filterBytes };
+      const idIndex = { spanBits: world.random.between(1, 3), salt: [1, 3, 5, 7] as const };
       node = await Node.open({
         config,
         storage: { ...disk.open(io), objectStore: config.objectStore && stage.bucket.connect(life, disk) },

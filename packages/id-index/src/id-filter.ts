@@ -25,7 +25,7 @@ export class IdFilter {
     return (missingFirst | (bitsFor(id, at + 6) & ~(this.words[pair + 1] as number))) === 0;
   }
 
-  add(id: Int32Array, at: number): void {
+  private add(id: Int32Array, at: number): void {
     const pair = this.pairFor(id, at);
     this.words[pair] = (this.words[pair] as number) | bitsFor(id, at + 5);
     this.words[pair + 1] = (this.words[pair + 1] as number) | bitsFor(id, at + 6);
@@ -36,23 +36,12 @@ export class IdFilter {
     for (let at = 0; at < rows.length; at += width) this.add(rows, at);
   }
 
-  /** Adds packed ids, and returns the positions of those that it may have held already. */
-  addAll(ids: Int32Array): number[] {
+  /** Sets the mark of each packed id that it may hold. */
+  mark(ids: Int32Array, marks: Uint8Array): void {
     const { words } = this;
     // A loop this short lets the processor wait for many cache misses at once.
     for (let at = 0; at < ids.length; at += ID_WORDS) this.touched |= words[this.pairFor(ids, at)] as number;
-    const held: number[] = [];
-    for (let at = 0; at < ids.length; at += ID_WORDS) {
-      if (this.mayHold(ids, at)) held.push(at / ID_WORDS);
-      else this.add(ids, at);
-    }
-    return held;
-  }
-
-  /** Sets `marks[i]` if it may hold the id at `positions[i]` among the packed ids. */
-  mark(ids: Int32Array, positions: readonly number[], marks: Uint8Array): void {
-    for (let i = 0; i < positions.length; i++)
-      if (this.mayHold(ids, (positions[i] as number) * ID_WORDS)) marks[i] = 1;
+    for (let i = 0; i < marks.length; i++) if (this.mayHold(ids, i * ID_WORDS)) marks[i] = 1;
   }
 
   private pairFor(id: Int32Array, at: number): number {

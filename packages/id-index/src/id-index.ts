@@ -1,3 +1,4 @@
+import { allocate } from '@pawl/hash';
 import type { Journal, Write } from '@pawl/journal';
 import { TableBuilder } from './build';
 import { ID_WORDS, IdTable, wordsOf, type Salt } from './id-table';
@@ -79,15 +80,15 @@ export class IdIndex {
     }
   }
 
-  /** Those of the positions whose ids `find` might find now. It reads nothing from the store. */
-  mayHold(ids: Uint8Array, positions: readonly number[]): readonly number[] {
-    if (positions.length === 0) return positions;
+  /** The positions of the packed ids that `find` might find now. It spares nearly all new ids a read of the store. */
+  findSuspects(ids: Uint8Array): number[] {
     const words = wordsOf(ids);
-    const marks = new Uint8Array(positions.length);
-    for (const { filter } of this.tables) filter.mark(words, positions, marks);
-    const isInSpan = (position: number): boolean =>
-      this.spans.some((span) => span.indexOf(words, position * ID_WORDS) !== undefined);
-    return positions.filter((position, i) => marks[i] === 1 || isInSpan(position));
+    const marks = allocate(words.length / ID_WORDS);
+    for (const { filter } of this.tables) filter.mark(words, marks);
+    for (const span of this.spans) span.mark(words, marks);
+    const suspects: number[] = [];
+    for (let at = marks.indexOf(1); at >= 0; at = marks.indexOf(1, at + 1)) suspects.push(at);
+    return suspects;
   }
 
   /** The index of each packed id, or null for one that was not durable when this was called. */

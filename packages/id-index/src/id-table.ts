@@ -50,6 +50,11 @@ export class IdTable {
     }
   }
 
+  /** Sets the mark of each packed id that is here. */
+  mark(ids: Int32Array, marks: Uint8Array): void {
+    for (let i = 0; i < marks.length; i++) if (this.indexOf(ids, i * ID_WORDS) !== undefined) marks[i] = 1;
+  }
+
   /** Gives the next index to an id that is not here. */
   add(words: Int32Array, at: number): void {
     this.reserve(1);

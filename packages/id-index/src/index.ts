@@ -1,4 +1,3 @@
-export type { FindSuspects } from './chain-filter';
 export { checkIdIndex } from './check';
 export { IdIndexes, type IdIndexSettings } from './id-indexes';
 export type { IdSource } from './source';

@@ -76,7 +76,7 @@ export const ingestActor = defineActor({
           return hasSystemTxs;
         },
         size,
-        findSuspects: ids.startFilter(chain),
+        findSuspects: (packed) => ids.of(chain).findSuspects(packed),
         lookUp: (packed) => ids.of(chain).find(packed),
         gathering: new Gathering(log.journal, clock),
         checker,

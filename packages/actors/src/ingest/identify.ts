@@ -1,4 +1,3 @@
-import type { FindSuspects } from '@pawl/id-index';
 import { frameBody, frameCount, frameLength, hashFrames, sliceFrames } from '@pawl/protocol';
 import type { Frames, Refusal } from '@pawl/protocol';
 import type { Line } from '@pawl/runtime';
@@ -7,8 +6,9 @@ import { hasSystemPrefix } from '../system/reserved';
 export interface IdentifyPorts {
   readonly maxTxBytes: number;
   readonly hasSystemTxs: boolean;
-  readonly findSuspects: FindSuspects;
   readonly turns: Line;
+  /** The positions of the packed ids that may be durable now. */
+  findSuspects(ids: Uint8Array): readonly number[];
 }
 
 /** All that can be found out about a request without I/O. */

@@ -66,11 +66,9 @@ export function receiveAgain(request: ScreenedRequest, ports: ScreenPorts): Requ
   const { ids, known, refusals } = request.screened;
   const lookedUpAt = ports.size();
   const overtaken = lookedUpAt > request.lookedUpAt;
-  // The filter has seen all of these ids by now, so it can no longer rule any out.
-  const suspects = overtaken
-    ? Array.from({ length: frameCount(request.frames) }, (_, at) => at)
-    : [...known.keys()];
-  const ready = !overtaken && ports.turns.fitsOneTurn(workOf([request]));
+  const suspects = overtaken ? ports.findSuspects(ids) : [...known.keys()];
+  // The known ids are among the suspects, so equal counts mean that there is nothing new to look up.
+  const ready = suspects.length === known.size && ports.turns.fitsOneTurn(workOf([request]));
   return {
     ...request,
     lookedUpAt,

@@ -30,7 +30,6 @@ interface Copied {
 export function copyTxs(host: MirrorHost, mirroring: Mirroring): Copier<SequencerState, SequencerEvent> {
   const { chain, log, ids: indexes, runs } = host;
   const { key, verifierKey } = host.mirror;
-  const findSuspects = indexes.startFilter(chain);
   const turns = host.turns.line();
 
   /** The last batch that this node has all the transactions of. */
@@ -75,7 +74,7 @@ export function copyTxs(host: MirrorHost, mirroring: Mirroring): Copier<Sequence
     ids: Uint8Array,
   ): Promise<{ events: TxsSequenced[]; duplicate: Duplicate | null }> {
     const index = indexes.of(chain);
-    const suspects = findSuspects(ids);
+    const suspects = index.findSuspects(ids);
     const found = await index.find(
       Buffer.concat(suspects.map((at) => ids.subarray(at * HASH_BYTES, (at + 1) * HASH_BYTES))),
     );
