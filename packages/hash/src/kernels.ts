@@ -65,7 +65,8 @@ const four: Words = {
 // Locals. Those below CURSOR are each kernel's own, and those from STATE on hold words.
 const [CURSOR, CONSTANTS, STEPS_LEFT, STATE] = [6, 7, 8, 9];
 const WORKING = STATE + 8;
-const WORD_LOCALS = 16;
+const SCRATCH = WORKING + 8;
+const WORD_LOCALS = 18;
 
 const advance = (local: number, bytes: number): Code => set(local, i32.add(get(local), constant(bytes)));
 const times = (count: number, ...body: Code[]): Code =>
@@ -74,27 +75,25 @@ const sum = ({ add }: Words, ...terms: Code[]): Code => terms.reduce((total, ter
 const rotations = ({ rotate, xor }: Words, value: Code, ...bits: number[]): Code =>
   bits.map((n) => rotate(value, n)).reduce((all, next) => xor(all, next));
 
-/** Extends the 16 words at `schedule` to 64. */
-function expand(words: Words, schedule: number): Code {
+/** Computes word `i` + 16 of the schedule, counted from CURSOR. */
+function expand(words: Words, i: number): Code {
   const { load, store, xor, shiftRight, bytes } = words;
-  const word = (i: number): Code => load(get(CURSOR), i * bytes);
+  const word = (n: number): Code => load(get(CURSOR), n * bytes);
   const sigma = (first: number, second: number, shift: number): Code =>
-    xor(rotations(words, get(WORKING), first, second), shiftRight(get(WORKING), constant(shift)));
-  const step = (i: number): Code =>
-    sequence(
-      set(WORKING, word(i + 1)),
-      set(WORKING + 1, sum(words, word(i), word(i + 9), sigma(7, 18, 3))),
-      set(WORKING, word(i + 14)),
-      store(get(CURSOR), (i + 16) * bytes, sum(words, get(WORKING + 1), sigma(17, 19, 10))),
-    );
+    xor(rotations(words, get(SCRATCH), first, second), shiftRight(get(SCRATCH), constant(shift)));
   return sequence(
-    set(CURSOR, constant(schedule)),
-    times(6, ...range(8).map(step), advance(CURSOR, 8 * bytes)),
+    set(SCRATCH, word(i + 1)),
+    set(SCRATCH + 1, sum(words, word(i), word(i + 9), sigma(7, 18, 3))),
+    set(SCRATCH, word(i + 14)),
+    store(get(CURSOR), (i + 16) * bytes, sum(words, get(SCRATCH + 1), sigma(17, 19, 10))),
   );
 }
 
-/** Folds the schedule into STATE. */
-function compress(words: Words, schedule: number): Code {
+/**
+ * Folds the schedule into STATE. Unless it is `expanded`, it has only its first 16 words. The rest are then computed
+ * between the rounds, where the processor would wait for each round's result.
+ */
+function compress(words: Words, schedule: number, { expanded = false } = {}): Code {
   const { add, and, xor, load, loadIntoAll, bytes } = words;
   const round = (i: number): Code => {
     // The eight variables change names each round instead of places.
@@ -109,11 +108,15 @@ function compress(words: Words, schedule: number): Code {
       set(local(7), sum(words, h, xor(b, and(xor(a, b), xor(b, c))), rotations(words, a, 2, 13, 22))),
     );
   };
+  const eightRounds = (step: (i: number) => Code): Code =>
+    sequence(...range(8).map(step), advance(CURSOR, 8 * bytes), advance(CONSTANTS, 8 * 4));
+  const expandingRound = (i: number): Code => sequence(round(i), expand(words, i));
   return sequence(
     ...range(8).map((i) => set(WORKING + i, get(STATE + i))),
     set(CURSOR, constant(schedule)),
     set(CONSTANTS, constant(0)),
-    times(8, ...range(8).map(round), advance(CURSOR, 8 * bytes), advance(CONSTANTS, 8 * 4)),
+    expanded ? [] : times(6, eightRounds(expandingRound)),
+    times(expanded ? 8 : 2, eightRounds(round)),
     ...range(8).map((i) => set(STATE + i, add(get(STATE + i), get(WORKING + i)))),
   );
 }
@@ -162,7 +165,7 @@ function hashPadded(): Routine {
       set(STATE + i, i32x4.swapBytes(get(STATE + i))),
       ...range(LANES).map((lane) => i32x4.storeLane(lane, get(target), 32 * lane + 4 * i, get(STATE + i))),
     );
-  const block = sequence(...range(16).map(loadWord), expand(four, SCHEDULE_AT), compress(four, SCHEDULE_AT));
+  const block = sequence(...range(16).map(loadWord), compress(four, SCHEDULE_AT));
   const body = sequence(
     set(stride, i32.mul(get(blocks), constant(BLOCK_BYTES))),
     repeat(
@@ -190,7 +193,8 @@ function hashChained(): Routine {
   const padding = [0x80000000, ...Array<number>(14).fill(0), 8 * BLOCK_BYTES];
   const body = sequence(
     ...padding.map((word, i) => one.store(constant(0), PADDING_SCHEDULE_AT + 4 * i, constant(word))),
-    expand(one, PADDING_SCHEDULE_AT),
+    set(CURSOR, constant(PADDING_SCHEDULE_AT)),
+    times(48, expand(one, 0), advance(CURSOR, one.bytes)),
     advance(value, -32),
     repeat(
       count,
@@ -198,9 +202,8 @@ function hashChained(): Routine {
       ...range(16).map((i) =>
         one.store(constant(0), SCHEDULE_AT + 4 * i, swapBytes(one.load(get(value), 4 * i))),
       ),
-      expand(one, SCHEDULE_AT),
       compress(one, SCHEDULE_AT),
-      compress(one, PADDING_SCHEDULE_AT),
+      compress(one, PADDING_SCHEDULE_AT, { expanded: true }),
       advance(value, 32),
       ...range(8).map((i) => one.store(get(value), 4 * i, swapBytes(get(STATE + i)))),
     ),
