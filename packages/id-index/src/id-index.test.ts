@@ -2,6 +2,8 @@ import { idSource } from '@pawl/actors';
 import { fromHex, txId } from '@pawl/protocol';
 import { startTestNode } from '../../../test/support/node';
 import { checkIdIndex } from './check';
+import { IdFilter } from './id-filter';
+import { ID_WORDS, wordsOf } from './id-table';
 import { liveTables, tableKey } from './shape';
 import { readManifest } from './stored';
 
@@ -32,11 +34,13 @@ test.each([
       const sample = range(200).map((i) => Math.floor((i * size) / 200));
       const found = await indexOf(started).find(packedIds([...sample.map((i) => `tx ${i}`), 'never sent']));
       expect(found).toEqual([...sample, null]);
+      expect(indexOf(started).findSuspects(packedIds(bodies(0, size)))).toEqual(range(size));
     }
     await indexOf(started).idle();
     expect((await stored(started)).built).toEqual(built);
     expect(await indexOf(started).find(packedIds(bodies(0, count)))).toEqual(range(count));
     expect(await check(started, count)).toBeNull();
+    expect(indexOf(started).findSuspects(packedIds(bodies(count, count + 2000))).length).toBeLessThan(20);
 
     const merged = tableKey('main', { level: 0, number: 0 }, 'page', 0);
     expect(await started.node.log.read((view) => view.get(merged))).toBeNull();
@@ -75,6 +79,22 @@ test('a first table that a crash left unnamed does not spoil a start with smalle
   await indexOf(second).idle();
   expect(await check(second, 1024)).toBeNull();
   expect(await indexOf(second).find(packedIds(bodies(0, 1024)))).toEqual(range(1024));
+});
+
+test.each([
+  ['with the 10 bits an id of format 1 is used', 10, null],
+  ['of any other size is damage', 20, expect.stringMatching(/lacks part of a filter/)],
+])('a filter %s', async (_, bitsPerId, problem) => {
+  const started = await startTestNode({ idIndex: { spanBits: 6 } });
+  await started.chain.submitMany(bodies(0, 64));
+  await indexOf(started).idle();
+  const filter = IdFilter.ofBytes((64 * bitsPerId) / 8);
+  filter.addRows(wordsOf(packedIds(bodies(0, 64))), ID_WORDS);
+  const key = tableKey('main', { level: 0, number: 0 }, 'filter', 0);
+  const { journal } = started.node.log;
+  journal.append({ records: [], writes: [{ kind: 'put', key, value: Buffer.from(filter.words.buffer) }] });
+  await journal.settled();
+  expect(await check(started, 64)).toEqual(problem);
 });
 
 test.each([

@@ -10,7 +10,8 @@ export interface IdIndexSettings {
   readonly salt?: Salt;
 }
 
-const SPAN_BITS = 18;
+/** Larger spans are merged less often, but each is stored in one commit, whose memory RocksDB's threads keep. */
+const SPAN_BITS = 17;
 const odd = (): number => randomInt(2 ** 32) | 1;
 
 /** The id index of each sequenced chain, on a node that leads or follows. */

@@ -44,12 +44,12 @@ test('a compaction that was put off and then fails is tried again', async () => 
   expect(compacted()).toEqual([range(1, 5), range(1, 5)]);
 });
 
-test('a flow that never ends holds each compaction back for a gibibyte', async () => {
+test('a flow that never ends holds each compaction back for two gibibytes', async () => {
   const { store, flow, compacted } = setUp();
   await flow(10, 3);
   for (const before of [0, 1]) {
     await store.compact(range(1, 5));
-    await flow(10, 100);
+    await flow(10, 202);
     expect(compacted()).toHaveLength(before);
     await flow(10, 6);
     expect(compacted()).toHaveLength(before + 1);

@@ -3,7 +3,7 @@ import type { KeyRange, Store } from './store';
 /** A store is busy in a period in which it takes this much. */
 const BUSY = { bytes: 4 * 1024 * 1024, periodMs: 2000 };
 /** A compaction waits for no more writes than this, which bounds the room that deleted data holds. */
-const MAX_WAIT_BYTES = 1024 * 1024 * 1024;
+const MAX_WAIT_BYTES = 2 * 1024 * 1024 * 1024;
 
 /**
  * Puts off `compact` while the store is busy. RocksDB then compacts often by itself, which frees much of the same
@@ -36,11 +36,11 @@ export function deferringCompaction(store: Store): Store {
 
   return {
     ...store,
-    commit(writes) {
+    commit(writes, options) {
       const bytes = writes.reduce((sum, write) => sum + (write.kind === 'put' ? write.value.length : 0), 0);
       written.inPeriod += bytes;
       if (deferred.size > 0) written.whileWaiting += bytes;
-      return store.commit(writes);
+      return store.commit(writes, options);
     },
     async compact(range) {
       // A stream's range always has the same start, and only grows.

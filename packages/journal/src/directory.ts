@@ -111,7 +111,7 @@ export async function openStorage(
 function raisingFormat(store: Store, path: string): Store {
   let raised: Promise<void> | undefined;
   return {
-    commit: (writes) => (raised ??= writeFormat(path)).then(() => store.commit(writes)),
+    commit: (...commit) => (raised ??= writeFormat(path)).then(() => store.commit(...commit)),
     snapshot: () => store.snapshot(),
     compact: (range) => store.compact(range),
     close: () => store.close(),

@@ -308,7 +308,7 @@ export class Journal {
   private async store(writes: readonly Write[], { high, signed }: Group): Promise<void> {
     const { store, highWater } = this.storage;
     try {
-      await store.commit(writes);
+      await store.commit(writes, { isCallerBusy: () => this.groups.length > 1 });
       highWater?.write(high);
       if (signed) await highWater?.sync();
     } catch (error) {

@@ -40,7 +40,7 @@ const BLOB_FILES = {
 };
 
 /** A larger buffer means fewer compactions, and more memory and more log to replay at a start. There are two. */
-const WRITE_BUFFER_BYTES = 128 * 1024 * 1024;
+const WRITE_BUFFER_BYTES = 96 * 1024 * 1024;
 
 /** The one file that knows the RocksDB binding. `path` must be a real path, or it could be opened twice. */
 export async function openRocksStore(path: string, mode: keyof typeof MODES): Promise<Store> {
@@ -63,14 +63,14 @@ export async function openRocksStore(path: string, mode: keyof typeof MODES): Pr
   const chain = durable ? await readChain(db, path) : null;
 
   const store: Store = {
-    async commit(writes) {
+    async commit(writes, { isCallerBusy } = {}) {
       // Handing over this many takes a while, so other threads are first given what the same step has for them.
       if (writes.length >= MANY_WRITES) await nextTurn();
       await write(db, chain ? [...writes, ...chain.extend()] : writes).catch((error: unknown) => {
         // Once a compaction has met damage, RocksDB answers every write with that.
         throw MET_DAMAGE.test(rootMessage(error)) ? damageIn(path, error) : error;
       });
-      await wal?.sync();
+      await wal?.sync({ mayBlock: !isCallerBusy?.() });
     },
     snapshot: () => snapshotOf(db.snapshot(), path),
     compact: ({ start, end }) =>

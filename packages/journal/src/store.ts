@@ -30,13 +30,18 @@ export interface StoreSnapshot extends Reader {
   release(): void;
 }
 
+export interface CommitOptions {
+  /** Whether the caller has gone on to other work meanwhile. If not, the store may hold up the thread for a moment. */
+  readonly isCallerBusy?: () => boolean;
+}
+
 /** An ordered key-value store: RocksDB in production. */
 export interface Store {
   /**
    * Applies the writes atomically and resolves once they are on disk. One commit is in flight at a time,
    * and its buffers are left alone until it resolves. After a rejection the store must not be written again.
    */
-  commit(writes: readonly Write[]): Promise<void>;
+  commit(writes: readonly Write[], options?: CommitOptions): Promise<void>;
   /** Freezes what is visible now, which during a commit may be more than is durable. */
   snapshot(): StoreSnapshot;
   /** Frees the room of what was deleted in the range. It changes no answer, and may overlap a commit. */

@@ -22,12 +22,12 @@ export class WalSyncer {
   ) {}
 
   /** Call after each write has finished, and before the next begins. */
-  async sync(): Promise<void> {
+  async sync({ mayBlock }: { readonly mayBlock: boolean }): Promise<void> {
     // A write goes whole into one log, and nothing else makes a log longer.
     const { file } = this;
     const size = file ? fstatSync(file.fd).size : 0;
     if (!file || size <= this.size) return this.syncRotated();
-    const inline = size - this.size <= INLINE.maxBytes && this.lastSyncMs <= INLINE.maxLastSyncMs;
+    const inline = mayBlock && size - this.size <= INLINE.maxBytes && this.lastSyncMs <= INLINE.maxLastSyncMs;
     this.size = size;
     const began = performance.now();
     if (inline) fdatasyncSync(file.fd);

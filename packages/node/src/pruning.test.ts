@@ -1,4 +1,5 @@
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pruner } from '@pawl/actors';
@@ -35,6 +36,20 @@ async function atRest(node, name = 'main') {
   });
   return node.log.durable.of(pruner, name);
 }
+
+test('room that a busy node had yet to give back comes back after a restart', async () => {
+  const config = { chains: { main: { ...EAGER, archive: { keepBytes: 0, segmentBytes: 5_000_000 } } } };
+  const busy = await startTestNode({ config });
+  for (let i = 0; i < 6; i++)
+    await busy.chain.submitMany(Array.from({ length: 10 }, () => randomBytes(100_000)));
+  await busy.chain.flush();
+  await eventually(async () => expect(await archivedTo(busy.chain)).toBeGreaterThanOrEqual(50));
+  await busy.crash();
+
+  const { data } = await startTestNode({ config, data: busy.data });
+  const sizes = () => filesOf(data, /\.blob$/).map((name) => statSync(join(data, name)).size);
+  await eventually(() => expect(sizes().reduce((sum, size) => sum + size, 0)).toBeLessThan(2_000_000));
+});
 
 test('all that a chain serves is the same once archived, compacted and restarted', async () => {
   const hot = await startTally({ settlement: EAGER.settlement });

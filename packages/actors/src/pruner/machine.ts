@@ -27,7 +27,7 @@ type Input = Durable<PrunerState, SegmentArchived, PrunerPorts>;
 
 interface Context extends Input {
   readonly plan: Plan | null;
-  /** `state.bytes` when the store was last compacted. */
+  /** `state.bytes` when it last had the store compacted. A restart forgets that, since the store may have put it off. */
   readonly reclaimedBytes: number;
   readonly trouble: string | null;
 }
@@ -73,7 +73,7 @@ export const prunerMachine = setup({
   },
 }).createMachine({
   id: 'pruner',
-  context: ({ input }) => ({ ...input, plan: null, reclaimedBytes: input.state.bytes, trouble: null }),
+  context: ({ input }) => ({ ...input, plan: null, reclaimedBytes: 0, trouble: null }),
   on: { progressed: {} },
   initial: 'idle',
   states: {

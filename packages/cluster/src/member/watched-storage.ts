@@ -15,7 +15,7 @@ export function watchedStorage(storage: Storage, disk: DiskWatch): Storage {
 
 function watchedStore(store: Store, disk: DiskWatch): Store {
   return {
-    commit: (writes) => disk.during(() => store.commit(writes)),
+    commit: (...commit) => disk.during(() => store.commit(...commit)),
     snapshot: () => watchedSnapshot(store.snapshot(), disk),
     // On a sound disk too it may take minutes, and no commit waits for it.
     compact: (range) => store.compact(range),
