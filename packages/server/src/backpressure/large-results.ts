@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { PawlError, resultsOf, type Placement, type TxState } from '@pawl/protocol';
 import type { Call } from '../http/call';
+import { hangUpSignal } from '../http/hang-up';
 import { joinResults, type Results } from '../http/results-json';
 import { LARGE_ANSWER_BYTES, MAX_RECEIPT_BYTES_AT_ONCE } from './limits';
 import type { ReadQueue } from './read-queue';
@@ -17,7 +18,8 @@ export async function readResults<Answer>(
   placement: Placement,
   present: (results: Results) => Promise<Answer>,
 ): Promise<Answer | null> {
-  const { chain, signal, services } = call;
+  const { chain, services } = call;
+  const signal = hangUpSignal(call.request.socket);
   const count = placement.indexes.length;
   async function read(maxReceiptBytes?: number): Promise<Answer | null> {
     await chain.turns.take({ items: count });

@@ -2,6 +2,7 @@ import type { WaitOptions } from '@pawl/node';
 import { DEFAULT_WAIT_MS, hasReached, PawlError, resultsOf } from '@pawl/protocol';
 import type { Placement, TxState } from '@pawl/protocol';
 import type { Call } from '../http/call';
+import { hangUpSignal } from '../http/hang-up';
 import type { Results } from '../http/results-json';
 import { readResults, sendInPieces } from './large-results';
 
@@ -27,7 +28,8 @@ export async function awaitResults<Answer>(
   { wait = 'sequenced', timeoutMs = DEFAULT_WAIT_MS }: WaitOptions,
   present: (results: Results) => Promise<Answer>,
 ): Promise<Answer | undefined> {
-  const { chain, signal, reply } = call;
+  const { chain, reply } = call;
+  const signal = hangUpSignal(call.request.socket);
   const last = placement.indexes.reduce(
     (max, index, i) => (placement.errors.has(i) ? max : Math.max(max, index)),
     -1,
