@@ -53,7 +53,10 @@ function chainOf(
     getInclusionProof: async ({ index, size }) => ({
       hashes: await p.inclusionProof(index, size, leavesOf(ids)),
     }),
-    getBlock: () => ({ ...blocks.at(-1), config: CONFIG }),
+    getBlock({ number }) {
+      if (number >= blocks.length) throw new Error(`there is no block ${number}`);
+      return { ...blocks.at(-1), config: CONFIG };
+    },
     listBlocks: ({ from }) => ({ blocks: blocks.slice(from) }),
     getBlockLogCheckpoint: () => checkpoint,
     getBlockLogConsistencyProof: async ({ from, to }) => ({
