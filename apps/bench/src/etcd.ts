@@ -10,7 +10,7 @@ export interface Etcd {
   /** The resident memory of the largest member. */
   memoryBytes(): Promise<number>;
   /** One caller puts a transaction's body at a time, straight to etcd's leader, with the library that Pawl uses. */
-  medianPutMs(warmUpSeconds: number, seconds: number): Promise<number>;
+  medianPutMs(seconds: number): Promise<number>;
   stop(): Promise<void>;
 }
 
@@ -45,13 +45,12 @@ export async function startEtcd(): Promise<Etcd> {
     urls,
     bytes: async () => Math.max(...(await metricOfEach('etcd_mvcc_db_total_size_in_bytes'))),
     memoryBytes: async () => Math.max(...(await metricOfEach('process_resident_memory_bytes'))),
-    async medianPutMs(warmUpSeconds, seconds) {
+    async medianPutMs(seconds) {
       const leader = (await metricOfEach('etcd_server_is_leader')).indexOf(1);
       const client = new Etcd3({ hosts: urls[leader] ?? '' });
       const put: Caller = ([value]) => client.kv.put({ key: Buffer.from('bare put'), value });
       const target = { callers: async () => [put], catchUp: async () => undefined };
       try {
-        await drive(target, LONE, { seconds: warmUpSeconds });
         return (await drive(target, LONE, { seconds })).p50Ms;
       } finally {
         client.close();

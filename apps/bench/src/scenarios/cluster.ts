@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startEtcd, type Etcd } from '../etcd';
-import { BULK, drive, LONE, newBodies, using, WARM_UP_SECONDS, type Load } from '../load';
+import { BULK, drive, LONE, newBodies, using } from '../load';
 import { Nodes } from '../nodes';
 import { connect } from '../pawl';
+import type { Pawl } from '../pawl';
 import { mebibytes, median, millis, perSecond, printTable, progress, times } from '../report';
-import type { Scenario } from '../scenario';
+import type { Scenario, Settings } from '../scenario';
 
 /** Three nodes that compile their hot code at once take the machine for about this long. */
 const WARM_UP_STRETCHES = 2;
@@ -24,20 +25,12 @@ export const cluster: Scenario = {
     using(startEtcd(), async (etcd) => {
       const nodes = await Nodes.start(etcd);
       try {
-        const lone = async (): Promise<Load> =>
-          drive(await nodes.leader(), LONE, { seconds: seconds * scale });
-        const warmUp = await drive(await nodes.leader(), LONE, { seconds: WARM_UP_SECONDS * scale });
-        const putMs = await etcd.medianPutMs(WARM_UP_SECONDS * scale, seconds * scale);
-        const before = await lone();
-        printTable(
-          ['Lone, median', 'One bare put to etcd, median', 'Ratio'],
-          [[millis(before.p50Ms), millis(putMs), times(before.p50Ms / putMs)]],
-        );
+        const loneTxs = await compareWithPut(await nodes.leader(), etcd, { scale, rounds, seconds });
         const bulkTxs = await sustain(nodes, etcd, STRETCH_SECONDS * scale);
-        const after = await lone();
+        const after = await drive(await nodes.leader(), LONE, { seconds: seconds * scale });
         const outages: number[] = [];
         for (let round = 0; round < rounds; round++) outages.push(await failOver(nodes));
-        await nodes.verify(warmUp.txs + before.txs + bulkTxs + after.txs + 2 * rounds);
+        await nodes.verify(loneTxs + bulkTxs + after.txs + 2 * rounds);
         printTable(
           ['Lone just after bulk, median', "Leader's death to next write, median", 'Longest'],
           [[millis(after.p50Ms), millis(median(outages)), millis(Math.max(...outages))]],
@@ -47,6 +40,29 @@ export const cluster: Scenario = {
       }
     }),
 };
+
+/** Times `lone` in turns with a bare put, once both are warm. Gives the number of transactions. */
+async function compareWithPut(
+  leader: Pawl,
+  etcd: Etcd,
+  { scale, rounds, seconds }: Pick<Settings, 'scale' | 'rounds' | 'seconds'>,
+): Promise<number> {
+  const warmUpSeconds = WARM_UP_STRETCHES * STRETCH_SECONDS * scale;
+  let { txs } = await drive(leader, LONE, { seconds: warmUpSeconds });
+  await etcd.medianPutMs(warmUpSeconds);
+  const [submits, puts]: [number[], number[]] = [[], []];
+  for (let round = 0; round < rounds; round++) {
+    const lone = await drive(leader, LONE, { seconds: seconds * scale });
+    txs += lone.txs;
+    submits.push(lone.p50Ms);
+    puts.push(await etcd.medianPutMs(seconds * scale));
+  }
+  printTable(
+    ['Lone, median', 'One bare put to etcd, median', 'Ratio'],
+    [[millis(median(submits)), millis(median(puts)), times(median(submits) / median(puts))]],
+  );
+  return txs;
+}
 
 /** The load never pauses, and a stretch counts what the slowest node has applied, so a backlog cannot pass for throughput. */
 async function sustain(nodes: Nodes, etcd: Etcd, seconds: number): Promise<number> {
