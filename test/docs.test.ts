@@ -27,6 +27,24 @@ test('every link between pages leads somewhere, and the README lists every page'
   expect(PAGES.slice(1).filter((page) => !linksIn('README.md').includes(page))).toEqual([]);
 });
 
+test('every link to a section leads to a heading', () => {
+  const anchorsIn = (page) =>
+    [...read(page).matchAll(/^#+ (.+)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/\]\(.*?\)|[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)\)/g)]
+      .filter(
+        ([, target, anchor]) => !anchorsIn(target ? join(dirname(page), target) : page).includes(anchor),
+      )
+      .map(([link]) => `${page} ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
+
 test("the README's program prints what it says", async () => {
   const project = scratchDirectory();
   mkdirSync(join(project, 'node_modules'));

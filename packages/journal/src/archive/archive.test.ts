@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { onTestEnd, scratchDirectory } from '../../../../test/support/cleanup';
+import { eventually } from '../../../../test/support/eventually';
 import {
   archiveWrites,
   DamageError,
@@ -126,13 +127,18 @@ test("another journal's segment of the same name is refused", async () => {
 test('the store gives back the room of what is archived, and of nothing else', async () => {
   const { path, journal, records, archive, all } = await journalOf(payloads(200, 50_000));
   const store = join(path, 'journal');
-  const size = () => readdirSync(store).reduce((sum, name) => sum + statSync(join(store, name)).size, 0);
+  const size = () =>
+    readdirSync(store).reduce(
+      (sum, name) => sum + (statSync(join(store, name), { throwIfNoEntry: false })?.size ?? 0),
+      0,
+    );
   expect(size()).toBeGreaterThan(10_000_000);
   await archive('a', 1, 199);
   await archive('b', 2, 180);
   await journal.reclaim('a', 199);
   await journal.reclaim('b', 180);
-  expect(size()).toBeLessThan(1_000_000);
+  // The store has just been busy, so it waits for a lull.
+  await eventually(() => expect(size()).toBeLessThan(1_000_000));
   expect(shown(await all())).toEqual(shown(records));
 });
 

@@ -18,3 +18,16 @@ it('keeps as many places again for chains that have no read running', async () =
   for (const name of ['c1', 'd1']) await finish(name);
   expect(await finish('b2')).toEqual(['a2', 'a3']);
 });
+
+it.each([
+  ['share a pass of the event loop while they are quick', 0, 20],
+  ['let the event loop run once they have taken 5 ms', 2, 3],
+])('has reads that never wait %s', async (_, msPerRead, inFirstPass) => {
+  let reads = 0;
+  const now = jest.spyOn(performance, 'now').mockImplementation(() => reads * msPerRead);
+  const queue = new ReadQueue(1);
+  const whenLoopRan = settle().then(() => reads);
+  await Promise.all(Array.from({ length: 20 }, () => queue.run('a', async () => void reads++)));
+  now.mockRestore();
+  expect(await whenLoopRan).toBe(inFirstPass);
+});
