@@ -56,6 +56,18 @@ test('a flow that never ends holds each compaction back for two gibibytes', asyn
   }
 });
 
+test('compactions run one at a time, and one that fails holds up no other', async () => {
+  const { inner, store, compacted } = setUp();
+  let fail;
+  inner.compact.mockReturnValueOnce(new Promise((_, reject) => (fail = reject)));
+  const outcomes = Promise.allSettled([store.compact(range(1, 5)), store.compact(range(2, 6))]);
+  await jest.advanceTimersByTimeAsync(10_000);
+  expect(compacted()).toEqual([range(1, 5)]);
+  fail(new Error('no space'));
+  expect((await outcomes).map(({ status }) => status)).toEqual(['rejected', 'fulfilled']);
+  expect(compacted()).toEqual([range(1, 5), range(2, 6)]);
+});
+
 test('closing waits for the compaction that runs, and starts no other', async () => {
   const { inner, store, flow, compacted } = setUp();
   let finish;

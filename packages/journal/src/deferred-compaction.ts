@@ -13,14 +13,21 @@ export function deferringCompaction(store: Store): Store {
   const deferred = new Map<string, KeyRange>();
   const written = { inPeriod: 0, inLastPeriod: 0, whileWaiting: 0 };
   let catchingUp: Promise<void> | null = null;
+  let lastInLine: Promise<unknown> = Promise.resolve();
   let isClosing = false;
   const isBusy = (): boolean => Math.max(written.inPeriod, written.inLastPeriod) >= BUSY.bytes;
+
+  /** Each compaction takes one of the few threads that commits need too, so they run one at a time. */
+  function compactInTurn(range: KeyRange): Promise<void> {
+    const running = lastInLine.then(() => (isClosing ? undefined : store.compact(range)));
+    lastInLine = running.catch(() => undefined);
+    return running;
+  }
 
   async function catchUp(): Promise<void> {
     if (isBusy() && written.whileWaiting < MAX_WAIT_BYTES) return;
     for (const [start, range] of [...deferred]) {
-      if (isClosing) return;
-      await store.compact(range);
+      await compactInTurn(range);
       if (deferred.get(start) === range) deferred.delete(start);
     }
     written.whileWaiting = 0;
@@ -45,7 +52,7 @@ export function deferringCompaction(store: Store): Store {
     async compact(range) {
       // A stream's range always has the same start, and only grows.
       if (isBusy()) deferred.set(Buffer.from(range.start).toString('hex'), range);
-      else await store.compact(range);
+      else await compactInTurn(range);
     },
     async close() {
       clearInterval(timer);

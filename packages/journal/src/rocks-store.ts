@@ -6,10 +6,13 @@ import RocksDB from 'rocksdb-native';
 import { CommitChain } from './commit-chain';
 import { deferringCompaction } from './deferred-compaction';
 import { DamageError, rootMessage } from './errors';
-import type { Entry, Store, StoreSnapshot, Write } from './store';
+import type { Entry, KeyRange, ScanOptions, Store, StoreSnapshot, Write } from './store';
 import { WalSyncer } from './wal-syncer';
 
 const DEFAULT_READ_AHEAD = 16;
+/** An open iterator keeps write buffers in memory after they are flushed, so a long scan opens a new one now and then. */
+const READS_PER_ITERATOR = 16;
+const ZERO = Buffer.of(0);
 const MANY_WRITES = 1000;
 /** How RocksDB words what it finds wrong with a table or a blob file, and no fault of the disk. */
 const MET_DAMAGE = /checksum|(CRC|family ID|type) mismatch|blob (log|offset|file\b)|\.blob: No such file/i;
@@ -123,17 +126,38 @@ function snapshotOf(session: RocksDB, path: string): StoreSnapshot {
         throw errors.find((error) => error instanceof DamageError) ?? explain(first, path);
       }
     },
-    async *scan(range, options = {}): AsyncIterable<Entry> {
-      const { reverse = false, limit = Infinity, readAhead = DEFAULT_READ_AHEAD } = options;
-      if (limit === 0 || Buffer.compare(range.start, range.end) >= 0) return;
-      try {
-        yield* session.iterator({ gte: range.start, lt: range.end, reverse, limit, capacity: readAhead });
-      } catch (error) {
-        throw explain(error, path);
-      }
-    },
+    scan: (range, options) => scan(session, path, range, options),
     release: () => void session.close(),
   };
+}
+
+async function* scan(
+  session: RocksDB,
+  path: string,
+  { start, end }: KeyRange,
+  { reverse = false, limit = Infinity, readAhead = DEFAULT_READ_AHEAD }: ScanOptions = {},
+): AsyncGenerator<Entry, void> {
+  try {
+    while (limit > 0 && Buffer.compare(start, end) < 0) {
+      const page = Math.min(limit, readAhead * READS_PER_ITERATOR);
+      let count = 0;
+      for await (const entry of session.iterator({
+        gte: start,
+        lt: end,
+        reverse,
+        limit: page,
+        capacity: readAhead,
+      })) {
+        if (++count === page)
+          [start, end] = reverse ? [start, entry.key] : [Buffer.concat([entry.key, ZERO]), end];
+        yield entry;
+      }
+      if (count < page) return;
+      limit -= page;
+    }
+  } catch (error) {
+    throw explain(error, path);
+  }
 }
 
 function damageIn(path: string, cause: unknown): DamageError {

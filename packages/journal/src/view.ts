@@ -9,8 +9,6 @@ import type { Streams } from './streams';
 
 /** Few, since a record may be large and `scanAll` reads every stream at once. */
 const RECORDS_AHEAD = 8;
-/** An open scan keeps the store's full write buffers in memory, so a long one is begun anew after this many. */
-const RECORDS_PER_SCAN = 128;
 
 /** The journal as it stood at one durable offset. It shows nothing later, and hides where a record is kept. */
 export class View implements Reader {
@@ -83,18 +81,9 @@ export class View implements Reader {
       yield* this.archive.scan(stream, segment, after);
       after = segment.last;
     }
-    for (let count = RECORDS_PER_SCAN; count === RECORDS_PER_SCAN;) {
-      const range = { start: eventKey(stream, after + 1), end: eventKey(stream, this.offset + 1) };
-      count = 0;
-      for await (const { key, value } of this.scan(range, {
-        readAhead: RECORDS_AHEAD,
-        limit: RECORDS_PER_SCAN,
-      })) {
-        count++;
-        after = readNumber(key);
-        yield { offset: after, stream, payload: value };
-      }
-    }
+    const range = { start: eventKey(stream, after + 1), end: eventKey(stream, this.offset + 1) };
+    for await (const { key, value } of this.scan(range, { readAhead: RECORDS_AHEAD }))
+      yield { offset: readNumber(key), stream, payload: value };
   }
 
   /** All records with offsets above `after`, in order. A gap is damage. */
