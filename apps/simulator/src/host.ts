@@ -114,8 +114,9 @@ export class Host {
     );
     const { mark } = disk;
     try {
-      // From a filter that lets every id through to one that lets few.
-      const idIndex = { spanBits: world.random.between(1, 3), salt: [1, 3, 5, 7] as const };
+      // From filters that let every id through to ones that let few.
+      const falseMatches = world.random.pick([1, 0.25, 0]);
+      const idIndex = { spanBits: world.random.between(1, 3), salt: [1, 3, 5, 7] as const, falseMatches };
       node = await Node.open({
         config,
         storage: { ...disk.open(io), objectStore: config.objectStore && stage.bucket.connect(life, disk) },

@@ -5,7 +5,7 @@ import { checkIdIndex } from './check';
 import { IdFilter } from './id-filter';
 import { ID_WORDS, wordsOf } from './id-table';
 import { liveTables, tableKey } from './shape';
-import { readManifest } from './stored';
+import { readManifest, readTables } from './stored';
 
 const bodies = (start, end) => Array.from({ length: end - start }, (_, i) => `tx ${start + i}`);
 const range = (end) => Array.from({ length: end }, (_, i) => i);
@@ -95,6 +95,14 @@ test.each([
   journal.append({ records: [], writes: [{ kind: 'put', key, value: Buffer.from(filter.words.buffer) }] });
   await journal.settled();
   expect(await check(started, 64)).toEqual(problem);
+});
+
+test('a filter that has lost its last pieces does not pass for one of format 1', async () => {
+  // These 20 of 32 pieces have just the 10 bits an id of that format.
+  const reader = { scan: () => Array(20).fill({ value: Buffer.alloc(64 * 1024) }) };
+  await expect(readTables(reader, 'main', { spanBits: 20, built: [1] })).rejects.toThrow(
+    'lacks part of a filter',
+  );
 });
 
 test.each([

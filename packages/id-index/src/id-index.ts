@@ -1,4 +1,4 @@
-import { allocate } from '@pawl/hash';
+import { allocate, HASH_BYTES } from '@pawl/hash';
 import type { Journal, Write } from '@pawl/journal';
 import { TableBuilder } from './build';
 import { ID_WORDS, IdTable, wordsOf, type Salt } from './id-table';
@@ -39,15 +39,22 @@ export class IdIndex {
     private readonly chain: string,
     private manifest: Manifest,
     private tables: readonly StoredTable[],
+    private readonly falseMatches: number,
   ) {
     this.stopped = !journal.writable;
   }
 
   /** `blank` is used if nothing is stored yet. No transaction may be sequenced until this resolves. */
-  static async open(journal: Journal, source: IdSource, chain: string, blank: Manifest): Promise<IdIndex> {
+  static async open(
+    journal: Journal,
+    source: IdSource,
+    chain: string,
+    blank: Manifest,
+    falseMatches: number,
+  ): Promise<IdIndex> {
     const index = await journal.read(async (view) => {
       const manifest = (await readManifest(view, chain)) ?? blank;
-      return new IdIndex(journal, chain, manifest, await readTables(view, chain, manifest));
+      return new IdIndex(journal, chain, manifest, await readTables(view, chain, manifest), falseMatches);
     });
     const size = source.size(chain);
     const span = tableSize(index.manifest, 0);
@@ -86,6 +93,9 @@ export class IdIndex {
     const marks = allocate(words.length / ID_WORDS);
     for (const { filter } of this.tables) filter.mark(words, marks);
     for (const span of this.spans) span.mark(words, marks);
+    if (this.falseMatches > 0)
+      for (let i = 0; i < marks.length; i++)
+        if ((ids[i * HASH_BYTES] as number) < 256 * this.falseMatches) marks[i] = 1;
     const suspects: number[] = [];
     for (let at = marks.indexOf(1); at >= 0; at = marks.indexOf(1, at + 1)) suspects.push(at);
     return suspects;

@@ -4,10 +4,13 @@ import { IdIndex } from './id-index';
 import type { Salt } from './id-table';
 import type { IdSource } from './source';
 
-/** These are for an index that does not exist yet. A simulator makes everything small enough to fill. */
+/** For a simulator, which has too few ids to fill a usual span, or to meet a filter's false match. */
 export interface IdIndexSettings {
+  /** These two are for an index that does not exist yet. */
   readonly spanBits?: number;
   readonly salt?: Salt;
+  /** The share of ids that are suspects whatever the filters say. */
+  readonly falseMatches?: number;
 }
 
 /** Larger spans are merged less often, but each is stored in one commit, whose memory RocksDB's threads keep. */
@@ -22,15 +25,16 @@ export class IdIndexes {
     private readonly journal: Journal,
     private readonly source: IdSource,
     private readonly blank: { readonly salt: Salt; readonly spanBits: number },
+    private readonly falseMatches: number,
   ) {}
 
   static async open(
     journal: Journal,
     source: IdSource,
     chains: readonly string[],
-    { spanBits = SPAN_BITS, salt = [odd(), odd(), odd(), odd()] }: IdIndexSettings = {},
+    { spanBits = SPAN_BITS, salt = [odd(), odd(), odd(), odd()], falseMatches = 0 }: IdIndexSettings = {},
   ): Promise<IdIndexes> {
-    const opened = new IdIndexes(journal, source, { salt, spanBits });
+    const opened = new IdIndexes(journal, source, { salt, spanBits }, falseMatches);
     try {
       for (const chain of chains) await opened.addChain(chain);
     } catch (error) {
@@ -44,7 +48,10 @@ export class IdIndexes {
   async addChain(chain: string): Promise<void> {
     const { journal, source, blank } = this;
     if (!this.has(chain))
-      this.byChain.set(chain, await IdIndex.open(journal, source, chain, { ...blank, built: [] }));
+      this.byChain.set(
+        chain,
+        await IdIndex.open(journal, source, chain, { ...blank, built: [] }, this.falseMatches),
+      );
   }
 
   has(chain: string): boolean {

@@ -34,8 +34,7 @@ const FILTER_BITS = [
   { maxIds: 2 ** 19, bitsPerId: 32 },
   { maxIds: 2 ** 22, bitsPerId: 16 },
 ];
-/** For all larger tables, and for every table that a release of format 1 stored. */
-export const MIN_FILTER_BITS_PER_ID = 10;
+const LARGE_TABLE_BITS_PER_ID = 10;
 
 export const manifestKey = (chain: string): Buffer => pack(Space.idIndex, chain);
 
@@ -54,7 +53,7 @@ export function tableSize({ spanBits }: Manifest, level: number): number {
 
 export function filterBytes(manifest: Manifest, level: number): number {
   const ids = tableSize(manifest, level);
-  const bitsPerId = FILTER_BITS.find(({ maxIds }) => ids <= maxIds)?.bitsPerId ?? MIN_FILTER_BITS_PER_ID;
+  const bitsPerId = FILTER_BITS.find(({ maxIds }) => ids <= maxIds)?.bitsPerId ?? LARGE_TABLE_BITS_PER_ID;
   return (ids * bitsPerId) / 8;
 }
 

@@ -1,18 +1,14 @@
 import { DamageError, under, type Reader } from '@pawl/journal';
 import { IdFilter } from './id-filter';
 import { ID_WORDS, sameId, wordsOf } from './id-table';
-import {
-  ENTRY_WORDS,
-  filterBytes,
-  liveTables,
-  manifestKey,
-  MIN_FILTER_BITS_PER_ID,
-  pageCount,
-} from './shape';
+import { ENTRY_WORDS, filterBytes, liveTables, manifestKey, pageCount } from './shape';
 import { pageOf, tableKey, tableSize, type Manifest, type TableId } from './shape';
 
 /** Bounds the memory of one look-up. */
 const MAX_PAGES_AT_ONCE = 1024;
+
+/** Format 1 gave every table's filter this shape. */
+const FORMAT_1_FILTER = { bitsPerId: 10, pieceWords: 64 * 1024 };
 
 /** A table in the store. Only its filter is in memory. */
 export interface StoredTable extends TableId {
@@ -37,14 +33,17 @@ export async function readTables(reader: Reader, chain: string, manifest: Manife
 
 async function readFilter(reader: Reader, chain: string, manifest: Manifest, id: TableId): Promise<IdFilter> {
   const { words } = IdFilter.ofBytes(filterBytes(manifest, id.level));
-  let filled = 0;
+  let [filled, pieces] = [0, 0];
   for await (const { value } of reader.scan(under(tableKey(chain, id, 'filter')))) {
     words.set(wordsOf(value), filled);
     filled += value.length / Int32Array.BYTES_PER_ELEMENT;
+    pieces++;
   }
   if (filled === words.length) return new IdFilter(words);
-  const leastWords = IdFilter.wordsIn((tableSize(manifest, id.level) * MIN_FILTER_BITS_PER_ID) / 8);
-  if (filled === leastWords) return new IdFilter(words.slice(0, filled));
+  // The number of pieces tells a whole filter of format 1 from the start of a larger one.
+  const oldWords = IdFilter.wordsIn((tableSize(manifest, id.level) * FORMAT_1_FILTER.bitsPerId) / 8);
+  if (filled === oldWords && pieces === Math.ceil(oldWords / FORMAT_1_FILTER.pieceWords))
+    return new IdFilter(words.slice(0, filled));
   throw damaged(chain, 'lacks part of a filter');
 }
 

@@ -88,7 +88,7 @@ describe('the same bytes get their first index', () => {
     expect((await Promise.all(copies))[3]).toEqual({ index: 0, id: txId('a'), duplicate: true });
   });
 
-  test('straight after a restart, and once the filter is filled', async () => {
+  test('straight after a restart, and later', async () => {
     const first = await startTestNode();
     await first.chain.submitMany(bodies(3000));
     await first.crash();

@@ -148,7 +148,7 @@ export class MemberHost {
 
   private directory(life: Life, logger: Logger): Directory {
     const { world, signer, ledger, bucket } = this.cluster;
-    const idIndex = { spanBits: 4, salt: [1, 3, 5, 7] as const };
+    const idIndex = { spanBits: 4, salt: [1, 3, 5, 7] as const, falseMatches: 0.1 };
     return {
       open: async ({ cluster, beforeCommit, watch }) => {
         if (this.backup?.isCommitted) [this.disk, this.backup] = [this.backup.disk, null];

@@ -13,7 +13,7 @@ import type { Checker } from './checker';
 import type { Plan } from './plan';
 
 const DOWNTIMES_MS = [30, 30, 700];
-const ID_INDEX = { spanBits: 4, salt: [1, 3, 5, 7] as const };
+const ID_INDEX = { spanBits: 4, salt: [1, 3, 5, 7] as const, falseMatches: 0.1 };
 
 /** What the machines of a run share. */
 export interface Parties {
