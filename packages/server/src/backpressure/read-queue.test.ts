@@ -23,6 +23,7 @@ it.each([
   ['share a pass of the event loop while they are quick', 0, 20],
   ['let the event loop run once they have taken 5 ms', 2, 3],
 ])('has reads that never wait %s', async (_, msPerRead, inFirstPass) => {
+  await settle();
   let reads = 0;
   const now = jest.spyOn(performance, 'now').mockImplementation(() => reads * msPerRead);
   const queue = new ReadQueue(1);
@@ -30,4 +31,16 @@ it.each([
   await Promise.all(Array.from({ length: 20 }, () => queue.run('a', async () => void reads++)));
   now.mockRestore();
   expect(await whenLoopRan).toBe(inFirstPass);
+});
+
+it('lets a caller deal with its answer before the next read begins', async () => {
+  const queue = new ReadQueue(1);
+  const steps = [];
+  async function call(name) {
+    await queue.run('a', async () => steps.push(`read ${name}`));
+    for (let i = 0; i < 20; i++) await Promise.resolve();
+    steps.push(`count ${name}`);
+  }
+  await Promise.all([call(1), call(2)]);
+  expect(steps).toEqual(['read 1', 'count 1', 'read 2', 'count 2']);
 });

@@ -1,5 +1,16 @@
+import { nextTick } from 'node:process';
+
 /** Reads from a cache never yield to the event loop, and a longer row of them would keep commits waiting. */
 const MS_PER_PASS = 5;
+
+let passBegan: number | null = null;
+
+/** When the first read of this pass of the event loop began, in any queue. */
+function notePass(): number {
+  if (passBegan !== null) return passBegan;
+  setImmediate(() => (passBegan = null));
+  return (passBegan = performance.now());
+}
 
 /**
  * Runs `width` reads at a time, and lets chains take turns. As many again are kept for chains that have no read
@@ -10,27 +21,20 @@ export class ReadQueue {
   /** The chain of each read that runs. */
   private readonly running: string[] = [];
   private readonly waiting = new Map<string, (() => void)[]>();
-  /** When the first read of this pass of the event loop began. */
-  private passBegan: number | null = null;
 
   constructor(private readonly width: number) {}
 
   async run<T>(chain: string, read: () => Promise<T>): Promise<T> {
     if (this.mayStart(chain)) this.running.push(chain);
     else await this.turnOf(chain);
-    const passBegan = this.notePass();
+    const began = notePass();
     try {
       return await read();
     } finally {
-      if (performance.now() - passBegan < MS_PER_PASS) this.passTurn(chain);
-      else setImmediate(() => this.passTurn(chain));
+      // Either way, this read's answer is sent or counted as unsent before the next read looks for room.
+      const later = performance.now() - began < MS_PER_PASS ? nextTick : setImmediate;
+      later(() => this.passTurn(chain));
     }
-  }
-
-  private notePass(): number {
-    if (this.passBegan !== null) return this.passBegan;
-    setImmediate(() => (this.passBegan = null));
-    return (this.passBegan = performance.now());
   }
 
   private mayStart(chain: string): boolean {
