@@ -5,7 +5,7 @@ import { RecentResults } from './block-producer/recent-results';
 import { OldBlocks } from './head-tracker/old-blocks';
 import type { Keccak256 } from './head-tracker/validity';
 import type { InboxEntry } from './inbox/settings';
-import { RecentStretches } from './pruner/recent-stretches';
+import { RecentSummaries } from './pruner/recent-summaries';
 import { openIdIndexes } from './sequencer/ids';
 import { RunReader } from './sequencer/run-reader';
 import type { TreeRunner } from './state-tree/job';
@@ -46,7 +46,7 @@ export interface Core extends CoreParts {
   readonly ids: IdIndexes;
   readonly runs: RunReader;
   readonly recentResults: RecentResults;
-  readonly stretches: RecentStretches;
+  readonly summaries: RecentSummaries;
   readonly watcher: Watcher;
   readonly turns: Turns;
   readonly oldBlocks: OldBlocks;
@@ -65,7 +65,7 @@ export async function openCore(log: EventLog, parts: CoreParts, idIndex?: IdInde
     ids: await openIdIndexes(log, Object.keys(parts.config.chains), idIndex),
     runs: new RunReader(log),
     recentResults: new RecentResults(log),
-    stretches: new RecentStretches(log),
+    summaries: new RecentSummaries(log),
     watcher: new Watcher(log, parts.clock),
     turns: new Turns(parts.clock, hasSeveralChains(parts.config)),
     oldBlocks: new OldBlocks(log),

@@ -9,7 +9,7 @@ import { sequencerActor } from '../sequencer/actor';
 import { timers } from '../timers/model';
 import { Backlog, type Range } from './backlog';
 import { Checker } from './checker';
-import { Gathering } from './gathering';
+import { Coalescing } from './coalescing';
 import { ingestMachine, type SubmitType } from './machine';
 import { ingest } from './model';
 import type { Submission } from './screen';
@@ -78,7 +78,7 @@ export const ingestActor = defineActor({
         size,
         findSuspects: (packed) => ids.of(chain).findSuspects(packed),
         lookUp: (packed) => ids.of(chain).find(packed),
-        gathering: new Gathering(log.journal, clock),
+        coalescing: new Coalescing(log.journal, clock),
         checker,
         get backlog() {
           return settings.maxUnexecutedTxs === null || settings.retired ? null : backlog;

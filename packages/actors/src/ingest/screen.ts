@@ -2,7 +2,7 @@ import { frameCount, HASH_BYTES, MAX_REQUEST_TXS } from '@pawl/protocol';
 import type { Frames, Placement, Refusal } from '@pawl/protocol';
 import type { Work } from '@pawl/runtime';
 import type { Screened } from '../sequencer/place';
-import type { Gathering } from './gathering';
+import type { Coalescing } from './coalescing';
 import { identify, identifyInTurns, type Findings, type IdentifyPorts } from './identify';
 
 export interface ScreenPorts extends IdentifyPorts {
@@ -10,7 +10,7 @@ export interface ScreenPorts extends IdentifyPorts {
   size(): number;
   /** The index of each packed id, or null. */
   lookUp(ids: Uint8Array): Promise<readonly (number | null)[]>;
-  readonly gathering: Gathering;
+  readonly coalescing: Coalescing;
 }
 
 export type Reply = (outcome: Placement | Error) => void;
@@ -50,8 +50,9 @@ const NONE_KNOWN: Screened['known'] = new Map();
 /** A small request is hashed at once, and most then need no screening. */
 export function receive({ frames, verdicts, reply }: Submission, ports: ScreenPorts): Request {
   const findings = ports.turns.fitsOneTurn(workOf([{ frames }])) ? identify(frames, ports) : null;
+  const isHeld = ports.coalescing.tryHold(frames);
   const screened =
-    findings?.suspects.length === 0 && !ports.gathering.begins(frames)
+    findings?.suspects.length === 0 && !isHeld
       ? { frames, ids: findings.ids, known: NONE_KNOWN, refusals: verdicts ?? findings.refusals }
       : null;
   const checked = verdicts !== undefined;
@@ -104,7 +105,7 @@ export async function screen(requests: readonly Request[], ports: ScreenPorts): 
     drafts.push({ frames, ids, suspects, known: new Map(), refusals: verdicts ?? refusals });
   }
   await lookUpSuspects(drafts, ports);
-  await ports.gathering.ended();
+  await ports.coalescing.ended();
   // This turn is for handing the requests on. Waiting for it any later would let a pause overtake a proposal.
   await ports.turns.take(workOf(requests));
   return requests.map((request, i) => ({ ...request, screened: drafts[i] as Draft }));

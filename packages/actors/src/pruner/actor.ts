@@ -6,7 +6,7 @@ import { CheckpointCosigned } from '../witness/events';
 import { prunerMachine, type PrunerPorts } from './machine';
 import { pruner } from './model';
 import { planSegment } from './plan';
-import { stretchOf, type Stretch } from './stretch';
+import { summaryOf, type Summary } from './summary';
 
 type Needs = ChainHost<{ readonly archive: Pick<PrunerPorts, 'keepBytes' | 'segmentBytes'> }>;
 
@@ -24,7 +24,7 @@ export const prunerActor = defineActor({
     { label: 'cosigned', events: [CheckpointCosigned], nudge: progressed },
   ],
 
-  start({ chain, settings: { archive }, actors, config, log, stretches, peer }: Needs, spawn) {
+  start({ chain, settings: { archive }, actors, config, log, summaries, peer }: Needs, spawn) {
     const readers = actors.filter(({ scope }) => scope === 'node' || chainsIn(scope, config).includes(chain));
     const streamBytes = (): number => log.journal.streams.get(chain)?.bytes ?? 0;
     const cursorOf = (actor: AnyActor): number =>
@@ -38,10 +38,10 @@ export const prunerActor = defineActor({
         boundary: () => Math.min(...readers.map(cursorOf)),
         plan: (state) =>
           log.read((view) => {
-            const read = (after: number): AsyncIterable<Stretch> => eventsAfter(log, view, chain, after);
+            const read = (after: number): AsyncIterable<Summary> => eventsAfter(log, view, chain, after);
             return planSegment(
               state,
-              { read, recall: (after) => stretches.after(after) },
+              { read, recall: (after) => summaries.after(after) },
               archive.segmentBytes,
             );
           }),
@@ -77,7 +77,7 @@ async function* eventsAfter(
   view: View,
   chain: string,
   after: number,
-): AsyncGenerator<Stretch, void> {
+): AsyncGenerator<Summary, void> {
   for await (const record of view.scanStream(chain, after))
-    yield stretchOf(catalog.decode(record), record.payload.length);
+    yield summaryOf(catalog.decode(record), record.payload.length);
 }

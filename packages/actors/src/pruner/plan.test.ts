@@ -1,21 +1,21 @@
 import fc from 'fast-check';
 import { planSegment } from './plan';
-import { join, stretchOf } from './stretch';
+import { join, summaryOf } from './summary';
 
 const EVENT = fc.record({
   type: fc.constantFrom('TxsSequenced', 'TxsSequenced', 'BatchSigned', 'SegmentArchived'),
   bytes: fc.integer({ min: 1, max: 100 }),
-  endsStretch: fc.boolean(),
+  endsSummary: fc.boolean(),
 });
 
-/** A stream with an event at each even offset, whose stretches are recalled or not. */
+/** A stream with an event at each even offset, whose summaries are recalled or not. */
 function streamOf(events, recalls) {
   const all = events.map(({ type, bytes }, i) =>
-    stretchOf({ offset: 2 * (i + 1), event: { type, end: 10 * (i + 1) } }, bytes),
+    summaryOf({ offset: 2 * (i + 1), event: { type, end: 10 * (i + 1) } }, bytes),
   );
   const known = new Map();
   for (let start = 0, i = 0; recalls && i < events.length; i++) {
-    if (!events[i].endsStretch) continue;
+    if (!events[i].endsSummary) continue;
     known.set(2 * start, all.slice(start, i + 1).reduce(join));
     start = i + 1;
   }
@@ -49,7 +49,7 @@ test('only the two ends of a segment are read', async () => {
   const events = Array.from({ length: 100 }, (_, i) => ({
     type: 'TxsSequenced',
     bytes: 10,
-    endsStretch: i % 10 === 9,
+    endsSummary: i % 10 === 9,
   }));
   const stream = streamOf(events, true);
   const plan = await planSegment({ last: 16, bytes: 80, archivedTo: 80 }, stream, 750);

@@ -1,6 +1,6 @@
 import type { OffsetRange } from '@pawl/runtime';
 import type { PrunerState } from './model';
-import { emptyAfter, join, type Stretch } from './stretch';
+import { emptyAfter, join, type Summary } from './summary';
 
 /** The next segment, and how far its chain must have come before it may be archived. */
 export interface Plan extends OffsetRange {
@@ -13,10 +13,10 @@ export interface Plan extends OffsetRange {
 
 /** The events of one stream that follow an offset. */
 export interface StreamEvents {
-  /** Reads them from the store, a stretch for each. */
-  read(after: number): AsyncIterable<Stretch>;
-  /** A stretch of the first of them, if one is known without reading. */
-  recall(after: number): Stretch | undefined;
+  /** Reads them from the store, a summary for each. */
+  read(after: number): AsyncIterable<Summary>;
+  /** A summary of the first of them, if one is known without reading. */
+  recall(after: number): Summary | undefined;
 }
 
 /**
@@ -29,18 +29,19 @@ export async function planSegment(
   segmentBytes: number,
 ): Promise<Plan | null> {
   let taken = { ...emptyAfter(state.last), archivedTo: state.archivedTo, end: state.archivedTo };
-  /** The stretch in which the segment fills up must be read, to find the event that fills it. */
-  function recalled(): Stretch | undefined {
+  /** The events among which the segment fills up must be read, to find the one that fills it. */
+  function recalled(): Summary | undefined {
     const next = events.recall(taken.last);
     return next && taken.filling + next.filling < segmentBytes ? next : undefined;
   }
-  do {
+  for (let hasMore = true; hasMore;) {
     for (let next; (next = recalled());) taken = join(taken, next);
+    hasMore = false;
     for await (const event of events.read(taken.last)) {
       taken = join(taken, event);
       if (taken.filling >= segmentBytes) return taken;
-      if (recalled()) break;
+      if ((hasMore = recalled() !== undefined)) break;
     }
-  } while (recalled());
+  }
   return null;
 }

@@ -5,7 +5,7 @@ import type { TxsSequenced } from '../sequencer/events';
 type BlockObserved = Extract<HeadTrackerEvent, { type: 'BlockObserved' }>;
 
 /** All that a plan needs to know of some consecutive events of a stream. */
-export interface Stretch extends OffsetRange {
+export interface Summary extends OffsetRange {
   readonly bytes: number;
   /** The bytes that count towards filling a segment. */
   readonly filling: number;
@@ -15,11 +15,11 @@ export interface Stretch extends OffsetRange {
   readonly end: number;
 }
 
-export function emptyAfter(offset: number): Stretch {
+export function emptyAfter(offset: number): Summary {
   return { first: 0, last: offset, bytes: 0, filling: 0, archivedTo: 0, end: 0 };
 }
 
-export function stretchOf({ offset, event }: JournalEvent, bytes: number): Stretch {
+export function summaryOf({ offset, event }: JournalEvent, bytes: number): Summary {
   const archivedTo = event.type === 'TxsSequenced' ? (event as TxsSequenced).end : 0;
   const end = event.type === 'BlockObserved' ? (event as BlockObserved).block.number + 1 : archivedTo;
   // Events about segments fill nothing, or small segments would beget each other for ever.
@@ -27,7 +27,7 @@ export function stretchOf({ offset, event }: JournalEvent, bytes: number): Stret
   return { first: offset, last: offset, bytes, filling, archivedTo, end };
 }
 
-export function join(earlier: Stretch, later: Stretch): Stretch {
+export function join(earlier: Summary, later: Summary): Summary {
   return {
     first: earlier.first || later.first,
     last: later.last,

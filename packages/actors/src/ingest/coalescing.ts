@@ -1,7 +1,7 @@
 import { frameCount, type Frames } from '@pawl/protocol';
 import type { Clock, EventLog } from '@pawl/runtime';
 
-/** A request with fewer transactions costs less than the step, the event and the rows of its proposal. */
+/** For a request with fewer transactions than this, a proposal of its own costs more than its transactions do. */
 const SMALL_REQUEST_TXS = 16;
 
 /**
@@ -9,7 +9,7 @@ const SMALL_REQUEST_TXS = 16;
  * of the event loop, and the others queue up behind it. That happens only while a commit is in flight, which they would
  * wait for anyway.
  */
-export class Gathering {
+export class Coalescing {
   private ending: Promise<void> | null = null;
 
   constructor(
@@ -17,8 +17,8 @@ export class Gathering {
     private readonly clock: Clock,
   ) {}
 
-  /** Whether this request is the one that is held. */
-  begins(frames: Frames): boolean {
+  /** Begins to hold requests back if that pays, and then gives true: this request must wait for `ended`. */
+  tryHold(frames: Frames): boolean {
     const { journal, clock } = this;
     if (this.ending || journal.high === journal.low || frameCount(frames) >= SMALL_REQUEST_TXS) return false;
     const passEnded = new Promise<void>((resolve) => (clock.defer ?? queueMicrotask)(resolve));
@@ -26,7 +26,7 @@ export class Gathering {
     return true;
   }
 
-  /** Null unless requests are gathering. */
+  /** Null unless a request is held. */
   ended(): Promise<void> | null {
     return this.ending;
   }
