@@ -82,9 +82,9 @@ export function usageOf({ pid = 0 }: ChildProcess): Usage {
   };
 }
 
-/** What a process has given the disk to write. */
+/** What a process has given the disk to write. NaN where Linux does not count that, as on tmpfs. */
 export function bytesWrittenBy({ pid = 0 }: ChildProcess): number {
-  return field(pid, 'io', 'write_bytes');
+  return field(pid, 'io', 'write_bytes') || NaN;
 }
 
 export interface ThreadUsage {

@@ -10,6 +10,7 @@ const MILLIONS = 100;
 const MILLIONS_PER_ROW = 10;
 /** The load goes on past the last million, if that comes sooner. */
 const MIN_SECONDS = 600;
+const PROBES = 100;
 
 /** How one million went, and how the node stood after it. */
 interface Stretch {
@@ -18,6 +19,8 @@ interface Stretch {
   readonly prunerLag: number;
   readonly storedBytes: number;
   readonly peakBytes: number;
+  /** Sent just after the million, to be sent again after the kill. */
+  readonly probes: readonly Buffer[];
 }
 
 export const longRun: Scenario = {
@@ -28,8 +31,6 @@ export const longRun: Scenario = {
     const million = Math.ceil(1_000_000 * scale);
     let pawl = await startPawl();
     try {
-      const earliest = newBodies(BULK.txsPerCall);
-      await pawl.client().submitMany(earliest);
       const stretches = await load(pawl, million, MIN_SECONDS * scale);
       printRows(stretches, million);
       await pawl.kill();
@@ -38,7 +39,7 @@ export const longRun: Scenario = {
       pawl = await startPawl({ directory: pawl.directory });
       await pawl.client().submit('the first after the restart');
       const readyMs = performance.now() - began;
-      await requireKnown(pawl, earliest);
+      const size = await verify(pawl, stretches, million);
       const afterRestart = await drive(pawl, BULK, { txs: million });
       await untilPruned(pawl);
 
@@ -50,7 +51,7 @@ export const longRun: Scenario = {
         [
           ['Bulk in the first million', perSecond(first)],
           ['Bulk in the hundredth million', `${perSecond(last)}, or ${times(last / first)}`],
-          ['Ready after kill -9', millis(readyMs)],
+          [`Ready after kill -9, at ${size.toLocaleString('en-US')}`, millis(readyMs)],
           ['Bulk in the million after that', perSecond(afterRestart.rate)],
           ["RocksDB's size, once all is pruned", mebibytes(bytesIn(join(pawl.data, 'journal')))],
         ],
@@ -67,7 +68,10 @@ async function load(pawl: Pawl, million: number, minSeconds: number): Promise<St
   while (stretches.length < MILLIONS || performance.now() < endsAt) {
     const writtenBefore = bytesWrittenBy(pawl.child);
     const { seconds, rate } = await drive(pawl, BULK, { txs: million });
+    const probes = newBodies(PROBES);
+    await pawl.client().submitMany(probes);
     const stretch = {
+      probes,
       seconds,
       bytesWritten: bytesWrittenBy(pawl.child) - writtenBefore,
       prunerLag: await prunerLag(pawl),
@@ -86,8 +90,10 @@ function printRows(stretches: readonly Stretch[], million: number): void {
   const rows: string[][] = [];
   for (let start = 0; start < stretches.length; start += MILLIONS_PER_ROW) {
     const some = stretches.slice(start, start + MILLIONS_PER_ROW);
-    const sum = (figure: keyof Stretch): number => some.reduce((total, each) => total + each[figure], 0);
-    const most = (figure: keyof Stretch): number => Math.max(...some.map((each) => each[figure]));
+    const sum = (figure: Exclude<keyof Stretch, 'probes'>): number =>
+      some.reduce((total, each) => total + each[figure], 0);
+    const most = (figure: Exclude<keyof Stretch, 'probes'>): number =>
+      Math.max(...some.map((each) => each[figure]));
     const txs = some.length * million;
     rows.push([
       (start * million + txs).toLocaleString('en-US'),
@@ -101,9 +107,16 @@ function printRows(stretches: readonly Stretch[], million: number): void {
   printTable(['Up to', 'Bulk', 'Written for each', "Pruner's lag, at most", 'RocksDB', 'Peak memory'], rows);
 }
 
-/** The run counts only if the chain's first transactions are still known by their indexes. */
-async function requireKnown(pawl: Pawl, earliest: readonly Buffer[]): Promise<void> {
-  const results = await pawl.client().submitMany(earliest);
-  if (!results.every((result, i) => 'index' in result && result.duplicate && result.index === i))
-    throw new Error('The first transactions were not all known as duplicates');
+/** The run counts only if the chain has all that was sent, and knows ids from every million. Gives the chain's size. */
+async function verify(pawl: Pawl, stretches: readonly Stretch[], million: number): Promise<number> {
+  const client = pawl.client();
+  for (const [n, { probes }] of stretches.entries()) {
+    const first = (n + 1) * million + n * PROBES;
+    const results = await client.submitMany(probes);
+    if (!results.every((result, i) => 'index' in result && result.duplicate && result.index === first + i))
+      throw new Error(`The transactions from ${first} were not all known as duplicates`);
+  }
+  const [{ size }, sent] = [await client.info(), stretches.length * (million + PROBES) + 1];
+  if (size !== sent) throw new Error(`The chain has ${size} transactions, not ${sent}`);
+  return size;
 }

@@ -44,7 +44,7 @@ export const threads: Scenario = {
       await rateOf(pawl, scaled(TRANSFERS.warmUp));
       return spread(pawl, scaled(TRANSFERS.timed), () => rateOf(pawl, scaled(TRANSFERS.timed)));
     });
-    const labels = [...Object.values(KINDS), 'All of it, against the busiest thread or process'];
+    const labels = [...Object.values(KINDS), 'Cores that this could keep busy'];
     printTable(
       ['CPU time a transaction', 'Without an app', 'With an app and state roots'],
       labels.map((label, i) => [label, bare[i] ?? '', withApp[i] ?? '']),
