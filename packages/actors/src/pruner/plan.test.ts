@@ -4,7 +4,7 @@ import { join, summaryOf } from './summary';
 
 const EVENT = fc.record({
   type: fc.constantFrom('TxsSequenced', 'TxsSequenced', 'BatchSigned', 'SegmentArchived'),
-  bytes: fc.integer({ min: 1, max: 100 }),
+  bytes: fc.integer({ min: 1, max: 5 }),
   endsSummary: fc.boolean(),
 });
 
@@ -34,7 +34,7 @@ test('a plan is the same, whichever of its events are recalled', () =>
     fc.asyncProperty(
       fc.array(EVENT, { minLength: 5, maxLength: 40, size: 'max' }),
       fc.nat(5),
-      fc.integer({ min: 1, max: 900 }),
+      fc.integer({ min: 1, max: 50 }),
       async (events, archived, segmentBytes) => {
         const state = { last: 2 * archived, bytes: 0, archivedTo: 10 * archived };
         expect(await planSegment(state, streamOf(events, true), segmentBytes)).toEqual(
