@@ -47,15 +47,16 @@ async function compareWithPut(
   etcd: Etcd,
   { scale, rounds, seconds }: Pick<Settings, 'scale' | 'rounds' | 'seconds'>,
 ): Promise<number> {
-  const warmUpSeconds = WARM_UP_STRETCHES * STRETCH_SECONDS * scale;
+  const shortening = Math.min(1, scale);
+  const warmUpSeconds = WARM_UP_STRETCHES * STRETCH_SECONDS * shortening;
   let { txs } = await drive(leader, LONE, { seconds: warmUpSeconds });
   await etcd.medianPutMs(warmUpSeconds);
   const [submits, puts]: [number[], number[]] = [[], []];
   for (let round = 0; round < rounds; round++) {
-    const lone = await drive(leader, LONE, { seconds: seconds * scale });
+    const lone = await drive(leader, LONE, { seconds: seconds * shortening });
     txs += lone.txs;
     submits.push(lone.p50Ms);
-    puts.push(await etcd.medianPutMs(seconds * scale));
+    puts.push(await etcd.medianPutMs(seconds * shortening));
   }
   printTable(
     ['Lone, median', 'One bare put to etcd, median', 'Ratio'],
