@@ -71,7 +71,7 @@ test('the log that holds a transaction is synced before its answer, also as the 
       // Twice over, in case a block header of the log falls inside one copy.
       const markers = [0, 1, 2].map((i) => `marker-${round}-${i}.`);
       // Enough bytes to fill the write buffer, which begins a new log.
-      await Promise.all([0, 1, 2, 3].map((i) => post(`${round} ${i}`.padEnd(131_072))));
+      await Promise.all(Array.from({ length: 16 }, (_, i) => post(`${round} ${i}`.padEnd(131_072))));
       for (const marker of markers) sent.push({ marker, ...(await post(marker.repeat(2))) });
     }
   });
