@@ -21,7 +21,7 @@ test.each([
     `${HOST}/system/system-state.ts`,
     'return first === place;',
     'return true;',
-    4,
+    15,
     HOOKS,
   ],
   [
@@ -29,7 +29,7 @@ test.each([
     `${ACTORS}/timers/queue-writes.ts`,
     'from && from !== to ?',
     'from && !to ?',
-    4,
+    11,
     HOOKS,
   ],
   [
@@ -37,7 +37,7 @@ test.each([
     `${ACTORS}/timers/front.ts`,
     'return lower(this.found, this.written);',
     'return this.found;',
-    4,
+    15,
     HOOKS,
   ],
   [
@@ -53,7 +53,7 @@ test.each([
     `${ACTORS}/inbox/cursors.ts`,
     '!matching.some(({ next }) => isBefore',
     '!matching.some(({ next, active }) => active && isBefore',
-    191,
+    298,
     HOOKS,
   ],
   [
@@ -83,7 +83,7 @@ test.each([
     'packages/journal/src/archive/objects.ts',
     'await this.put(upload, await file(), signal);',
     'return this.put(upload, await file(), signal);',
-    11,
+    15,
   ],
   [
     "the block log does not wait for the last block's root",

@@ -31,7 +31,7 @@ const TAIL = 'packages/cluster/src/member/tail.ts';
 
 // Each ends with the seed at which its search starts.
 test.each([
-  ['a write has no fence', SHARED_LOG, 'compare: fence, ', '', 21],
+  ['a write has no fence', SHARED_LOG, 'compare: fence, ', '', 23],
   [
     'a write that was fenced off is acknowledged',
     SHARED_LOG,
@@ -40,8 +40,8 @@ test.each([
     16,
   ],
   ['a member that lacks the last commit wins', SHARED_LOG, ", this.holds('head', head)", '', 1],
-  ['a member leads before it has caught up', MACHINE, "{ guard: 'behind', ...READ_AGAIN },", '', 1],
-  ['the tail is trimmed while one member holds it', TAIL, 'const [, second]', 'const [second]', 149],
+  ['a member leads before it has caught up', MACHINE, "{ guard: 'behind', ...READ_AGAIN },", '', 23],
+  ['the tail is trimmed while one member holds it', TAIL, 'const [, second]', 'const [second]', 185],
 ])('they catch a planted fault: %s', (_, file, from, to, seed) =>
   requireCaught([file, from, to], seed, '--cluster'),
 );
