@@ -56,3 +56,16 @@ test('only the two ends of a segment are read', async () => {
   expect(plan).toMatchObject({ first: 18, last: 166, bytes: 750, archivedTo: 830, end: 830 });
   expect(stream.reads).toBe(2 + 3);
 });
+
+test('a summary that is forgotten during a read does not end the plan', async () => {
+  const events = Array.from({ length: 30 }, (_, i) => ({
+    type: 'TxsSequenced',
+    bytes: 10,
+    endsSummary: i % 10 === 9,
+  }));
+  const stream = streamOf(events, true);
+  const [recall, asked] = [stream.recall, new Set()];
+  stream.recall = (after) => (asked.has(after) ? undefined : (asked.add(after), recall(after)));
+  const plan = await planSegment({ last: 16, bytes: 80, archivedTo: 80 }, stream, 200);
+  expect(plan).toMatchObject({ first: 18, last: 56, bytes: 200 });
+});
